@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV := .venv
+PEER := .venv-peer
+BIN := $(VENV)/bin
+
+export DATAZOO_DISABLE_TELEMETRY := 1
+
+.PHONY: demo test test-all bench lint build
+
+demo: build
+	$(BIN)/erpl demo
+
+test: $(VENV)/.dev build
+	cargo test --release --locked
+	$(BIN)/pytest -m "not heavy"
+
+test-all: $(PEER)/.ready test
+	$(BIN)/pytest -m heavy
+
+bench: $(PEER)/.ready $(VENV)/.dev build
+	$(BIN)/python -m benchmarks $(BENCH)
+
+lint: $(VENV)/.dev
+	cargo fmt --check
+	cargo clippy --release --locked --all-targets --all-features -- -D warnings
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+build: $(VENV)/.build
+	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --quiet
+
+# $(call environment,folder,dependency group)
+define environment
+	test -x $(1)/bin/python || $(PYTHON) -m venv $(1)
+	$(1)/bin/python -m pip install --quiet "pip>=25.1"
+	$(1)/bin/python -m pip install --quiet --group $(2)
+	touch $@
+endef
+
+$(VENV)/.build: pyproject.toml
+	$(call environment,$(VENV),build)
+
+$(VENV)/.dev: $(VENV)/.build
+	$(call environment,$(VENV),dev)
+
+$(PEER)/.ready: pyproject.toml
+	$(call environment,$(PEER),peer)

@@ -1,0 +1,13 @@
+//! The core of erpl: SAP tables, read through RFC_READ_TABLE into Arrow.
+//!
+//! The modules are listed from the top of the design to its bottom, and imports point down the list. The
+//! simulator stands beside them, and uses `wire` alone. The Python package is the only stable interface.
+
+#[cfg(feature = "python")]
+mod python;
+
+pub mod dictionary;
+
+pub mod wire;
+
+pub mod error;
