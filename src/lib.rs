@@ -10,4 +10,6 @@ pub mod dictionary;
 
 pub mod wire;
 
+mod cpu;
+
 pub mod error;

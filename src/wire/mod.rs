@@ -1,5 +1,7 @@
 //! Classic RFC as bytes and messages, in both directions. It opens no socket and reads no clock.
 
+pub mod lzh;
+
 /// A peer sent bytes that are not what the protocol allows at this point.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

@@ -1,0 +1,143 @@
+//! Walks the blocks of a DEFLATE stream, one window at a time.
+
+use std::cell::Cell;
+
+use super::bits::Bits;
+use super::codes::Codes;
+use super::tokens::Stop;
+use super::window::{FULL, HISTORY, Window};
+use super::{Malformed, malformed, vector};
+use crate::cpu::Kernels;
+
+thread_local! {
+    /// Fresh memory costs more in page faults than inflating into it, so each thread keeps its own.
+    static SPARE: Cell<Option<(Box<Window>, Box<Codes>)>> = const { Cell::new(None) };
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    BetweenBlocks,
+    Coded,
+    Stored { left: usize },
+}
+
+/// What one filling of the window gave: `bytes[start..end]` is new. Before it stand the last `HISTORY` bytes
+/// of the earlier output, if there is any, and after it at least 64 that mean nothing.
+pub struct Output<'a> {
+    pub bytes: &'a [u8],
+    pub start: usize,
+    pub end: usize,
+}
+
+struct Inflater<'a> {
+    kernels: Kernels,
+    bits: Bits<'a>,
+    /// Where in a byte the stream began. Stored blocks align to that.
+    phase: u32,
+    window: Box<Window>,
+    codes: Box<Codes>,
+    end: usize,
+    place: Place,
+    in_last_block: bool,
+    stored_blocks: usize,
+}
+
+/// Inflates a stream to its end, or until `sink` objects. Returns how many of its blocks were stored ones.
+pub fn inflate(
+    kernels: Kernels,
+    bits: Bits<'_>,
+    sink: &mut dyn FnMut(Output<'_>) -> Result<(), Malformed>,
+) -> Result<usize, Malformed> {
+    let (window, codes) = SPARE.take().unwrap_or_else(|| (Window::new(), Box::new(Codes::new())));
+    let (phase, place) = (bits.phase(), Place::BetweenBlocks);
+    let mut inflater = Inflater {
+        kernels,
+        bits,
+        phase,
+        window,
+        codes,
+        end: 0,
+        place,
+        in_last_block: false,
+        stored_blocks: 0,
+    };
+    let result = inflater.run(sink);
+    SPARE.set(Some((inflater.window, inflater.codes)));
+    result.map(|()| inflater.stored_blocks)
+}
+
+impl Inflater<'_> {
+    fn run(&mut self, sink: &mut dyn FnMut(Output<'_>) -> Result<(), Malformed>) -> Result<(), Malformed> {
+        loop {
+            let start = self.end;
+            while self.end < FULL && !self.is_done() {
+                let step = self.step();
+                // Whatever else seems wrong then comes from the zeros after the end.
+                if self.bits.overran() {
+                    return Err(malformed("is cut short"));
+                }
+                step?;
+            }
+            sink(Output { bytes: &self.window.0, start, end: self.end })?;
+            if self.is_done() {
+                return Ok(());
+            }
+            // Moving by whole cache lines keeps rows aligned as they were.
+            let kept = HISTORY + self.end % 64;
+            self.window.0.copy_within(self.end - kept..self.end, 0);
+            self.end = kept;
+        }
+    }
+
+    fn is_done(&self) -> bool {
+        self.in_last_block && self.place == Place::BetweenBlocks
+    }
+
+    fn step(&mut self) -> Result<(), Malformed> {
+        self.place = match self.place {
+            Place::BetweenBlocks => self.open_block()?,
+            Place::Stored { left } => self.copy_stored(left),
+            Place::Coded => {
+                match vector::decode(
+                    self.kernels,
+                    &mut self.bits,
+                    &self.codes,
+                    &mut self.window,
+                    &mut self.end,
+                ) {
+                    Stop::WindowFull => Place::Coded,
+                    Stop::EndOfBlock => Place::BetweenBlocks,
+                    Stop::UnusedCode => return Err(malformed("holds a code that stands for nothing")),
+                    Stop::BeforeStart => return Err(malformed("refers to bytes before its start")),
+                }
+            }
+        };
+        Ok(())
+    }
+
+    fn open_block(&mut self) -> Result<Place, Malformed> {
+        self.in_last_block = self.bits.take(1) == 1;
+        match self.bits.take(2) {
+            0 => {
+                self.stored_blocks += 1;
+                self.bits.take((8 + self.phase - self.bits.phase()) % 8);
+                let length = self.bits.take(16);
+                if self.bits.take(16) != length ^ 0xffff {
+                    return Err(malformed("has a stored block with two different lengths"));
+                }
+                Ok(Place::Stored { left: length as usize })
+            }
+            1 => self.codes.set_fixed().map(|()| Place::Coded),
+            2 => self.codes.read(&mut self.bits).map(|()| Place::Coded),
+            _ => Err(malformed("has a block of an unknown type")),
+        }
+    }
+
+    /// SAP writes no stored blocks, so they need not be fast.
+    fn copy_stored(&mut self, left: usize) -> Place {
+        let count = left.min(FULL - self.end);
+        self.window.0[self.end..][..count].fill_with(|| self.bits.take(8) as u8);
+        self.end += count;
+        if count == left { Place::BetweenBlocks } else { Place::Stored { left: left - count } }
+    }
+}
