@@ -1,11 +1,46 @@
 //! Classic RFC as bytes and messages, in both directions. It opens no socket and reads no clock.
+//!
+//! From the outside in: [`frame`] (a length and a payload), [`gateway`] (the conversation), [`record`] (tags
+//! and values), and then the messages: [`logon`], [`Request`] and [`Reply`].
 
+mod fault;
+pub mod frame;
+pub mod gateway;
+pub mod layout;
+pub mod logon;
 pub mod lzh;
+mod parameters;
+pub mod record;
+mod reply;
+mod request;
+mod secret;
+mod table;
+pub mod text;
+pub mod xml;
+
+pub use fault::{Fault, FaultKind};
+pub use parameters::Parameters;
+pub use reply::{Reply, ReplyContext};
+pub use request::Request;
+pub use secret::Secret;
+pub use table::{Rows, Table};
 
 /// A peer sent bytes that are not what the protocol allows at this point.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Malformed(pub String);
+
+#[derive(Debug, thiserror::Error)]
+pub enum WireError {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Malformed(#[from] Malformed),
+}
+
+fn malformed<T>(what: impl Into<String>) -> Result<T, WireError> {
+    Err(Malformed(what.into()).into())
+}
 
 /// Whole rows, end to end, each `width` bytes long.
 #[derive(Debug, Clone, Copy)]
@@ -14,4 +49,10 @@ pub struct RowBlock<'a> {
     pub bytes: &'a [u8],
     pub width: usize,
     pub rows: usize,
+}
+
+impl<'a> RowBlock<'a> {
+    pub fn each(self) -> impl Iterator<Item = &'a [u8]> {
+        self.bytes.chunks_exact(self.width.max(1)).take(self.rows)
+    }
 }

@@ -1,0 +1,240 @@
+//! The frames that a client sends, and how it reads a reply out of the server's.
+
+use std::io::{Read, Write};
+
+use super::{Conversation, HEADER_LEN, HELLO_LEN, Header, PIECE_LEN, at, verb};
+use crate::wire::record::Source;
+use crate::wire::text::put_ascii;
+use crate::wire::{WireError, frame, malformed};
+
+/// Every so many pieces of a long request, the client waits for the gateway.
+const PIECES_PER_ACKNOWLEDGEMENT: usize = 22;
+
+/// How a client introduces itself. SAP shows these in its monitors.
+#[derive(Debug, Clone)]
+pub struct Identity {
+    pub address: std::net::IpAddr,
+    pub host: String,
+    pub program: String,
+    pub os_user: String,
+}
+
+/// The application server that the gateway is to reach.
+#[derive(Debug, Clone, Copy)]
+pub struct Partner<'a> {
+    pub host: &'a str,
+    /// The dispatcher's service, such as `sapdp00`.
+    pub service: &'a str,
+}
+
+fn header(verb: u8, conversation: Conversation) -> Header {
+    Header::new(verb, conversation).with(at::SENDER, &[0xff, 0xff])
+}
+
+fn hello(me: &Identity) -> [u8; HELLO_LEN] {
+    let mut out = [0; HELLO_LEN];
+    out[..2].copy_from_slice(&[0x02, 0x03]);
+    if let std::net::IpAddr::V4(address) = me.address {
+        out[2..6].copy_from_slice(&address.octets());
+    }
+    put_ascii(&mut out[10..19], &me.program, 0);
+    out[20..24].copy_from_slice(b"1100");
+    out[29] = 0x06;
+    put_ascii(&mut out[30..38], &me.host, b' ');
+    put_ascii(&mut out[38..46], &me.program, b' ');
+    out[46..54].fill(b' ');
+    out[54..58].copy_from_slice(&[0x06, 0xcb, 0xff, 0xff]);
+    out
+}
+
+/// Exchanges hellos. Returns the gateway's code page.
+pub fn greet(stream: &mut (impl Read + Write), me: &Identity) -> Result<[u8; 4], WireError> {
+    frame::write(stream, &hello(me))?;
+    let mut answer = Vec::new();
+    frame::read(stream, &mut answer)?;
+    if answer.len() < HELLO_LEN || answer[0] != 0x02 {
+        return malformed(format!("the answer to the hello is no gateway's{}", quoted(&answer)));
+    }
+    Ok([answer[20], answer[21], answer[22], answer[23]])
+}
+
+/// The readable words of an error frame, which gateways fill with NUL-separated text.
+fn quoted(payload: &[u8]) -> String {
+    let words: Vec<_> = payload
+        .split(|byte| !(0x20..0x7f).contains(byte))
+        .filter(|run| run.len() > 5)
+        .take(4)
+        .map(|run| String::from_utf8_lossy(&run[..run.len().min(200)]))
+        .collect();
+    if words.is_empty() { String::new() } else { format!(" ({})", words.join("; ")) }
+}
+
+fn expect(stream: &mut (impl Read + Write), verb: u8) -> Result<Header, WireError> {
+    let mut payload = Vec::new();
+    let header = loop {
+        frame::read(stream, &mut payload)?;
+        match Header::split(&payload)?.0 {
+            header if header.verb() == verb::IDLE && header.return_code() == 0 => {}
+            header => break header,
+        }
+    };
+    if header.return_code() != 0 {
+        return Err(ended(&header, &payload[HEADER_LEN..]));
+    }
+    if header.verb() != verb {
+        return malformed(format!("the gateway answered step {verb:#04x} with {:#04x}", header.verb()));
+    }
+    Ok(header)
+}
+
+fn ended(header: &Header, payload: &[u8]) -> WireError {
+    let text = format!(
+        "the gateway ended the conversation with CPI-C code {} and SAP code {}{}",
+        header.return_code(),
+        header.sap_code(),
+        quoted(payload)
+    );
+    std::io::Error::new(std::io::ErrorKind::ConnectionAborted, text).into()
+}
+
+/// Asks the gateway for a conversation with an application server. `nonce` is any unique value.
+pub fn allocate(
+    stream: &mut (impl Read + Write),
+    me: &Identity,
+    partner: Partner<'_>,
+    nonce: u128,
+) -> Result<Conversation, WireError> {
+    let mut start = Header::new(verb::INITIALIZE, Conversation { id: [b' '; 8], index: 0xffff })
+        .with(10, &[0x01])
+        .with(16, &[0xc0])
+        .with(21, &[0x04])
+        .with(at::TRAILER_LEN, &373u16.to_be_bytes())
+        .with(30, &[0x05])
+        .with(48, b"NWRFC   ")
+        .with(72, &[0x49, 0x01]);
+    put_ascii(&mut start.0[56..64], partner.host, b' ');
+    put_ascii(&mut start.0[64..72], partner.service, b' ');
+    let mut block = [0; 373];
+    put_ascii(&mut block[..32], "NWRFC", b' ');
+    block[32..38].copy_from_slice(b"\x01\x01CPIC");
+    put_ascii(&mut block[42..74], &format!("{nonce:032X}"), 0);
+    block[74..87].copy_from_slice(&[0, 0, 0, 1, 0xff, 0xff, 0xff, 0xfe, 0xff, 0xff, 0xff, 0xfe, 2]);
+    put_ascii(&mut block[105..232], partner.host, 0);
+    put_ascii(&mut block[249..261], &me.os_user, b' ');
+    put_ascii(&mut block[309..372], partner.service, 0);
+    frame::write(stream, &[&start.0[..], &block].concat())?;
+    let conversation = expect(stream, verb::INITIALIZE)?.conversation();
+
+    let mut name = header(verb::SET_PARTNER, conversation)
+        .with(10, &[0x01])
+        .with(at::TRAILER_LEN, &144u16.to_be_bytes())
+        .with(30, &[0x04])
+        .with(56, &(partner.host.len().min(128) as u32).to_be_bytes());
+    put_ascii(&mut name.0[48..56], partner.host, b' ');
+    let mut block = [0; 144];
+    put_ascii(&mut block[..128], partner.host, b' ');
+    let mut out = Vec::new();
+    frame::append(&mut out, &[&name.0, &block]);
+    frame::append(&mut out, &[&header(verb::ALLOCATE, conversation).with(30, &[0x01]).0]);
+    stream.write_all(&out)?;
+    expect(stream, verb::ALLOCATE)?;
+    Ok(conversation)
+}
+
+pub fn send(
+    stream: &mut (impl Read + Write),
+    conversation: Conversation,
+    message: &[u8],
+) -> Result<(), WireError> {
+    let mut out = Vec::with_capacity(message.len() + 256);
+    if message.len() <= PIECE_LEN {
+        let header = header(verb::SEND, conversation).with(at::TRAILER_LEN, &[0, 8]).with(30, &[0x05, 0x0c]);
+        let length = (message.len() as u32).to_be_bytes();
+        frame::append(&mut out, &[&header.0, message, &length, &[0, 0, 0x85, 0]]);
+        return Ok(stream.write_all(&out)?);
+    }
+    let sized =
+        |verb, length: usize| header(verb, conversation).with(at::PIECE_LEN, &(length as u32).to_be_bytes());
+    for (number, piece) in (1..).zip(message.chunks(PIECE_LEN)) {
+        let wait = number % PIECES_PER_ACKNOWLEDGEMENT == 0;
+        let verb = if wait { verb::SEND_AND_WAIT } else { verb::SEND_PIECE };
+        frame::append(&mut out, &[&sized(verb, piece.len()).0, piece]);
+        if wait {
+            stream.write_all(&std::mem::take(&mut out))?;
+            expect(stream, verb::SEND_AND_WAIT)?;
+        }
+    }
+    frame::append(&mut out, &[&sized(verb::RECEIVE, PIECE_LEN).with(30, &[0x01]).0]);
+    Ok(stream.write_all(&out)?)
+}
+
+/// Asks the server to stop the running call.
+pub fn cancel(stream: &mut impl Write, conversation: Conversation) -> std::io::Result<()> {
+    frame::write(stream, &header(verb::CANCEL, conversation).with(16, &[0x08]).with(30, &[0x01]).0)
+}
+
+pub fn deallocate(stream: &mut impl Write, conversation: Conversation) -> std::io::Result<()> {
+    frame::write(stream, &header(verb::DEALLOCATE, conversation).0)
+}
+
+/// One reply, read frame by frame as its bytes are needed.
+pub struct Incoming<'a, S> {
+    stream: &'a mut S,
+    frame: Vec<u8>,
+    position: usize,
+    last: Option<Header>,
+    received: usize,
+    limit: usize,
+}
+
+impl<'a, S: Read + Write> Incoming<'a, S> {
+    /// A reply of more than `limit` bytes is refused.
+    pub fn new(stream: &'a mut S, limit: usize) -> Self {
+        Self { stream, frame: Vec::new(), position: 0, last: None, received: 0, limit }
+    }
+
+    fn next_frame(&mut self) -> Result<(), WireError> {
+        frame::read(self.stream, &mut self.frame)?;
+        let (header, payload) = Header::split(&self.frame)?;
+        self.position = HEADER_LEN;
+        self.received += self.frame.len() + 4;
+        if self.received > self.limit {
+            return malformed(format!("the reply exceeds the limit of {} bytes for this call", self.limit));
+        }
+        match header.return_code() {
+            0 if header.verb() == verb::IDLE => self.position = self.frame.len(),
+            0 if header.number(at::PAYLOAD_LEN) as usize != payload.len() => {
+                let claimed = header.number(at::PAYLOAD_LEN);
+                return malformed(format!("a frame claims {claimed} bytes and holds {}", payload.len()));
+            }
+            0 if header.number(at::LAST) == 1 => self.last = Some(header),
+            0 => {}
+            super::DEALLOCATED if !payload.is_empty() => self.last = Some(header),
+            _ => return Err(ended(&header, payload)),
+        }
+        Ok(())
+    }
+
+    /// Reads to the end of the reply. Returns its size on the wire, and whether the conversation goes on.
+    pub fn finish(mut self) -> Result<(usize, bool), WireError> {
+        loop {
+            match self.last {
+                Some(header) => return Ok((self.received, header.return_code() == 0)),
+                None => self.next_frame()?,
+            }
+        }
+    }
+}
+
+impl<S: Read + Write> Source for Incoming<'_, S> {
+    fn available(&mut self) -> Result<&[u8], WireError> {
+        while self.position == self.frame.len() && self.last.is_none() {
+            self.next_frame()?;
+        }
+        Ok(&self.frame[self.position..])
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        self.position += bytes;
+    }
+}

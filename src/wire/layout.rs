@@ -1,0 +1,162 @@
+//! The flat ABAP structures that travel in calls, and access to their members by name.
+
+use std::ops::Range;
+
+use super::text::{padded, trimmed};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Char(usize),
+    Numc(usize),
+    Bytes(usize),
+    Int4,
+}
+
+use Kind::{Char, Int4, Numc};
+
+impl Kind {
+    /// Size and alignment in bytes, where a character takes `char_bytes`.
+    pub fn size(self, char_bytes: usize) -> (usize, usize) {
+        match self {
+            Char(length) | Numc(length) => (length * char_bytes, char_bytes),
+            Self::Bytes(length) => (length, 1),
+            Int4 => (4, 4),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Structure {
+    pub name: &'static str,
+    pub members: &'static [(&'static str, Kind)],
+}
+
+impl Structure {
+    /// Each member with its bytes in a row, where a character takes `char_bytes`.
+    pub fn places(&self, char_bytes: usize) -> impl Iterator<Item = (&'static str, Kind, Range<usize>)> {
+        self.members.iter().scan(0usize, move |end, &(name, kind)| {
+            let (size, alignment) = kind.size(char_bytes);
+            let start = end.next_multiple_of(alignment);
+            *end = start + size;
+            Some((name, kind, start..*end))
+        })
+    }
+
+    /// The bytes of a row, with the padding at its end.
+    pub fn width(&self, char_bytes: usize) -> usize {
+        let alignment = self.members.iter().map(|(_, kind)| kind.size(char_bytes).1).max().unwrap_or(1);
+        self.places(char_bytes).last().map_or(0, |(.., place)| place.end.next_multiple_of(alignment))
+    }
+
+    /// A member's bytes in a Unicode row; none if the row ends before it, as rows of older releases do.
+    pub fn bytes<'a>(&self, row: &'a [u8], member: &str) -> &'a [u8] {
+        debug_assert!(self.members.iter().any(|(name, _)| *name == member), "{member}");
+        let place = self.places(2).find(|(name, ..)| *name == member);
+        place.and_then(|(.., place)| row.get(place)).unwrap_or_default()
+    }
+
+    pub fn text(&self, row: &[u8], member: &str) -> String {
+        trimmed(self.bytes(row, member))
+    }
+
+    /// A NUMC member.
+    pub fn number(&self, row: &[u8], member: &str) -> Option<usize> {
+        self.text(row, member).parse().ok()
+    }
+
+    pub fn int(&self, row: &[u8], member: &str) -> Option<i32> {
+        Some(i32::from_le_bytes(self.bytes(row, member).try_into().ok()?))
+    }
+
+    /// A Unicode row. Members that are not given are initial.
+    pub fn row(&self, values: &[(&str, Value<'_>)]) -> Vec<u8> {
+        let mut row = vec![0; self.width(2)];
+        for (name, kind, place) in self.places(2) {
+            let bytes = match (kind, values.iter().find(|(n, _)| *n == name).map(|(_, value)| value)) {
+                (Char(length) | Numc(length), Some(Value::Text(text))) => padded(text, length),
+                (Char(length) | Numc(length), Some(Value::Number(n))) => {
+                    padded(&format!("{n:0length$}"), length)
+                }
+                (_, Some(Value::Number(n))) => (*n as i32).to_le_bytes().to_vec(),
+                (_, Some(Value::Bytes(bytes))) => bytes.to_vec(),
+                (Char(length), _) => padded("", length),
+                (Numc(length), _) => padded(&"0".repeat(length), length),
+                _ => Vec::new(),
+            };
+            row[place].iter_mut().zip(bytes).for_each(|(to, from)| *to = from);
+        }
+        row
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Value<'a> {
+    Text(&'a str),
+    Number(usize),
+    Bytes(&'a [u8]),
+}
+
+/// A row of RFC_READ_TABLE's DATA.
+pub static TAB512: Structure = Structure { name: "TAB512", members: &[("WA", Char(512))] };
+
+/// The characters in a line of OPTIONS.
+pub const OPTIONS_LINE: usize = 72;
+
+/// A line of RFC_READ_TABLE's OPTIONS.
+pub static RFC_DB_OPT: Structure = Structure { name: "RFC_DB_OPT", members: &[("TEXT", Char(OPTIONS_LINE))] };
+
+/// A row of RFC_READ_TABLE's FIELDS.
+pub static RFC_DB_FLD: Structure = Structure {
+    name: "RFC_DB_FLD",
+    members: &[
+        ("FIELDNAME", Char(30)),
+        ("OFFSET", Numc(6)),
+        ("LENGTH", Numc(6)),
+        ("TYPE", Char(1)),
+        ("FIELDTEXT", Char(60)),
+    ],
+};
+
+/// A row of RFC_GET_FUNCTION_INTERFACE's PARAMS.
+#[rustfmt::skip]
+pub static RFC_FUNINT: Structure = Structure {
+    name: "RFC_FUNINT",
+    members: &[
+        ("PARAMCLASS", Char(1)), ("PARAMETER", Char(30)), ("TABNAME", Char(30)), ("FIELDNAME", Char(30)),
+        ("EXID", Char(1)), ("POSITION", Int4), ("OFFSET", Int4), ("INTLENGTH", Int4), ("DECIMALS", Int4),
+        ("DEFAULT", Char(21)), ("PARAMTEXT", Char(79)), ("OPTIONAL", Char(1)),
+    ],
+};
+
+/// A row of DDIF_FIELDINFO_GET's DFIES_TAB.
+#[rustfmt::skip]
+pub static DFIES: Structure = Structure {
+    name: "DFIES",
+    members: &[
+        ("TABNAME", Char(30)), ("FIELDNAME", Char(30)), ("LANGU", Char(1)), ("POSITION", Numc(4)),
+        ("OFFSET", Numc(6)), ("DOMNAME", Char(30)), ("ROLLNAME", Char(30)), ("CHECKTABLE", Char(30)),
+        ("LENG", Numc(6)), ("INTLEN", Numc(6)), ("OUTPUTLEN", Numc(6)), ("DECIMALS", Numc(6)),
+        ("DATATYPE", Char(4)), ("INTTYPE", Char(1)), ("REFTABLE", Char(30)), ("REFFIELD", Char(30)),
+        ("PRECFIELD", Char(30)), ("AUTHORID", Char(3)), ("MEMORYID", Char(20)), ("LOGFLAG", Char(1)),
+        ("MASK", Char(20)), ("MASKLEN", Numc(4)), ("CONVEXIT", Char(5)), ("HEADLEN", Numc(2)),
+        ("SCRLEN1", Numc(2)), ("SCRLEN2", Numc(2)), ("SCRLEN3", Numc(2)), ("FIELDTEXT", Char(60)),
+        ("REPTEXT", Char(55)), ("SCRTEXT_S", Char(10)), ("SCRTEXT_M", Char(20)), ("SCRTEXT_L", Char(40)),
+        ("KEYFLAG", Char(1)), ("LOWERCASE", Char(1)), ("MAC", Char(1)), ("GENKEY", Char(1)),
+        ("NOFORKEY", Char(1)), ("VALEXI", Char(1)), ("NOAUTHCH", Char(1)), ("SIGN", Char(1)),
+        ("DYNPFLD", Char(1)), ("F4AVAILABL", Char(1)), ("COMPTYPE", Char(1)), ("LFIELDNAME", Char(132)),
+        ("LTRFLDDIS", Char(1)), ("BIDICTRLC", Char(1)), ("OUTPUTSTYLE", Numc(2)), ("NOHISTORY", Char(1)),
+        ("AMPMFORMAT", Char(1)),
+    ],
+};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_are_as_wide_as_on_a_real_system() {
+        let widths = [&TAB512, &RFC_DB_OPT, &RFC_DB_FLD, &RFC_FUNINT, &DFIES].map(|layout| layout.width(2));
+        assert_eq!(widths, [1024, 144, 206, 404, 1350]);
+        assert_eq!(DFIES.places(2).find(|place| place.0 == "KEYFLAG").map(|place| place.2), Some(1052..1054));
+    }
+}
