@@ -68,6 +68,10 @@ impl Error {
         Self::new(Kind::Internal, format!("A defect in erpl: {cause}. Please report it."))
     }
 
+    pub fn no_thread(cause: impl std::fmt::Display) -> Self {
+        Self::config(format!("The operating system refused another thread: {cause}. Use fewer partitions."))
+    }
+
     pub fn on_table(mut self, table: &str) -> Self {
         self.details.table = Some(table.to_owned());
         self
@@ -80,7 +84,7 @@ impl Error {
 }
 
 /// Messages quote SAP's text, whose control characters could drive a terminal or end a C string.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() && c != '\n' {

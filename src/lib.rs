@@ -8,8 +8,14 @@ mod python;
 
 pub mod dictionary;
 
+pub mod transport;
+
+pub mod config;
+
 pub mod wire;
 
 mod cpu;
 
 pub mod error;
+pub mod journal;
+pub mod monitor;

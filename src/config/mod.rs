@@ -1,0 +1,93 @@
+//! Every way to name a system, into one type.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::wire::Secret;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Transport {
+    Auto,
+    Native,
+    Sdk,
+}
+
+/// The most calls in flight for one read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Partitions {
+    Fixed(usize),
+    Auto,
+}
+
+/// An application server, and the gateway through which it is reached.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Server {
+    pub host: String,
+    /// Two digits.
+    pub system_number: String,
+    pub gateway_host: String,
+    pub gateway_port: u16,
+}
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// The simulator's settings, if the URL is `demo://`.
+    pub demo: Option<Vec<(String, String)>>,
+    /// SAP's connection parameters, checked, under their lower-case names.
+    pub parameters: BTreeMap<String, Secret>,
+    pub transport: Transport,
+    pub sdk_path: Option<PathBuf>,
+    pub partitions: Partitions,
+    pub fetch_size: usize,
+    pub max_connections: Option<usize>,
+    pub server_group: Option<String>,
+    pub timeout: Duration,
+    pub connect_timeout: Duration,
+    pub retries: u32,
+    pub read_function: String,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            demo: None,
+            parameters: BTreeMap::new(),
+            transport: Transport::Auto,
+            sdk_path: None,
+            partitions: Partitions::Fixed(1),
+            fetch_size: 256 << 20,
+            max_connections: None,
+            server_group: None,
+            timeout: Duration::from_secs(3600),
+            connect_timeout: Duration::from_secs(20),
+            retries: 4,
+            read_function: "RFC_READ_TABLE".to_owned(),
+        }
+    }
+}
+
+impl Config {
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.parameters.get(name).map(Secret::expose)
+    }
+
+    pub fn set_parameter(&mut self, name: &str, value: &str) {
+        self.parameters.insert(name.to_owned(), Secret::new(value));
+    }
+
+    /// The application server that is named directly, if one is.
+    pub fn server(&self) -> Option<Server> {
+        let host = self.parameter("ashost")?;
+        let system_number = self.parameter("sysnr")?;
+        let port = self.parameter("gwserv").map_or_else(|| format!("33{system_number}"), str::to_owned);
+        Some(Server {
+            host: host.to_owned(),
+            system_number: system_number.to_owned(),
+            gateway_host: self.parameter("gwhost").unwrap_or(host).to_owned(),
+            gateway_port: port.parse().ok()?,
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Turns a failure into the error that a user reads: what happened, and what to do next.
+
+use super::Failure;
+use crate::error::{Error, Kind};
+use crate::wire::Fault;
+
+/// What to ask a Basis team for, so that `function` may be called.
+pub fn function_authorization(function: &str) -> String {
+    format!("S_RFC with ACTVT 16, RFC_TYPE FUNC and RFC_NAME {function}")
+}
+
+/// What to ask a Basis team for, so that `table` may be read.
+pub fn table_authorization(table: &str) -> String {
+    format!("S_TABU_NAM with ACTVT 03 and TABLE {table} (or S_TABU_DIS for its authorization group)")
+}
+
+pub fn lacks_function_authorization(fault: &Fault) -> bool {
+    fault.key == "RFC_NO_AUTHORITY"
+}
+
+/// An error that carries SAP's key and message.
+pub fn from_fault(kind: Kind, fault: &Fault, message: impl AsRef<str>) -> Error {
+    let mut error = Error::new(kind, message);
+    error.details.sap_key = Some(fault.key.clone()).filter(|key| !key.is_empty());
+    error.details.sap_message = Some(fault.words()).filter(|words| !words.is_empty());
+    error
+}
+
+pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
+    if lacks_function_authorization(fault) {
+        return explain(Failure::Fault(Box::new(fault.clone())), "RFCPING", "log on").into();
+    }
+    let message = format!(
+        "SAP refused the logon of user {user} to client {client}: {fault}. Check user, password and client, then \
+         connect again. This connection makes no further attempt, because failed logons lock the user."
+    );
+    from_fault(Kind::Logon, fault, message).into()
+}
+
+/// `purpose` completes "Cannot ...", as in "read table MARA".
+pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
+    match failure {
+        Failure::Fault(fault) if lacks_function_authorization(&fault) => {
+            let need = function_authorization(function);
+            let message = format!(
+                "Cannot {purpose}: the user may not call {function} ({fault}). Ask your Basis team for {need}."
+            );
+            from_fault(Kind::Authorization, &fault, message)
+        }
+        Failure::Fault(fault) => {
+            from_fault(Kind::Server, &fault, format!("Cannot {purpose}: {function} failed with {fault}."))
+        }
+        Failure::Unreachable(cause) => Error::communication(format!(
+            "Cannot {purpose}: {cause}. Check the host, the system number or port, and any firewall or VPN between here and SAP."
+        )),
+        Failure::Lost(cause) => Error::communication(format!(
+            "Cannot {purpose}: the connection to SAP broke during {function} ({cause}). Try again once SAP and the network are steady."
+        )),
+        Failure::TimedOut(limit) => Error::communication(format!(
+            "Cannot {purpose}: {function} timed out after {} s. Raise timeout, or lower package_size.",
+            limit.as_secs_f64()
+        )),
+        Failure::Fatal(error) if error.kind == Kind::Communication => {
+            Error::communication(format!("Cannot {purpose}. {error}"))
+        }
+        Failure::Fatal(error) => error,
+    }
+}

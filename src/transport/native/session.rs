@@ -1,0 +1,143 @@
+//! One conversation with SAP, from the hello to the logoff.
+
+use super::results::NativeResults;
+use super::socket::Socket;
+use crate::config::Server;
+use crate::error::Error;
+use crate::transport::{Call, Failure, Parameter, Patience, Results, Session, advice};
+use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
+use crate::wire::gateway::{Conversation, UTF16_LE};
+use crate::wire::logon::{Answer, Logon, Opening, System};
+use crate::wire::{Reply, Request, Table, WireError};
+
+const MAX_LOGON_REPLY: usize = 1 << 20;
+
+pub struct NativeSession {
+    socket: Socket,
+    conversation: Conversation,
+    system: System,
+    /// Until the first call has repeated it.
+    opening: Option<Opening>,
+    alive: bool,
+}
+
+fn random<const N: usize>() -> Result<[u8; N], Failure> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(Error::internal)?;
+    Ok(bytes)
+}
+
+fn identity(socket: &Socket) -> Result<Identity, WireError> {
+    Ok(Identity {
+        address: socket.local_address()?,
+        host: gethostname::gethostname().to_string_lossy().into_owned(),
+        program: "erpl".to_owned(),
+        os_user: ["USER", "USERNAME"]
+            .into_iter()
+            .find_map(|name| std::env::var(name).ok())
+            .unwrap_or_default(),
+    })
+}
+
+fn other_code_page() -> Failure {
+    Error::config(
+        "This system is not Unicode, or is big-endian, and the native transport speaks only UTF-16LE (code page \
+         4103). Use transport=\"sdk\", with SAP's NW RFC SDK.",
+    )
+    .into()
+}
+
+impl NativeSession {
+    pub fn log_on(mut socket: Socket, server: &Server, logon: &Logon) -> Result<Self, Failure> {
+        let logon = Logon { opening: Opening { session: random()?, ..logon.opening }, ..logon.clone() };
+        let (nonce, seed) = (u128::from_le_bytes(random()?), u32::from_le_bytes(random()?));
+        let exchange = |socket: &mut Socket| -> Result<_, WireError> {
+            let me = identity(socket)?;
+            // The password is not sent to a system whose answer we could not read.
+            if client::greet(socket, &me)? != *UTF16_LE {
+                return Ok(None);
+            }
+            let service = format!("sapdp{}", server.system_number);
+            let conversation =
+                client::allocate(socket, &me, Partner { host: &server.host, service: &service }, nonce)?;
+            client::send(socket, conversation, &logon.encode(&me, logon.encoding(), seed))?;
+            let mut incoming = Incoming::new(socket, MAX_LOGON_REPLY);
+            let answer = Answer::decode(&mut incoming)?;
+            incoming.finish()?;
+            Ok(Some((conversation, answer)))
+        };
+        let place = format!("{}:{}", server.gateway_host, server.gateway_port);
+        let broken = |cause| {
+            Failure::Unreachable(format!("the connection to {place} broke before the logon ended: {cause}"))
+        };
+        match exchange(&mut socket).map_err(|error| socket.failure(error, broken))? {
+            Some((conversation, Answer::Accepted(system))) => {
+                Ok(Self { socket, conversation, system: *system, opening: Some(logon.opening), alive: true })
+            }
+            Some((_, Answer::Refused(fault))) => {
+                Err(advice::logon_refused(&fault, &logon.user, &logon.client))
+            }
+            Some((_, Answer::OtherCodePage)) | None => Err(other_code_page()),
+        }
+    }
+
+    fn exchange(&mut self, request: &Request, limit: usize) -> Result<(Reply, usize), WireError> {
+        client::send(&mut self.socket, self.conversation, &request.encode(self.opening.take().as_ref()))?;
+        let mut incoming = Incoming::new(&mut self.socket, limit);
+        let reply = Reply::decode(&mut incoming, request)?;
+        let (size, goes_on) = incoming.finish()?;
+        self.alive = goes_on && !reply.ends_session();
+        Ok((reply, size))
+    }
+}
+
+fn request(call: &Call) -> Request {
+    let mut request = Request::new(&call.function);
+    for (name, parameter) in &call.parameters {
+        match parameter {
+            Parameter::Text { width, value } => request.parameters.set_text(name, value, *width),
+            Parameter::Int(value) => request.parameters.set_int(name, *value),
+            Parameter::Table { layout, rows } => {
+                request.parameters.tables.push(Table::plain(name, layout.width(2), rows.clone()));
+            }
+            Parameter::TextOut { .. } | Parameter::Rows { .. } | Parameter::Lines => {}
+        }
+        if !matches!(parameter, Parameter::Text { .. } | Parameter::Int(_)) {
+            request.wanted.push((*name).to_owned());
+        }
+    }
+    request
+}
+
+impl Session for NativeSession {
+    fn system(&self) -> &System {
+        &self.system
+    }
+
+    fn call(&mut self, call: &Call, patience: &Patience) -> Result<Box<dyn Results>, Failure> {
+        self.socket.patience = patience.clone();
+        self.alive = false;
+        match self.exchange(&request(call), call.reply_limit) {
+            Ok((Reply::Success(parameters), size)) => Ok(Box::new(NativeResults { parameters, size })),
+            Ok((Reply::Failure(fault), _)) => Err(Failure::Fault(fault)),
+            Err(error) => {
+                // The cancel frees SAP's work process sooner than a closed socket does.
+                let conversation = self.conversation;
+                self.socket.hang_up(|stream| client::cancel(stream, conversation));
+                Err(self.socket.failure(error, Failure::Lost))
+            }
+        }
+    }
+
+    fn is_alive(&mut self) -> bool {
+        self.alive = self.alive && self.socket.is_quiet();
+        self.alive
+    }
+}
+
+impl Drop for NativeSession {
+    fn drop(&mut self) {
+        let (alive, conversation) = (self.alive, self.conversation);
+        self.socket.hang_up(|stream| if alive { client::deallocate(stream, conversation) } else { Ok(()) });
+    }
+}

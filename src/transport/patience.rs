@@ -1,0 +1,71 @@
+//! How long to wait for SAP: until a deadline, or until the caller gives up.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use super::Failure;
+use crate::error::Error;
+
+/// A flag that ends all waiting of the work that shares it.
+#[derive(Debug, Clone, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    pub fn set(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Patience {
+    started: Instant,
+    limit: Duration,
+    stop: Stop,
+    closed: Stop,
+}
+
+impl Patience {
+    /// The longest that anything blocks before it looks at its patience again.
+    pub const TICK: Duration = Duration::from_millis(100);
+
+    /// `stop` belongs to the read, and `closed` to its connection.
+    pub fn new(limit: Duration, stop: &Stop, closed: &Stop) -> Self {
+        Self { started: Instant::now(), limit, stop: stop.clone(), closed: closed.clone() }
+    }
+
+    pub fn check(&self) -> Result<(), Failure> {
+        if self.stop.is_set() {
+            Err(Error::cancelled().into())
+        } else if self.closed.is_set() {
+            Err(Error::config("The connection is closed. Open another with erpl.connect().").into())
+        } else if self.started.elapsed() >= self.limit {
+            Err(Failure::TimedOut(self.limit))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Runs what cannot be interrupted on a thread that can be left behind.
+    pub fn outlast<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        let (sender, receiver) = mpsc::channel();
+        let thread = std::thread::Builder::new().name("erpl-connect".to_owned());
+        thread.spawn(move || sender.send(work()).is_ok()).map_err(Error::no_thread)?;
+        loop {
+            match receiver.recv_timeout(Self::TICK) {
+                Ok(result) => return Ok(result),
+                Err(mpsc::RecvTimeoutError::Timeout) => self.check()?,
+                Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    return Err(Error::internal("a connect panicked").into());
+                }
+            }
+        }
+    }
+}
