@@ -6,6 +6,8 @@
 #[cfg(feature = "python")]
 mod python;
 
+pub mod decode;
+
 pub mod dictionary;
 
 pub mod transport;

@@ -1,0 +1,76 @@
+//! Decodes one column, and records its flaws.
+
+use arrow_schema::ArrowError;
+
+use super::buffers::Room;
+use super::cells::Cells;
+use super::types::{self, Values};
+use super::{Column, Decoded, Flaw, Route, unicode};
+use crate::cpu::Kernels;
+use crate::error::{Error, Kind, Result};
+
+const FLAW_TEXT_LENGTH: usize = 100;
+
+pub struct ColumnDecoder {
+    column: Column,
+    values: Box<dyn Values>,
+    flaws: Vec<Flaw>,
+    rows: usize,
+}
+
+impl ColumnDecoder {
+    pub fn new(column: &Column, route: Route, kernels: Kernels, room: Room) -> Self {
+        let values = types::choose(column, route, kernels, room);
+        Self { column: column.clone(), values, flaws: Vec::new(), rows: 0 }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.column.field.name
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &[u8]) {
+        if let Some(kind) = self.values.push(text) {
+            let text = types::unpadded(self.column.field.sap_type, text);
+            self.flaws.push(Flaw { row: self.rows, kind, text: excerpt(text) });
+        }
+        self.rows += 1;
+    }
+
+    /// Ordinary cells go in bulk. Any other is turned into UTF-8 in `scratch`, and goes the general way.
+    pub fn push_cells(&mut self, mut cells: Cells<'_>, scratch: &mut Vec<u8>) {
+        while cells.rows() > 0 {
+            let taken = self.values.push_ordinary(cells);
+            self.rows += taken;
+            cells = cells.skip(taken);
+            let Some(cell) = cells.iter().next() else { break };
+            scratch.clear();
+            unicode::append_cell(cell, scratch);
+            self.push(scratch);
+            cells = cells.skip(1);
+        }
+    }
+
+    pub fn finish(self) -> Result<Decoded> {
+        let name = &self.column.field.name;
+        match self.values.finish() {
+            Ok(array) => Ok(Decoded { array, flaws: self.flaws }),
+            Err(ArrowError::OffsetOverflowError(_)) => {
+                let message = format!(
+                    "Column {name} holds more than 2 GiB in one call, which an Arrow array cannot. Read it with \
+                     a smaller package_size."
+                );
+                Err(Error::new(Kind::Data, message).on_column(name))
+            }
+            Err(defect) => Err(Error::internal(defect).on_column(name)),
+        }
+    }
+}
+
+#[cold]
+fn excerpt(text: &[u8]) -> String {
+    // A character takes at most six bytes, as two surrogates.
+    let mut mended = Vec::new();
+    unicode::append_mended(&text[..text.len().min(6 * FLAW_TEXT_LENGTH)], &mut mended);
+    String::from_utf8_lossy(&mended).chars().take(FLAW_TEXT_LENGTH).collect()
+}

@@ -1,0 +1,59 @@
+//! SAP's text to Arrow columns: rows of UTF-16 from DATA, and lines of UTF-8 from ET_DATA.
+//!
+//! A value comes out exactly or is reported as a flaw, and is never nearly right. What a flaw means for the read
+//! is the caller's decision.
+
+mod buffers;
+mod cells;
+mod column;
+mod decoder;
+mod lines;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod types;
+mod unicode;
+mod vector;
+
+use arrow_array::ArrayRef;
+
+pub use column::{Column, Form};
+pub use lines::LineDecoder;
+pub use rows::{RowDecoder, Slot};
+
+#[derive(Debug, Clone)]
+pub struct Decoded {
+    pub array: ArrayRef,
+    /// In row order.
+    pub flaws: Vec<Flaw>,
+}
+
+/// A value that is not in the array as SAP stores it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Flaw {
+    pub row: usize,
+    pub kind: FlawKind,
+    /// The first 100 characters of SAP's text, without padding.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum FlawKind {
+    /// The text is no value of the type. The array holds a null.
+    Invalid,
+    /// SAP lost a part: a number with `*`, half a RAW, a time stamp without its end. The array holds a null.
+    Cut,
+    /// The time 240000. The array holds the last microsecond of the day.
+    EndOfDay,
+    /// Half a surrogate pair. The array holds U+FFFD in its place.
+    HalfSurrogate,
+}
+
+/// How the text came, which decides how it is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Route {
+    /// Assigned to a slot of fixed width, the same for every user.
+    Data,
+    /// Written in the logon user's formats.
+    EtData { decimal_mark: Option<u8> },
+}

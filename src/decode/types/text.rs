@@ -1,0 +1,66 @@
+//! CHAR, NUMC and strings, and any other type that is wanted as SAP's text.
+
+use arrow_array::ArrayRef;
+use arrow_array::types::Utf8Type;
+use arrow_schema::ArrowError;
+
+use super::{Values, is_right_aligned, unpadded};
+use crate::cpu::Kernels;
+use crate::decode::buffers::{Room, Varying};
+use crate::decode::cells::Cells;
+use crate::decode::unicode::{self, Damage};
+use crate::decode::{Column, FlawKind, Form, vector};
+use crate::dictionary::SapType;
+
+pub struct Texts {
+    out: Varying,
+    sap_type: SapType,
+    form: Form,
+    kernels: Kernels,
+}
+
+impl Texts {
+    pub fn new(column: &Column, kernels: Kernels, room: Room) -> Self {
+        Self { out: Varying::new(room), sap_type: column.field.sap_type, form: column.form, kernels }
+    }
+}
+
+impl Values for Texts {
+    fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
+        let start = self.out.bytes.len();
+        let flaw =
+            match (unicode::append_mended(unpadded(self.sap_type, text), &mut self.out.bytes), self.form) {
+                (Damage::None, _) | (_, Form::Key) => None,
+                // Asking for SAP's text is the way out for invalid values, so there it must give something.
+                (Damage::HalfSurrogate, _) | (Damage::BadBytes, Form::Text) => Some(FlawKind::HalfSurrogate),
+                (Damage::BadBytes, _) => {
+                    self.out.end_null(start);
+                    return Some(FlawKind::Invalid);
+                }
+            };
+        self.out.end_value();
+        flaw
+    }
+
+    fn push_ordinary(&mut self, cells: Cells<'_>) -> usize {
+        if is_right_aligned(self.sap_type) {
+            return 0;
+        }
+        let mut taken = 0;
+        loop {
+            taken += vector::ascii(self.kernels, cells.skip(taken), &mut self.out);
+            let Some(cell) = cells.skip(taken).iter().next() else { return taken };
+            let start = self.out.bytes.len();
+            if !unicode::append_cell(cell, &mut self.out.bytes) {
+                self.out.bytes.truncate(start);
+                return taken;
+            }
+            self.out.end_value();
+            taken += 1;
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {
+        self.out.finish::<Utf8Type>()
+    }
+}

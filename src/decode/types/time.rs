@@ -1,0 +1,87 @@
+//! TIMS: six characters that SAP does not validate.
+
+use arrow_array::ArrayRef;
+use arrow_array::types::{Time64MicrosecondType, Utf8Type};
+use arrow_schema::{ArrowError, DataType};
+
+use super::Values;
+use super::notation::{small_number, two_pairs};
+use crate::decode::buffers::{Fixed, Room, Varying};
+use crate::decode::cells::Cells;
+use crate::decode::{FlawKind, unicode};
+
+/// Valid in SAP, and one microsecond more than Arrow allows.
+const END_OF_DAY: &[u8] = b"240000";
+pub const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
+
+pub struct Times(Fixed<Time64MicrosecondType>);
+
+impl Times {
+    pub fn new(data_type: DataType, room: Room) -> Self {
+        Self(Fixed::new(data_type, room))
+    }
+}
+
+impl Values for Times {
+    fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
+        match unicode::trim_end(text) {
+            b"" => self.0.push_parsed(Ok(None)),
+            END_OF_DAY => self.0.push_parsed(Ok(Some(MICROSECONDS_A_DAY - 1))).or(Some(FlawKind::EndOfDay)),
+            text => self.0.push_parsed(parse(text).map(Some).ok_or(FlawKind::Invalid)),
+        }
+    }
+
+    fn push_ordinary(&mut self, cells: Cells<'_>) -> usize {
+        self.0.extend_while(cells.iter().map(|cell| {
+            let cell = <&[u8; 12]>::try_from(cell).ok()?;
+            let ((hour, minute), (_, second)) =
+                (two_pairs(*cell.first_chunk()?)?, two_pairs(*cell.last_chunk()?)?);
+            microseconds(hour, minute, second).map(Some)
+        }))
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {
+        self.0.finish()
+    }
+}
+
+/// As `HH:MM:SS`.
+pub struct TimeTexts(Varying);
+
+impl TimeTexts {
+    pub fn new(room: Room) -> Self {
+        Self(Varying::new(Room { bytes: room.rows.saturating_mul(8), ..room }))
+    }
+}
+
+impl Values for TimeTexts {
+    fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
+        match unicode::trim_end(text) {
+            text @ &[h, hh, m, mm, s, ss] if text == END_OF_DAY || parse(text).is_some() => {
+                self.0.bytes.extend([h, hh, b':', m, mm, b':', s, ss]);
+                self.0.end_value();
+                None
+            }
+            text => {
+                self.0.end_null(self.0.bytes.len());
+                (!text.is_empty()).then_some(FlawKind::Invalid)
+            }
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {
+        self.0.finish::<Utf8Type>()
+    }
+}
+
+fn parse(text: &[u8]) -> Option<i64> {
+    let time = small_number(<&[u8; 6]>::try_from(text).ok()?)?;
+    microseconds(time / 10_000, time / 100 % 100, time % 100)
+}
+
+/// Since midnight, for a time that exists.
+#[inline]
+pub fn microseconds(hour: u32, minute: u32, second: u32) -> Option<i64> {
+    (hour < 24 && minute < 60 && second < 60)
+        .then(|| i64::from(3600 * hour + 60 * minute + second) * 1_000_000)
+}
