@@ -1,4 +1,20 @@
 //! Every way to name a system, into one type.
+//!
+//! Keywords, a URL, `sapnwrfc.ini` and the environment each become a list of settings. `sources` ranks them,
+//! and `checks` turns them into a [`Config`]. What can be refused is refused here, because a failed logon counts
+//! against the user. No message quotes a value that could hold a password.
+
+mod checks;
+mod ini;
+mod keywords;
+mod language;
+mod route;
+mod sources;
+mod spelling;
+mod url;
+mod values;
+
+pub use values::{parse_size, port};
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,7 +22,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
 use crate::wire::Secret;
+use crate::wire::router::Hop;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Transport {
@@ -32,7 +50,7 @@ pub struct Server {
     pub gateway_port: u16,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Config {
     /// The simulator's settings, if the URL is `demo://`.
     pub demo: Option<Vec<(String, String)>>,
@@ -70,6 +88,16 @@ impl Default for Config {
 }
 
 impl Config {
+    /// Keywords beat the URL, which beats the ini file. The environment names the system only if the call does
+    /// not, and otherwise gives no more than defaults for erpl's own options.
+    pub fn resolve(
+        url: Option<&str>,
+        options: &[(String, String)],
+        environment: &BTreeMap<String, String>,
+    ) -> Result<Self> {
+        checks::check(sources::gather(url, options, environment)?)
+    }
+
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.parameters.get(name).map(Secret::expose)
     }
@@ -89,5 +117,14 @@ impl Config {
             gateway_host: self.parameter("gwhost").unwrap_or(host).to_owned(),
             gateway_port: port.parse().ok()?,
         })
+    }
+
+    /// The SAProuters on the way to the system, the nearest first.
+    pub fn routers(&self) -> Result<Vec<Hop>> {
+        self.parameter("saprouter").map_or(Ok(Vec::new()), route::parse)
+    }
+
+    pub fn uses_snc(&self) -> bool {
+        self.parameter("snc_mode") == Some("1")
     }
 }

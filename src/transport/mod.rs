@@ -35,6 +35,11 @@ pub trait Session: Send {
     fn is_alive(&mut self) -> bool;
 }
 
+/// Refuses what no logon could make work, without touching the network.
+pub fn validate(config: &Config) -> Result<()> {
+    native::validate(config)
+}
+
 /// The transport that the configuration asks for.
 pub fn connector(config: &Config, journal: &Journal) -> Result<Box<dyn Connector>> {
     let connector = native::Native::new(config)?;

@@ -13,6 +13,7 @@ mod parameters;
 pub mod record;
 mod reply;
 mod request;
+pub mod router;
 mod secret;
 mod table;
 pub mod text;

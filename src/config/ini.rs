@@ -1,0 +1,135 @@
+//! `sapnwrfc.ini`: `KEY=value` lines, where each `DEST=name` starts a destination.
+//!
+//! It takes more than SAP's SDK does (UTF-16, either case, quotes, comments after a value), and so the SDK is
+//! given the values and never the destination's name.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::keywords;
+use super::sources::Settings;
+use crate::error::{Error, Result, did_you_mean};
+
+const FILE_NAME: &str = "sapnwrfc.ini";
+const MAX_BYTES: u64 = 16 << 20;
+const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
+
+struct Section<'a> {
+    name: &'a str,
+    /// Each with its number, the `DEST=` line first.
+    lines: Vec<(usize, &'a str)>,
+}
+
+/// The settings of one destination, from the file or folder in `RFC_INI`, or else from the working directory.
+pub fn destination(name: &str, environment: &BTreeMap<String, String>) -> Result<Settings> {
+    let place = environment.get("RFC_INI").filter(|place| !place.is_empty()).map_or(".", String::as_str);
+    let place = std::path::absolute(place).unwrap_or_else(|_| PathBuf::from(place));
+    let path = if place.is_dir() { place.join(FILE_NAME) } else { place };
+    let text = read(&path).map_err(|cause| {
+        Error::config(format!(
+            "Cannot read {} for dest={name:?}: {cause}. Put {FILE_NAME} in the working directory, or set RFC_INI \
+             to its path.",
+            path.display()
+        ))
+    })?;
+    let sections = sections(&text);
+    let exact = sections.iter().rfind(|section| section.name == name);
+    match exact.or_else(|| sections.iter().rfind(|section| section.name.eq_ignore_ascii_case(name))) {
+        Some(section) => settings(section, &path),
+        None => {
+            let names: Vec<_> = sections.iter().map(|section| section.name).collect();
+            let known = match names.as_slice() {
+                [] => "It has none: each starts with a line DEST=name, without brackets.".to_owned(),
+                _ => format!("It has {}.{}", names.join(", "), did_you_mean(name, names.iter().copied())),
+            };
+            Err(Error::config(format!("{} has no destination {name}. {known}", path.display())))
+        }
+    }
+}
+
+/// The text with `\n` for every kind of line end, and U+FFFD for bytes of an unknown encoding.
+fn read(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes.as_slice() {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(&bytes).into_owned(),
+    };
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\u{1a}'], ""))
+}
+
+fn sections(text: &str) -> Vec<Section<'_>> {
+    let (mut sections, mut inside) = (Vec::<Section<'_>>::new(), false);
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        if line.is_empty() || ["#", ";", "//", "/*"].iter().any(|mark| line.starts_with(mark)) {
+            continue;
+        }
+        match line.split_once('=') {
+            Some((key, name)) if key.trim().eq_ignore_ascii_case("dest") => {
+                let name = uncommented(name);
+                sections.push(Section { name: unquoted(name).unwrap_or(name), lines: Vec::new() });
+                inside = true;
+            }
+            None if uncommented(line).eq_ignore_ascii_case("default") => inside = false,
+            _ => {}
+        }
+        if let Some(section) = sections.last_mut().filter(|_| inside) {
+            section.lines.push((number, line));
+        }
+    }
+    sections
+}
+
+fn uncommented(value: &str) -> &str {
+    let value = value.trim();
+    let comments = value.match_indices(['#', ';']).map(|(at, _)| &value[..at]);
+    comments.into_iter().find(|before| before.ends_with(char::is_whitespace)).unwrap_or(value).trim_end()
+}
+
+fn unquoted(value: &str) -> Option<&str> {
+    QUOTES.iter().find_map(|&(open, close)| value.strip_prefix(open)?.strip_suffix(close))
+}
+
+fn settings(section: &Section<'_>, path: &Path) -> Result<Settings> {
+    let mut settings = Settings::default();
+    let (mut quotes_values, mut quoted_secret) = (false, None);
+    for &(number, line) in &section.lines {
+        let origin = format!("{}, line {number}", path.display());
+        let wrong = |what: &str| Error::config(format!("In {origin}: {what}"));
+        let Some((key, value)) = line.split_once('=').map(|(key, value)| (key.trim(), value.trim())) else {
+            return Err(wrong("expected KEY=value, or a comment that starts with #."));
+        };
+        let Some(keyword) = keywords::canonical(key) else {
+            // Other programs keep their keys in this file too, so only what looks like a slip is refused.
+            if keywords::meant_by(key).is_some() || key.to_lowercase().starts_with("snc") {
+                return Err(wrong(&format!("unknown key {key}.{}", keywords::hint(key))));
+            }
+            continue;
+        };
+        let value = if keywords::is_secret(keyword) {
+            quoted_secret = quoted_secret.or(unquoted(value).map(|_| {
+                wrong(&format!(
+                    "other values stand in quotes, so it is unclear whether the quotes belong to {key}. Remove \
+                     all quotes that are no part of a value."
+                ))
+            }));
+            value
+        } else {
+            let value = uncommented(value);
+            quotes_values |= unquoted(value).is_some();
+            unquoted(value).unwrap_or(value)
+        };
+        if value.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(wrong(&format!("{key} is neither UTF-8 nor UTF-16. Save the file as UTF-8.")));
+        }
+        settings.values.remove(keyword);
+        settings.add(keyword, value, Some(&origin))?;
+    }
+    settings.values.remove("dest");
+    quoted_secret.filter(|_| quotes_values).map_or(Ok(settings), Err)
+}

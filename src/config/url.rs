@@ -1,0 +1,81 @@
+//! `sap://USER:password@host:port?keyword=value` and `demo://`.
+//!
+//! In a malformed URL any part may be a piece of the password, so errors describe the URL and do not quote it.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::keywords;
+use super::sources::Settings;
+use crate::error::{Error, Result};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+const ESCAPES: &str = "In a user, password or value, write @ as %40, / as %2F, ? as %3F, # as %23, & as %26 and % as \
+                       %25, or pass it as a keyword";
+
+pub fn escape(text: &str) -> impl std::fmt::Display {
+    utf8_percent_encode(text, RESERVED)
+}
+
+pub fn parse(url: &str, origin: &str) -> Result<Settings> {
+    let wrong = |what: &str| Error::config(format!("In {origin}: {what}."));
+    let unescape = |text: &str| match percent_decode_str(text).decode_utf8() {
+        Ok(text) => Ok(text.into_owned()),
+        Err(_) => Err(wrong(&format!("a % escape is not UTF-8. {ESCAPES}"))),
+    };
+    let (scheme, rest) = url.trim().split_once("://").unwrap_or_default();
+    let demo = scheme.eq_ignore_ascii_case("demo");
+    if !demo && !scheme.eq_ignore_ascii_case("sap") {
+        return Err(wrong("expected sap://USER:password@host?sysnr=00&client=100, or demo://"));
+    }
+    let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let authority = place.strip_suffix('/').unwrap_or(place);
+    if authority.contains('/') || query.contains('@') || rest.contains('#') {
+        return Err(wrong(&format!("a /, ?, # or @ is out of place. {ESCAPES}")));
+    }
+    let (credentials, address) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+    let (host, port) = split_address(address).ok_or_else(|| {
+        wrong("expected a host after the @, and after a colon the gateway's port, as in sap://USER:password@host:3300")
+    })?;
+
+    let mut settings = Settings { demo: demo.then(Vec::new), ..Settings::default() };
+    for (keyword, value) in [("user", user), ("passwd", password), ("ashost", host), ("gwserv", port)] {
+        settings.add(keyword, &unescape(value)?, Some(origin))?;
+    }
+    let mut after_secret = false;
+    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+        let Some((name, value)) = pair.split_once('=') else {
+            return Err(wrong(&format!("expected keyword=value after each ? and &. {ESCAPES}")));
+        };
+        let (name, value) = (unescape(name)?, unescape(value)?);
+        match (keywords::canonical(&name), &mut settings.demo) {
+            (Some(keyword), _) => {
+                after_secret |= keywords::is_secret(keyword) || keyword == "saprouter";
+                settings.add(keyword, &value, Some(origin))?;
+            }
+            (None, Some(demo)) => demo.push((name, value)),
+            (None, None) if after_secret => {
+                return Err(wrong(&format!("an unknown keyword follows a password. {ESCAPES}")));
+            }
+            (None, None) => {
+                return Err(Error::config(format!(
+                    "In {origin}: unknown keyword {name}.{}",
+                    keywords::hint(&name)
+                )));
+            }
+        }
+    }
+    Ok(settings)
+}
+
+/// The host and the port, either of which may be empty.
+fn split_address(address: &str) -> Option<(&str, &str)> {
+    let (host, port) = match address.strip_prefix('[') {
+        Some(bracketed) => bracketed.split_once(']')?,
+        None => address.split_at(address.find(':').unwrap_or(address.len())),
+    };
+    match port.strip_prefix(':') {
+        Some(port) => port.parse::<u16>().is_ok().then_some((host, port)),
+        None => port.is_empty().then_some((host, port)),
+    }
+}

@@ -1,0 +1,135 @@
+//! One value at a time: from the text that a user typed to what it means.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::{Partitions, Transport};
+use crate::error::{Error, Result};
+
+const MAX_PARTITIONS: usize = 256;
+const MAX_SECONDS: f64 = 1e7;
+
+fn expected(name: &str, what: &str, text: &str) -> Error {
+    Error::config(format!("{name} must be {what}, not {text:?}."))
+}
+
+impl FromStr for Partitions {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().parse() {
+            Ok(count @ 1..=MAX_PARTITIONS) => Ok(Self::Fixed(count)),
+            _ if text.trim().eq_ignore_ascii_case("auto") => Ok(Self::Auto),
+            _ => Err(expected(
+                "partitions",
+                &format!("a number from 1 to {MAX_PARTITIONS}, or \"auto\""),
+                text,
+            )),
+        }
+    }
+}
+
+impl FromStr for Transport {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.to_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "native" => Ok(Self::Native),
+            "sdk" => Ok(Self::Sdk),
+            _ => Err(expected("transport", "\"auto\", \"native\" or \"sdk\"", text)),
+        }
+    }
+}
+
+/// Bytes, from a number with or without a unit. KB, MB and GB count in thousands, KiB, MiB and GiB in 1,024s.
+pub fn parse_size(name: &str, text: &str) -> Result<usize> {
+    let lower = text.trim().to_lowercase();
+    let number = lower.trim_end_matches(char::is_alphabetic);
+    let unit = match &lower[number.len()..] {
+        "" | "b" => 1,
+        "kb" => 1_000,
+        "mb" => 1_000_000,
+        "gb" => 1_000_000_000,
+        "tb" => 1_000_000_000_000,
+        "k" | "kib" => 1 << 10,
+        "m" | "mib" => 1 << 20,
+        "g" | "gib" => 1 << 30,
+        "t" | "tib" => 1 << 40,
+        _ => 0u64,
+    };
+    match number.trim_end().parse::<f64>().map(|number| (number * unit as f64).round()) {
+        Ok(bytes) if (1.0..=(1u64 << 53) as f64).contains(&bytes) => Ok(bytes as usize),
+        _ => Err(expected(
+            name,
+            "a positive number of bytes, or a size such as \"256MiB\" or \"1.5 GB\"",
+            text,
+        )),
+    }
+}
+
+pub fn count(name: &str, text: &str, range: RangeInclusive<usize>) -> Result<usize> {
+    let what = || format!("a whole number from {} to {}", range.start(), range.end());
+    text.parse().ok().filter(|count| range.contains(count)).ok_or_else(|| expected(name, &what(), text))
+}
+
+pub fn seconds(name: &str, text: &str) -> Result<Duration> {
+    match text.parse() {
+        Ok(seconds @ 0.001..=MAX_SECONDS) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err(expected(name, &format!("a number of seconds from 0.001 to {MAX_SECONDS}"), text)),
+    }
+}
+
+/// A number with leading zeros, which YAML and Python's integers lose.
+pub fn digits(name: &str, text: &str, width: usize, what: &str) -> Result<String> {
+    if text.len() <= width && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        Ok(format!("{text:0>width$}"))
+    } else {
+        Err(expected(name, what, text))
+    }
+}
+
+pub fn switch(name: &str, text: &str) -> Result<String> {
+    match text.to_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" | "x" => Ok("1".to_owned()),
+        "0" | "false" | "off" | "no" => Ok("0".to_owned()),
+        _ => Err(expected(name, "1 or 0", text)),
+    }
+}
+
+pub fn one_of(name: &str, text: &str, choices: &[&str]) -> Result<String> {
+    let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text));
+    choice
+        .map(|&it| it.to_owned())
+        .ok_or_else(|| expected(name, &format!("one of {}", choices.join(", ")), text))
+}
+
+/// The name of something in SAP.
+pub fn name(name: &str, text: &str, width: usize) -> Result<String> {
+    if (1..=width).contains(&text.chars().count()) {
+        Ok(text.to_owned())
+    } else {
+        Err(expected(name, &format!("a name of 1 to {width} characters"), text))
+    }
+}
+
+pub fn is_host(text: &str) -> bool {
+    let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+    (1..=100).contains(&text.len()) && (is_name || text.parse::<std::net::Ipv6Addr>().is_ok())
+}
+
+pub fn is_service(text: &str) -> bool {
+    let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic()) && is_host(text);
+    is_name || text.parse::<std::num::NonZeroU16>().is_ok()
+}
+
+/// The port of a number, or of one of the service names that SAP gives to each system number.
+pub fn port(text: &str) -> Option<u16> {
+    let numbered = |prefix, suffix, base: u16| {
+        let number = text.strip_prefix(prefix)?.strip_suffix(suffix).filter(|number| number.len() == 2)?;
+        Some(base + u16::from(number.parse::<u8>().ok()?))
+    };
+    let plain = text.parse().ok().filter(|&port| port > 0);
+    plain.or(numbered("sapdp", "", 3200)).or(numbered("sapgw", "", 3300)).or(numbered("sapgw", "s", 4800))
+}
