@@ -2,7 +2,7 @@
 
 use super::keywords::{self, OPTIONS, SWITCHES, WAYS};
 use super::sources::Settings;
-use super::{Config, Transport, language, route, values};
+use super::{Config, Route, Transport, language, route, values};
 use crate::error::{Error, Result};
 
 const NO_SYSTEM: &str = "No SAP system is named. Name one in any of these ways:
@@ -86,7 +86,7 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
         "saprouter" if config.parameter(keyword).is_some_and(|earlier| earlier != text) => {
             return wrong("given once: either on its own, or before the host");
         }
-        "saprouter" => route::parse(text).map(|_| text.to_owned())?,
+        "saprouter" => text.parse::<Route>().map(|_| text.to_owned())?,
         "sysnr" => values::digits(
             keyword,
             text,

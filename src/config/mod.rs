@@ -14,6 +14,7 @@ mod spelling;
 mod url;
 mod values;
 
+pub use route::Route;
 pub use values::{parse_size, port};
 
 use std::collections::BTreeMap;
@@ -24,7 +25,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::wire::Secret;
-use crate::wire::router::Hop;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Transport {
@@ -119,9 +119,8 @@ impl Config {
         })
     }
 
-    /// The SAProuters on the way to the system, the nearest first.
-    pub fn routers(&self) -> Result<Vec<Hop>> {
-        self.parameter("saprouter").map_or(Ok(Vec::new()), route::parse)
+    pub fn route(&self) -> Result<Option<Route>> {
+        self.parameter("saprouter").map(str::parse).transpose()
     }
 
     pub fn uses_snc(&self) -> bool {

@@ -1,5 +1,6 @@
 //! SAProuter strings: `/H/host/S/port/W/password`, once for each router.
 
+use super::values::{is_host, is_service};
 use crate::error::{Error, Result};
 use crate::wire::Secret;
 use crate::wire::router::Hop;
@@ -7,30 +8,57 @@ use crate::wire::router::Hop;
 const DEFAULT_PORT: &str = "3299";
 const MAX_ROUTERS: usize = 32;
 
-/// The routers, each with the password that it asks for. A closing `/H/` may stand for the system.
-pub fn parse(text: &str) -> Result<Vec<Hop>> {
-    let wrong = || {
-        Error::config(
-            "saprouter must be a route such as \"/H/router\" or \"/H/router/S/3299/W/password\", once for each router.",
-        )
-    };
-    let text = text.strip_suffix('/').unwrap_or(text);
-    let text = text.strip_suffix("/H").or(text.strip_suffix("/h")).unwrap_or(text);
-    let parts: Vec<_> = text.strip_prefix('/').ok_or_else(wrong)?.split('/').collect();
-    let mut hops = Vec::<Hop>::new();
-    for part in parts.chunks(2) {
-        let &[letter, value] = part else { return Err(wrong()) };
-        match (letter, hops.last_mut()) {
-            _ if value.is_empty() => return Err(wrong()),
-            ("H" | "h", _) if super::values::is_host(value) => {
-                hops.push(Hop { host: value.to_owned(), service: DEFAULT_PORT.to_owned(), ..Hop::default() });
-            }
-            ("S" | "s", Some(hop)) if super::values::is_service(value) => hop.service = value.to_owned(),
-            ("W" | "w" | "P" | "p", Some(hop)) => hop.password = Secret::new(value),
-            _ => return Err(wrong()),
-        }
+#[derive(Debug, Clone, Default)]
+pub struct Route {
+    /// At least one, the nearest first.
+    routers: Vec<Hop>,
+    /// What the last router asks for.
+    password: Secret,
+}
+
+impl Route {
+    /// Every hop, up to and including the destination.
+    pub fn to(&self, host: &str, service: &str) -> Vec<Hop> {
+        let last =
+            Hop { host: host.to_owned(), service: service.to_owned(), password: self.password.clone() };
+        self.routers.iter().cloned().chain([last]).collect()
     }
-    if hops.len() > MAX_ROUTERS { Err(wrong()) } else { Ok(hops) }
+}
+
+impl std::str::FromStr for Route {
+    type Err = Error;
+
+    /// A closing `/H/` may stand for the destination.
+    fn from_str(text: &str) -> Result<Self> {
+        let wrong = || {
+            Error::config(
+                "saprouter must be a route such as \"/H/router\" or \"/H/router/S/3299/W/password\", once for each router.",
+            )
+        };
+        let text = text.strip_suffix("/H/").or(text.strip_suffix("/h/")).unwrap_or(text);
+        let parts: Vec<_> = text.strip_prefix('/').ok_or_else(wrong)?.split('/').collect();
+        let mut route = Self::default();
+        for part in parts.chunks(2) {
+            let &[letter, value] = part else { return Err(wrong()) };
+            match (letter, route.routers.last_mut()) {
+                _ if value.is_empty() => return Err(wrong()),
+                ("H" | "h", _) if is_host(value) => {
+                    let password = std::mem::take(&mut route.password);
+                    route.routers.push(Hop {
+                        host: value.to_owned(),
+                        service: DEFAULT_PORT.to_owned(),
+                        password,
+                    });
+                }
+                ("S" | "s", Some(hop)) if is_service(value) => hop.service = value.to_owned(),
+                // /W/ follows the router that asks for the password, and the older /P/ the hop that it opens.
+                ("W" | "w", Some(_)) => route.password = Secret::new(value),
+                ("P" | "p", Some(hop)) => hop.password = Secret::new(value),
+                _ => return Err(wrong()),
+            }
+        }
+        if route.routers.len() > MAX_ROUTERS { Err(wrong()) } else { Ok(route) }
+    }
 }
 
 /// A route and a host, from a host that has its route before it, as SAP Logon shows it.

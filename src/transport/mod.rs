@@ -2,17 +2,19 @@
 
 pub mod advice;
 mod call;
+mod choice;
 pub mod native;
 mod patience;
 mod pool;
+mod sdk;
 
 pub use call::{Call, Failure, Parameter, Results};
+pub use choice::{connector, validate};
 pub use patience::{Patience, Stop};
 pub use pool::Pool;
+pub use sdk::settle;
 
-use crate::config::{Config, Server};
-use crate::error::Result;
-use crate::journal::Journal;
+use crate::config::Server;
 use crate::wire::logon::System;
 
 /// One way to reach SAP.
@@ -33,16 +35,4 @@ pub trait Session: Send {
 
     /// Whether another call may follow, as far as is known without a round trip.
     fn is_alive(&mut self) -> bool;
-}
-
-/// Refuses what no logon could make work, without touching the network.
-pub fn validate(config: &Config) -> Result<()> {
-    native::validate(config)
-}
-
-/// The transport that the configuration asks for.
-pub fn connector(config: &Config, journal: &Journal) -> Result<Box<dyn Connector>> {
-    let connector = native::Native::new(config)?;
-    journal.info(format!("Transport: {}", connector.name()));
-    Ok(Box::new(connector))
 }

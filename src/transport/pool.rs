@@ -49,8 +49,9 @@ impl Drop for Lease<'_> {
         match session {
             Some(session) if !self.pool.closed.is_set() => state.idle.push((self.server.take(), session)),
             session => {
+                drop(state);
                 drop(session);
-                state.open -= 1;
+                self.pool.state.lock().open -= 1;
             }
         }
         self.pool.state.notify();
@@ -101,7 +102,12 @@ impl Pool {
         self.closed.set();
         let idle = self.state.update(|state| std::mem::take(&mut state.idle));
         let closed = idle.len();
-        drop(idle);
+        // The SDK waits 10 ms after each logoff. Where no thread can be had, the session is dropped here.
+        std::thread::scope(|scope| {
+            for session in idle {
+                let _ = std::thread::Builder::new().spawn_scoped(scope, move || drop(session));
+            }
+        });
         let started = Instant::now();
         let mut state = self.state.lock();
         state.open -= closed;

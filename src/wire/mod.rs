@@ -9,6 +9,7 @@ pub mod gateway;
 pub mod layout;
 pub mod logon;
 pub mod lzh;
+pub mod message_server;
 mod parameters;
 pub mod record;
 mod reply;

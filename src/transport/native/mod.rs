@@ -1,20 +1,27 @@
 //! Our own RFC client: `wire` on a socket. It logs on with user and password, and encrypts nothing.
 
 mod results;
+mod route;
 mod session;
 mod socket;
 
 use super::{Connector, Failure, Patience, Session};
-use crate::config::{Config, Server};
+use crate::config::{Config, Route, Server};
 use crate::error::{Error, Result};
 use crate::wire::Secret;
 use crate::wire::logon::{Logon, Opening};
+use route::Group;
 use session::NativeSession;
-use socket::Socket;
 
 pub struct Native {
-    server: Server,
+    target: Target,
+    route: Option<Route>,
     logon: Logon,
+}
+
+enum Target {
+    Server(Server),
+    Group(Group),
 }
 
 /// The parameters that only SAP's SDK can honour.
@@ -37,31 +44,21 @@ pub fn beyond_reach(config: &Config) -> Vec<&str> {
     others.map(|(name, _)| name.as_str()).collect()
 }
 
-/// Ignoring a parameter could send in plain text a password that was meant to be protected.
-pub fn validate(config: &Config) -> Result<()> {
-    match beyond_reach(config).as_slice() {
-        [] => Ok(()),
-        names => Err(Error::config(format!(
-            "The native transport cannot honour {}: it logs on with user and password, and encrypts nothing. Use \
-             transport=\"sdk\", with SAP's NW RFC SDK.",
-            names.join(", ")
-        ))),
-    }
-}
-
 impl Native {
     pub fn new(config: &Config) -> Result<Self> {
         let parameter = |name| config.parameter(name).unwrap_or_default().to_owned();
+        let compression =
+            parameter("no_compression") != "1" && config.parameter("compression_type").is_none();
         let logon = Logon {
-            opening: Opening { compression: true, ..Opening::default() },
+            opening: Opening { compression, ..Opening::default() },
             client: parameter("client"),
             user: parameter("user").to_uppercase(),
             password: Secret::new(parameter("passwd")),
             language: config.parameter("lang").unwrap_or("E").to_owned(),
         };
-        let server =
-            config.server().ok_or_else(|| Error::config("Name the system with ashost and sysnr."))?;
-        Ok(Self { server, logon })
+        let target = config.server().map(Target::Server).or_else(|| Group::of(config).map(Target::Group));
+        let target = target.ok_or_else(|| Error::config("Name the system with ashost or mshost."))?;
+        Ok(Self { target, route: config.route()?, logon })
     }
 }
 
@@ -71,8 +68,12 @@ impl Connector for Native {
     }
 
     fn open(&self, server: Option<&Server>, patience: &Patience) -> Result<Box<dyn Session>, Failure> {
-        let server = server.unwrap_or(&self.server);
-        let socket = Socket::connect(&server.gateway_host, server.gateway_port, patience)?;
-        Ok(Box::new(NativeSession::log_on(socket, server, &self.logon)?))
+        let route = self.route.as_ref();
+        let server = match (server, &self.target) {
+            (Some(server), _) | (None, Target::Server(server)) => server.clone(),
+            (None, Target::Group(group)) => group.best_server(route, patience)?,
+        };
+        let socket = route::reach(route, &server.gateway_host, &server.gateway_port.to_string(), patience)?;
+        Ok(Box::new(NativeSession::log_on(socket, &server, &self.logon)?))
     }
 }

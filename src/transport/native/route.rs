@@ -1,0 +1,130 @@
+//! The way to an application server: through SAProuters, and by asking a message server.
+
+use std::path::PathBuf;
+
+use super::socket::Socket;
+use crate::config::{self, Config, Route, Server};
+use crate::error::{Error, Result};
+use crate::transport::{Failure, Patience};
+use crate::wire::router::{self, Answer};
+use crate::wire::{WireError, frame, message_server};
+
+/// A socket whose other end is `service` on `host`.
+pub fn reach(
+    route: Option<&Route>,
+    host: &str,
+    service: &str,
+    patience: &Patience,
+) -> Result<Socket, Failure> {
+    let Some(route) = route else { return Socket::connect(host, port(service)?, patience) };
+    let request = router::Request { hops: route.to(host, service), next: 1 };
+    let first = &request.hops[0];
+    let mut socket = Socket::connect(&first.host, port(&first.service)?, patience)?;
+    let name = format!("the SAProuter {}:{}", first.host, first.service);
+    let mut exchange = || -> Result<_, WireError> {
+        let mut answer = Vec::new();
+        frame::write(&mut socket, &request.encode())?;
+        frame::read_any(&mut socket, &mut answer)?;
+        Ok(Answer::decode(&answer)?)
+    };
+    match exchange().map_err(|error| failure(&socket, error, &name, "saprouter"))? {
+        Answer::Accepted => Ok(socket),
+        Answer::Refused { code: router::PERMISSION_DENIED, message } => Err(Error::communication(format!(
+            "The route to {host}:{service} is denied by {name}: {message}. Check the password in saprouter, or ask \
+             your Basis team for an entry in the router's saprouttab."
+        ))
+        .into()),
+        Answer::Refused { code, message } => {
+            Err(Failure::Unreachable(format!("{name} cannot reach {host}:{service}: {message} (code {code})")))
+        }
+    }
+}
+
+fn failure(socket: &Socket, error: WireError, peer: &str, keywords: &str) -> Failure {
+    match error {
+        WireError::Malformed(cause) => {
+            Error::communication(format!("Cannot use {peer}: {cause}. Check {keywords}.")).into()
+        }
+        error => socket
+            .failure(error, |cause| Failure::Unreachable(format!("the connection to {peer} broke: {cause}"))),
+    }
+}
+
+/// A logon group, whose message server picks an application server for each logon.
+pub struct Group {
+    host: String,
+    service: String,
+    name: String,
+}
+
+impl Group {
+    pub fn of(config: &Config) -> Option<Self> {
+        let by_system = config.parameter("sysid").map(|id| format!("sapms{id}"));
+        Some(Self {
+            host: config.parameter("mshost")?.to_owned(),
+            service: config.parameter("msserv").map(str::to_owned).or(by_system)?,
+            name: config.parameter("group").unwrap_or("PUBLIC").to_owned(),
+        })
+    }
+
+    pub fn best_server(&self, route: Option<&Route>, patience: &Patience) -> Result<Server, Failure> {
+        let mut socket = reach(route, &self.host, &self.service, patience)?;
+        let name = format!("the message server {}:{}", self.host, self.service);
+        let mut exchange = || -> Result<_, WireError> {
+            let mut answer = Vec::new();
+            frame::write(&mut socket, &message_server::attach())?;
+            frame::read(&mut socket, &mut answer)?;
+            message_server::read_attached(&answer)?;
+            frame::write(&mut socket, &message_server::ask_best_server(&self.name))?;
+            frame::read(&mut socket, &mut answer)?;
+            Ok(message_server::read_best_server(&answer)?)
+        };
+        let best = exchange().map_err(|error| failure(&socket, error, &name, "mshost and msserv"))?;
+        socket.hang_up(|stream| frame::write(stream, &message_server::detach()));
+        let best = best.ok_or_else(|| {
+            Error::communication(format!(
+                "The logon group {} has no server, says {name}. Check group, which is case-sensitive; transaction \
+                 SMLG lists the groups.",
+                self.name
+            ))
+        })?;
+        Ok(Server {
+            system_number: format!("{:02}", best.gateway_port % 100),
+            gateway_host: best.host.clone(),
+            gateway_port: best.gateway_port,
+            host: best.host,
+        })
+    }
+}
+
+fn port(service: &str) -> Result<u16> {
+    let file = match std::env::var_os("SystemRoot").filter(|_| cfg!(windows)) {
+        Some(root) => PathBuf::from(root).join(r"System32\drivers\etc\services"),
+        None => PathBuf::from("/etc/services"),
+    };
+    let listed = || listed_port(&String::from_utf8_lossy(&std::fs::read(&file).ok()?), service);
+    config::port(service).or_else(listed).ok_or_else(|| {
+        Error::config(format!(
+            "The service {service} is not in {}. Give its port as a number: for a message server in msserv, often \
+             3600 plus its system number.",
+            file.display()
+        ))
+    })
+}
+
+fn listed_port(services: &str, service: &str) -> Option<u16> {
+    services.lines().find_map(|line| {
+        let words: Vec<_> = line.split('#').next()?.split_whitespace().collect();
+        words.get(1).filter(|_| words.contains(&service))?.strip_suffix("/tcp")?.parse().ok()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_service_is_found_by_its_name_or_alias_and_not_in_a_comment() {
+        let services = "#sapmsPRD 3699/tcp\nsapmsPRD 3698/udp\nsapmsQAS\t3601/tcp test # sapmsPRD\r\nsapmsPRD 3600/tcp\n";
+        let ports = ["sapmsPRD", "test", "sapmsDEV"].map(|service| super::listed_port(services, service));
+        assert_eq!(ports, [Some(3600), Some(3601), None]);
+    }
+}

@@ -1,0 +1,222 @@
+//! The SDK's C interface: its records, its constants, and the functions that erpl calls.
+//!
+//! Text is UTF-16 in native byte order, lengths count code units, and names end with a NUL.
+
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+
+use libloading::Library;
+
+/// The address of something that the SDK owns. Null reports a failure.
+pub type Handle = *mut c_void;
+pub type Text = *const u16;
+
+pub mod code {
+    pub const OK: u32 = 0;
+    pub const COMMUNICATION_FAILURE: u32 = 1;
+    pub const LOGON_FAILURE: u32 = 2;
+    pub const ABAP_RUNTIME_FAILURE: u32 = 3;
+    pub const ABAP_MESSAGE: u32 = 4;
+    pub const ABAP_EXCEPTION: u32 = 5;
+    pub const CLOSED: u32 = 6;
+    pub const CANCELED: u32 = 7;
+    pub const TIMEOUT: u32 = 8;
+    pub const MEMORY_INSUFFICIENT: u32 = 9;
+    pub const INVALID_HANDLE: u32 = 13;
+    pub const INVALID_PARAMETER: u32 = 20;
+    pub const CODEPAGE_CONVERSION_FAILURE: u32 = 21;
+    pub const BUFFER_TOO_SMALL: u32 = 23;
+    pub const AUTHORIZATION_FAILURE: u32 = 29;
+    pub const AUTHENTICATION_FAILURE: u32 = 30;
+    pub const CRYPTOLIB_FAILURE: u32 = 31;
+}
+
+pub mod kind {
+    pub const CHAR: u32 = 0;
+    pub const BYTE: u32 = 4;
+    pub const TABLE: u32 = 5;
+    pub const INT: u32 = 8;
+    pub const STRING: u32 = 29;
+}
+
+/// As the ABAP function sees it.
+pub mod direction {
+    pub const IMPORT: u32 = 1;
+    pub const EXPORT: u32 = 2;
+    pub const TABLES: u32 = 7;
+}
+
+#[repr(C)]
+pub struct ErrorInfo {
+    pub code: u32,
+    group: u32,
+    pub key: [u16; 128],
+    pub message: [u16; 512],
+    pub class: [u16; 21],
+    pub severity: [u16; 2],
+    pub number: [u16; 4],
+    pub variables: [[u16; 51]; 4],
+}
+
+impl ErrorInfo {
+    pub fn new() -> Box<Self> {
+        Box::new(Self {
+            code: code::OK,
+            group: 0,
+            key: [0; _],
+            message: [0; _],
+            class: [0; _],
+            severity: [0; _],
+            number: [0; _],
+            variables: [[0; _]; _],
+        })
+    }
+}
+
+/// Makes one call that returns a code.
+pub fn checked(call: impl FnOnce(*mut ErrorInfo) -> u32) -> Result<(), Box<ErrorInfo>> {
+    let mut error = ErrorInfo::new();
+    error.code = call(&raw mut *error);
+    if error.code == code::OK { Ok(()) } else { Err(error) }
+}
+
+/// Makes one call that returns a handle.
+pub fn created(call: impl FnOnce(*mut ErrorInfo) -> Handle) -> Result<Handle, Box<ErrorInfo>> {
+    let mut error = ErrorInfo::new();
+    Some(call(&raw mut *error)).filter(|handle| !handle.is_null()).ok_or(error)
+}
+
+#[repr(C)]
+pub struct ConnectionParameter {
+    pub name: Text,
+    pub value: Text,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct FieldDescription {
+    pub name: [u16; 31],
+    pub kind: u32,
+    pub narrow_length: u32,
+    pub narrow_offset: u32,
+    pub unicode_length: u32,
+    pub unicode_offset: u32,
+    pub decimals: u32,
+    pub row_type: Handle,
+    pub extension: Handle,
+}
+
+#[repr(C)]
+pub struct ParameterDescription {
+    pub name: [u16; 31],
+    pub kind: u32,
+    pub direction: u32,
+    pub narrow_length: u32,
+    pub unicode_length: u32,
+    pub decimals: u32,
+    pub row_type: Handle,
+    pub default: [u16; 31],
+    pub text: [u16; 80],
+    pub optional: u8,
+    pub extension: Handle,
+}
+
+/// `RFC_ATTRIBUTES` is nothing but text, so it is read by position.
+pub type Attributes = [u16; 559];
+
+/// Where each text starts in [`Attributes`].
+pub mod attribute {
+    pub const PARTNER_HOST: usize = 166;
+    pub const SYSTEM_NUMBER: usize = 267;
+    pub const SYSTEM_ID: usize = 270;
+    pub const CLIENT: usize = 279;
+    pub const USER: usize = 283;
+    pub const LANGUAGE: usize = 296;
+    pub const PARTNER_RELEASE: usize = 325;
+    pub const KERNEL_RELEASE: usize = 330;
+    pub const CONVERSATION: usize = 335;
+    pub const PARTNER_ADDRESS: usize = 480;
+}
+
+#[cfg(target_pointer_width = "64")]
+const _: () = assert!(
+    size_of::<ErrorInfo>() == 1752
+        && size_of::<FieldDescription>() == 104
+        && size_of::<ParameterDescription>() == 328
+);
+
+pub fn terminated(text: &str) -> Vec<u16> {
+    text.encode_utf16().chain([0]).collect()
+}
+
+/// A name as it stands inside a description.
+pub fn inline_name(text: &str) -> [u16; 31] {
+    let mut name = [0; 31];
+    name[..30].iter_mut().zip(text.encode_utf16()).for_each(|(to, from)| *to = from);
+    name
+}
+
+/// The text before the first NUL, without its padding.
+pub fn string(units: &[u16]) -> String {
+    let end = units.iter().position(|&unit| unit == 0).unwrap_or(units.len());
+    String::from_utf16_lossy(&units[..end]).trim_end_matches(' ').to_owned()
+}
+
+macro_rules! functions {
+    ($($field:ident = $symbol:ident($($argument:ty),*) -> $result:ty;)*) => {
+        pub struct Api {
+            $(pub $field: unsafe extern "system" fn($($argument),*) -> $result,)*
+        }
+
+        impl Api {
+            /// # Safety
+            /// `library` is SAP's NW RFC SDK.
+            pub unsafe fn bind(library: &'static Library) -> Result<Self, libloading::Error> {
+                // SAFETY: these are the signatures that the SDK documents, and the library is never unloaded.
+                unsafe { Ok(Self { $($field: *library.get(stringify!($symbol))?,)* }) }
+            }
+        }
+    };
+}
+
+type Report = *mut ErrorInfo;
+
+functions! {
+    version = RfcGetVersion(*mut u32, *mut u32, *mut u32) -> Text;
+    set_trace_folder = RfcSetTraceDir(Text, Report) -> u32;
+    set_logon_timeout = RfcSetGlobalLogonTimeout(u32, Report) -> u32;
+    set_most_conversations = RfcSetMaximumCpicConversations(u32, Report) -> u32;
+    load_crypto_library = RfcLoadCryptoLibrary(Text, Report) -> u32;
+
+    open = RfcOpenConnection(*const ConnectionParameter, u32, Report) -> Handle;
+    close = RfcCloseConnection(Handle, Report) -> u32;
+    attributes = RfcGetConnectionAttributes(Handle, *mut Attributes, Report) -> u32;
+    local_address = RfcGetLocalAddress(Handle, *mut u16, *mut u32, *mut u32, Report) -> u32;
+    invoke = RfcInvoke(Handle, Handle, Report) -> u32;
+
+    create_type = RfcCreateTypeDesc(Text, Report) -> Handle;
+    add_field = RfcAddTypeField(Handle, *const FieldDescription, Report) -> u32;
+    set_type_length = RfcSetTypeLength(Handle, u32, u32, Report) -> u32;
+    destroy_type = RfcDestroyTypeDesc(Handle, Report) -> u32;
+    create_description = RfcCreateFunctionDesc(Text, Report) -> Handle;
+    add_parameter = RfcAddParameter(Handle, *const ParameterDescription, Report) -> u32;
+    destroy_description = RfcDestroyFunctionDesc(Handle, Report) -> u32;
+
+    create_function = RfcCreateFunction(Handle, Report) -> Handle;
+    destroy_function = RfcDestroyFunction(Handle, Report) -> u32;
+    table = RfcGetTable(Handle, Text, *mut Handle, Report) -> u32;
+    row_count = RfcGetRowCount(Handle, *mut u32, Report) -> u32;
+    move_to = RfcMoveTo(Handle, u32, Report) -> u32;
+    append_row = RfcAppendNewRow(Handle, Report) -> Handle;
+
+    whole_row = RfcGetStructureIntoCharBuffer(Handle, *mut u16, u32, Report) -> u32;
+    chars = RfcGetChars(Handle, Text, *mut u16, u32, Report) -> u32;
+    set_chars = RfcSetChars(Handle, Text, Text, u32, Report) -> u32;
+    int = RfcGetInt(Handle, Text, *mut i32, Report) -> u32;
+    set_int = RfcSetInt(Handle, Text, i32, Report) -> u32;
+    bytes = RfcGetBytes(Handle, Text, *mut u8, u32, Report) -> u32;
+    set_bytes = RfcSetBytes(Handle, Text, *const u8, u32, Report) -> u32;
+    string = RfcGetStringByIndex(Handle, u32, *mut u16, u32, *mut u32, Report) -> u32;
+    string_length = RfcGetStringLengthByIndex(Handle, u32, *mut u32, Report) -> u32;
+}

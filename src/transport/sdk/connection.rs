@@ -1,0 +1,126 @@
+//! The SDK's handle of one logon.
+//!
+//! Handles are addresses that the SDK reuses, and after some errors it frees them itself. Closing one late would
+//! end another worker's session, so a handle is forgotten the moment that it dies.
+
+#![allow(unsafe_code)]
+
+use std::ptr::null_mut;
+
+use super::api::{self, Api, Attributes, ConnectionParameter, ErrorInfo, Handle, attribute, code};
+use super::function::Function;
+use crate::wire::Secret;
+use crate::wire::logon::System;
+
+pub struct Connection {
+    api: &'static Api,
+    handle: Handle,
+    /// Tells this logon from a later one at the same address.
+    identity: (String, Option<u16>),
+    process: u32,
+    pub system: System,
+}
+
+// SAFETY: the SDK lets any thread use a connection, one at a time, and `&mut self` or ownership ensures that.
+unsafe impl Send for Connection {}
+
+impl Connection {
+    /// Blocks for as long as the peer likes.
+    pub fn open(api: &'static Api, parameters: &[(String, Secret)]) -> Result<Self, Box<ErrorInfo>> {
+        let texts: Vec<_> = parameters
+            .iter()
+            .map(|(name, value)| (api::terminated(name), api::terminated(value.expose())))
+            .collect();
+        let list: Vec<_> = texts
+            .iter()
+            .map(|(name, value)| ConnectionParameter { name: name.as_ptr(), value: value.as_ptr() })
+            .collect();
+        // SAFETY: the list has this length, and its texts end with a NUL and outlive the call.
+        let handle = api::created(|report| unsafe { (api.open)(list.as_ptr(), list.len() as u32, report) })?;
+        let mut connection = Self {
+            api,
+            handle,
+            identity: Default::default(),
+            process: std::process::id(),
+            system: System::default(),
+        };
+        let attributes = connection.attributes()?;
+        let text = |start: usize| api::string(&attributes[start..]);
+        connection.identity = (text(attribute::CONVERSATION), connection.ask_local_port());
+        connection.system = System {
+            id: text(attribute::SYSTEM_ID),
+            number: text(attribute::SYSTEM_NUMBER),
+            host: text(attribute::PARTNER_HOST),
+            address: text(attribute::PARTNER_ADDRESS),
+            release: text(attribute::PARTNER_RELEASE),
+            kernel: text(attribute::KERNEL_RELEASE),
+            user: text(attribute::USER),
+            client: text(attribute::CLIENT),
+            language: text(attribute::LANGUAGE),
+        };
+        Ok(connection)
+    }
+
+    pub fn local_port(&self) -> Option<u16> {
+        self.identity.1
+    }
+
+    /// Blocks for as long as the peer likes. The connection comes back if another call may follow.
+    pub fn invoke(mut self, function: &mut Function) -> (Option<Self>, Result<(), Box<ErrorInfo>>) {
+        // SAFETY: both handles are alive, and this thread alone holds them.
+        let result =
+            api::checked(|report| unsafe { (self.api.invoke)(self.handle, function.handle(), report) });
+        let freed = match result.as_ref().map_or_else(|error| error.code, |()| code::OK) {
+            code::OK | code::ABAP_EXCEPTION => return (Some(self), result),
+            code::COMMUNICATION_FAILURE
+            | code::ABAP_MESSAGE
+            | code::CLOSED
+            | code::CANCELED
+            | code::INVALID_HANDLE => true,
+            _ => !self.is_still_ours(),
+        };
+        if freed {
+            self.handle = null_mut();
+        }
+        (None, result)
+    }
+
+    fn is_still_ours(&self) -> bool {
+        let conversation =
+            self.attributes().map(|attributes| api::string(&attributes[attribute::CONVERSATION..]));
+        conversation.is_ok_and(|conversation| (conversation, self.ask_local_port()) == self.identity)
+    }
+
+    fn attributes(&self) -> Result<Attributes, Box<ErrorInfo>> {
+        let mut attributes = [0; _];
+        // SAFETY: the array has the record's size. The SDK looks a handle up before it follows it.
+        api::checked(|report| unsafe { (self.api.attributes)(self.handle, &raw mut attributes, report) })?;
+        Ok(attributes)
+    }
+
+    fn ask_local_port(&self) -> Option<u16> {
+        let (mut address, mut port) = ([0; 128], 0);
+        let mut length = address.len() as u32;
+        // SAFETY: the buffer has this length. The SDK looks a handle up before it follows it.
+        let asked = api::checked(|report| unsafe {
+            (self.api.local_address)(
+                self.handle,
+                address.as_mut_ptr(),
+                &raw mut length,
+                &raw mut port,
+                report,
+            )
+        });
+        asked.ok().and(u16::try_from(port).ok()).filter(|&port| port > 0)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        // In the child of a fork, closing would log the parent off.
+        if !self.handle.is_null() && self.process == std::process::id() {
+            // SAFETY: the handle is alive, and is not used again. The report may be null.
+            unsafe { (self.api.close)(self.handle, null_mut()) };
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The SDK's container for one call: the arguments go in, and the results stay there until they are read.
+//!
+//! A container is never reused, because the SDK would send the last call's rows back to SAP.
+
+#![allow(unsafe_code)]
+
+use std::ptr::null_mut;
+
+use super::api::{self, Api, ErrorInfo, Handle};
+use super::description::Description;
+use super::table::Table;
+use crate::transport::{Call, Parameter, Results};
+use crate::wire::text::{padded, units};
+use crate::wire::{Malformed, RowBlock};
+
+/// What the SDK holds for each row, beside its bytes.
+const ROW_OVERHEAD: usize = 128;
+
+pub struct Function {
+    api: &'static Api,
+    handle: Handle,
+    call: Call,
+    /// Dropped after the container, which refers to it.
+    _description: Description,
+}
+
+// SAFETY: the SDK lets any thread use a container, one at a time, and the type is not `Sync`.
+unsafe impl Send for Function {}
+
+impl From<Box<ErrorInfo>> for Malformed {
+    fn from(error: Box<ErrorInfo>) -> Self {
+        Self(format!("SAP's SDK cannot hand it over ({})", api::string(&error.key)))
+    }
+}
+
+impl Function {
+    pub fn new(api: &'static Api, call: Call) -> Result<Self, Box<ErrorInfo>> {
+        let description = Description::new(api, &call)?;
+        // SAFETY: the description is alive, and stays so for as long as the container.
+        let handle = api::created(|report| unsafe { (api.create_function)(description.handle, report) })?;
+        let function = Self { api, handle, call, _description: description };
+        function.call.parameters.iter().try_for_each(|(name, parameter)| function.set(name, parameter))?;
+        Ok(function)
+    }
+
+    pub fn handle(&mut self) -> Handle {
+        self.handle
+    }
+
+    fn set(&self, name: &str, parameter: &Parameter) -> Result<(), Box<ErrorInfo>> {
+        let key = api::terminated(name);
+        match parameter {
+            Parameter::Text { width, value } => {
+                let value: Vec<_> = units(&padded(value, *width)).collect();
+                // SAFETY: the container is alive, the name ends with a NUL, and the value has this length.
+                api::checked(|report| unsafe {
+                    (self.api.set_chars)(
+                        self.handle,
+                        key.as_ptr(),
+                        value.as_ptr(),
+                        value.len() as u32,
+                        report,
+                    )
+                })
+            }
+            Parameter::Int(value) => {
+                // SAFETY: the container is alive, and the name ends with a NUL.
+                api::checked(|report| unsafe {
+                    (self.api.set_int)(self.handle, key.as_ptr(), *value, report)
+                })
+            }
+            Parameter::Table { layout, rows } => self.table(name)?.append(layout, rows),
+            Parameter::TextOut { .. } | Parameter::Rows { .. } | Parameter::Lines => Ok(()),
+        }
+    }
+
+    fn table(&self, name: &str) -> Result<Table<'_>, Box<ErrorInfo>> {
+        let (name, mut table) = (api::terminated(name), null_mut());
+        // SAFETY: the container is alive, and the name ends with a NUL.
+        api::checked(|report| unsafe {
+            (self.api.table)(self.handle, name.as_ptr(), &raw mut table, report)
+        })?;
+        // SAFETY: the container owns the table, and is borrowed for as long.
+        unsafe { Table::new(self.api, table) }
+    }
+
+    fn parameter(&self, name: &str) -> Option<&Parameter> {
+        self.call.parameters.iter().find(|(it, _)| *it == name).map(|(_, parameter)| parameter)
+    }
+}
+
+fn not_asked_for(name: &str) -> Malformed {
+    Malformed(format!("the reply lacks {name}"))
+}
+
+impl Results for Function {
+    fn text(&self, name: &str) -> Result<String, Malformed> {
+        let Some(&Parameter::TextOut { width }) = self.parameter(name) else {
+            return Err(not_asked_for(name));
+        };
+        let (name, mut value) = (api::terminated(name), vec![0; width]);
+        // SAFETY: the container is alive, the name ends with a NUL, and the buffer has this length.
+        api::checked(|report| unsafe {
+            (self.api.chars)(self.handle, name.as_ptr(), value.as_mut_ptr(), width as u32, report)
+        })?;
+        Ok(api::string(&value))
+    }
+
+    fn count(&self, name: &str) -> Result<usize, Malformed> {
+        Ok(self.table(name)?.count())
+    }
+
+    fn blocks(&self, name: &str, sink: &mut dyn FnMut(RowBlock<'_>)) -> Result<(), Malformed> {
+        match self.parameter(name) {
+            Some(&Parameter::Rows { characters }) => {
+                Ok(self.table(name)?.text_rows(characters.max(1), sink)?)
+            }
+            Some(Parameter::Table { layout, .. }) => Ok(self.table(name)?.structured_rows(layout, sink)?),
+            _ => Err(not_asked_for(name)),
+        }
+    }
+
+    fn lines(&self, name: &str, sink: &mut dyn FnMut(&[u8])) -> Result<(), Malformed> {
+        Ok(self.table(name)?.lines(sink)?)
+    }
+
+    fn size(&self) -> usize {
+        let size = |(name, parameter): &(&str, Parameter)| {
+            let (width, strings) = match parameter {
+                Parameter::Table { layout, .. } => (layout.width(2), 0),
+                Parameter::Rows { characters } => (2 * characters, 0),
+                Parameter::Lines => (0, 2 * self.table(name).ok()?.characters_in_lines().ok()?),
+                _ => return None,
+            };
+            Some(self.count(name).ok()? * (width + ROW_OVERHEAD) + strings)
+        };
+        self.call.parameters.iter().filter_map(size).sum()
+    }
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        // SAFETY: the container is alive, and is not used again. The report may be null.
+        unsafe { (self.api.destroy_function)(self.handle, null_mut()) };
+    }
+}

@@ -1,0 +1,123 @@
+//! SAP's NW RFC SDK as a transport, loaded at run time so that erpl builds and runs without it.
+//!
+//! `api` declares the C interface. `library`, `connection`, `description`, `function`, `table` and `socket` wrap
+//! it, and hold all the `unsafe` of the transports.
+
+mod activity;
+mod api;
+mod connection;
+mod description;
+mod failure;
+mod function;
+mod library;
+mod locate;
+mod session;
+mod socket;
+mod table;
+
+use std::collections::BTreeMap;
+
+pub use activity::settle;
+pub use library::Sdk;
+pub use locate::Search;
+
+use super::{Connector, Failure, Patience, Session};
+use crate::config::{Config, Server};
+use crate::error::{Error, Result};
+use crate::journal::Journal;
+use crate::wire::Secret;
+use failure::Context;
+use session::SdkSession;
+
+pub struct SdkConnector {
+    sdk: &'static Sdk,
+    parameters: BTreeMap<String, Secret>,
+    uses_snc: bool,
+    context: Context,
+}
+
+impl SdkConnector {
+    pub fn new(sdk: &'static Sdk, config: &Config, journal: &Journal) -> Result<Self> {
+        let text = |name| config.parameter(name).unwrap_or_default();
+        let context = Context {
+            user: text("user").to_uppercase(),
+            client: text("client").to_owned(),
+            routed: config.parameter("saprouter").is_some(),
+        };
+        if activity::was_busy_at_fork() {
+            journal.warning(
+                "This process was forked while SAP's SDK was at work, and the SDK may hang in it until a time-out. \
+                 Start processes with the method \"spawn\", or fork between reads.",
+            );
+        }
+        sdk.allow_for_logon(config.connect_timeout);
+        if !matches!(text("trace"), "" | "0") {
+            let refused =
+                |error: Box<_>| Error::config(format!("SAP's SDK cannot trace: {}.", context.words(&error)));
+            let folder = sdk.keep_traces().map_err(refused)?;
+            journal.warning(format!(
+                "SAP's SDK writes traces to {}. They can hold table contents.",
+                folder.display()
+            ));
+        }
+        // The SDK's own ini file can name the library too, so the logon decides whether this failure matters.
+        if config.parameter("wshost").is_some()
+            && text("use_tls") != "0"
+            && let Err(error) = sdk.load_crypto_library()
+        {
+            journal.warning(format!(
+                "TLS needs SAP's cryptographic library beside the SDK or in SNC_LIB: {}.",
+                context.words(&error)
+            ));
+        }
+        let mut parameters = config.parameters.clone();
+        let mut default = |name: &str, value| {
+            parameters.entry(name.to_owned()).or_insert(Secret::new(value));
+        };
+        // Tracking changes to tables gains nothing where no container is used twice.
+        default("delta", "0");
+        default("lang", "E");
+        if ["user", "alias_user", "passwd", "lang"]
+            .iter()
+            .any(|name| text(name).chars().any(|c| c > '\u{ff}'))
+        {
+            default("codepage", "4103");
+        }
+        // The SDK ignores a port that comes without its host.
+        if let (Some(host), Some(_)) = (config.parameter("ashost"), config.parameter("gwserv")) {
+            default("gwhost", host);
+        }
+        Ok(Self { sdk, parameters, uses_snc: config.uses_snc(), context })
+    }
+
+    fn parameters_for(&self, server: Option<&Server>) -> Vec<(String, Secret)> {
+        let mut parameters = self.parameters.clone();
+        if let Some(server) = server {
+            let elsewhere = ["mshost", "msserv", "sysid", "group", "wshost", "wsport", "gwhost", "gwserv"];
+            parameters.retain(|name, _| !elsewhere.contains(&name.as_str()));
+            let mut set = |name: &str, value: &str| parameters.insert(name.to_owned(), Secret::new(value));
+            set("ashost", &server.host);
+            set("sysnr", &server.system_number);
+            // Left to itself, the SDK takes the gateway's secure port for SNC.
+            let port = server.gateway_port.to_string();
+            if !self.uses_snc
+                || server.gateway_host != server.host
+                || port != format!("33{}", server.system_number)
+            {
+                set("gwhost", &server.gateway_host);
+                set("gwserv", &port);
+            }
+        }
+        parameters.into_iter().collect()
+    }
+}
+
+impl Connector for SdkConnector {
+    fn name(&self) -> String {
+        format!("sdk (SAP NW RFC SDK {})", self.sdk.version)
+    }
+
+    fn open(&self, server: Option<&Server>, patience: &Patience) -> Result<Box<dyn Session>, Failure> {
+        Ok(Box::new(SdkSession::log_on(&self.sdk.api, self.parameters_for(server), &self.context, patience)?))
+    }
+}
