@@ -11,6 +11,8 @@ mod language;
 mod route;
 mod sources;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod url;
 mod values;
 

@@ -1,0 +1,96 @@
+use super::{assert_parameters, assert_refused, resolve};
+use crate::config::Config;
+use crate::error::Result;
+
+const FILE: &str = "\
+# Ours, für alle
+DEFAULT
+RFC_TRACE=0
+USER=NOBODY
+
+DEST=PRD
+MSHOST=central
+R3NAME=PRD
+
+/* Quality assurance */
+DEST=QA
+ASHOST=localhost
+SYSNR=01
+
+CLIENT=100
+USER=READER
+PASSWD=a\"b # c=ä
+PROGRAM_ID=of_another_tool
+";
+const QA: &str = "ashost=localhost|sysnr=01|client=100|user=READER|passwd=a\"b # c=ä|mshost=|dest=";
+
+fn read(bytes: impl AsRef<[u8]>, url: Option<&str>, options: &str) -> Result<Config> {
+    let folder = std::env::temp_dir().join(format!("erpl-test-{:x}", getrandom::u64().unwrap()));
+    std::fs::create_dir(&folder).unwrap();
+    std::fs::write(folder.join("sapnwrfc.ini"), bytes).unwrap();
+    let config = resolve(url, options, &format!("RFC_INI={}|ERPL_PASSWD=hunter2", folder.display()));
+    std::fs::remove_dir_all(folder).unwrap();
+    config
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let windows = format!("\u{feff}{}", FILE.replace('\n', "\r\n"));
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    let saved: [Vec<u8>; _] = [
+        FILE.into(),
+        FILE.replace('\n', "\r").into(),
+        utf16(&windows, u16::to_le_bytes),
+        utf16(&windows, u16::to_be_bytes),
+        utf16(FILE, u16::to_le_bytes),
+        windows.into(),
+        FILE.replace("ASHOST=", "\tashost = ").replace("DEST=QA", "Dest = qa  # ours").into(),
+        FILE.replace("=QA", "=\"QA\"").replace("localhost", "\"localhost\" ; here").into(),
+        FILE.replace("SYSNR=01", "SYSNR=77\nSYSNR=1").into(),
+    ];
+    for bytes in saved {
+        assert_parameters(read(bytes, None, "dest=QA"), QA);
+    }
+}
+
+#[test]
+fn keywords_and_the_url_beat_the_file() {
+    let config = read(FILE, Some("sap://OTHER@?dest=QA&client=300"), "client=200");
+    assert_parameters(config, "ashost=localhost|client=200|user=OTHER");
+}
+
+#[test]
+fn a_destination_inherits_no_logon_from_the_defaults_or_the_environment() {
+    assert_refused(read(FILE, None, "dest=PRD|client=100"), "lacks user, passwd");
+}
+
+#[test]
+fn an_unknown_destination_is_told_the_file_and_what_it_has() {
+    assert_refused(read(FILE, None, "dest=NOPE"), "sapnwrfc.ini has no destination NOPE. It has PRD, QA.");
+    assert_refused(read("[QA]\nASHOST=a\n", None, "dest=QA"), "without brackets");
+    assert_refused(resolve(None, "dest=QA", "RFC_INI=absent.ini"), "absent.ini");
+}
+
+#[test]
+fn a_mistake_is_told_by_file_and_line() {
+    for (right, wrong, words) in [
+        ("SYSNR=01", "SYSNR=QAS", "sapnwrfc.ini, line 13: sysnr must be two digits"),
+        ("CLIENT=100", "CLEINT=100", "line 15: unknown key CLEINT. Did you mean client?"),
+        ("USER=READER", "PASSWD hunter2", "line 16: expected KEY=value"),
+        ("USER=READER", "SNC_PARTNER=p:CN=QA", "line 16: unknown key SNC_PARTNER"),
+    ] {
+        assert_refused(read(FILE.replace(right, wrong), None, "dest=QA"), words);
+    }
+    let latin1: Vec<_> = FILE.chars().map(|c| c as u8).collect();
+    assert_refused(read(latin1, None, "dest=QA"), "line 17: PASSWD is neither UTF-8 nor UTF-16");
+}
+
+#[test]
+fn quotes_around_a_password_are_its_own_unless_that_is_in_doubt() {
+    let quoted = FILE.replace("a\"b # c=ä", "\"hunter2\"");
+    assert_parameters(read(&quoted, None, "dest=QA"), "passwd=\"hunter2\"");
+    assert_refused(
+        read(quoted.replace("READER", "\"READER\""), None, "dest=QA"),
+        "line 17: other values stand in quotes",
+    );
+}

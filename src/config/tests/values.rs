@@ -1,0 +1,138 @@
+use std::time::Duration;
+
+use super::{assert_parameters, assert_refused, resolve, with};
+use crate::config::{Partitions, parse_size};
+
+#[test]
+fn an_unknown_keyword_is_refused_with_the_one_that_was_meant() {
+    assert_refused(with("clientNum=002"), "keyword clientNum. Did you mean client?");
+    assert_refused(with("port=3300"), "Did you mean gwserv?");
+    assert_refused(with("pasword=hunter2"), "passwd");
+}
+
+#[test]
+fn a_system_id_or_a_port_is_no_system_number_or_client() {
+    for (options, words) in [
+        ("sysnr=W4D", "two digits"),
+        ("sysnr=3301", "two digits"),
+        ("sysnr=-1", "two digits"),
+        ("client=DS1", "three digits"),
+        ("client=1000", "three digits"),
+        ("client=True", "three digits"),
+    ] {
+        assert_refused(with(options), words);
+    }
+}
+
+#[test]
+fn numbers_get_their_leading_zeros_back() {
+    assert_parameters(with("client=1|sysnr=0"), "client=001|sysnr=00");
+    assert_parameters(with("CLIENT= 001 |SYSNR=00"), "client=001|sysnr=00");
+}
+
+#[test]
+fn the_port_is_3300_plus_the_system_number_unless_one_is_given() {
+    for (options, port) in
+        [("sysnr=01", 3301), ("gwserv=sapgw07", 3307), ("gwserv=sapgw07s", 4807), ("gwserv=9", 9)]
+    {
+        assert_eq!(with(options).unwrap().server().unwrap().gateway_port, port);
+    }
+    assert_parameters(
+        resolve(Some("sap://A:b@[::1]:3342/?client=1"), "", ""),
+        "ashost=::1|gwserv=3342|sysnr=42",
+    );
+}
+
+#[test]
+fn a_language_becomes_its_key_and_is_never_cut() {
+    for (spellings, key) in [
+        ("ES es S", "S"),
+        ("en EN E en_US.UTF-8", "E"),
+        ("ZH 1 zh_CN", "1"),
+        ("zh-TW", "M"),
+        ("a", "a"),
+        ("A", "A"),
+    ] {
+        for spelling in spellings.split(' ') {
+            assert_parameters(with(&format!("lang={spelling}")), &format!("lang={key}"));
+        }
+    }
+    assert_refused(with("lang=Spanish"), "two-letter code");
+    assert_refused(with("lang=e"), "case-sensitive");
+}
+
+#[test]
+fn sizes_take_decimal_and_binary_units() {
+    for (text, bytes) in
+        [("32MiB", 33_554_432), ("1.5 GB", 1_500_000_000), ("1048576", 1_048_576), ("64 kib", 65_536)]
+    {
+        assert_eq!(parse_size("fetch_size", text).unwrap(), bytes);
+    }
+    for text in ["", "0", "-1MB", "MB", "nan", "inf", "1e30", "1,5 GB", "3 Mä", "True"] {
+        assert!(
+            parse_size("fetch_size", text).unwrap_err().message.starts_with("fetch_size must be"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn options_outside_their_range_are_refused() {
+    assert_eq!(
+        ["256", "Auto"].map(|text| text.parse().ok()),
+        [Some(Partitions::Fixed(256)), Some(Partitions::Auto)]
+    );
+    let wrong = "partitions=0 partitions=257 partitions=2.5 timeout=0 timeout=nan timeout=1e300 retries=-1 \
+                 max_connections=0 transport=jco read_function= sdk_path= snc_qop=4 sysid=PROD";
+    for options in wrong.split(' ') {
+        assert_refused(with(options), &format!("{} must be", options.split('=').next().unwrap()));
+    }
+}
+
+#[test]
+fn a_short_timeout_shortens_the_connect_timeout_too() {
+    for (options, seconds) in [("", 20), ("timeout=5", 5), ("timeout=5|connect_timeout=9", 9)] {
+        assert_eq!(with(options).unwrap().connect_timeout, Duration::from_secs(seconds));
+    }
+}
+
+#[test]
+fn a_password_is_taken_as_it_is_but_for_a_line_break() {
+    assert_parameters(with("password= a b "), "passwd= a b ");
+    assert_refused(with("passwd=hunter2\n"), "line break");
+    assert_refused(with("passwd=hunter2|password=hunter3"), "given twice");
+}
+
+#[test]
+fn any_snc_parameter_switches_snc_on_unless_it_is_switched_off() {
+    assert!(with("snc_partnername=p:CN=PRD").unwrap().uses_snc());
+    assert!(!with("snc_partnername=p:CN=PRD|snc_mode=False").unwrap().uses_snc());
+    assert_refused(with("snc_qop=9"), "snc_partnername");
+}
+
+#[test]
+fn a_logon_needs_a_password_or_something_in_its_place() {
+    let logon = |options: &str| resolve(Some("sap://sap.example?sysnr=00&client=100"), options, "");
+    assert_refused(logon("user=READER|passwd="), "lacks passwd");
+    assert_refused(logon("snc_partnername=p:CN=PRD|snc_sso=0"), "lacks user, passwd");
+    assert!(logon("snc_partnername=p:CN=PRD").is_ok() && logon("mysapsso2=ticket").is_ok());
+}
+
+#[test]
+fn each_router_password_goes_to_the_hop_that_it_opens() {
+    let route = with("saprouter=/H/one/W/first/h/two/S/3298/W/second/H/").unwrap().route().unwrap().unwrap();
+    let hops = route.to("sap", "3300");
+    let hops: Vec<_> = hops.iter().map(|hop| [&hop.host, &hop.service, hop.password.expose()]).collect();
+    assert_eq!(hops, [["one", "3299", ""], ["two", "3298", "first"], ["sap", "3300", "second"]]);
+}
+
+#[test]
+fn a_route_may_stand_before_the_host() {
+    assert_parameters(with("ashost=/H/one/S/3299/H/inner"), "ashost=inner|saprouter=/H/one/S/3299");
+    assert_refused(with("ashost=/H/one/H/inner|saprouter=/H/two"), "given once");
+    for route in
+        ["one", "/H/", "/S/3299/W/hunter2", "/H/one/W/hunter2/X/1", "/H/one/S/99999", "/H/one/W/hunter/2"]
+    {
+        assert_refused(with(&format!("saprouter={route}")), "saprouter must be");
+    }
+}
