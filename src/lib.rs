@@ -14,6 +14,8 @@ pub mod transport;
 
 pub mod config;
 
+pub mod simulator;
+
 pub mod wire;
 
 mod cpu;

@@ -149,6 +149,48 @@ pub static DFIES: Structure = Structure {
     ],
 };
 
+/// DDIF_FIELDINFO_GET's X030L_WA. The numbers are big-endian, and `REST` members stand for unknown ones.
+#[rustfmt::skip]
+pub static X030L: Structure = Structure {
+    name: "X030L",
+    members: &[
+        ("TABNAME", Char(30)), ("REST1", Kind::Bytes(102)), ("FLDCNT", Kind::Bytes(2)),
+        ("TABLEN", Kind::Bytes(4)), ("REST2", Kind::Bytes(4)), ("TABTYPE", Char(1)), ("TABFORM", Char(1)),
+        ("REFNAME", Char(30)), ("REST3", Kind::Bytes(12)), ("UNICODELG", Kind::Bytes(1)),
+        ("REST4", Kind::Bytes(167)),
+    ],
+};
+
+/// A row of TH_SERVER_LIST's LIST. SERV names the dispatcher's service, and SERVNO is its big-endian port.
+/// Pieced together from public code, and not checked against a capture.
+#[rustfmt::skip]
+pub static MSXXLIST: Structure = Structure {
+    name: "MSXXLIST",
+    members: &[
+        ("NAME", Char(40)), ("HOST", Char(32)), ("SERV", Char(20)), ("MSGTYPES", Kind::Bytes(1)),
+        ("HOSTADR", Kind::Bytes(4)), ("SERVNO", Kind::Bytes(2)), ("STATE", Kind::Bytes(1)),
+    ],
+};
+
+/// A row of TH_WPINFO's WPLIST, as public listings give it. Members of one byte are INT1.
+#[rustfmt::skip]
+pub static WPINFO: Structure = Structure {
+    name: "WPINFO",
+    members: &[
+        ("WP_NO", Char(2)), ("WP_ITYPE", Kind::Bytes(1)), ("WP_TYP", Char(3)), ("WP_PID", Char(8)),
+        ("WP_ISTATUS", Kind::Bytes(1)), ("WP_STATUS", Char(7)), ("WP_IWAIT", Kind::Bytes(1)),
+        ("WP_WAITING", Char(5)), ("WP_SEM", Char(2)), ("WP_IRESTRT", Kind::Bytes(1)), ("WP_RESTART", Char(4)),
+        ("WP_DUMPS", Char(2)), ("WP_CPU", Char(8)), ("WP_ELTIME", Char(6)), ("WP_MANDT", Char(3)),
+        ("WP_BNAME", Char(12)), ("WP_REPORT", Char(40)), ("WP_IACTION", Kind::Bytes(1)), ("WP_ACTION", Char(25)),
+        ("WP_TABLE", Char(30)), ("WP_SERVER", Char(20)), ("WP_WAITINF", Char(40)), ("WP_WAITTIM", Char(8)),
+        ("WP_SEMSTAT", Kind::Bytes(1)), ("WP_INDEX", Int4),
+    ],
+};
+
+/// A row of EM_GET_NUMBER_OF_ENTRIES's IT_TABLES. The widths are not checked against a capture.
+pub static TABLE_ROWS: Structure =
+    Structure { name: "EMTABROWS", members: &[("TABNAME", Char(30)), ("TABROWS", Int4)] };
+
 #[cfg(test)]
 mod tests {
     use super::*;

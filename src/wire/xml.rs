@@ -29,7 +29,8 @@ impl LineWriter {
             }
             for &byte in chunk {
                 if special(byte) {
-                    self.xml.extend_from_slice(format!("&#{byte};").as_bytes());
+                    // SAP's SDK leaves an escape of one digit standing as text.
+                    self.xml.extend_from_slice(format!("&#{byte:02};").as_bytes());
                 } else {
                     self.xml.push(byte);
                 }

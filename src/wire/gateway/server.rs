@@ -119,3 +119,13 @@ pub fn cancelled(conversation: Conversation) -> Vec<u8> {
     let header = Header::new(verb::SEND, conversation).with(16, &[0x08]).with(21, &[0x02]).with(30, &[0x01]);
     header.with(at::RETURN_CODE, &DEALLOCATED.to_be_bytes()).0.to_vec()
 }
+
+/// The payload of the frame that answers ALLOCATE when the gateway has no conversation left.
+pub fn exhausted(conversation: Conversation, limit: usize) -> Vec<u8> {
+    const ALLOCATE_FAILURE: u32 = 1;
+    const NO_CONVERSATION_LEFT: u32 = 466;
+    let header = Header::new(verb::ALLOCATE, conversation)
+        .with(at::RETURN_CODE, &ALLOCATE_FAILURE.to_be_bytes())
+        .with(at::SAP_CODE, &NO_CONVERSATION_LEFT.to_be_bytes());
+    [&header.0, format!("*ERR*\x001\0max no of {limit} conversations exceeded\0*ERR*\0").as_bytes()].concat()
+}

@@ -1,0 +1,1 @@
+"""The subcommands of `erpl`, each with `add_arguments(parser)` and `run(args)`."""

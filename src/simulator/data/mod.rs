@@ -1,0 +1,17 @@
+//! The simulated database: columns, values, tables, and their way to and from Arrow.
+
+mod catalog;
+mod column;
+mod decimal;
+mod export;
+mod stored;
+mod table;
+mod value;
+
+pub use catalog::Catalog;
+pub use column::{Column, Kind};
+pub use decimal::Decimal;
+pub use export::to_arrow;
+pub use stored::Stored;
+pub use table::{Class, Definition, Source, Table};
+pub use value::{BLANK, Cell, Collation, Scratch, Value, trim_end, utc_moment};

@@ -1,0 +1,23 @@
+//! The demo tables. Their definitions follow SAP's, and their rows are invented from a seed.
+
+mod accounting;
+mod names;
+mod recipes;
+mod repository;
+mod small;
+
+use super::data::Table;
+
+pub fn tables(seed: u64) -> [Table; 9] {
+    [
+        repository::reposrc(seed),
+        repository::d010tab(seed),
+        accounting::bkpf(seed),
+        accounting::wide_bseg(seed),
+        accounting::acdoca(seed),
+        small::sflight(seed),
+        small::mara(seed),
+        small::t000(),
+        small::tcurx(),
+    ]
+}

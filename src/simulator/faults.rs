@@ -1,0 +1,121 @@
+//! Failures that a test has ordered, and the occasions on which they strike.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+
+use super::Call;
+use super::settings::choose;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Failure {
+    Drop,
+    DropMidReply,
+    /// For this long, or until the client gives up.
+    Stall(Option<Duration>),
+    /// A key and a text.
+    Dump(&'static str, &'static str),
+    Message,
+    DatabaseError,
+    Silence(Step),
+}
+
+/// The steps of connecting.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Hello,
+    Gateway,
+    Logon,
+}
+
+pub const OUT_OF_MEMORY: (&str, &str) =
+    ("TSV_TNEW_PAGE_ALLOC_FAILED", "No more memory available to add rows to an internal table.");
+
+const FAILURES: [(&str, Failure); 11] = [
+    ("drop", Failure::Drop),
+    ("drop_mid_reply", Failure::DropMidReply),
+    ("stall", Failure::Stall(None)),
+    ("dump", Failure::Dump("SQL_CAUGHT_RABAX", "An exception occurred in the database interface.")),
+    ("time_limit", Failure::Dump("TIME_OUT", "Time limit exceeded")),
+    ("out_of_memory", Failure::Dump(OUT_OF_MEMORY.0, OUT_OF_MEMORY.1)),
+    ("message", Failure::Message),
+    ("db_error", Failure::DatabaseError),
+    ("silent_hello", Failure::Silence(Step::Hello)),
+    ("silent_gateway", Failure::Silence(Step::Gateway)),
+    ("silent_logon", Failure::Silence(Step::Logon)),
+];
+
+/// An occasion is a call that reads rows and meets all the conditions given, or a step of connecting.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Injection {
+    pub fault: String,
+    /// Occasions that pass first.
+    pub after: usize,
+    /// Occasions that fail then; all, if none.
+    pub times: Option<usize>,
+    pub table: Option<String>,
+    /// More calls than this are in flight.
+    pub above_calls: Option<usize>,
+    /// The call asks for more rows than this.
+    pub above_rows: Option<i32>,
+    /// How long a stall lasts.
+    pub seconds: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Faults(Mutex<Vec<(Failure, Injection)>>);
+
+impl Faults {
+    pub fn inject(&self, injection: Injection) -> Result<(), String> {
+        let Injection { table, above_calls, above_rows, .. } = &injection;
+        let failure = match (choose("fault", &injection.fault, &FAILURES)?, injection.seconds) {
+            (Failure::Silence(_), _) if table.is_some() || above_calls.is_some() || above_rows.is_some() => {
+                return Err(format!(
+                    "{} strikes before any call, so give only after and times",
+                    injection.fault
+                ));
+            }
+            (Failure::Stall(_), Some(seconds)) if (0.0..1e6).contains(&seconds) => {
+                Failure::Stall(Some(Duration::from_secs_f64(seconds)))
+            }
+            (_, Some(_)) => return Err("seconds is for a stall, and must be from 0 to 1,000,000".into()),
+            (failure, None) => failure,
+        };
+        self.0.lock().push((failure, injection));
+        Ok(())
+    }
+
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+
+    pub fn silences(&self, step: Step) -> bool {
+        self.strike(|failure, _| failure == Failure::Silence(step)).is_some()
+    }
+
+    pub fn for_read(&self, call: &Call, calls_in_flight: usize) -> Option<Failure> {
+        self.strike(|failure, injection| {
+            !matches!(failure, Failure::Silence(_))
+                && injection.table.as_ref().is_none_or(|table| table.eq_ignore_ascii_case(&call.table))
+                && injection.above_calls.is_none_or(|most| calls_in_flight > most)
+                && injection.above_rows.is_none_or(|most| call.count > most || call.count == 0)
+        })
+    }
+
+    /// Every injection counts the occasion, and the first that is due strikes.
+    fn strike(&self, applies: impl Fn(Failure, &Injection) -> bool) -> Option<Failure> {
+        let mut due = None;
+        for (failure, injection) in self.0.lock().iter_mut().filter(|(failure, when)| applies(*failure, when))
+        {
+            if injection.after > 0 {
+                injection.after -= 1;
+            } else if due.is_none() && injection.times != Some(0) {
+                injection.times = injection.times.map(|times| times - 1);
+                due = Some(*failure);
+            }
+        }
+        due
+    }
+}

@@ -1,0 +1,114 @@
+//! DDIF_FIELDINFO_GET, for tables and for the structures in the functions' own interfaces.
+
+use std::sync::Arc;
+
+use super::read::TABLE_WIDTHS;
+use super::{Outcome, table_of};
+use crate::simulator::System;
+use crate::simulator::data::{Class, Column, Definition, Kind};
+use crate::wire::layout::Value::{Bytes, Number, Text};
+use crate::wire::layout::{self, DFIES, X030L};
+use crate::wire::{Fault, Parameters};
+
+/// The table type of ET_DATA.
+pub const LINES: &str = "SDTI_RESULT_TAB";
+const LINE: &str = "SDTI_RESULT";
+
+/// A structure that some function takes. A table type gives that of its lines.
+pub fn structure(name: &str) -> Option<Definition> {
+    let columns = if name == LINES || name == LINE {
+        vec!["LINE STRING".to_owned()]
+    } else if let Some(width) = TABLE_WIDTHS.iter().find(|width| name == format!("TAB{width}")) {
+        vec![format!("WA CHAR {width}")]
+    } else {
+        use layout::*;
+        let layouts =
+            [&RFC_DB_OPT, &RFC_DB_FLD, &RFC_FUNINT, &DFIES, &X030L, &MSXXLIST, &WPINFO, &TABLE_ROWS];
+        let members = layouts.into_iter().find(|layout| layout.name == name)?.members.iter();
+        let columns = members.map(|(member, kind)| match kind {
+            Kind::Char(length) => format!("{member} CHAR {length}"),
+            Kind::Numc(length) => format!("{member} NUMC {length}"),
+            Kind::Bytes(1) if name == WPINFO.name => format!("{member} INT1"),
+            Kind::Bytes(length) => format!("{member} RAW {length}"),
+            Kind::Int4 => format!("{member} INT4"),
+        });
+        columns.collect()
+    };
+    let columns = columns.iter().map(|column| Column::built_in(column)).collect();
+    Some(Definition { name: name.into(), class: Class::Structure, columns, ..Definition::default() })
+}
+
+pub fn field_info(system: &System, input: &Parameters) -> Outcome {
+    let name = input.text("TABNAME").to_uppercase();
+    let not_found = || Fault::exception("NOT_FOUND", "DA", "300", &[&name]);
+    let stored = system.catalog.get(&name).map(|table| table.definition.clone());
+    let definition = stored.or_else(|| structure(&name).map(Arc::new)).ok_or_else(not_found)?;
+    let character_bytes = if input.value("UCLEN") == Some(&[1]) { 1 } else { 2 };
+    let (offsets, row_length) = definition.offsets(character_bytes);
+
+    let only = input.text("FIELDNAME");
+    let wanted =
+        (0..offsets.len()).filter(|&index| only.is_empty() || definition.columns[index].name == only);
+    let fields: Vec<_> =
+        wanted.map(|index| dfies(&definition, index, offsets[index], character_bytes)).collect();
+    if fields.is_empty() {
+        return Err(not_found().into());
+    }
+    let (class, kind) = match definition.class {
+        _ if name == LINES => ("TTYP", "L"),
+        Class::Structure => ("INTTAB", "J"),
+        _ => (definition.class_name(), "T"),
+    };
+    let mut results =
+        Parameters { tables: vec![table_of("DFIES_TAB", &DFIES, fields)], ..Parameters::default() };
+    results.set_text("DDOBJTYPE", class, 8);
+    results.set("DFIES_WA", DFIES.row(&[]));
+    let header = X030L.row(&[
+        ("TABNAME", Text(&name)),
+        ("FLDCNT", Bytes(&(offsets.len() as u16).to_be_bytes())),
+        ("TABLEN", Bytes(&(row_length as u32).to_be_bytes())),
+        ("TABTYPE", Text(kind)),
+        ("REFNAME", Text(if name == LINES { LINE } else { "" })),
+        ("UNICODELG", Number(character_bytes)),
+    ]);
+    results.set("X030L_WA", header);
+    Ok(results)
+}
+
+fn dfies(table: &Definition, index: usize, offset: usize, character_bytes: usize) -> Vec<u8> {
+    let column = &table.columns[index];
+    let (reference_table, reference_field) = table.reference_of(column);
+    let flag = |set| Text(if set { "X" } else { "" });
+    let signed = matches!(column.kind, Kind::Packed | Kind::Integer(2..) | Kind::Float | Kind::DecFloat);
+    let screen_width = match column.kind {
+        Kind::Raw => 2 * column.length,
+        Kind::Date | Kind::Time => column.length + 2,
+        _ if signed => column.length + column.length / 3 + 1,
+        _ => column.length,
+    };
+    DFIES.row(&[
+        ("TABNAME", Text(&table.name)),
+        ("FIELDNAME", Text(&column.name)),
+        ("LANGU", Text("E")),
+        ("POSITION", Number(index + 1)),
+        ("OFFSET", Number(offset)),
+        ("DOMNAME", Text(&column.data_element)),
+        ("ROLLNAME", Text(&column.data_element)),
+        ("CHECKTABLE", Text(if index == 0 && table.is_client_dependent() { "T000" } else { "" })),
+        ("LENG", Number(column.length)),
+        ("INTLEN", Number(column.footprint(character_bytes).0)),
+        ("OUTPUTLEN", Number(screen_width)),
+        ("DECIMALS", Number(column.decimals)),
+        ("DATATYPE", Text(column.datatype)),
+        ("INTTYPE", Text(column.letter())),
+        ("REFTABLE", Text(reference_table)),
+        ("REFFIELD", Text(reference_field)),
+        ("CONVEXIT", Text(&column.conversion_exit)),
+        ("FIELDTEXT", Text(&column.description)),
+        ("SCRTEXT_L", Text(&column.description)),
+        ("KEYFLAG", flag(column.key)),
+        ("SIGN", flag(signed)),
+        ("COMPTYPE", Text("E")),
+        ("LFIELDNAME", Text(&column.name)),
+    ])
+}

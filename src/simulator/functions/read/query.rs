@@ -1,0 +1,168 @@
+//! The SELECT of a read: which rows come back and in which order, what that costs, and how it fails.
+
+use std::ops::Range;
+
+use super::rows::RowLayout;
+use crate::simulator::Generation::{self, Classic, Early, Late};
+use crate::simulator::condition::{self, Dialect, Rejection, screen::is_suspicious};
+use crate::simulator::data::{Definition, Table};
+use crate::simulator::faults::{Failure, OUT_OF_MEMORY};
+use crate::simulator::functions::{Context, Outcome};
+use crate::simulator::system::visible;
+use crate::wire::Fault;
+
+/// The rows of a reply: a window of the matches, which may be shuffled first.
+pub struct Window {
+    ranges: Vec<Range<usize>>,
+    skip: usize,
+    pub count: usize,
+    /// Match `i` of the result is match `(step * i + start) % total` in key order.
+    shuffle: Option<Shuffle>,
+}
+
+#[derive(Clone, Copy)]
+struct Shuffle {
+    step: u64,
+    start: u64,
+    total: u64,
+}
+
+impl Shuffle {
+    fn new(total: u64, chance: &mut fastrand::Rng) -> Self {
+        let is_coprime = |mut a: u64, mut b: u64| {
+            while b != 0 {
+                (a, b) = (b, a % b);
+            }
+            a == 1
+        };
+        let step = (chance.u64(1..=total)..).find(|&step| is_coprime(step, total)).unwrap_or(1);
+        Self { step, start: chance.u64(..total), total }
+    }
+}
+
+impl Window {
+    pub fn rows(&self) -> Box<dyn Iterator<Item = usize> + '_> {
+        let Some(Shuffle { step, start, total }) = self.shuffle else {
+            let mut skip = self.skip;
+            return Box::new(self.ranges.iter().flat_map(move |range| {
+                let skipped = skip.min(range.len());
+                skip -= skipped;
+                range.start + skipped..range.end
+            }));
+        };
+        let ends = self.ranges.iter().scan(0, |end, range| {
+            *end += range.len();
+            Some(*end)
+        });
+        let ends: Vec<usize> = ends.collect();
+        Box::new((self.skip..self.skip + self.count).map(move |position| {
+            let index = ((step * position as u64 + start) % total) as usize;
+            let range = ends.partition_point(|&end| end <= index);
+            self.ranges[range].end - (ends[range] - index)
+        }))
+    }
+}
+
+pub fn option_not_valid(variables: &[&str]) -> Box<Fault> {
+    Fault::exception("OPTION_NOT_VALID", "SAIS", "000", variables).into()
+}
+
+pub fn out_of_memory() -> Box<Fault> {
+    Fault::dump(OUT_OF_MEMORY.0, OUT_OF_MEMORY.1).into()
+}
+
+pub fn screen(context: &Context, generation: Generation) -> Outcome<()> {
+    if generation == Classic || !is_suspicious(&context.call.lines, generation == Late) {
+        return Ok(());
+    }
+    context.system.ledger.count(context.server.number, |counters| counters.audit_events += 1);
+    if generation == Early && !context.settings.access_list {
+        return Ok(());
+    }
+    Err(option_not_valid(&["RFC_READ_TABLE with suspicious WHERE condition"]))
+}
+
+pub fn run(
+    context: &mut Context,
+    table: &Table,
+    layout: &RowLayout,
+    generation: Generation,
+) -> Outcome<Window> {
+    let (call, settings, definition) = (&context.call, context.settings, &*table.definition);
+    let rejected = |rejection| failure(rejection, definition, generation);
+    let dialect = Dialect {
+        modern: generation != Classic,
+        glues_lines: settings.glue_lines,
+        strict_parentheses: settings.strict_parentheses,
+        strict_literals: settings.strict_literals,
+    };
+    let condition = condition::parse(&call.lines, definition, dialect).map_err(rejected)?;
+    if generation != Classic {
+        check_length_fields(layout).map_err(rejected)?;
+    }
+    match context.failure {
+        Some(Failure::Dump(key, text)) => return Err(Fault::dump(key, text).into()),
+        Some(Failure::Message) => {
+            let text = "The system is not available at the moment";
+            let (class, severity, number) = ("00".into(), "E".into(), "001".into());
+            return Err(Fault { class, severity, number, ..Fault::message(text) }.into());
+        }
+        Some(Failure::DatabaseError) => {
+            let reason = "An SQL error occurred when accessing a table.".into();
+            return Err(rejected(Rejection::Invalid { dump: "DBIF_RSQL_SQL_ERROR", reason }));
+        }
+        _ => {}
+    }
+
+    let skip = usize::try_from(call.skip).unwrap_or(0);
+    let end =
+        usize::try_from(call.count).ok().filter(|&count| count > 0).map_or(usize::MAX, |count| skip + count);
+    let shuffled = !call.sorted && settings.shuffle;
+    let condition = visible(table, &context.user.client, condition);
+    let limit = if shuffled { usize::MAX } else { end };
+    let selection = condition::select(table, &condition, limit, settings.profile.charges_for_matches());
+
+    let fetched = selection.found.min(end);
+    context.work.skipped = skip.min(fetched);
+    context.work.matched = selection.found + selection.beyond;
+    // Shuffling needs all matches, but the database would have stopped at the limit.
+    context.work.rejected = match selection.found {
+        0 => selection.rejected,
+        found => (selection.rejected as u64 * fetched as u64 / found as u64) as usize,
+    };
+    let count = fetched - context.work.skipped;
+    // The modern function holds the skipped rows too, and all rows at the table's full width.
+    let held = if generation == Classic { count * 1024 } else { fetched * definition.offsets(2).1 };
+    if settings.memory_limit.is_some_and(|limit| held > limit) {
+        return Err(out_of_memory());
+    }
+    let shuffle = (shuffled && count > 0)
+        .then(|| Shuffle::new(selection.found as u64, &mut context.system.chance.lock()));
+    Ok(Window { ranges: selection.ranges, skip, count, shuffle })
+}
+
+fn check_length_fields(layout: &RowLayout) -> Result<(), Rejection> {
+    let mut previous = None;
+    for slot in &layout.slots {
+        if slot.column.is_long() && previous != slot.index.checked_sub(1) {
+            let reason = format!("The length field must come before \"{}\".", slot.column.name);
+            return Err(Rejection::Invalid { dump: "SAPSQL_PARSE_ERROR", reason });
+        }
+        previous = Some(slot.index);
+    }
+    Ok(())
+}
+
+fn failure(rejection: Rejection, table: &Definition, generation: Generation) -> Box<Fault> {
+    let reason = rejection.to_string();
+    let short: String = reason.chars().take(50).collect();
+    match (rejection, generation) {
+        (Rejection::DataLoss, _) => Fault::dump("SAPSQL_DATA_LOSS", &reason).into(),
+        (Rejection::Invalid { dump, .. }, Classic) => Fault::dump(dump, &reason).into(),
+        (Rejection::ClientField(_), _) => option_not_valid(&[&short]),
+        (Rejection::Invalid { .. }, Early) => option_not_valid(&["DB_Error", &table.name]),
+        (Rejection::Invalid { .. }, Late) => {
+            option_not_valid(&[&format!("DB_Error on {}:", table.name), &short])
+        }
+    }
+}

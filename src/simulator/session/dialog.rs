@@ -1,0 +1,232 @@
+//! The logon and the calls of one connection: the queue, the function, the modelled time, and the reply.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+
+use super::Link;
+use crate::simulator::faults::{Failure, Step};
+use crate::simulator::functions::{Context, Function};
+use crate::simulator::server::{HOST, SYSTEM_ID};
+use crate::simulator::{Call, Generation, User};
+use crate::wire::gateway::server::{self, Event};
+use crate::wire::logon::{self, Logon};
+use crate::wire::{Fault, FaultKind, Reply, ReplyContext, Request};
+
+/// How often a call whose client has gone looks whether the server still runs.
+const POLL: Duration = Duration::from_millis(20);
+
+/// Why a call has no whole reply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cut {
+    Cancelled,
+    Dropped,
+}
+
+struct Dialog<'a> {
+    link: &'a Link<'a>,
+    inbox: Receiver<Event>,
+    logon: Logon,
+}
+
+/// Returns when the connection must end.
+pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
+    let Ok(Event::Message(message)) = inbox.recv() else { return None };
+    let (logon, request) = Logon::decode(&message).ok()?;
+    let dialog = Dialog { link, inbox, logon };
+    dialog.log_on(&request)?;
+    loop {
+        match dialog.inbox.recv().ok()? {
+            Event::Message(message) => dialog.answer(&Request::decode(&message).ok()?, None)?,
+            // The cancel crossed the reply.
+            _ => dialog.cut(Cut::Cancelled)?,
+        }
+    }
+}
+
+impl Dialog<'_> {
+    fn log_on(&self, request: &Request) -> Option<()> {
+        let Link { system, server, .. } = self.link;
+        if system.faults.silences(Step::Logon) {
+            return self.inbox.iter().last().and(None);
+        }
+        let Logon { client, user, password, language, .. } = &self.logon;
+        let classic = system.settings.lock().generation == Generation::Classic;
+        let (release, kernel) = if classic { ("731", "722") } else { ("758", "793") };
+        let description = logon::System {
+            id: SYSTEM_ID.into(),
+            number: format!("{:02}", server.number),
+            host: "simulator".into(),
+            address: HOST.into(),
+            release: release.into(),
+            kernel: kernel.into(),
+            user: user.to_uppercase(),
+            client: client.clone(),
+            language: language.clone(),
+        };
+        if let Err(words) = system.users.log_on(client, user, password) {
+            self.link.count(|counters| counters.failed_logons += 1);
+            return self.send(&description.refuse(&Fault::message(words)), true, false);
+        }
+        self.link.count(|counters| counters.logons += 1);
+        self.answer(request, Some(&description))
+    }
+
+    /// With a `description`, the call came inside the logon and the reply accepts that too.
+    fn answer(&self, request: &Request, description: Option<&logon::System>) -> Option<()> {
+        let Link { system, server, .. } = *self.link;
+        let (cpu, started) = (ThreadTime::try_now(), Instant::now());
+        let mut context = Context {
+            system,
+            server,
+            settings: *system.settings.lock(),
+            user: self.user()?,
+            compress: self.logon.opening.compression,
+            call: Call { function: request.function.clone(), server: server.name.clone(), ..Call::default() },
+            failure: None,
+            work: Default::default(),
+            pause: Duration::ZERO,
+        };
+        let function = Function::find(system, &request.function);
+        let result = if description.is_some() && request.function == "RFCPING" {
+            Ok(context.run(function, request))
+        } else {
+            self.dispatch(&mut context, function, request)
+        };
+        let reply = match result {
+            Ok(reply) => reply,
+            Err(cut) => return self.cut(cut),
+        };
+        if matches!(&reply, Reply::Failure(fault) if fault.kind == FaultKind::Dump) {
+            self.link.count(|counters| counters.dumps += 1);
+        }
+        let envelope = ReplyContext {
+            request,
+            session: self.logon.opening.session,
+            program: function.map_or("SAPMSSY1", Function::program),
+            microseconds: started.elapsed().as_secs_f64() * 1e6,
+        };
+        let message = match description {
+            Some(description) => description.accept(&reply, envelope),
+            None => reply.encode(envelope),
+        };
+        let ends = reply.ends_session();
+        drop(reply);
+        let goes_on = self.send(&message, ends, context.failure == Some(Failure::DropMidReply));
+        let cpu = cpu.and_then(|cpu| cpu.try_elapsed()).unwrap_or_default();
+        self.link.count(|counters| counters.cpu_seconds += cpu.as_secs_f64());
+        goes_on
+    }
+
+    /// Looked up for each call, because authorizations can change during a session.
+    fn user(&self) -> Option<User> {
+        self.link.system.users.get(&self.logon.client, &self.logon.user)
+    }
+
+    /// Runs a call on a work process and books it. The books are done before the client sees the reply.
+    fn dispatch(
+        &self,
+        context: &mut Context,
+        function: Option<Function>,
+        request: &Request,
+    ) -> Result<Reply, Cut> {
+        let system = self.link.system;
+        let reads = function.is_some_and(|function| function.note_read(request, &mut context.call));
+        self.link.count(|counters| {
+            counters.calls += 1;
+            counters.read_calls += usize::from(reads);
+            counters.calls_in_flight += 1;
+        });
+        if reads {
+            context.failure = system.faults.for_read(&context.call, system.ledger.total().calls_in_flight);
+            let hook = system.before_read.lock().clone();
+            hook.inspect(|hook| hook(&context.call));
+        }
+        let result = self.execute(context, function, request);
+
+        let dropped = context.failure == Some(Failure::DropMidReply);
+        context.call.outcome = match &result {
+            Err(Cut::Cancelled) => "cancelled",
+            _ if dropped => "dropped",
+            Err(Cut::Dropped) => "dropped",
+            Ok(Reply::Success(_)) => "ok",
+            Ok(Reply::Failure(fault)) if fault.key.is_empty() => "message",
+            Ok(Reply::Failure(fault)) => &fault.key,
+        }
+        .to_owned();
+        let work = context.work;
+        context.call.rows = if context.call.outcome == "ok" { work.delivered } else { 0 };
+        self.link.count(|counters| {
+            counters.calls_in_flight -= 1;
+            counters.cancelled_calls += usize::from(matches!(result, Err(Cut::Cancelled)));
+            counters.rows_delivered += context.call.rows;
+            counters.rows_skipped += work.skipped;
+            counters.rows_examined += work.delivered + work.skipped + work.rejected;
+        });
+        system.ledger.log(std::mem::take(&mut context.call));
+        result
+    }
+
+    fn execute(
+        &self,
+        context: &mut Context,
+        function: Option<Function>,
+        request: &Request,
+    ) -> Result<Reply, Cut> {
+        let (server, settings) = (self.link.server, context.settings);
+        let mut waited = Ok(());
+        let process = server.work_processes.occupy(settings.profile.contention, || {
+            waited = self.wait(Duration::ZERO);
+            waited.is_err()
+        });
+        let process = waited.and(process.ok_or(Cut::Dropped))?;
+        match context.failure {
+            Some(Failure::Drop) => return Err(Cut::Dropped),
+            Some(Failure::Stall(length)) => self.wait(length.unwrap_or(Duration::MAX))?,
+            _ => {}
+        }
+        let reply = context.run(function, request);
+        self.wait(context.pause)?;
+
+        let seconds = settings.profile.seconds(context.work) * settings.time_scale / server.speed;
+        while let Some(remaining) = process.remaining(seconds) {
+            match self.wait(remaining) {
+                // SAP goes on working for a client that has merely gone away.
+                Err(Cut::Dropped) if !server.is_stopped() => std::thread::sleep(remaining.min(POLL)),
+                other => other?,
+            }
+        }
+        Ok(reply)
+    }
+
+    /// Sleeps, unless the client cancels or goes away. A second call during a call breaks the protocol.
+    fn wait(&self, length: Duration) -> Result<(), Cut> {
+        match self.inbox.recv_timeout(length) {
+            Err(RecvTimeoutError::Timeout) => Ok(()),
+            Ok(Event::Cancel) => Err(Cut::Cancelled),
+            Ok(_) | Err(RecvTimeoutError::Disconnected) => Err(Cut::Dropped),
+        }
+    }
+
+    fn cut(&self, cut: Cut) -> Option<()> {
+        self.link.release();
+        if cut == Cut::Cancelled {
+            self.link.send_payload(&server::cancelled(self.link.conversation)).ok();
+        }
+        None
+    }
+
+    /// Returns whether the conversation goes on.
+    fn send(&self, message: &[u8], ends: bool, only_half: bool) -> Option<()> {
+        if ends || only_half {
+            self.link.release();
+        }
+        let mut allowance = if only_half { message.len() / 2 } else { usize::MAX };
+        for frame in server::reply_frames(self.link.conversation, message, ends) {
+            self.link.send(&frame[..frame.len().min(allowance)]).ok()?;
+            allowance = allowance.checked_sub(frame.len())?;
+        }
+        (!ends).then_some(())
+    }
+}

@@ -1,0 +1,159 @@
+//! What kind of system to simulate, and how that is written in a URL or on a command line.
+
+use std::str::FromStr;
+
+use super::costs::Profile;
+
+/// The three designs of RFC_READ_TABLE.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Generation {
+    Classic,
+    Early,
+    Late,
+}
+
+impl FromStr for Generation {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        choose(
+            "generation",
+            name,
+            &[("classic", Self::Classic), ("early", Self::Early), ("late", Self::Late)],
+        )
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Compression {
+    /// So cheap that the simulator's own CPU does not limit a modelled run.
+    Fast,
+    /// The size and the mix of tokens that SAP's coder gives, at about its cost.
+    Sap,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Settings {
+    pub profile: Profile,
+    /// Multiplies every modelled cost.
+    pub time_scale: f64,
+    pub work_processes: usize,
+    pub seed: u64,
+    pub generation: Generation,
+    pub compression: Compression,
+    /// 0 takes any free port.
+    pub port: u16,
+    pub max_connections: Option<usize>,
+    /// The bytes that one call may hold before it dumps.
+    pub memory_limit: Option<usize>,
+    /// Without GET_SORTED, rows come in a new order each time. Otherwise they happen to come in key order.
+    pub shuffle: bool,
+    pub glue_lines: bool,
+    pub strict_parentheses: bool,
+    pub strict_literals: bool,
+    /// The classic function dumps on tables that have a FLTP column.
+    pub alignment_dump: bool,
+    /// Without a table access list, the early function records a suspicious clause and still runs it.
+    pub access_list: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            profile: Profile::NONE,
+            time_scale: 1.0,
+            work_processes: 8,
+            seed: 0,
+            generation: Generation::Late,
+            compression: Compression::Fast,
+            port: 0,
+            max_connections: None,
+            memory_limit: None,
+            shuffle: true,
+            glue_lines: false,
+            strict_parentheses: false,
+            strict_literals: true,
+            alignment_dump: false,
+            access_list: true,
+        }
+    }
+}
+
+impl Settings {
+    /// The options that `from_pairs` takes.
+    pub const NAMES: [&str; 7] =
+        ["profile", "time_scale", "work_processes", "seed", "generation", "compression", "port"];
+
+    pub fn from_pairs(pairs: &[(String, String)]) -> Result<Self, String> {
+        let mut settings = Self::default();
+        for (name, value) in pairs {
+            match name.as_str() {
+                "work_processes" => settings.work_processes = number(name, value, 1..=1000)?,
+                "seed" => settings.seed = number(name, value, 0..=u64::MAX)?,
+                "port" => settings.port = number(name, value, 0..=u16::MAX)?,
+                known if Self::NAMES.contains(&known) => settings.change(name, value)?,
+                _ => return Err(unknown("simulator option", name, &Self::NAMES)),
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Sets one of the things that may change while the system runs.
+    pub fn change(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let switch = || choose(name, value, &[("true", true), ("false", false)]);
+        let limit = || match value {
+            "None" => Ok(None),
+            _ => number(name, value, 0..=usize::MAX).map(Some),
+        };
+        match name {
+            "profile" => self.profile = choose(name, value, &Profile::ALL)?,
+            "time_scale" => self.time_scale = number(name, value, 0.0..=1000.0)?,
+            "generation" => self.generation = value.parse()?,
+            "compression" => {
+                self.compression =
+                    choose(name, value, &[("fast", Compression::Fast), ("sap", Compression::Sap)])?;
+            }
+            "max_connections" => self.max_connections = limit()?,
+            "memory_limit" => self.memory_limit = limit()?,
+            "shuffle" => self.shuffle = switch()?,
+            "glue_lines" => self.glue_lines = switch()?,
+            "strict_parentheses" => self.strict_parentheses = switch()?,
+            "strict_literals" => self.strict_literals = switch()?,
+            "alignment_dump" => self.alignment_dump = switch()?,
+            "access_list" => self.access_list = switch()?,
+            _ => return Err(format!("{name:?} is nothing that a running simulator can change")),
+        }
+        Ok(())
+    }
+}
+
+fn number<T: FromStr + PartialOrd + std::fmt::Display>(
+    name: &str,
+    value: &str,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<T, String> {
+    value.trim().parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
+        format!(
+            "the simulator's {name} must be a number from {} to {}, not {value:?}",
+            range.start(),
+            range.end()
+        )
+    })
+}
+
+pub(super) fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let chosen = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(name));
+    let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+    chosen.map(|(_, value)| *value).ok_or_else(|| unknown(what, name, &names))
+}
+
+/// Says that a name is not among the known ones, and suggests the nearest.
+pub(super) fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> String {
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
+    let nearest =
+        known.iter().filter(|other| likeness(other) > 0.8).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let hint = nearest.map(|nearest| format!(" Did you mean {nearest:?}?")).unwrap_or_default();
+    let more = if known.len() > 20 { ", ..." } else { "" };
+    format!("Unknown {what} {name:?}.{hint} Choose from {}{more}.", known[..known.len().min(20)].join(", "))
+}

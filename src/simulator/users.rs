@@ -1,0 +1,144 @@
+//! Users: their passwords, their lock, their number format, and what they may not do.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+
+use super::data::{Definition, Table};
+use super::settings::choose;
+use crate::wire::Secret;
+
+pub const DEMO_USER: &str = "DEMO";
+pub const DEMO_PASSWORD: &str = "demo";
+pub const DEMO_CLIENT: &str = "001";
+
+/// The default of login/fails_to_user_lock.
+const FAILURES_TO_LOCK: u32 = 5;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NumberFormat {
+    /// USR01-DCPFM.
+    code: &'static str,
+    pub thousands: u8,
+    pub decimal: u8,
+}
+
+const NUMBER_FORMATS: [(&str, NumberFormat); 3] = [
+    ("1.234,5", NumberFormat { code: "", thousands: b'.', decimal: b',' }),
+    ("1,234.5", NumberFormat { code: "X", thousands: b',', decimal: b'.' }),
+    ("1 234,5", NumberFormat { code: "Y", thousands: b' ', decimal: b',' }),
+];
+
+#[derive(Debug, Clone)]
+pub struct User {
+    pub client: String,
+    pub name: String,
+    password: Secret,
+    pub number_format: NumberFormat,
+    /// Names, each of which may end in `*`.
+    pub denied_functions: Vec<String>,
+    pub denied_tables: Vec<String>,
+    failures: u32,
+}
+
+impl User {
+    pub fn new(client: &str, name: &str, password: &str, number_format: &str) -> Result<Self, String> {
+        if client.len() != 3 || !client.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Err(format!("a client has three digits, as in \"001\", not {client:?}"));
+        }
+        let name = name.trim().to_uppercase();
+        if !(1..=12).contains(&name.encode_utf16().count()) {
+            return Err(format!("a user's name has 1 to 12 characters, not {name:?}"));
+        }
+        Ok(Self {
+            client: client.into(),
+            name,
+            password: Secret::new(password),
+            number_format: choose("number format", number_format, &NUMBER_FORMATS)?,
+            denied_functions: Vec::new(),
+            denied_tables: Vec::new(),
+            failures: 0,
+        })
+    }
+
+    pub fn may_call(&self, function: &str) -> bool {
+        !covers(&self.denied_functions, function)
+    }
+
+    pub fn may_read(&self, table: &str) -> bool {
+        !covers(&self.denied_tables, table)
+    }
+}
+
+fn covers(patterns: &[String], name: &str) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start)))
+}
+
+/// By client and name.
+pub struct Users(Mutex<BTreeMap<(String, String), User>>);
+
+impl Default for Users {
+    /// The demo user, in both clients that have rows.
+    fn default() -> Self {
+        let users = Self(Mutex::default());
+        for client in [DEMO_CLIENT, "002"] {
+            users.put(
+                User::new(client, DEMO_USER, DEMO_PASSWORD, NUMBER_FORMATS[0].0)
+                    .expect("the demo user is valid"),
+            );
+        }
+        users
+    }
+}
+
+impl Users {
+    pub fn put(&self, user: User) {
+        self.0.lock().insert(key(&user.client, &user.name), user);
+    }
+
+    pub fn get(&self, client: &str, name: &str) -> Option<User> {
+        self.0.lock().get(&key(client, name)).cloned()
+    }
+
+    /// Takes authorizations from the users of this name, in every client.
+    pub fn deny(&self, name: &str, functions: &[String], tables: &[String]) -> Result<(), String> {
+        let mut users = self.0.lock();
+        let mut named = users.values_mut().filter(|user| user.name == name.to_uppercase()).peekable();
+        named.peek().ok_or_else(|| format!("The simulator has no user {name:?}; add it first."))?;
+        for user in named {
+            user.denied_functions.extend(functions.iter().map(|name| name.to_uppercase()));
+            user.denied_tables.extend(tables.iter().map(|name| name.to_uppercase()));
+        }
+        Ok(())
+    }
+
+    /// The user, or SAP's words of refusal.
+    pub fn log_on(&self, client: &str, name: &str, password: &Secret) -> Result<User, &'static str> {
+        const INCORRECT: &str = "Name or password is incorrect (repeat logon)";
+        let mut users = self.0.lock();
+        let user = users.get_mut(&key(client, name)).ok_or(INCORRECT)?;
+        if user.failures >= FAILURES_TO_LOCK {
+            return Err("Password logon no longer possible - too many failed attempts");
+        }
+        if user.password != *password {
+            user.failures += 1;
+            return Err(INCORRECT);
+        }
+        user.failures = 0;
+        Ok(user.clone())
+    }
+
+    pub fn usr01(&self) -> Table {
+        let columns = ["MANDT* CLNT", "BNAME* CHAR 12", "DATFM CHAR 1", "DCPFM CHAR 1"];
+        let users = self.0.lock();
+        let rows: Vec<_> =
+            users.values().map(|user| [&user.client, &user.name, "6", user.number_format.code]).collect();
+        Definition::built_in("USR01", "User Master Record", &columns).filled(&rows)
+    }
+}
+
+fn key(client: &str, name: &str) -> (String, String) {
+    (client.to_owned(), name.to_uppercase())
+}
