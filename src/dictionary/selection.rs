@@ -1,0 +1,175 @@
+//! One call of the read function, and where the fields stand in its reply.
+
+use super::ReadFunction;
+use crate::transport::{Call, Parameter, Results};
+use crate::wire::Malformed;
+use crate::wire::layout::{RFC_DB_FLD, RFC_DB_OPT, Value};
+
+/// The most bytes in a reply whose rows have no fixed width.
+pub const MAX_REPLY: usize = 2 << 30;
+
+/// ROWSKIPS and ROWCOUNT are INT4, and SAP adds them. This holds only numbers whose sum fits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct RowSkips {
+    skip: i32,
+    count: i32,
+}
+
+impl RowSkips {
+    pub fn new(skip: usize, count: usize) -> Option<Self> {
+        let (skip, count) = (i32::try_from(skip).ok()?, i32::try_from(count).ok()?);
+        skip.checked_add(count).map(|_| Self { skip, count })
+    }
+
+    /// The first `count` rows, or as many as SAP can count.
+    pub fn first(count: usize) -> Self {
+        Self { skip: 0, count: i32::try_from(count).unwrap_or(i32::MAX) }
+    }
+
+    pub fn skip(self) -> usize {
+        self.skip as usize
+    }
+
+    /// Zero means all.
+    pub fn count(self) -> usize {
+        self.count as usize
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    /// Rows of fixed width, of which the fields take at most this many characters.
+    Data {
+        characters: usize,
+    },
+    EtData {
+        delimiter: char,
+    },
+    /// Only the list of fields.
+    Nothing,
+}
+
+#[derive(Debug, Clone)]
+pub struct Selection<'a> {
+    pub table: &'a str,
+    pub fields: Vec<&'a str>,
+    /// The WHERE clause, in lines of OPTIONS.
+    pub lines: Vec<String>,
+    pub window: RowSkips,
+    pub sorted: bool,
+    pub route: Route,
+}
+
+/// Where SAP put a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Selected {
+    /// Among the parts of an ET_DATA line.
+    pub position: usize,
+    /// In characters, within a DATA row.
+    pub offset: usize,
+    pub length: usize,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(table: &'a str, fields: Vec<&'a str>) -> Self {
+        let route = Route::Data { characters: usize::MAX };
+        Self { table, fields, lines: Vec::new(), window: RowSkips::default(), sorted: false, route }
+    }
+
+    /// Parameters stand in the order in which SAP's SDK sends them, and defaults are left out as it does.
+    pub fn call(&self, function: &ReadFunction) -> Call {
+        let mut call = Call::new(&function.name);
+        if function.et_data {
+            call = call.with("ET_DATA", Parameter::Lines);
+        }
+        if function.outputs[0].0 != "DATA" {
+            call = call.with("OUT_TABLE", Parameter::TextOut { width: 30 });
+        }
+        if let Route::EtData { delimiter } = self.route {
+            call = call.text("DELIMITER", 1, &delimiter.to_string());
+        }
+        if self.sorted {
+            call = call.text("GET_SORTED", 1, "X");
+        }
+        if self.route == Route::Nothing {
+            call = call.text("NO_DATA", 1, "X");
+        }
+        call = call.text("QUERY_TABLE", 30, self.table);
+        for (name, number) in [("ROWCOUNT", self.window.count), ("ROWSKIPS", self.window.skip)] {
+            if number > 0 {
+                call = call.with(name, Parameter::Int(number));
+            }
+        }
+        let needed = match self.route {
+            Route::Data { characters } => characters.max(1),
+            Route::EtData { .. } => {
+                call = call.text("USE_ET_DATA_4_RETURN", 1, "X");
+                1
+            }
+            Route::Nothing => 1,
+        };
+        for &(name, width) in &function.outputs {
+            call = call.with(name, Parameter::Rows { characters: needed.min(width) });
+        }
+        call.reply_limit = match self.route {
+            Route::Data { .. } if self.window.count > 0 => self
+                .window
+                .count()
+                .saturating_mul(2 * function.width() + 256)
+                .saturating_add(call.reply_limit),
+            _ => MAX_REPLY,
+        };
+        let fields = self.fields.iter().flat_map(|name| RFC_DB_FLD.row(&[("FIELDNAME", Value::Text(name))]));
+        let lines = self.lines.iter().flat_map(|line| RFC_DB_OPT.row(&[("TEXT", Value::Text(line))]));
+        call.with("FIELDS", Parameter::Table { layout: &RFC_DB_FLD, rows: fields.collect() })
+            .with("OPTIONS", Parameter::Table { layout: &RFC_DB_OPT, rows: lines.collect() })
+    }
+
+    /// The place of each field that was asked for. SAP reorders fields, and drops some without a word.
+    pub fn selected(&self, results: &dyn Results) -> Result<Vec<Selected>, Malformed> {
+        let rows = results.rows("FIELDS")?;
+        let names: Vec<_> = rows.iter().map(|row| RFC_DB_FLD.text(row, "FIELDNAME")).collect();
+        let place = |name: &&str| {
+            let position = names.iter().position(|returned| returned == name)?;
+            let number = |member| RFC_DB_FLD.number(&rows[position], member);
+            Some(Selected { position, offset: number("OFFSET")?, length: number("LENGTH")? })
+        };
+        let missing = |name| {
+            Malformed(format!("SAP left out column {name}, perhaps because the table has just changed"))
+        };
+        let places = self
+            .fields
+            .iter()
+            .map(|name| place(name).ok_or_else(|| missing(name)))
+            .collect::<Result<Vec<_>, _>>()?;
+        if rows.len() != places.len() {
+            return Err(Malformed(format!("SAP returned {} columns for {}", rows.len(), places.len())));
+        }
+        Ok(places)
+    }
+
+    /// The parameter that holds the rows, and their number.
+    pub fn output(
+        &self,
+        function: &ReadFunction,
+        results: &dyn Results,
+    ) -> Result<(&'static str, usize), Malformed> {
+        let mut filled = Vec::new();
+        let et_data = matches!(self.route, Route::EtData { .. }).then_some("ET_DATA");
+        for name in et_data.into_iter().chain(function.outputs.iter().map(|output| output.0)) {
+            filled.push((name, results.count(name)?));
+        }
+        let expected = filled[0];
+        filled.retain(|(_, count)| *count > 0);
+        match filled[..] {
+            [] => Ok(expected),
+            [(name, count)] if et_data.is_none_or(|wanted| wanted == name) => {
+                if self.window.count > 0 && count > self.window.count() {
+                    return Err(Malformed(format!("SAP returned {count} rows for {}", self.window.count)));
+                }
+                Ok((name, count))
+            }
+            _ => Err(Malformed("the rows are not in the parameter that was asked for".to_owned())),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! A table or view, as DDIF_FIELDINFO_GET describes it.
+
+use std::sync::Arc;
+
+use super::{Caller, Field, Reference, SapType};
+use crate::error::{Error, Kind, Result, did_you_mean};
+use crate::transport::{Call, Failure, Parameter, advice};
+use crate::wire::Malformed;
+use crate::wire::layout::DFIES;
+
+const FUNCTION: &str = "DDIF_FIELDINFO_GET";
+const MAX_NAME: usize = 30;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TableClass {
+    Transparent,
+    /// Stored inside another table, so only its leading key columns reach the database.
+    Cluster,
+    Pool,
+    /// Its key need not be unique, and may be NULL.
+    View,
+}
+
+#[derive(Debug, Clone)]
+pub struct Table {
+    pub name: String,
+    pub class: TableClass,
+    /// In dictionary order.
+    pub fields: Vec<Arc<Field>>,
+}
+
+impl Table {
+    /// A table's name as SAP stores it.
+    pub fn normal_name(name: &str) -> Result<String> {
+        let normal = name.trim().to_uppercase();
+        if normal.is_empty() || normal.encode_utf16().count() > MAX_NAME {
+            let message = format!("{name:?} is no table name: those have 1 to {MAX_NAME} characters.");
+            return Err(Error::new(Kind::TableNotFound, message).on_table(&normal));
+        }
+        Ok(normal)
+    }
+
+    pub fn describe(caller: Caller<'_>, name: &str) -> Result<Self> {
+        let name = Self::normal_name(name)?;
+        let call = Call::new(FUNCTION)
+            .with("DDOBJTYPE", Parameter::TextOut { width: 8 })
+            .text("TABNAME", MAX_NAME, &name)
+            .table_out("DFIES_TAB", &DFIES);
+        let described = caller(&call).and_then(|results| {
+            let fields = results
+                .rows("DFIES_TAB")?
+                .iter()
+                .filter_map(|row| field(row).transpose())
+                .collect::<Result<Vec<_>, _>>()?;
+            Ok((results.text("DDOBJTYPE")?, fields))
+        });
+        let absent = |why: &str| format!("{name} {why}. Find tables with search_tables() or `erpl tables`.");
+        let error = match described {
+            Ok((class, _)) if matches!(class.as_str(), "INTTAB" | "APPEND" | "TTYP" | "DTEL") => {
+                Error::new(Kind::TableNotFound, absent("is a structure or a type, and holds no rows"))
+            }
+            Ok((_, fields)) if fields.is_empty() => Error::new(Kind::TableNotFound, absent("has no columns")),
+            Ok((class, fields)) => {
+                let class = match class.as_str() {
+                    "TRANSP" => TableClass::Transparent,
+                    "CLUSTER" => TableClass::Cluster,
+                    "POOL" => TableClass::Pool,
+                    _ => TableClass::View,
+                };
+                return Ok(Self { name, class, fields });
+            }
+            Err(Failure::Fault(fault)) if fault.key == "NOT_FOUND" => advice::from_fault(
+                Kind::TableNotFound,
+                &fault,
+                absent("is not a table or view of this system"),
+            ),
+            Err(failure) => advice::explain(failure, FUNCTION, &format!("describe table {name}")),
+        };
+        Err(error.on_table(&name))
+    }
+
+    /// The position of the column that a user named, in either case.
+    pub fn position(&self, column: &str) -> Result<usize> {
+        let wanted = column.trim().to_uppercase();
+        self.fields.iter().position(|field| field.name.to_uppercase() == wanted).ok_or_else(|| {
+            let mut hint = did_you_mean(&wanted, self.fields.iter().map(|field| field.name.as_str()));
+            if wanted.contains([',', ' ']) {
+                hint = " Give each name as an item of a list.".to_owned();
+            }
+            let message = format!(
+                "Table {0} has no column {wanted}.{hint} describe(\"{0}\") lists its columns.",
+                self.name
+            );
+            Error::new(Kind::ColumnNotFound, message).on_table(&self.name).on_column(&wanted)
+        })
+    }
+
+    /// Whether SAP limits reads to the logon client, by the first column. T000 is the list of clients itself.
+    pub fn has_client(&self) -> bool {
+        self.name != "T000" && self.fields.first().is_some_and(|field| field.datatype == "CLNT" && field.key)
+    }
+
+    /// The positions of the key columns, without the client.
+    pub fn key(&self) -> Vec<usize> {
+        (usize::from(self.has_client())..self.fields.len()).filter(|&index| self.fields[index].key).collect()
+    }
+
+    /// The bytes that SAP holds for each row that it reads or skips, whatever columns were asked for.
+    pub fn row_bytes(&self) -> usize {
+        self.fields.iter().map(|field| field.internal_length).sum()
+    }
+}
+
+/// `None` for the associations of a CDS view, which are listed among its fields.
+fn field(row: &[u8]) -> Result<Option<Arc<Field>>, Malformed> {
+    let text = |member| DFIES.text(row, member);
+    let (name, datatype, inttype) = (text("FIELDNAME"), text("DATATYPE"), text("INTTYPE"));
+    if datatype == "NODE" {
+        return Ok(None);
+    }
+    let number =
+        |member| DFIES.number(row, member).ok_or_else(|| Malformed(format!("field {name} has no {member}")));
+    let sap_type = SapType::of(&datatype, &inttype)
+        .ok_or_else(|| Malformed(format!("field {name} has the unknown type {datatype} ({inttype})")))?;
+    Ok(Some(Arc::new(Field {
+        internal_length: number("INTLEN")?,
+        key: text("KEYFLAG") == "X",
+        description: text("FIELDTEXT"),
+        data_element: text("ROLLNAME"),
+        conversion_exit: text("CONVEXIT"),
+        check_table: text("CHECKTABLE"),
+        reference: Some(Reference { table: text("REFTABLE"), field: text("REFFIELD") })
+            .filter(|r| !r.field.is_empty()),
+        datatype,
+        ..Field::new(&name, sap_type, number("LENG")?, number("DECIMALS")?)
+    })))
+}

@@ -1,0 +1,150 @@
+//! A condition as a list of tokens, and its lines of 72 characters.
+
+use super::Literal;
+use crate::wire::layout::OPTIONS_LINE;
+
+/// The empty condition is true for every row.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Condition {
+    tokens: Vec<String>,
+    /// Whether it needs parentheses beside an AND.
+    loose: bool,
+}
+
+impl Condition {
+    /// Tokens whose structure is not known, such as a user's.
+    pub(super) fn opaque(tokens: Vec<String>) -> Self {
+        Self { tokens, loose: true }
+    }
+
+    fn simple<'a>(tokens: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { tokens: tokens.into_iter().map(str::to_owned).collect(), loose: false }
+    }
+
+    pub fn compare(column: &str, operator: &'static str, value: &Literal) -> Self {
+        Self::simple([column, operator, value.as_str()])
+    }
+
+    pub fn like(column: &str, pattern: &Literal, escape: &Literal) -> Self {
+        Self::simple([column, "LIKE", pattern.as_str(), "ESCAPE", escape.as_str()])
+    }
+
+    /// `values` is not empty.
+    pub fn among(column: &str, values: &[Literal]) -> Self {
+        if let [value] = values {
+            return Self::compare(column, "=", value);
+        }
+        let list = values.iter().flat_map(|value| [",", value.as_str()]).skip(1);
+        Self::simple([column, "IN", "("].into_iter().chain(list).chain([")"]))
+    }
+
+    pub fn is_null(column: &str) -> Self {
+        Self::simple([column, "IS", "NULL"])
+    }
+
+    pub fn is_not_null(column: &str) -> Self {
+        Self::simple([column, "IS", "NOT", "NULL"])
+    }
+
+    pub fn negated(self) -> Self {
+        Self { tokens: [vec!["NOT".to_owned()], parenthesized(self.tokens)].concat(), loose: false }
+    }
+
+    pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
+        Self::join(conditions.into_iter().filter(|condition| !condition.is_true()).collect(), "AND")
+    }
+
+    /// `conditions` is not empty.
+    pub fn any(conditions: impl IntoIterator<Item = Self>) -> Self {
+        let conditions: Vec<_> = conditions.into_iter().collect();
+        if conditions.iter().any(Self::is_true) { Self::default() } else { Self::join(conditions, "OR") }
+    }
+
+    fn join(mut conditions: Vec<Self>, word: &str) -> Self {
+        if conditions.len() <= 1 {
+            return conditions.pop().unwrap_or_default();
+        }
+        let mut tokens = Vec::new();
+        for condition in conditions {
+            if !tokens.is_empty() {
+                tokens.push(word.to_owned());
+            }
+            tokens.extend(if condition.loose && word == "AND" {
+                parenthesized(condition.tokens)
+            } else {
+                condition.tokens
+            });
+        }
+        Self { tokens, loose: word == "OR" }
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.tokens.is_empty()
+    }
+
+    /// The characters that it takes.
+    pub fn size(&self) -> usize {
+        self.tokens.iter().map(|token| token.len() + 1).sum()
+    }
+
+    /// Lines break only between tokens, and each starts with a blank, since some systems glue them together.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        let mut room = 0;
+        for token in &self.tokens {
+            let width = token.encode_utf16().count();
+            let gap = if token == "," { "" } else { " " };
+            match lines.last_mut() {
+                Some(line) if gap.len() + width <= room => {
+                    line.extend([gap, token]);
+                    room -= gap.len() + width;
+                }
+                _ => {
+                    lines.push(format!(" {token}"));
+                    room = OPTIONS_LINE.saturating_sub(1 + width);
+                }
+            }
+        }
+        lines
+    }
+}
+
+fn parenthesized(tokens: Vec<String>) -> Vec<String> {
+    std::iter::once("(".to_owned()).chain(tokens).chain([")".to_owned()]).collect()
+}
+
+impl std::fmt::Display for Condition {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.lines().concat().trim_start())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::filter::Screen;
+
+    fn literal(text: &str) -> Literal {
+        Literal::new(text, Screen::STRICTEST).unwrap()
+    }
+
+    #[test]
+    fn an_or_keeps_its_meaning_beside_an_and() {
+        let [a, b, c] = ["A", "B", "C"].map(|column| Condition::compare(column, "=", &literal("1")));
+        let whole = Condition::all([Condition::any([a, b]), Condition::default(), c]);
+        assert_eq!(whole.to_string(), "( A = '1' OR B = '1' ) AND C = '1'");
+    }
+
+    #[test]
+    fn lines_never_cut_a_literal() {
+        let values: Vec<_> = (1..=69).map(|length| literal(&"a  b".repeat(20)[..length])).collect();
+        let lines = Condition::among("NAME", &values).lines();
+        for line in &lines {
+            assert!(
+                line.starts_with(' ') && line.len() <= 72 && line.matches('\'').count() % 2 == 0,
+                "{line}"
+            );
+        }
+        assert!(values.iter().all(|value| lines.iter().any(|line| line.contains(value.as_str()))));
+    }
+}

@@ -1,0 +1,194 @@
+//! Keys, the bounds between them, and the conditions that select a range. Nothing here orders two keys:
+//! that is for the server alone.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::value::{is_date, is_digits, is_time};
+use super::{Condition, Literal, Screen};
+use crate::dictionary::{Field, SapType};
+use crate::error::{Error, Result};
+
+/// The stored text of each key column, without the client.
+pub type Key = Vec<String>;
+
+/// A place in key order: just before, or just after, all keys that start with these values.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bound {
+    pub values: Key,
+    pub after: bool,
+}
+
+impl Bound {
+    pub fn before(values: Key) -> Self {
+        Self { values, after: false }
+    }
+
+    pub fn after(values: Key) -> Self {
+        Self { values, after: true }
+    }
+}
+
+/// The keys between two bounds. Either end may be open.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeyRange {
+    pub low: Option<Bound>,
+    pub high: Option<Bound>,
+}
+
+/// The leading key columns on which ranges are cut.
+#[derive(Debug, Clone, Default)]
+pub struct KeyColumns {
+    pub fields: Vec<Arc<Field>>,
+    /// Whether no two rows agree in all of them.
+    pub unique: bool,
+}
+
+impl KeyColumns {
+    /// Whether a column can stand in a key range at all.
+    pub fn admits(field: &Field) -> bool {
+        let comparable = match field.sap_type {
+            SapType::Char
+            | SapType::ShortString
+            | SapType::Date
+            | SapType::Time
+            | SapType::Packed
+            | SapType::UtcLong => true,
+            SapType::Numc => Literal::new(&"0".repeat(field.length), Screen::STRICTEST).is_ok(),
+            SapType::Raw => Literal::new(&"00".repeat(field.length), Screen::STRICTEST).is_ok(),
+            other => other.is_integer(),
+        };
+        comparable && !Screen::STRICTEST.objects_to(&field.name)
+    }
+
+    /// Whether every system takes these values as literals, and means the same by them.
+    pub fn is_writable(&self, key: &[String]) -> bool {
+        self.fields.iter().zip(key).all(|(field, value)| literal(field, value).is_some())
+    }
+
+    /// The longest writable start of a key, if it has any.
+    pub fn writable_start(&self, key: &[String]) -> Option<Key> {
+        let mut start = Key::new();
+        for (field, value) in self.fields.iter().zip(key) {
+            if literal(field, value).is_none() {
+                start.extend(shortened(field, value));
+                break;
+            }
+            start.push(value.clone());
+        }
+        (!start.is_empty()).then_some(start)
+    }
+
+    pub fn condition(&self, range: &KeyRange) -> Result<Condition> {
+        let (mut low, mut high) = (self.terms(range.low.as_ref())?, self.terms(range.high.as_ref())?);
+        // Columns in which both ends agree become equalities, which every optimizer can follow into the index.
+        let shared = low
+            .iter()
+            .zip(&high)
+            .take(low.len().min(high.len()).saturating_sub(1))
+            .take_while(|(a, b)| a == b)
+            .count();
+        high.drain(..shared);
+        let equal: Vec<_> =
+            low.drain(..shared).map(|(name, value)| Condition::compare(name, "=", &value)).collect();
+        let low = range.low.as_ref().map(|bound| beyond(&low, [">", ">="], !bound.after));
+        let high = range.high.as_ref().map(|bound| beyond(&high, ["<", "<="], bound.after));
+        Ok(Condition::all(equal.into_iter().chain(low).chain(high)))
+    }
+
+    fn terms(&self, bound: Option<&Bound>) -> Result<Vec<(&str, Literal)>> {
+        let Some(Bound { values, .. }) = bound else { return Ok(Vec::new()) };
+        let terms: Vec<_> = self
+            .fields
+            .iter()
+            .zip(values)
+            .map_while(|(field, value)| Some((field.name.as_str(), literal(field, value)?)))
+            .collect();
+        if terms.is_empty() || terms.len() != values.len() {
+            return Err(Error::config(format!(
+                "The bound {values:?} does not fit the table's key, which may have changed. Plan the read again."
+            )));
+        }
+        Ok(terms)
+    }
+}
+
+/// SAP has no row comparison, so `(A, B) > (a, b)` is `A >= a AND ( A > a OR B > b )`.
+fn beyond(terms: &[(&str, Literal)], [strict, weak]: [&'static str; 2], inclusive: bool) -> Condition {
+    match terms {
+        [] => Condition::default(),
+        [(name, value)] => Condition::compare(name, if inclusive { weak } else { strict }, value),
+        [(name, value), rest @ ..] => Condition::all([
+            Condition::compare(name, weak, value),
+            Condition::any([
+                Condition::compare(name, strict, value),
+                beyond(rest, [strict, weak], inclusive),
+            ]),
+        ]),
+    }
+}
+
+/// Stored values are not validated, but a strict system dumps on a literal that is not valid for its column.
+fn literal(field: &Field, value: &str) -> Option<Literal> {
+    let valid = match field.sap_type {
+        SapType::Char | SapType::ShortString => !value.ends_with(' '),
+        SapType::Numc => value.len() == field.length && is_digits(value),
+        SapType::Date => value == "00000000" || is_date(value),
+        SapType::Time => is_time(value),
+        SapType::Raw => value.len() == 2 * field.length && value.bytes().all(|byte| byte.is_ascii_hexdigit()),
+        SapType::UtcLong => value.len() == 27 && value.starts_with(|c: char| c.is_ascii_digit()),
+        _ => is_digits(&value.strip_prefix('-').unwrap_or(value).replacen('.', "", 1)),
+    };
+    Literal::new(value, Screen::STRICTEST).ok().filter(|_| valid)
+}
+
+fn shortened(field: &Field, value: &str) -> Option<String> {
+    let candidates: Vec<String> = match field.sap_type {
+        SapType::Char | SapType::ShortString => {
+            value.char_indices().skip(1).take(70).map(|(end, _)| value[..end].to_owned()).collect()
+        }
+        // The half of a RAW value that DATA shows.
+        SapType::Raw => vec![format!("{value:0<width$}", width = 2 * field.length)],
+        _ => Vec::new(),
+    };
+    candidates.into_iter().rfind(|candidate| literal(field, candidate).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn columns() -> KeyColumns {
+        let fields = [("A", SapType::Char, 90), ("B", SapType::Numc, 2), ("C", SapType::Date, 8)];
+        KeyColumns {
+            fields: fields
+                .map(|(name, sap_type, length)| Arc::new(Field::new(name, sap_type, length, 0)))
+                .to_vec(),
+            unique: true,
+        }
+    }
+
+    fn key(values: &[&str]) -> Key {
+        values.iter().map(|&value| value.to_owned()).collect()
+    }
+
+    #[test]
+    fn a_range_compares_column_by_column() {
+        let text = |low: &[&str], high: &[&str]| {
+            let range = KeyRange { low: Some(Bound::after(key(low))), high: Some(Bound::before(key(high))) };
+            columns().condition(&range).unwrap().to_string()
+        };
+        assert_eq!(text(&["x", "01"], &["y"]), "A >= 'x' AND ( A > 'x' OR B > '01' ) AND A < 'y'");
+        assert_eq!(text(&["x", "01"], &["x", "07"]), "A = 'x' AND B > '01' AND B < '07'");
+    }
+
+    #[test]
+    fn an_unwritable_key_is_cut_back_to_what_can_be_written() {
+        let start = |values: &[&str]| columns().writable_start(&key(values));
+        assert_eq!(start(&["AB |C", "01", "20260101"]), Some(key(&["AB"])));
+        assert_eq!(start(&["A", "01", "20260231"]), Some(key(&["A", "01"])));
+        assert_eq!(start(&[&"x".repeat(80), "01", "20260101"]), Some(key(&[&"x".repeat(69)])));
+        assert_eq!(start(&["{", "01", "20260101"]), None);
+    }
+}
