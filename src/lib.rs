@@ -8,6 +8,8 @@ mod python;
 
 pub mod decode;
 
+pub mod plan;
+
 pub mod filter;
 
 pub mod dictionary;

@@ -54,7 +54,7 @@ impl Value {
     }
 
     /// The error completes "the column takes ...".
-    pub(super) fn stored(&self, field: &Field) -> Result<String, String> {
+    pub fn stored(&self, field: &Field) -> Result<String, String> {
         let length = field.length;
         let (stored, takes) = match field.sap_type {
             SapType::Numc => (self.digits(field), format!("at most {length} digits")),

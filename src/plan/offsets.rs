@@ -1,0 +1,166 @@
+//! Paging by ROWSKIPS windows. SAP walks all earlier rows again for each, so this is for what has no key.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::chain::Chain;
+use super::{Accepted, End, Keys, Pace, PageId, Paging, Piece, Purpose, Query, Step};
+use crate::dictionary::RowSkips;
+use crate::error::{Error, Result};
+use crate::filter::{Bound, KeyColumns, KeyRange};
+
+/// The rows of a piece from `skip` to `end`, or to the piece's end.
+#[derive(Debug, Clone, Copy)]
+struct Span {
+    piece: usize,
+    skip: usize,
+    end: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Progress {
+    in_flight: usize,
+    has_full_page: bool,
+    /// Where a window came back short.
+    end: Option<usize>,
+}
+
+pub struct Offsets {
+    columns: KeyColumns,
+    pieces: Vec<(Piece, Progress)>,
+    spans: Chain<Span>,
+    /// By piece and first row.
+    waiting: BTreeMap<(usize, usize), PageId>,
+    in_flight: BTreeSet<PageId>,
+}
+
+/// SAP wants ROWSKIPS to be a multiple of ROWCOUNT. This is the least such count that covers `wanted`, or
+/// else the greatest up to `most`.
+fn row_count(skip: usize, wanted: usize, most: usize) -> usize {
+    let wanted = wanted.min(most);
+    (wanted..=most).chain((1..wanted).rev()).find(|&count| skip.is_multiple_of(count)).unwrap_or(1)
+}
+
+impl Offsets {
+    pub fn new(pieces: Vec<Piece>, columns: KeyColumns) -> Self {
+        Self {
+            columns,
+            spans: Chain::new((0..pieces.len()).map(|piece| Span { piece, skip: 0, end: None })),
+            waiting: (0..pieces.len()).map(|piece| ((piece, 0), piece)).collect(),
+            pieces: pieces.into_iter().map(|piece| (piece, Progress::default())).collect(),
+            in_flight: BTreeSet::new(),
+        }
+    }
+
+    fn land(&mut self, id: PageId) -> Span {
+        let span = self.spans[id];
+        self.pieces[span.piece].1.in_flight -= usize::from(self.in_flight.remove(&id));
+        span
+    }
+
+    fn queue(&mut self, id: PageId) {
+        let span = self.spans[id];
+        self.waiting.insert((span.piece, span.skip), id);
+    }
+
+    /// A key range is cheaper for SAP than the window, and finds the same rows though others come and go.
+    fn later_groups(&self, query: &Query, keys: &dyn Keys) -> (Query, End) {
+        let rows = keys.rows();
+        if rows > 0 && self.columns.unique {
+            let (first, last) = (keys.key(0), keys.key(rows - 1));
+            if self.columns.is_writable(&first) && self.columns.is_writable(&last) {
+                let range =
+                    KeyRange { low: Some(Bound::before(first)), high: Some(Bound::after(last.clone())) };
+                let window = RowSkips::first(query.window.count());
+                return (
+                    Query { piece: Piece { range, ..query.piece }, within: KeyRange::default(), window },
+                    End::Key(last),
+                );
+            }
+        }
+        (query.clone(), End::Window)
+    }
+}
+
+impl Paging for Offsets {
+    fn next(&mut self, pace: &Pace) -> Result<Option<Step>> {
+        // A window beside a first one that is still out may well be empty, so other pieces go first.
+        let promising =
+            |piece: usize| self.pieces[piece].1.in_flight == 0 || self.pieces[piece].1.has_full_page;
+        let choice =
+            self.waiting.iter().find(|((piece, _), _)| promising(*piece)).or(self.waiting.first_key_value());
+        let Some((&place, &id)) = choice.filter(|_| pace.unclaimed > 0) else { return Ok(None) };
+        let span = self.spans[id];
+        let count = row_count(
+            span.skip,
+            pace.unclaimed,
+            span.end.map_or(pace.rows, |end| pace.rows.min(end - span.skip)),
+        );
+        let Some(window) = RowSkips::new(span.skip, count) else {
+            // The table may still end in a window that is in flight.
+            if self.pieces[span.piece].1.in_flight > 0 {
+                return Ok(None);
+            }
+            return Err(Error::config(format!(
+                "Paging by offsets cannot pass row {}, because ROWSKIPS is an INT4. Use paging=\"keys\", or read with several filters.",
+                i32::MAX
+            )));
+        };
+        if count > pace.room {
+            return Ok(None);
+        }
+        self.waiting.remove(&place);
+        let end = span.skip + count;
+        self.spans[id].end = Some(end);
+        if span.end != Some(end) {
+            let rest = self.spans.insert_after(id, Span { skip: end, ..span });
+            self.queue(rest);
+        }
+        self.in_flight.insert(id);
+        let (piece, progress) = &mut self.pieces[span.piece];
+        progress.in_flight += 1;
+        Ok(Some(Step {
+            id,
+            purpose: Purpose::Read(0),
+            query: Query { piece: piece.clone(), within: KeyRange::default(), window },
+        }))
+    }
+
+    fn answer(&mut self, step: &Step, keys: &dyn Keys, _: &Pace) -> Result<Option<Accepted>> {
+        let span = self.land(step.id);
+        let progress = &mut self.pieces[span.piece].1;
+        if keys.rows() == step.query.window.count() {
+            progress.has_full_page = true;
+        } else {
+            progress.end = Some(progress.end.unwrap_or(usize::MAX).min(span.skip));
+            for (_, id) in self.waiting.extract_if((span.piece, span.skip)..(span.piece + 1, 0), |_, _| true)
+            {
+                self.spans.forget(id);
+            }
+        }
+        let (again, end) = self.later_groups(&step.query, keys);
+        Ok(Some(Accepted { rows: keys.rows(), again, end }))
+    }
+
+    fn again(&mut self, id: PageId) {
+        let span = self.land(id);
+        if self.pieces[span.piece].1.end.is_none_or(|end| span.skip <= end) {
+            self.queue(id);
+        }
+    }
+
+    fn forget(&mut self, id: PageId) {
+        self.spans.forget(id);
+    }
+
+    fn is_idle(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    fn order(&self) -> Vec<PageId> {
+        self.spans.order().collect()
+    }
+
+    fn unread(&self) -> Option<Vec<Piece>> {
+        None
+    }
+}

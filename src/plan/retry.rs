@@ -1,0 +1,94 @@
+//! What follows a failed call. Faults that waiting cannot cure never get here.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::{PageId, Purpose, Step};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// After less load was agreed, for the calls in flight to drain.
+const SHORT_PAUSE: Duration = Duration::from_millis(50);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trouble {
+    /// The connection dropped.
+    Lost,
+    /// No new connection was accepted.
+    Unreachable,
+    TimedOut,
+    OutOfMemory,
+    /// `DB_Error`, which is SAP's answer both to a clause that it rejects and to a database under strain.
+    Declined,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// The read goes on after this pause.
+    Retry(Duration),
+    /// The WHERE clause is at fault.
+    Rejected,
+    GiveUp,
+}
+
+/// The pause before the retry that follows so many others.
+pub fn back_off(earlier: u32) -> Duration {
+    FIRST_PAUSE.saturating_mul(3u32.saturating_pow(earlier)).min(LONGEST_PAUSE)
+}
+
+#[derive(Debug, Default)]
+pub struct Retries {
+    allowed: u32,
+    attempts: HashMap<(PageId, Purpose), u32>,
+    /// Whether a clause without key bounds, and one with them, has worked.
+    proven: [bool; 2],
+    suspect: Option<usize>,
+}
+
+fn form(step: &Step) -> usize {
+    usize::from(step.query.piece.range != Default::default() || step.query.within != Default::default())
+}
+
+impl Retries {
+    pub fn new(allowed: u32) -> Self {
+        Self { allowed, ..Self::default() }
+    }
+
+    /// A clause that may be at fault goes alone, so that its failure cannot be taken for overload.
+    pub fn must_go_alone(&self) -> bool {
+        self.proven == [false; 2] || self.suspect.is_some_and(|form| !self.proven[form])
+    }
+
+    pub fn has_worked(&self, step: &Step) -> bool {
+        self.proven[form(step)]
+    }
+
+    pub fn succeeded(&mut self, step: &Step) {
+        self.proven[form(step)] = true;
+        self.attempts.remove(&(step.id, step.purpose));
+    }
+
+    /// `calls` were in flight, this one included.
+    pub fn judge(&mut self, step: &Step, trouble: Trouble, calls: usize) -> Verdict {
+        let window = step.query.window;
+        let allowed = match trouble {
+            Trouble::Declined if calls == 1 && !self.has_worked(step) => return Verdict::Rejected,
+            _ if self.allowed == 0 => 0,
+            // These cost no attempt: each leaves fewer calls in flight, so they cannot go on for ever.
+            Trouble::Declined | Trouble::Unreachable if calls > 1 => {
+                if trouble == Trouble::Declined && !self.has_worked(step) {
+                    self.suspect = Some(form(step));
+                }
+                return Verdict::Retry(SHORT_PAUSE);
+            }
+            Trouble::Declined => 1,
+            // SAP holds the skipped rows too, so a smaller window would only leave another dump.
+            Trouble::OutOfMemory if step.purpose != Purpose::Scout && window.skip() > window.count() => 0,
+            Trouble::OutOfMemory if window.skip() + window.count() == 1 => 0,
+            _ => self.allowed,
+        };
+        let attempts = self.attempts.entry((step.id, step.purpose)).or_default();
+        *attempts += 1;
+        if *attempts > allowed { Verdict::GiveUp } else { Verdict::Retry(back_off(*attempts - 1)) }
+    }
+}
