@@ -277,6 +277,18 @@ class Simulator:
         """Start another application server and return its name. The first is in the default group too."""
         return self._system.add_server(work_processes, speed, list(groups))
 
+    def _add_message_server(self, *, group: str = "PUBLIC") -> int:
+        """Start a message server with one logon group of all application servers, and return its port."""
+        return self._system.add_message_server(group)
+
+    def _add_router(self, *, password: str = "") -> int:
+        """Start a SAProuter that relays to this system alone, and return its port."""
+        return self._system.add_router(password)
+
+    def _visits(self, port: int) -> int | None:
+        """The connections that the message server or router on this port has had."""
+        return self._system.visits(port)
+
     def _stop_server(self, name: str) -> None:
         self._system.stop_server(name)
 

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::simulator::data::{Class, Collation, Column, Definition};
 use crate::simulator::{self, Call, ServerSettings, Settings, System, User};
+use crate::wire::Secret;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -219,6 +220,18 @@ impl Simulator {
         self.with(py, |system| {
             Ok(system.add_server(settings).map_err(|error| error.to_string())?.name.clone())
         })
+    }
+
+    fn add_message_server(&self, py: Python<'_>, group: String) -> PyResult<u16> {
+        self.with(py, |system| system.add_message_server(group).map_err(|error| error.to_string()))
+    }
+
+    fn add_router(&self, py: Python<'_>, password: &str) -> PyResult<u16> {
+        self.with(py, |system| system.add_router(Secret::new(password)).map_err(|error| error.to_string()))
+    }
+
+    fn visits(&self, py: Python<'_>, port: u16) -> PyResult<Option<u32>> {
+        self.with(py, |system| Ok(system.visits(port)))
     }
 
     fn stop_server(&self, py: Python<'_>, name: &str) -> PyResult<()> {

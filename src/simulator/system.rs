@@ -12,6 +12,7 @@ use super::condition::{self, Condition, Dialect};
 use super::data::{Catalog, Definition, Stored, Table, to_arrow};
 use super::faults::Faults;
 use super::ledger::Ledger;
+use super::listener::Listener;
 use super::settings::unknown;
 use super::users::Users;
 use super::{ApplicationServer, Call, Generation, ServerSettings, Settings, User, demo, functions};
@@ -34,6 +35,8 @@ pub struct System {
     /// Shuffles unsorted results.
     pub(super) chance: Mutex<fastrand::Rng>,
     servers: Mutex<Vec<Arc<ApplicationServer>>>,
+    /// Message servers and routers.
+    pub(super) services: Mutex<Vec<Listener>>,
 }
 
 impl System {
@@ -50,11 +53,13 @@ impl System {
             copies: Mutex::default(),
             chance: Mutex::new(fastrand::Rng::with_seed(settings.seed)),
             servers: Mutex::default(),
+            services: Mutex::default(),
         }
     }
 
     pub fn stop(&self) {
         self.servers().iter().for_each(|server| server.stop());
+        self.services.lock().iter().for_each(Listener::stop);
     }
 
     /// All servers ever added, in that order.
