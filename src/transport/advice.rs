@@ -37,6 +37,22 @@ pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
     from_fault(Kind::Logon, fault, message).into()
 }
 
+pub fn route_denied(words: &str) -> Failure {
+    Error::communication(format!(
+        "A SAProuter denies the route: {words}. Check the password in saprouter, or ask your Basis team for an entry \
+         in the router's saprouttab."
+    ))
+    .into()
+}
+
+pub fn group_not_found(group: &str) -> Failure {
+    Error::communication(format!(
+        "The message server has no running server in the logon group {group}. Check group, which is case-sensitive; \
+         transaction SMLG lists the groups."
+    ))
+    .into()
+}
+
 /// `purpose` completes "Cannot ...", as in "read table MARA".
 pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
     match failure {

@@ -78,14 +78,9 @@ impl Answer {
         // Module, line, detail, time, system call, errno and its text stay empty.
         let rest = ["", "", "", "", "", "", "", "1", "SAProuter", "", "", "", "", ERROR_BRACKET, ""];
         let text = [&fields[..], &rest].concat().join("\0");
-        [
-            REFUSAL,
-            &[NI_VERSION, 0, 0],
-            &code.to_be_bytes(),
-            &(text.len() as u32).to_be_bytes(),
-            text.as_bytes(),
-        ]
-        .concat()
+        let length = (text.len() as u32).to_be_bytes();
+        // The SDK takes the frame for garbage unless the length of a further, empty text ends it.
+        [REFUSAL, &[NI_VERSION, 0, 0], &code.to_be_bytes(), &length, text.as_bytes(), &[0; 4]].concat()
     }
 
     pub fn decode(payload: &[u8]) -> Result<Self, Malformed> {

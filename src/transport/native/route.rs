@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::socket::Socket;
 use crate::config::{self, Config, Route, Server};
 use crate::error::{Error, Result};
-use crate::transport::{Failure, Patience};
+use crate::transport::{Failure, Patience, advice};
 use crate::wire::router::{self, Answer};
 use crate::wire::{WireError, frame, message_server};
 
@@ -29,14 +29,10 @@ pub fn reach(
     };
     match exchange().map_err(|error| failure(&socket, error, &name, "saprouter"))? {
         Answer::Accepted => Ok(socket),
-        Answer::Refused { code: router::PERMISSION_DENIED, message } => Err(Error::communication(format!(
-            "The route to {host}:{service} is denied by {name}: {message}. Check the password in saprouter, or ask \
-             your Basis team for an entry in the router's saprouttab."
-        ))
-        .into()),
-        Answer::Refused { code, message } => {
-            Err(Failure::Unreachable(format!("{name} cannot reach {host}:{service}: {message} (code {code})")))
-        }
+        Answer::Refused { code: router::PERMISSION_DENIED, message } => Err(advice::route_denied(&message)),
+        Answer::Refused { code, message } => Err(Failure::Unreachable(format!(
+            "{name} cannot reach {host}:{service}: {message} (code {code})"
+        ))),
     }
 }
 
@@ -81,13 +77,7 @@ impl Group {
         };
         let best = exchange().map_err(|error| failure(&socket, error, &name, "mshost and msserv"))?;
         socket.hang_up(|stream| frame::write(stream, &message_server::detach()));
-        let best = best.ok_or_else(|| {
-            Error::communication(format!(
-                "The logon group {} has no server, says {name}. Check group, which is case-sensitive; transaction \
-                 SMLG lists the groups.",
-                self.name
-            ))
-        })?;
+        let best = best.ok_or_else(|| advice::group_not_found(&self.name))?;
         Ok(Server {
             system_number: format!("{:02}", best.gateway_port % 100),
             gateway_host: best.host.clone(),

@@ -38,7 +38,11 @@ impl Context {
             code::INVALID_PARAMETER | code::CODEPAGE_CONVERSION_FAILURE => {
                 Error::config(format!("SAP's SDK refuses the connection parameters: {words}.")).into()
             }
-            _ => Failure::Unreachable(words),
+            _ if words.contains("route permission denied") => advice::route_denied(&words),
+            _ => match words.strip_prefix("Group ").and_then(|rest| rest.split_once(" not found")) {
+                Some((group, _)) => advice::group_not_found(group),
+                None => Failure::Unreachable(words),
+            },
         }
     }
 
