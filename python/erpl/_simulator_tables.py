@@ -14,7 +14,13 @@ _LONGEST_CHAR = 255
 
 def as_table(data: Any) -> pa.Table:
     table = pa.Table.from_pylist(data) if isinstance(data, list) else pa.table(data)
-    return table.rename_columns([name.upper() for name in table.column_names])
+    for field in table.schema:
+        if pa.types.is_nested(field.type) or pa.types.is_duration(field.type):
+            raise ValueError(
+                f"Column {field.name} is a {field.type}, which SAP does not have. Make it a string."
+            )
+    schema = pa.schema(field.with_name(field.name.upper()) for field in table.schema)
+    return pa.Table.from_arrays(table.columns, schema=schema)
 
 
 def names(given: str | Sequence[str]) -> list[str]:
@@ -42,7 +48,7 @@ def define(
         columns.append(
             {
                 "name": name,
-                "sap_type": details.get("type") or _infer(name, table[name], name in keys),
+                "sap_type": details.get("type") or _infer(table[name], name in keys),
                 "key": name in keys,
                 "reference": (of_table, field) if field else None,
                 **{fact: details.get(fact) for fact in ("description", "data_element", "conversion_exit")},
@@ -77,7 +83,7 @@ def _is_binary(kind: pa.DataType) -> bool:
     return kind in (pa.binary(), pa.large_binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(kind)
 
 
-def _infer(name: str, column: pa.ChunkedArray, is_key: bool) -> str:
+def _infer(column: pa.ChunkedArray, is_key: bool) -> str:
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if pa.types.is_integer(kind):
         small = {pa.uint8(): "INT1", pa.int8(): "INT2", pa.int16(): "INT2", pa.int32(): "INT4"}
@@ -92,8 +98,6 @@ def _infer(name: str, column: pa.ChunkedArray, is_key: bool) -> str:
     ]:
         if matches(kind):
             return sap_type
-    if pa.types.is_nested(kind) or pa.types.is_duration(kind):
-        raise ValueError(f"Column {name} is of type {kind}, which SAP does not have. Cast it to a string.")
 
     values = _internal(column).drop_null().to_pylist()
     if _is_binary(kind):

@@ -17,6 +17,8 @@ mod server;
 mod session;
 mod settings;
 mod system;
+#[cfg(test)]
+mod tests;
 mod users;
 mod work_processes;
 

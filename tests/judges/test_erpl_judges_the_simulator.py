@@ -48,6 +48,8 @@ def test_erpl_reads_the_stored_rows(table, columns, max_rows, compression, tmp_p
     with Simulator(compression=compression) as system:
         arguments = f"'{table}', MAX_ROWS={max_rows}" + (f", COLUMNS={columns}" if columns else "")
         rows = read_with_erpl(system, arguments, tmp_path)
-        assert rows.to_pylist() == system.rows(table, columns, max_rows=max_rows).to_pylist()
+        stored = system.rows(table, columns, max_rows=max_rows).to_pylist()
+        # ERPL returns an empty blob as NULL.
+        assert rows.to_pylist() == [{k: None if v == b"" else v for k, v in row.items()} for row in stored]
         assert any(call["et_data"] for call in system.calls) == (table == "REPOSRC")
         assert system.counters["dumps"] == system.counters["audit_events"] == 0

@@ -4,7 +4,7 @@ import argparse
 import json
 import signal
 import sys
-import threading
+import time
 
 from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
 
@@ -47,8 +47,8 @@ def run(args: argparse.Namespace) -> int:
         if args.control:
             _obey(system)
         else:
-            while not threading.Event().wait(0.2):
-                pass
+            while True:
+                time.sleep(0.2)
     except KeyboardInterrupt:
         pass
     finally:

@@ -13,13 +13,12 @@ const WORDS: [&str; 64] = [
     "WF", "WM", "XML", "YE", "ZONE",
 ];
 
-const CLASS_INCLUDES: &[&str] = &[
-    "CCDEF", "CCIMP", "CCMAC", "CI", "CM001", "CM002", "CM003", "CM004", "CM005", "CO", "CP", "CS", "CT",
-    "CU",
-];
+// Each `#` becomes a random digit or letter, without which names would compress better than real ones.
+const CLASS_INCLUDES: &[&str] = &["CCDEF", "CCIMP", "CM0##", "CM1##", "CM2##", "CO", "CP", "CU"];
 const INTERFACE_INCLUDES: &[&str] = &["IP", "IT", "IU"];
-const GROUP_INCLUDES: &[&str] = &["$01", "F01", "TOP", "U01", "U02", "UXX"];
-const ALONE: &[&str] = &[""];
+const GROUP_INCLUDES: &[&str] = &["$##", "F##", "I##", "U##"];
+const ALONE: &[&str] = &["###"];
+const RANDOM: &[u8; 32] = b"0123456789ABCDEFGHIKLMNOPRSTUVWX";
 
 struct Family {
     prefix: &'static str,
@@ -45,15 +44,15 @@ const FAMILIES: [Family; 17] = [
     classes("/AIF/CL_", 4, CLASS_INCLUDES),
     classes("/IWBEP/CL_", 16, CLASS_INCLUDES),
     programs("/SAPAPO/L", 12, 3, GROUP_INCLUDES),
-    classes("CL_", 160, CLASS_INCLUDES),
+    classes("CL_", 110, CLASS_INCLUDES),
     classes("CX_", 14, CLASS_INCLUDES),
     programs("DB", 9, 3, ALONE),
-    programs("F", 50, 3, ALONE),
-    programs("H", 40, 3, ALONE),
+    programs("F", 80, 3, ALONE),
+    programs("H", 70, 3, ALONE),
     classes("IF_", 16, INTERFACE_INCLUDES),
-    programs("L", 330, 3, GROUP_INCLUDES),
-    programs("M", 70, 3, ALONE),
-    programs("R", 155, 4, ALONE),
+    programs("L", 300, 3, GROUP_INCLUDES),
+    programs("M", 85, 3, ALONE),
+    programs("R", 160, 4, ALONE),
     programs("SAPL", 75, 3, ALONE),
     programs("SAPM", 15, 3, ALONE),
     programs("Y", 1, 3, ALONE),
@@ -91,7 +90,13 @@ impl ProgramNames {
         if family.filled {
             out.resize(30, b'='.into());
         }
-        push(out, family.endings[ending as usize]);
+        let dice = mix(!self.seed, index.into()).to_le_bytes();
+        let ending = family.endings[ending as usize].bytes().zip(dice);
+        out.extend(
+            ending.map(|(byte, dice)| {
+                u16::from(if byte == b'#' { RANDOM[usize::from(dice % 32)] } else { byte })
+            }),
+        );
     }
 }
 
