@@ -42,7 +42,10 @@ pub struct System {
 impl System {
     pub(super) fn new(settings: Settings) -> Self {
         let (catalog, users) = (Catalog::default(), Users::default());
-        demo::tables(settings.seed).into_iter().chain([users.usr01()]).for_each(|table| catalog.put(table));
+        demo::tables(settings.seed)
+            .into_iter()
+            .chain([users.usr01(), functions::dd40l()])
+            .for_each(|table| catalog.put(table));
         Self {
             settings: Mutex::new(settings),
             ledger: Ledger::default(),

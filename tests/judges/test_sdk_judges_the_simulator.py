@@ -121,6 +121,14 @@ def test_tables_that_the_sdk_compressed_decode_to_what_it_was_sent(sdk):
         assert system.counters["bytes_received"] < 144 * sum(map(len, tables)) / 2
 
 
+def test_each_read_sees_what_the_hook_wrote_before_it(sdk):
+    with Simulator() as system:
+        system.add_table("ZP", {"ID": [50]}, key="ID", types={"ID": "NUMC(2)"})
+        system._before_read(lambda call: system.upsert("ZP", {"ID": [call["count"]]}))
+        results = sdk(system, *(read("ZP", ROWCOUNT=count, GET_SORTED="X") for count in (70, 9)))
+    assert [[row["WA"] for row in result["DATA"]] for result in results] == [["50", "70"], ["09", "50", "70"]]
+
+
 def test_the_sdk_tells_the_failures_apart(sdk):
     with Simulator() as system:
         for fault, table in [("message", "MARA"), ("time_limit", "BKPF"), ("drop_mid_reply", "SFLIGHT")]:

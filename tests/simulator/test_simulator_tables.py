@@ -68,6 +68,12 @@ def test_oddities_are_stored_as_sap_holds_them(system):
     assert system.rows("ZODD", "ID").to_pydict() == {"ID": ["02"]}
 
 
+def test_a_decfloat_is_stored_in_its_standard_spelling(system):
+    texts = ["+007.50", "0.0000001", "-0.000001", "12E+3", "1" * 34 + "E-39"]
+    system.add_table("ZDEC", {"ID": range(5), "V": texts}, key="ID", types={"V": "DECFLOAT34"})
+    assert system.rows("ZDEC")["V"].to_pylist() == [str(Decimal(text)) for text in texts]
+
+
 def test_keys_and_types_come_from_field_metadata_and_reach_the_dictionary(system):
     amount = {"sap.type": "CURR", "sap.length": "13", "sap.decimals": "2", "sap.reference": "T001.WAERS"}
     key = {"sap.type": "NUMC", "sap.length": "4", "sap.key": "true"}

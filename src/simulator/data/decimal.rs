@@ -64,3 +64,19 @@ impl Decimal {
         }
     }
 }
+
+/// The one spelling of each number that IEEE 754 gives, and that Python's `decimal` prints.
+impl std::fmt::Display for Decimal {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let digits = self.digits.unsigned_abs().to_string();
+        let magnitude = self.exponent + digits.len() as i32 - 1;
+        let (decimals, suffix) = match self.exponent {
+            ..=0 if magnitude >= -6 => (self.exponent.unsigned_abs() as usize, String::new()),
+            _ => (digits.len() - 1, format!("E{magnitude:+}")),
+        };
+        let digits = format!("{digits:0>0$}", decimals + 1);
+        let (whole, fraction) = digits.split_at(digits.len() - decimals);
+        let (sign, point) = (if self.digits < 0 { "-" } else { "" }, if decimals > 0 { "." } else { "" });
+        write!(formatter, "{sign}{whole}{point}{fraction}{suffix}")
+    }
+}

@@ -85,8 +85,8 @@ fn from_text(column: &Column, text: &str) -> Result<Value, String> {
         Kind::Integer(bytes) => number(&|digits| matches!(digits >> (8 * bytes - 1), 0 | -1)),
         Kind::Float => text.parse().ok().filter(|float: &f64| float.is_finite()).map(Value::Float),
         Kind::DecFloat => {
-            let fits = Decimal::parse(text).is_some_and(|number| number.digit_count() <= column.length);
-            fits.then(|| Value::text(text))
+            let number = Decimal::parse(text).filter(|number| number.digit_count() <= column.length);
+            number.map(|number| Value::text(&number.to_string()))
         }
         Kind::UtcLong => Value::utc(text),
         Kind::Raw | Kind::RawString | Kind::Node => None,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::read::TABLE_WIDTHS;
 use super::{Outcome, table_of};
 use crate::simulator::System;
-use crate::simulator::data::{Class, Column, Definition, Kind};
+use crate::simulator::data::{Class, Column, Definition, Kind, Table};
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{self, DFIES, X030L};
 use crate::wire::{Fault, Parameters};
@@ -36,6 +36,17 @@ pub fn structure(name: &str) -> Option<Definition> {
     };
     let columns = columns.iter().map(|column| Column::built_in(column)).collect();
     Some(Definition { name: name.into(), class: Class::Structure, columns, ..Definition::default() })
+}
+
+/// The table of table types, in which some clients look up the line type of ET_DATA.
+pub fn dd40l() -> Table {
+    #[rustfmt::skip]
+    let columns = [
+        "TYPENAME* CHAR 30", "AS4LOCAL* CHAR 1", "ROWTYPE CHAR 30", "ROWKIND CHAR 1", "DATATYPE CHAR 4",
+        "LENG NUMC 6", "DECIMALS NUMC 6",
+    ];
+    Definition::built_in("DD40L", "Table Types", &columns)
+        .filled(&[[LINES, "A", LINE, "S", "STRU", "0", "0"]])
 }
 
 pub fn field_info(system: &System, input: &Parameters) -> Outcome {

@@ -12,6 +12,7 @@ use super::faults::Failure;
 use super::{ApplicationServer, Call, Generation, Settings, System, User};
 use crate::wire::layout::Structure;
 use crate::wire::{Fault, Parameters, Reply, Request, Table};
+pub use dictionary::dd40l;
 use read::{Output, ReadFunction};
 
 type Outcome<T = Parameters> = Result<T, Box<Fault>>;
@@ -99,6 +100,11 @@ impl Function {
 }
 
 impl Context<'_> {
+    /// What the work so far takes on this server, when the call runs alone.
+    pub fn modelled_seconds(&self) -> f64 {
+        self.settings.profile.seconds(self.work) * self.settings.time_scale / self.server.speed
+    }
+
     pub fn run(&mut self, function: Option<Function>, request: &Request) -> Reply {
         match self.results(function, request) {
             Ok(mut results) => {

@@ -24,6 +24,22 @@ enum Cut {
     Dropped,
 }
 
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    request: &'a Request,
+    function: Option<Function>,
+    /// Given if the call came inside the logon, which the reply then accepts too.
+    description: Option<&'a logon::System>,
+    started: Instant,
+}
+
+/// A reply that is ready to be sent.
+struct Answer {
+    message: Vec<u8>,
+    ends: bool,
+    outcome: String,
+}
+
 struct Dialog<'a> {
     link: &'a Link<'a>,
     inbox: Receiver<Event>,
@@ -73,7 +89,6 @@ impl Dialog<'_> {
         self.answer(request, Some(&description))
     }
 
-    /// With a `description`, the call came inside the logon and the reply accepts that too.
     fn answer(&self, request: &Request, description: Option<&logon::System>) -> Option<()> {
         let Link { system, server, .. } = *self.link;
         let (cpu, started) = (ThreadTime::try_now(), Instant::now());
@@ -89,34 +104,44 @@ impl Dialog<'_> {
             pause: Duration::ZERO,
         };
         let function = Function::find(system, &request.function);
+        let job = Job { request, function, description, started };
         let result = if description.is_some() && request.function == "RFCPING" {
-            Ok(context.run(function, request))
+            Ok(self.compute(&mut context, job))
         } else {
-            self.dispatch(&mut context, function, request)
+            self.dispatch(&mut context, job)
         };
-        let reply = match result {
-            Ok(reply) => reply,
-            Err(cut) => return self.cut(cut),
+        let goes_on = match result {
+            Ok(answer) => {
+                self.send(&answer.message, answer.ends, context.failure == Some(Failure::DropMidReply))
+            }
+            Err(cut) => self.cut(cut),
         };
+        let cpu = cpu.and_then(|cpu| cpu.try_elapsed()).unwrap_or_default();
+        self.link.count(|counters| counters.cpu_seconds += cpu.as_secs_f64());
+        goes_on
+    }
+
+    fn compute(&self, context: &mut Context, job: Job) -> Answer {
+        let reply = context.run(job.function, job.request);
         if matches!(&reply, Reply::Failure(fault) if fault.kind == FaultKind::Dump) {
             self.link.count(|counters| counters.dumps += 1);
         }
         let envelope = ReplyContext {
-            request,
+            request: job.request,
             session: self.logon.opening.session,
-            program: function.map_or("SAPMSSY1", Function::program),
-            microseconds: started.elapsed().as_secs_f64() * 1e6,
+            program: job.function.map_or("SAPMSSY1", Function::program),
+            microseconds: job.started.elapsed().as_secs_f64().max(context.modelled_seconds()) * 1e6,
         };
-        let message = match description {
+        let message = match job.description {
             Some(description) => description.accept(&reply, envelope),
             None => reply.encode(envelope),
         };
-        let ends = reply.ends_session();
-        drop(reply);
-        let goes_on = self.send(&message, ends, context.failure == Some(Failure::DropMidReply));
-        let cpu = cpu.and_then(|cpu| cpu.try_elapsed()).unwrap_or_default();
-        self.link.count(|counters| counters.cpu_seconds += cpu.as_secs_f64());
-        goes_on
+        let outcome = match &reply {
+            Reply::Success(_) => "ok",
+            Reply::Failure(fault) if fault.key.is_empty() => "message",
+            Reply::Failure(fault) => &fault.key,
+        };
+        Answer { message, ends: reply.ends_session(), outcome: outcome.into() }
     }
 
     /// Looked up for each call, because authorizations can change during a session.
@@ -125,14 +150,9 @@ impl Dialog<'_> {
     }
 
     /// Runs a call on a work process and books it. The books are done before the client sees the reply.
-    fn dispatch(
-        &self,
-        context: &mut Context,
-        function: Option<Function>,
-        request: &Request,
-    ) -> Result<Reply, Cut> {
+    fn dispatch(&self, context: &mut Context, job: Job) -> Result<Answer, Cut> {
         let system = self.link.system;
-        let reads = function.is_some_and(|function| function.note_read(request, &mut context.call));
+        let reads = job.function.is_some_and(|function| function.note_read(job.request, &mut context.call));
         self.link.count(|counters| {
             counters.calls += 1;
             counters.read_calls += usize::from(reads);
@@ -143,16 +163,14 @@ impl Dialog<'_> {
             let hook = system.before_read.lock().clone();
             hook.inspect(|hook| hook(&context.call));
         }
-        let result = self.execute(context, function, request);
+        let result = self.execute(context, job);
 
         let dropped = context.failure == Some(Failure::DropMidReply);
         context.call.outcome = match &result {
             Err(Cut::Cancelled) => "cancelled",
             _ if dropped => "dropped",
             Err(Cut::Dropped) => "dropped",
-            Ok(Reply::Success(_)) => "ok",
-            Ok(Reply::Failure(fault)) if fault.key.is_empty() => "message",
-            Ok(Reply::Failure(fault)) => &fault.key,
+            Ok(answer) => &answer.outcome,
         }
         .to_owned();
         let work = context.work;
@@ -168,12 +186,7 @@ impl Dialog<'_> {
         result
     }
 
-    fn execute(
-        &self,
-        context: &mut Context,
-        function: Option<Function>,
-        request: &Request,
-    ) -> Result<Reply, Cut> {
+    fn execute(&self, context: &mut Context, job: Job) -> Result<Answer, Cut> {
         let (server, settings) = (self.link.server, context.settings);
         let mut waited = Ok(());
         let process = server.work_processes.occupy(settings.profile.contention, || {
@@ -186,18 +199,17 @@ impl Dialog<'_> {
             Some(Failure::Stall(length)) => self.wait(length.unwrap_or(Duration::MAX))?,
             _ => {}
         }
-        let reply = context.run(function, request);
+        let answer = self.compute(context, job);
         self.wait(context.pause)?;
 
-        let seconds = settings.profile.seconds(context.work) * settings.time_scale / server.speed;
-        while let Some(remaining) = process.remaining(seconds) {
+        while let Some(remaining) = process.remaining(context.modelled_seconds()) {
             match self.wait(remaining) {
                 // SAP goes on working for a client that has merely gone away.
                 Err(Cut::Dropped) if !server.is_stopped() => std::thread::sleep(remaining.min(POLL)),
                 other => other?,
             }
         }
-        Ok(reply)
+        Ok(answer)
     }
 
     /// Sleeps, unless the client cancels or goes away. A second call during a call breaks the protocol.

@@ -12,7 +12,7 @@ pub struct Digits {
 }
 
 impl Digits {
-    /// `decimals` is at most 34.
+    /// `decimals` is at most 40.
     #[inline]
     pub fn new(number: i128, decimals: usize, point: u8, thousands: Option<u8>) -> Self {
         let mut digits = Self { text: [0; ROOM], start: ROOM };
@@ -69,7 +69,7 @@ fn decfloat(number: Decimal, point: u8, thousands: Option<u8>) -> String {
     };
     let decimals = number.digit_count() - 1;
     match number.exponent + decimals as i32 {
-        -6.. if (-34..=0).contains(&number.exponent) => {
+        -6.. if number.exponent <= 0 => {
             format!("{sign}{}", digits(number.exponent.unsigned_abs() as usize, thousands))
         }
         exponent => format!("{sign}{}E{exponent:+}", digits(decimals, None)),
