@@ -8,7 +8,6 @@ import subprocess
 import sys
 
 import pytest
-
 from erpl._simulator import PASSWORD, Simulator
 
 SIMULATE = """
