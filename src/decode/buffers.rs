@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use arrow_array::types::ByteArrayType;
-use arrow_array::{ArrayRef, ArrowPrimitiveType, GenericByteArray, PrimitiveArray};
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
 
-use super::FlawKind;
 use super::cells::STRIP;
+use super::{FlawKind, vector};
 
 /// What to reserve. Memory that is never written costs nothing, and is given back at the end.
 #[derive(Debug, Clone, Copy)]
 pub struct Room {
     pub rows: usize,
-    /// For values of varying length.
+    /// For values whose first few say nothing about the length of the rest.
     pub bytes: usize,
 }
 
@@ -103,6 +103,23 @@ impl Varying {
         Self { bytes: reserved(room.bytes.min(MOST_BYTES_RESERVED)), offsets, nulls: Nulls::default() }
     }
 
+    /// Makes room for `bytes` more. Where that takes growing, it is by what the values so far let one expect of
+    /// the rest: most columns are far emptier than their fields are long.
+    #[inline]
+    pub fn make_room(&mut self, bytes: usize) {
+        if self.bytes.capacity() - self.bytes.len() < bytes {
+            self.grow(bytes);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, bytes: usize) {
+        let (length, rows) = (self.bytes.len(), self.offsets.len() - 1);
+        let rows_to_come = if rows < STRIP { 0 } else { self.offsets.capacity() - self.offsets.len() };
+        let expected = (length.saturating_mul(rows_to_come) / rows.max(1)).min(MOST_BYTES_RESERVED);
+        let _ = self.bytes.try_reserve_exact(bytes + expected + (length + expected) / 4);
+    }
+
     #[inline]
     pub fn end_value(&mut self) {
         self.offsets.push(self.bytes.len() as i32);
@@ -136,8 +153,8 @@ impl Varying {
             return Err(ArrowError::OffsetOverflowError(self.bytes.len()));
         }
         let nulls = self.nulls.finish(self.offsets.len() - 1);
-        let offsets = OffsetBuffer::new(fitted(self.offsets).into());
-        Ok(Arc::new(GenericByteArray::<T>::try_new(offsets, Buffer::from_vec(fitted(self.bytes)), nulls)?))
+        let (offsets, bytes) = (fitted(self.offsets).into(), Buffer::from_vec(fitted(self.bytes)));
+        Ok(Arc::new(vector::byte_array::<T>(offsets, bytes, nulls)?))
     }
 }
 

@@ -43,9 +43,9 @@ impl<'a> Cells<'a> {
     }
 
     #[inline]
-    pub fn skip(self, rows: usize) -> Self {
-        let bytes = self.bytes.get(rows * self.stride..).unwrap_or_default();
-        Self { bytes, rows: self.rows.saturating_sub(rows), ..self }
+    pub fn skip(&mut self, rows: usize) {
+        self.bytes = self.bytes.get(rows * self.stride..).unwrap_or_default();
+        self.rows = self.rows.saturating_sub(rows);
     }
 
     /// How many of the leading cells have `units` code units from their start on.

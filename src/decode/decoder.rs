@@ -38,16 +38,17 @@ impl ColumnDecoder {
     }
 
     /// Ordinary cells go in bulk. Any other is turned into UTF-8 in `scratch`, and goes the general way.
-    pub fn push_cells(&mut self, mut cells: Cells<'_>, scratch: &mut Vec<u8>) {
+    #[inline]
+    pub fn push_cells(&mut self, cells: &mut Cells<'_>, scratch: &mut Vec<u8>) {
         while cells.rows() > 0 {
             let taken = self.values.push_ordinary(cells);
             self.rows += taken;
-            cells = cells.skip(taken);
+            cells.skip(taken);
             let Some(cell) = cells.iter().next() else { break };
             scratch.clear();
             unicode::append_cell(cell, scratch);
             self.push(scratch);
-            cells = cells.skip(1);
+            cells.skip(1);
         }
     }
 

@@ -1,5 +1,7 @@
 //! Decodes the lines of ET_DATA: UTF-8, with the fields joined by a delimiter that SAP does not escape.
 
+use arrow_schema::DataType;
+
 use super::buffers::Room;
 use super::decoder::ColumnDecoder;
 use super::{Column, Decoded, Route};
@@ -30,9 +32,10 @@ impl LineDecoder {
         let decimal_mark = decimal_mark.filter(|mark| matches!(mark, '.' | ',')).map(|mark| mark as u8);
         let unbounded = columns.iter().filter(|(column, _)| column.field.length == 0).count();
         let decoder = |(column, part): &(Column, usize)| {
-            let bytes = match column.field.length {
-                0 => bytes / unbounded,
-                length => bytes.min(rows.saturating_mul(length)),
+            let bytes = match (column.field.length, column.data_type()) {
+                (0, DataType::Binary) => bytes / unbounded / 2,
+                (0, _) => bytes / unbounded,
+                _ => 0,
             };
             let route = Route::EtData { decimal_mark };
             (ColumnDecoder::new(column, route, Kernels::chosen(), Room { rows, bytes }), *part)

@@ -50,8 +50,7 @@ impl RowDecoder {
                 sources.push(Source::SameAs(twin));
                 continue;
             }
-            let room = Room { rows, bytes: rows.saturating_add(STRIP).saturating_mul(slot.length) };
-            decoders.push((ColumnDecoder::new(column, Route::Data, kernels, room), *slot));
+            decoders.push((ColumnDecoder::new(column, Route::Data, kernels, Room { rows, bytes: 0 }), *slot));
             sources.push(Source::NextDecoder);
         }
         let width = columns.iter().map(|(_, slot)| slot.end_in_bytes()).max().unwrap_or(0);
@@ -69,9 +68,9 @@ impl RowDecoder {
         for first in (0..block.rows).step_by(STRIP) {
             let strip = &block.bytes[first * block.width..];
             for (decoder, slot) in &mut self.decoders {
-                let cells =
+                let mut cells =
                     Cells::new(&strip[2 * slot.offset..], block.width, slot.length, block.rows - first);
-                decoder.push_cells(cells, &mut self.scratch);
+                decoder.push_cells(&mut cells, &mut self.scratch);
             }
         }
     }

@@ -1,9 +1,10 @@
 //! DATS: eight characters that SAP does not validate.
 
+use std::hint::select_unpredictable;
+
 use arrow_array::ArrayRef;
 use arrow_array::types::Date32Type;
 use arrow_schema::{ArrowError, DataType};
-use chrono::{Datelike, NaiveDate};
 
 use super::Values;
 use super::notation::{small_number, two_pairs};
@@ -11,7 +12,10 @@ use crate::decode::buffers::{Fixed, Room};
 use crate::decode::cells::Cells;
 use crate::decode::{FlawKind, unicode};
 
-const DAYS_BEFORE_1970: i32 = 719_163;
+/// Counted from 1 March of the year 0, so that a leap day is the last of its year.
+const DAYS_BEFORE_1970: i32 = 719_468;
+const MONTH_LENGTHS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+const DAYS_SINCE_MARCH: [u16; 13] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275];
 
 pub struct Dates(Fixed<Date32Type>);
 
@@ -29,15 +33,15 @@ impl Values for Dates {
         })
     }
 
-    fn push_ordinary(&mut self, cells: Cells<'_>) -> usize {
+    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
         self.0.extend_while(cells.iter().map(|cell| {
             let (&[year, month_and_day], []) = cell.as_chunks() else { return None };
-            match (two_pairs(year)?, two_pairs(month_and_day)?) {
-                ((0, 0), (0, 0)) => Some(None),
-                ((century, year), (month, day)) => {
-                    days_since_1970(100 * century + year, month, day).map(Some)
-                }
-            }
+            let ((century, year), (month, day)) = (two_pairs(year)?, two_pairs(month_and_day)?);
+            // Initial and real dates alternate at random, so no branch may tell them apart.
+            let is_initial = century | year | month | day == 0;
+            let stand_in = u32::from(is_initial);
+            let days = days_since_1970(100 * century + year + stand_in, month + stand_in, day + stand_in)?;
+            Some(select_unpredictable(is_initial, None, Some(days)))
         }))
     }
 
@@ -51,9 +55,16 @@ fn parse(text: &[u8]) -> Option<i32> {
     days_since_1970(date / 10_000, date / 100 % 100, date % 100)
 }
 
-/// For a date that exists. SAP has no year 0.
-#[inline]
+/// For a date that exists; SAP has no year 0. This takes half the time of chrono, which is not inlined.
+#[inline(always)]
 pub fn days_since_1970(year: u32, month: u32, day: u32) -> Option<i32> {
-    let date = NaiveDate::from_ymd_opt(year as i32, month, day).filter(|_| year > 0)?;
-    Some(date.num_days_from_ce() - DAYS_BEFORE_1970)
+    let is_leap_day =
+        || (month, day) == (2, 29) && year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
+    if year == 0 || day == 0 || (day > u32::from(*MONTH_LENGTHS.get(month as usize)?) && !is_leap_day()) {
+        return None;
+    }
+    let years = year - u32::from(month < 3);
+    let days =
+        365 * years + years / 4 - years / 100 + years / 400 + u32::from(DAYS_SINCE_MARCH[month as usize]);
+    Some((days + day - 1) as i32 - DAYS_BEFORE_1970)
 }

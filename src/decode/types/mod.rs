@@ -31,7 +31,7 @@ pub trait Values: Send {
 
     /// A short cut for DATA: appends leading cells that have no flaw, as `push` would, and returns how many. It
     /// may stop at any cell.
-    fn push_ordinary(&mut self, _cells: Cells<'_>) -> usize {
+    fn push_ordinary(&mut self, _cells: &Cells<'_>) -> usize {
         0
     }
 

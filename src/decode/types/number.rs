@@ -9,7 +9,7 @@ use arrow_schema::{ArrowError, DataType};
 use super::{Values, notation};
 use crate::cpu::Kernels;
 use crate::decode::buffers::{Fixed, Room, Varying};
-use crate::decode::cells::Cells;
+use crate::decode::cells::{Cells, STRIP};
 use crate::decode::column::precision_and_scale;
 use crate::decode::{FlawKind, Route, unicode, vector};
 use crate::dictionary::{Field, SapType};
@@ -71,11 +71,17 @@ impl Shape {
         }
     }
 
-    fn parse_ordinary(&self, kernels: Kernels, cells: Cells<'_>, mut take: impl FnMut(i128)) -> usize {
+    /// The values of the leading cells that are ordinary.
+    #[inline]
+    fn parse_ordinary<'a>(
+        &self,
+        kernels: Kernels,
+        cells: &Cells<'_>,
+        strip: &'a mut [i128; STRIP],
+    ) -> &'a [i128] {
+        let parsed = vector::numbers(kernels, cells, self.decimals, strip);
         let (least, most) = (*self.range.start(), *self.range.end());
-        vector::numbers(kernels, cells, self.decimals, |value| {
-            (least..=most).contains(&value).then(|| take(value)).is_some()
-        })
+        &strip[..strip[..parsed].iter().take_while(|value| (least..=most).contains(value)).count()]
     }
 }
 
@@ -96,11 +102,12 @@ impl<T: ArrowPrimitiveType<Native: TryFrom<i128>>> Values for Numbers<T> {
         self.out.push_parsed(self.shape.parse(text).map(|value| value.try_into().ok()))
     }
 
-    fn push_ordinary(&mut self, cells: Cells<'_>) -> usize {
+    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
+        let mut strip = [0; STRIP];
+        let values = self.shape.parse_ordinary(self.kernels, cells, &mut strip);
         // The shape's range lies within the native type's.
-        self.shape.parse_ordinary(self.kernels, cells, |value| {
-            self.out.values.push(value.try_into().unwrap_or_default())
-        })
+        self.out.values.extend(values.iter().map(|&value| T::Native::try_from(value).unwrap_or_default()));
+        values.len()
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {
@@ -130,11 +137,14 @@ impl Values for NumberKeys {
         None
     }
 
-    fn push_ordinary(&mut self, cells: Cells<'_>) -> usize {
-        self.shape.parse_ordinary(self.kernels, cells, |value| {
+    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
+        let mut strip = [0; STRIP];
+        let values = self.shape.parse_ordinary(self.kernels, cells, &mut strip);
+        for &value in values {
             write(value, self.shape.decimals, &mut self.out.bytes);
             self.out.end_value();
-        })
+        }
+        values.len()
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {

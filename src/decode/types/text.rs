@@ -27,6 +27,7 @@ impl Texts {
 
 impl Values for Texts {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
+        self.out.make_room(text.len());
         let start = self.out.bytes.len();
         let flaw =
             match (unicode::append_mended(unpadded(self.sap_type, text), &mut self.out.bytes), self.form) {
@@ -42,22 +43,28 @@ impl Values for Texts {
         flaw
     }
 
-    fn push_ordinary(&mut self, cells: Cells<'_>) -> usize {
+    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
         if is_right_aligned(self.sap_type) {
             return 0;
         }
-        let mut taken = 0;
-        loop {
-            taken += vector::ascii(self.kernels, cells.skip(taken), &mut self.out);
-            let Some(cell) = cells.skip(taken).iter().next() else { return taken };
+        self.out.make_room(cells.rows() * cells.length().next_multiple_of(32) + 32);
+        let taken = vector::ascii(self.kernels, cells, &mut self.out);
+        if taken == cells.rows() {
+            return taken;
+        }
+        let mut rest = *cells;
+        rest.skip(taken);
+        while let Some(cell) = rest.iter().next() {
             let start = self.out.bytes.len();
             if !unicode::append_cell(cell, &mut self.out.bytes) {
                 self.out.bytes.truncate(start);
-                return taken;
+                break;
             }
             self.out.end_value();
-            taken += 1;
+            rest.skip(1);
+            rest.skip(vector::ascii(self.kernels, &rest, &mut self.out));
         }
+        cells.rows() - rest.rows()
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {

@@ -31,7 +31,7 @@ impl Values for Times {
         }
     }
 
-    fn push_ordinary(&mut self, cells: Cells<'_>) -> usize {
+    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
         self.0.extend_while(cells.iter().map(|cell| {
             let cell = <&[u8; 12]>::try_from(cell).ok()?;
             let ((hour, minute), (_, second)) =

@@ -2,65 +2,95 @@
 //!
 //! Zeros follow the end of the input, so that no read can fail. Ask `overran` before trusting what was read.
 
+/// How many bytes a `Stretch` can pass over.
+pub const STRETCH: usize = 1024;
+const WORD: usize = size_of::<u64>();
+
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
     input: &'a [u8],
-    /// The first byte that `count` does not cover. It may lie past the end.
-    next: usize,
-    buffer: u64,
-    count: u32,
+    position: usize,
 }
 
 impl<'a> Bits<'a> {
     pub fn new(input: &'a [u8]) -> Self {
-        Self { input, next: 0, buffer: 0, count: 0 }
+        Self { input, position: 0 }
     }
 
-    /// Makes at least 56 bits ready.
-    #[inline(always)]
-    pub fn refill(&mut self) {
-        let word = match self.input.get(self.next..).and_then(<[u8]>::first_chunk) {
-            Some(bytes) => u64::from_le_bytes(*bytes),
-            None => last_word(self.input, self.next),
-        };
-        self.buffer |= word << self.count;
-        self.next += (7 - (self.count >> 3)) as usize;
-        self.count |= 56;
-    }
-
-    #[inline(always)]
+    /// The next 57 bits or more.
+    #[inline]
     pub fn peek(&self) -> u64 {
-        self.buffer
+        u64::from_le_bytes(*self.next_bytes(&mut None)) >> self.phase()
     }
 
-    /// Drops bits that a `refill` has made ready.
-    #[inline(always)]
-    pub fn consume(&mut self, count: u32) {
-        self.buffer >>= count;
-        self.count -= count;
+    pub fn skip(&mut self, count: u8) {
+        self.position += usize::from(count);
     }
 
     /// Reads up to 16 bits.
     #[inline]
-    pub fn take(&mut self, count: u32) -> u32 {
-        self.refill();
-        let value = self.buffer as u32 & ((1 << count) - 1);
-        self.consume(count);
+    pub fn take(&mut self, count: u8) -> usize {
+        let value = self.peek() as usize & ((1 << count) - 1);
+        self.skip(count);
         value
     }
 
-    /// How many bits of the current byte are consumed.
-    pub fn phase(&self) -> u32 {
-        self.count.wrapping_neg() % 8
+    /// How many bits of the current byte are read.
+    pub fn phase(&self) -> u8 {
+        (self.position % 8) as u8
     }
 
-    /// Whether more bits were consumed than the input has.
+    /// Whether more bits were read than the input has.
     pub fn overran(&self) -> bool {
-        self.next - self.count as usize / 8 > self.input.len()
+        self.position.div_ceil(8) > self.input.len()
+    }
+
+    /// The next bits, for reading without checks. Near the end of the input they are copied to `spare`.
+    #[inline(always)]
+    pub fn stretch<'b>(&self, spare: &'b mut Option<[u8; STRETCH + WORD]>) -> Stretch<'b>
+    where
+        'a: 'b,
+    {
+        Stretch { bytes: self.next_bytes(spare), position: self.phase().into() }
+    }
+
+    /// Goes on from where the last stretch has come to.
+    #[inline(always)]
+    pub fn resume(&mut self, stretch: Stretch<'_>) {
+        self.position = self.position / 8 * 8 + stretch.position;
+    }
+
+    #[inline(always)]
+    fn next_bytes<'b, const N: usize>(&self, spare: &'b mut Option<[u8; N]>) -> &'b [u8; N]
+    where
+        'a: 'b,
+    {
+        let rest = self.input.get(self.position / 8..).unwrap_or_default();
+        rest.first_chunk().unwrap_or_else(|| {
+            let padded = spare.insert([0; N]);
+            padded[..rest.len()].copy_from_slice(rest);
+            padded
+        })
     }
 }
 
-#[cold]
-fn last_word(input: &[u8], next: usize) -> u64 {
-    input.get(next..).unwrap_or_default().iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+#[derive(Clone, Copy)]
+pub struct Stretch<'a> {
+    bytes: &'a [u8; STRETCH + WORD],
+    position: usize,
+}
+
+impl Stretch<'_> {
+    /// The next 57 bits or more.
+    #[inline(always)]
+    pub fn peek(&self) -> u64 {
+        let mut word = [0; WORD];
+        word.copy_from_slice(&self.bytes[self.position / 8 % STRETCH..][..WORD]);
+        u64::from_le_bytes(word) >> (self.position % 8)
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, count: u8) {
+        self.position += usize::from(count);
+    }
 }

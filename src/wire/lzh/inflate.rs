@@ -4,20 +4,20 @@ use std::cell::Cell;
 
 use super::bits::Bits;
 use super::codes::Codes;
-use super::tokens::Stop;
+use super::steps::Steps;
+use super::tokens::{Stop, Workspace};
 use super::window::{FULL, HISTORY, Window};
 use super::{Malformed, malformed, vector};
 use crate::cpu::Kernels;
 
 thread_local! {
     /// Fresh memory costs more in page faults than inflating into it, so each thread keeps its own.
-    static SPARE: Cell<Option<(Box<Window>, Box<Codes>)>> = const { Cell::new(None) };
+    static SPARE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
 }
 
-#[derive(Clone, Copy, PartialEq)]
 enum Place {
     BetweenBlocks,
-    Coded,
+    Coded(Box<Codes>),
     Stored { left: usize },
 }
 
@@ -33,9 +33,8 @@ struct Inflater<'a> {
     kernels: Kernels,
     bits: Bits<'a>,
     /// Where in a byte the stream began. Stored blocks align to that.
-    phase: u32,
-    window: Box<Window>,
-    codes: Box<Codes>,
+    phase: u8,
+    workspace: Box<Workspace>,
     end: usize,
     place: Place,
     in_last_block: bool,
@@ -48,22 +47,20 @@ pub fn inflate(
     bits: Bits<'_>,
     sink: &mut dyn FnMut(Output<'_>) -> Result<(), Malformed>,
 ) -> Result<usize, Malformed> {
-    let (window, codes) = SPARE.take().unwrap_or_else(|| (Window::new(), Box::new(Codes::new())));
+    let workspace = SPARE.take().unwrap_or_else(new_workspace);
     let (phase, place) = (bits.phase(), Place::BetweenBlocks);
-    let mut inflater = Inflater {
-        kernels,
-        bits,
-        phase,
-        window,
-        codes,
-        end: 0,
-        place,
-        in_last_block: false,
-        stored_blocks: 0,
-    };
+    let mut inflater =
+        Inflater { kernels, bits, phase, workspace, end: 0, place, in_last_block: false, stored_blocks: 0 };
     let result = inflater.run(sink);
-    SPARE.set(Some((inflater.window, inflater.codes)));
+    SPARE.set(Some(inflater.workspace));
     result.map(|()| inflater.stored_blocks)
+}
+
+/// Kept out of line, since it may build the workspace on the stack first.
+#[cold]
+#[inline(never)]
+fn new_workspace() -> Box<Workspace> {
+    Box::new(Workspace { window: Window::new(), steps: Steps::new() })
 }
 
 impl Inflater<'_> {
@@ -78,34 +75,29 @@ impl Inflater<'_> {
                 }
                 step?;
             }
-            sink(Output { bytes: &self.window.0, start, end: self.end })?;
+            sink(Output { bytes: &self.workspace.window.0, start, end: self.end })?;
             if self.is_done() {
                 return Ok(());
             }
             // Moving by whole cache lines keeps rows aligned as they were.
             let kept = HISTORY + self.end % 64;
-            self.window.0.copy_within(self.end - kept..self.end, 0);
+            self.workspace.window.0.copy_within(self.end - kept..self.end, 0);
             self.end = kept;
         }
     }
 
     fn is_done(&self) -> bool {
-        self.in_last_block && self.place == Place::BetweenBlocks
+        self.in_last_block && matches!(self.place, Place::BetweenBlocks)
     }
 
     fn step(&mut self) -> Result<(), Malformed> {
-        self.place = match self.place {
+        self.place = match std::mem::replace(&mut self.place, Place::BetweenBlocks) {
             Place::BetweenBlocks => self.open_block()?,
             Place::Stored { left } => self.copy_stored(left),
-            Place::Coded => {
-                match vector::decode(
-                    self.kernels,
-                    &mut self.bits,
-                    &self.codes,
-                    &mut self.window,
-                    &mut self.end,
-                ) {
-                    Stop::WindowFull => Place::Coded,
+            Place::Coded(codes) => {
+                match vector::decode(self.kernels, &mut self.bits, &codes, &mut self.workspace, &mut self.end)
+                {
+                    Stop::WindowFull => Place::Coded(codes),
                     Stop::EndOfBlock => Place::BetweenBlocks,
                     Stop::UnusedCode => return Err(malformed("holds a code that stands for nothing")),
                     Stop::BeforeStart => return Err(malformed("refers to bytes before its start")),
@@ -120,23 +112,28 @@ impl Inflater<'_> {
         match self.bits.take(2) {
             0 => {
                 self.stored_blocks += 1;
-                self.bits.take((8 + self.phase - self.bits.phase()) % 8);
+                self.bits.skip((8 + self.phase - self.bits.phase()) % 8);
                 let length = self.bits.take(16);
                 if self.bits.take(16) != length ^ 0xffff {
                     return Err(malformed("has a stored block with two different lengths"));
                 }
-                Ok(Place::Stored { left: length as usize })
+                Ok(Place::Stored { left: length })
             }
-            1 => self.codes.set_fixed().map(|()| Place::Coded),
-            2 => self.codes.read(&mut self.bits).map(|()| Place::Coded),
+            1 => Codes::fixed().map(|codes| self.open_coded(codes)),
+            2 => Codes::read(&mut self.bits).map(|codes| self.open_coded(codes)),
             _ => Err(malformed("has a block of an unknown type")),
         }
+    }
+
+    fn open_coded(&mut self, codes: Codes) -> Place {
+        self.workspace.steps.set(&codes);
+        Place::Coded(Box::new(codes))
     }
 
     /// SAP writes no stored blocks, so they need not be fast.
     fn copy_stored(&mut self, left: usize) -> Place {
         let count = left.min(FULL - self.end);
-        self.window.0[self.end..][..count].fill_with(|| self.bits.take(8) as u8);
+        self.workspace.window.0[self.end..][..count].fill_with(|| self.bits.take(8) as u8);
         self.end += count;
         if count == left { Place::BetweenBlocks } else { Place::Stored { left: left - count } }
     }

@@ -8,6 +8,7 @@ mod codes;
 mod deflate;
 mod inflate;
 mod rows;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -72,7 +73,7 @@ pub fn inflate_rows(
     }
     let mut bits = Bits::new(body);
     let filler = bits.take(2);
-    bits.take(filler);
+    bits.skip(filler as u8);
     rows::deliver(bits, width.max(1), rows, sink)
 }
 

@@ -4,27 +4,26 @@
 
 use super::bits::Bits;
 use super::codes::Codes;
-use super::tokens::{self, Stop};
-use super::window::Window;
+use super::tokens::{self, Stop, Workspace};
 use crate::cpu::Kernels;
 
 pub fn decode(
     kernels: Kernels,
     bits: &mut Bits<'_>,
     codes: &Codes,
-    window: &mut Window,
+    workspace: &mut Workspace,
     end: &mut usize,
 ) -> Stop {
     match kernels {
-        Kernels::Scalar => tokens::decode(bits, codes, window, end),
+        Kernels::Scalar => tokens::decode(bits, codes, workspace, end),
         // SAFETY: an `Avx2` exists only on a processor with these features.
         #[cfg(target_arch = "x86_64")]
-        Kernels::Avx2(_) => unsafe { decode_avx2(bits, codes, window, end) },
+        Kernels::Avx2(_) => unsafe { decode_avx2(bits, codes, workspace, end) },
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-fn decode_avx2(bits: &mut Bits<'_>, codes: &Codes, window: &mut Window, end: &mut usize) -> Stop {
-    tokens::decode(bits, codes, window, end)
+fn decode_avx2(bits: &mut Bits<'_>, codes: &Codes, workspace: &mut Workspace, end: &mut usize) -> Stop {
+    tokens::decode(bits, codes, workspace, end)
 }

@@ -1,69 +1,101 @@
 //! The inflater's output: a buffer that stays in the cache, and the copies within it.
 //!
 //! Positions are taken modulo a power of two that they never reach. That shows the compiler that every access
-//! is in bounds, so the copies are safe code without checks.
+//! is in bounds, so the copies are safe code without checks. They have fixed sizes and run past their ends,
+//! which is cheaper than a loop whose end is mispredicted.
+
+use std::hint::select_unpredictable;
 
 /// How far back a match may reach. SAP uses half of it.
 pub const HISTORY: usize = 32 << 10;
+/// How many tokens are read at a time.
+pub const BATCH: usize = 128;
+/// Two batches still fit after this position.
+pub const FULL: usize = LITERALS - OVERSHOOT - 2 * BATCH * LONGEST_MATCH;
+
 const SPAN: usize = 256 << 10;
-/// A copy moves whole chunks, so it may write this much past its end.
+/// Every byte value stands here, so that a literal is a copy like any other.
+const LITERALS: usize = SPAN - 256;
+const LITERAL_DISTANCES: usize = 0xff00;
+const LONGEST_MATCH: usize = 258;
+const OVERSHOOT: usize = 512;
 const CHUNK: usize = 32;
-/// Room for the tokens of one step, their overshoot, and the slack that a block of rows promises.
-const MARGIN: usize = 1024;
-/// No step starts at or after this position.
-pub const FULL: usize = SPAN - MARGIN;
+
+/// A length in the lower half and a distance in the upper. A literal has length 1, and its byte in a distance
+/// that no match has.
+#[derive(Clone, Copy)]
+pub struct Token(pub u32);
+
+impl Token {
+    pub fn literal(byte: u8) -> Self {
+        Self(1 | (LITERAL_DISTANCES as u32 + u32::from(byte)) << 16)
+    }
+}
 
 #[repr(align(64))]
-pub struct Window(pub [u8; SPAN + MARGIN]);
+pub struct Window(pub [u8; SPAN + OVERSHOOT]);
 
 impl Window {
-    pub fn new() -> Box<Self> {
-        Box::new(Self([0; SPAN + MARGIN]))
+    pub fn new() -> Self {
+        let mut window = Self([0; _]);
+        window.0[LITERALS..].iter_mut().zip(0..=u8::MAX).for_each(|(place, byte)| *place = byte);
+        window
     }
 
+    /// Writes a token at `at`, and returns where it ends; or `None` if it reaches before the start.
     #[inline(always)]
-    pub fn put(&mut self, at: usize, byte: u8) {
-        self.0[at % SPAN] = byte;
-    }
-
-    /// Writes a match. `distance` is at least 1 and at most `at`.
-    #[inline(always)]
-    pub fn repeat(&mut self, at: usize, distance: usize, length: usize) {
-        let from = at - distance;
-        if distance >= length.min(CHUNK) {
-            self.store(at, self.load(from));
-            let mut done = CHUNK;
-            while done < length {
-                self.store(at + done, self.load(from + done));
-                done += CHUNK;
+    pub fn write(&mut self, at: usize, Token(token): Token) -> Option<usize> {
+        let (length, distance) = (token as usize & 0xffff, token as usize >> 16);
+        let literal = distance + (LITERALS - LITERAL_DISTANCES);
+        let from = select_unpredictable(length == 1, literal, at.wrapping_sub(distance));
+        if from >= SPAN {
+            return None;
+        }
+        if length <= distance {
+            self.copy::<0, 64>(from, at);
+            if length > 64 {
+                self.copy::<64, 64>(from, at);
+                if length > 128 {
+                    self.copy::<128, 128>(from, at);
+                    self.copy::<256, 2>(from, at);
+                }
             }
-        } else if distance <= 2 {
-            let pair = [self.0[from % SPAN], self.0[(at - 1) % SPAN]];
-            self.tile(at, std::array::from_fn(|i| pair[i % 2]), CHUNK, length);
+        } else if distance == 2 {
+            self.fill(at, self.load(from));
+        } else if distance == 1 {
+            self.fill(at, [self.0[from]; 2]);
+        } else if distance < CHUNK {
+            let period = self.load::<CHUNK>(from);
+            (at..at + length).step_by(distance).for_each(|at| self.store(at, period));
         } else {
-            self.tile(at, self.load(from), distance, length);
+            (0..length).step_by(CHUNK).for_each(|done| self.copy::<0, CHUNK>(from + done, at + done));
         }
+        Some(at + length)
     }
 
-    /// Repeats the first `period` bytes of a chunk.
+    /// Repeats two bytes for the longest match. SAP writes its padding so.
     #[inline(always)]
-    fn tile(&mut self, at: usize, chunk: [u8; CHUNK], period: usize, length: usize) {
-        let mut done = 0;
-        while done < length {
-            self.store(at + done, chunk);
-            done += period;
-        }
+    fn fill(&mut self, at: usize, pair: [u8; 2]) {
+        self.0[at % SPAN..][..LONGEST_MATCH.next_multiple_of(CHUNK)].as_chunks_mut().0.fill(pair);
     }
 
+    /// Copies `N` bytes of a match, from its byte `SKIP` on.
     #[inline(always)]
-    fn load(&self, at: usize) -> [u8; CHUNK] {
-        let mut chunk = [0; CHUNK];
-        chunk.copy_from_slice(&self.0[at % SPAN..][..CHUNK]);
-        chunk
+    fn copy<const SKIP: usize, const N: usize>(&mut self, from: usize, to: usize) {
+        let mut bytes = [0; N];
+        bytes.copy_from_slice(&self.0[from % SPAN + SKIP..][..N]);
+        self.0[to % SPAN + SKIP..][..N].copy_from_slice(&bytes);
     }
 
     #[inline(always)]
-    fn store(&mut self, at: usize, chunk: [u8; CHUNK]) {
-        self.0[at % SPAN..][..CHUNK].copy_from_slice(&chunk);
+    fn load<const N: usize>(&self, at: usize) -> [u8; N] {
+        let mut bytes = [0; N];
+        bytes.copy_from_slice(&self.0[at % SPAN..][..N]);
+        bytes
+    }
+
+    #[inline(always)]
+    fn store<const N: usize>(&mut self, at: usize, bytes: [u8; N]) {
+        self.0[at % SPAN..][..N].copy_from_slice(&bytes);
     }
 }
