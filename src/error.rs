@@ -68,6 +68,16 @@ impl Error {
         Self::new(Kind::Internal, format!("A defect in erpl: {cause}. Please report it."))
     }
 
+    pub fn panicked(payload: &(dyn std::any::Any + Send)) -> Self {
+        let text =
+            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::internal(text.unwrap_or("a panic"))
+    }
+
+    pub fn closed() -> Self {
+        Self::config("The connection is closed. Open another with erpl.connect().")
+    }
+
     pub fn no_thread(cause: impl std::fmt::Display) -> Self {
         Self::config(format!("The operating system refused another thread: {cause}. Use fewer partitions."))
     }

@@ -6,9 +6,11 @@
 #[cfg(feature = "python")]
 mod python;
 
-pub mod decode;
+pub mod scan;
 
 pub mod plan;
+
+pub mod decode;
 
 pub mod filter;
 

@@ -30,6 +30,9 @@ pub enum Operator {
     Above,
     #[serde(rename = ">=")]
     AtLeast,
+    /// A pattern with `%` and `_`, in which `#` takes away the next character's meaning.
+    #[serde(rename = "like")]
+    Like,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -187,6 +190,20 @@ impl<'a> Column<'a> {
         Ok(self.or_database_null(self.and_not_null(others)?, initial.is_some() && !values.contains(&initial)))
     }
 
+    fn like(&self, pattern: &str) -> Result<Condition> {
+        let Field { name, length, sap_type, .. } = self.field;
+        let is_text = matches!(sap_type, SapType::Char | SapType::ShortString);
+        if !is_text || pattern.ends_with(' ') || !(1..=2 * length).contains(&pattern.encode_utf16().count()) {
+            return Err(Error::filter(format!(
+                "The pattern {pattern:?} does not fit column {name}. Use a shorter one."
+            ))
+            .on_column(name));
+        }
+        let [written, escape] = [pattern, "#"].map(|text| literal(self.field, text, self.screen));
+        Ok(self
+            .or_database_null(Condition::like(name, &written?, &escape?), pattern.chars().all(|c| c == '%')))
+    }
+
     fn ordered(&self, operator: Operator, bound: &str) -> Result<Condition> {
         use std::cmp::Ordering::{Equal, Greater, Less};
         // The initial value is zero for numbers, and the least of all for the rest.
@@ -253,6 +270,9 @@ fn predicate(predicate: &Predicate, context: &Context<'_>) -> Result<Vec<Conditi
         return only_own_client(context, &predicate.values).map(|()| vec![Condition::default()]);
     }
     let column = Column::new(context, position)?;
+    if let (Operator::Like, [pattern]) = (predicate.operator, &predicate.values[..]) {
+        return Ok(vec![column.like(pattern.text())?]);
+    }
     let mut values = Vec::new();
     for value in &predicate.values {
         values.extend(meanings(column.field, value)?);

@@ -56,7 +56,11 @@ impl Retries {
 
     /// A clause that may be at fault goes alone, so that its failure cannot be taken for overload.
     pub fn must_go_alone(&self) -> bool {
-        self.proven == [false; 2] || self.suspect.is_some_and(|form| !self.proven[form])
+        !self.has_begun() || self.suspect.is_some_and(|form| !self.proven[form])
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.proven.contains(&true)
     }
 
     pub fn has_worked(&self, step: &Step) -> bool {

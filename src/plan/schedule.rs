@@ -126,6 +126,11 @@ impl<G: Keys> Schedule<G> {
         self.settings.sizing.rows()
     }
 
+    /// Whether any call has succeeded.
+    pub fn has_begun(&self) -> bool {
+        self.retries.has_begun()
+    }
+
     /// Whether every page has been joined.
     pub fn is_done(&self) -> bool {
         let drained = self.flights.is_empty()

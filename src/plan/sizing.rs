@@ -51,6 +51,11 @@ impl Sizing {
         if fits >= self.limit { self.limit } else { 1 << fits.ilog2() }
     }
 
+    /// What pages grow to if their strings turn out to be empty.
+    pub fn largest_page(&self) -> usize {
+        Self { row_bytes: self.fixed_row_bytes, ..*self }.rows()
+    }
+
     pub fn most_rows(&self) -> usize {
         (self.fetch_size / self.row_bytes).min(MOST_SAP_MEMORY / self.sap_row_bytes).max(self.rows()).max(2)
     }

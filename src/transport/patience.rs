@@ -42,7 +42,7 @@ impl Patience {
         if self.stop.is_set() {
             Err(Error::cancelled().into())
         } else if self.closed.is_set() {
-            Err(Error::config("The connection is closed. Open another with erpl.connect().").into())
+            Err(Error::closed().into())
         } else if self.started.elapsed() >= self.limit {
             Err(Failure::TimedOut(self.limit))
         } else {

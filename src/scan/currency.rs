@@ -1,0 +1,74 @@
+//! `currency="actual"`: SAP stores each amount as if its currency had two decimals, and TCURX has the truth.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::Decimal128Type;
+use arrow_array::{ArrayRef, Decimal128Array};
+use arrow_schema::DataType;
+
+use super::{Client, lookup};
+use crate::dictionary::{Field, Table};
+use crate::error::{Error, Kind, Result};
+use crate::transport::Stop;
+
+/// The most decimals that a currency has in SAP.
+const MOST_DECIMALS: u32 = 5;
+
+#[derive(Debug, Clone, Default)]
+pub struct Currencies(HashMap<String, u32>);
+
+impl Currencies {
+    pub fn read(client: &Arc<Client>, stop: &Stop) -> Result<Self> {
+        let entry = |row: Vec<String>| match row[1].parse() {
+            Ok(decimals @ 0..=MOST_DECIMALS) => Ok((row[0].clone(), decimals)),
+            _ => Err(Error::new(
+                Kind::Data,
+                format!(
+                    "TCURX gives {} {} decimals, and erpl scales by 0 to {MOST_DECIMALS}. Use currency=\"stored\".",
+                    row[0], row[1]
+                ),
+            )),
+        };
+        lookup::rows(client, "TCURX", &["CURRKEY", "CURRDEC"], &[], stop)?
+            .into_iter()
+            .map(entry)
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    /// The stored digits count the currency's smallest unit, wherever the dictionary puts the point.
+    pub fn scale(&self, amounts: &ArrayRef, currencies: &ArrayRef, target: &DataType) -> ArrayRef {
+        let pairs = amounts.as_primitive::<Decimal128Type>().iter().zip(currencies.as_string::<i32>());
+        let decimals =
+            |currency: Option<&str>| currency.and_then(|key| self.0.get(key)).copied().unwrap_or(2);
+        let scaled: Decimal128Array = pairs
+            .map(|(amount, currency)| Some(amount? * 10i128.pow(MOST_DECIMALS - decimals(currency))))
+            .collect();
+        Arc::new(scaled.with_data_type(target.clone()))
+    }
+}
+
+/// Wide enough for every currency. A field with more than two decimals keeps its extra ones.
+pub fn actual_type(field: &Field) -> DataType {
+    let scale = field.decimals as u32 + MOST_DECIMALS - 2;
+    DataType::Decimal128((field.length as u32 + MOST_DECIMALS) as u8, scale as i8)
+}
+
+/// The position of the column that holds an amount's currency.
+pub fn currency_column(table: &Table, field: &Field) -> Result<usize> {
+    let reference = field.reference.as_ref();
+    let own = reference
+        .filter(|reference| reference.table == table.name)
+        .and_then(|reference| table.position(&reference.field).ok());
+    own.filter(|&column| table.fields[column].sap_type == crate::dictionary::SapType::Char).ok_or_else(|| {
+        let place = reference.map_or("no column".to_owned(), |reference| format!("{}-{}", reference.table, reference.field));
+        let message = format!(
+            "currency=\"actual\" cannot scale {} of {}: the dictionary finds its currency in {place}. Leave that column out, or read \
+             with currency=\"stored\" and scale by TCURX after joining the currency.",
+            field.name, table.name
+        );
+        Error::config(message).on_table(&table.name).on_column(&field.name)
+    })
+}

@@ -1,0 +1,24 @@
+//! A read from start to end: describe the table, plan, fetch, decode, deliver.
+//!
+//! A [`Client`] is one system. A [`Scan`] is a read that has been described and planned, and each [`Run`] of
+//! it is a fresh read by workers of its own.
+
+mod client;
+mod currency;
+mod diagnose;
+mod explain;
+mod fetch;
+mod flaws;
+mod join;
+mod lookup;
+mod options;
+mod prepare;
+mod run;
+mod stats;
+mod worker;
+
+pub use client::Client;
+pub use options::Options;
+pub use prepare::Scan;
+pub use run::{Poll, Run};
+pub use stats::{Event, Stats};

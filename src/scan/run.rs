@@ -1,0 +1,164 @@
+//! One read in progress, as its consumer sees it. Dropping it ends the workers.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use arrow_array::RecordBatch;
+
+use super::fetch::Fetcher;
+use super::worker::{Shared, State};
+use super::{Event, Scan, Stats};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::plan::{Census, PageId, Paging, Piece, Schedule};
+use crate::transport::{Patience, Stop};
+
+/// A worker notices a stop within a tick or two. This is for one that does not.
+const LONGEST_GOODBYE: Duration = Duration::from_secs(5);
+
+pub enum Poll {
+    Page(PageId, RecordBatch),
+    Pending,
+    End,
+}
+
+pub struct Run(Arc<Shared>);
+
+impl Run {
+    pub fn start(scan: Arc<Scan>) -> Result<Self> {
+        let paging = scan.paging();
+        Self::with(scan, paging)
+    }
+
+    fn with(scan: Arc<Scan>, paging: Box<dyn Paging>) -> Result<Self> {
+        let workers = scan.settings.partitions;
+        let state = State {
+            schedule: Schedule::new(paging, scan.settings.clone()),
+            ready: VecDeque::new(),
+            error: None,
+            workers,
+            stats: Stats { paging: if scan.by_offsets { "offsets" } else { "keys" }, ..Stats::default() },
+            events: Vec::new(),
+            tally: Default::default(),
+        };
+        let shared = Arc::new(Shared {
+            pool: scan.client.pool()?,
+            fetcher: Fetcher::new(scan),
+            state: Monitor::new(state),
+            stop: Stop::default(),
+            started: Instant::now(),
+        });
+        // Workers block on the network, so each read has threads of its own, whatever the cores.
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(workers)
+            .thread_name(|index| format!("erpl-worker-{index}"));
+        let theirs = shared.clone();
+        threads.build().map_err(Error::no_thread)?.spawn_broadcast(move |thread| theirs.work(thread.index()));
+        Ok(Self(shared))
+    }
+
+    /// At most `parts` disjoint shares of a scan, of about equal size.
+    pub fn split(scan: Arc<Scan>, parts: usize, stop: &Stop) -> Result<Vec<Vec<Piece>>> {
+        if parts == 1 || scan.pieces().is_empty() {
+            return Ok(vec![scan.pieces()]);
+        }
+        let mut terrain = scan.terrain.clone();
+        if scan.by_offsets && scan.table.class == crate::dictionary::TableClass::View {
+            // Its NULL keys have not been set apart, and would fall between the shares.
+            terrain.columns.fields.clear();
+        }
+        let census = Census::new(scan.pieces(), terrain, parts);
+        let run = Self::with(scan, Box::new(census))?;
+        run.drain(stop, drop)?;
+        Ok(run.0.state.lock().schedule.paging().parts())
+    }
+
+    /// The next page, if one comes within `limit`. The pages that were whole before a failure come first.
+    pub fn poll(&self, limit: Duration) -> Result<Poll> {
+        let deadline = Instant::now() + limit;
+        let mut state = self.0.state.lock();
+        loop {
+            if let Some((id, batch)) = state.ready.pop_front() {
+                state.schedule.handed_over(id);
+                self.0.state.notify();
+                return Ok(Poll::Page(id, batch));
+            }
+            if state.workers == 0 {
+                return match &state.error {
+                    Some(error) => Err(error.clone()),
+                    None => Ok(Poll::End),
+                };
+            }
+            let Some(rest) = deadline.checked_duration_since(Instant::now()) else {
+                return Ok(Poll::Pending);
+            };
+            state = self.0.state.wait(state, rest);
+        }
+    }
+
+    /// Hands each page to `sink`, in the order of arrival.
+    pub fn drain(&self, stop: &Stop, mut sink: impl FnMut(RecordBatch)) -> Result<()> {
+        while !stop.is_set() {
+            match self.poll(Patience::TICK)? {
+                Poll::Page(_, batch) => sink(batch),
+                Poll::Pending => {}
+                Poll::End => return Ok(()),
+            }
+        }
+        Err(Error::cancelled())
+    }
+
+    /// The pages so far, in key order.
+    pub fn order(&self) -> Vec<PageId> {
+        self.0.state.lock().schedule.paging().order()
+    }
+
+    /// A checkpoint: everything that [`Self::poll`] has not returned yet. `None` for a read by offsets.
+    pub fn unread(&self) -> Option<Vec<Piece>> {
+        self.0.state.lock().schedule.paging().unread()
+    }
+
+    pub fn stats(&self) -> Stats {
+        let state = self.0.state.lock();
+        let running = state.workers > 0;
+        Stats {
+            finished: !running && state.error.is_none() && state.ready.is_empty(),
+            calls: self.0.fetcher.calls.load(Ordering::Relaxed),
+            bytes: self.0.fetcher.bytes.load(Ordering::Relaxed),
+            calls_in_flight: if running { state.schedule.in_flight() } else { 0 },
+            partitions: state.schedule.limit(),
+            knee: state.schedule.knee(),
+            seconds: if running { self.0.started.elapsed().as_secs_f64() } else { state.stats.seconds },
+            ..state.stats.clone()
+        }
+    }
+
+    pub fn events(&self) -> Vec<Event> {
+        self.0.state.lock().events.clone()
+    }
+
+    /// How the values so far differ from the stored ones.
+    pub fn warnings(&self) -> Vec<String> {
+        self.0.state.lock().tally.warnings(&self.0.fetcher.scan)
+    }
+
+    /// Ends the calls in flight, and waits for the workers. Pages that are whole can still be polled.
+    pub fn stop(&self) {
+        let started = Instant::now();
+        let mut state = self.0.state.lock();
+        if state.workers > 0 {
+            self.0.fail(&mut state, Error::cancelled());
+        }
+        while state.workers > 0 && started.elapsed() < LONGEST_GOODBYE {
+            state = self.0.state.wait(state, Patience::TICK);
+        }
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

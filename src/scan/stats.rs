@@ -1,0 +1,38 @@
+//! What a run has done so far.
+
+use serde::Serialize;
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Stats {
+    pub finished: bool,
+    pub paging: &'static str,
+    pub rows: usize,
+    pub pages: usize,
+    /// Calls of the read function: pages, scouts and repeats.
+    pub calls: u64,
+    pub retries: usize,
+    pub bytes: u64,
+    pub rows_skipped: u64,
+    /// Rows that were deleted, or left the filter, between their column groups.
+    pub rows_dropped: usize,
+    pub calls_in_flight: usize,
+    pub peak_calls_in_flight: usize,
+    /// The most calls in flight that the read allows itself now.
+    pub partitions: usize,
+    /// Where `partitions="auto"` settled.
+    pub knee: Option<usize>,
+    pub seconds: f64,
+}
+
+/// One package, for the timeline. Times are seconds since the run began.
+#[derive(Debug, Clone, Serialize)]
+pub struct Event {
+    pub worker: usize,
+    pub start: f64,
+    pub end: f64,
+    /// `read`, `group` (a later column group), `scout` or `failed`.
+    pub kind: &'static str,
+    pub rows: usize,
+    /// The calls in flight when it began, itself included.
+    pub in_flight: usize,
+}

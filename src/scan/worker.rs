@@ -1,0 +1,156 @@
+//! A worker's flat loop: take the next package, call SAP, decode, report. Workers never take the GIL.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arrow_array::RecordBatch;
+
+use super::fetch::{Fetched, Fetcher};
+use super::flaws::{self, Tally};
+use super::{Event, Stats, diagnose, join};
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Verdict};
+use crate::transport::{Failure, Pool, Stop};
+
+/// The timeline shows the start of a longer read.
+const MOST_EVENTS: usize = 20_000;
+/// An idle worker looks this often whether its connection has been closed.
+const IDLE: Duration = Duration::from_secs(1);
+
+pub struct State {
+    pub schedule: Schedule<Fetched>,
+    pub ready: VecDeque<(PageId, RecordBatch)>,
+    /// The first failure, which is the cause of any others.
+    pub error: Option<Error>,
+    pub workers: usize,
+    pub stats: Stats,
+    pub events: Vec<Event>,
+    pub tally: Tally,
+}
+
+pub struct Shared {
+    pub pool: Arc<Pool>,
+    pub fetcher: Fetcher,
+    pub state: Monitor<State>,
+    pub stop: Stop,
+    pub started: Instant,
+}
+
+impl Shared {
+    pub fn work(&self, worker: usize) {
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            while let Some((package, in_flight)) = self.next_package()? {
+                if let Some(page) = self.call(worker, &package, in_flight)? {
+                    self.deliver(page)?;
+                }
+            }
+            Ok(())
+        }));
+        self.state.update(|state| {
+            if let Err(error) = outcome.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
+                self.fail(state, error);
+            }
+            state.workers -= 1;
+            state.stats.seconds = self.started.elapsed().as_secs_f64();
+        });
+    }
+
+    pub fn fail(&self, state: &mut State, error: Error) {
+        state.error.get_or_insert(error.on_table(&self.fetcher.scan.table.name));
+        self.stop.set();
+        self.state.notify();
+    }
+
+    fn next_package(&self) -> Result<Option<(Package, usize)>> {
+        let mut state = self.state.lock();
+        while state.error.is_none() {
+            match state.schedule.next(self.started.elapsed())? {
+                Next::Call(package) => {
+                    let in_flight = state.schedule.in_flight();
+                    state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(in_flight);
+                    return Ok(Some((package, in_flight)));
+                }
+                Next::Wait(_) if self.fetcher.scan.client.is_closed() => return Err(Error::closed()),
+                Next::Wait(pause) => state = self.state.wait(state, pause.unwrap_or(IDLE).min(IDLE)),
+                Next::Done => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the page that this package completes.
+    fn call(&self, worker: usize, package: &Package, in_flight: usize) -> Result<Option<Page<Fetched>>> {
+        let start = self.started.elapsed();
+        let outcome = self.fetcher.fetch(package, &|call| self.pool.call(None, call, &self.stop));
+        let end = self.started.elapsed();
+        let kind = match package.purpose {
+            _ if outcome.is_err() => "failed",
+            Purpose::Read(0) => "read",
+            Purpose::Read(_) => "group",
+            Purpose::Scout | Purpose::Probe => "scout",
+        };
+        let rows = outcome.as_ref().map_or(0, |fetched| fetched.rows);
+        self.state.update(|state| {
+            if state.events.len() < MOST_EVENTS {
+                state.events.push(Event {
+                    worker,
+                    start: start.as_secs_f64(),
+                    end: end.as_secs_f64(),
+                    kind,
+                    rows,
+                    in_flight,
+                });
+            }
+            state.stats.rows_skipped += package.query.window.skip() as u64;
+            let result = match outcome {
+                Ok(fetched) => state.schedule.answered(package.ticket, fetched, end),
+                Err(failure) => self.retry(state, package, failure).map(|()| None),
+            };
+            // Under the same lock, so that no other worker starts a call after this one has failed for good.
+            result.inspect_err(|error| self.fail(state, error.clone()))
+        })
+    }
+
+    fn retry(&self, state: &mut State, package: &Package, failure: Failure) -> Result<()> {
+        let scan = &self.fetcher.scan;
+        let trouble = diagnose::trouble(&failure).filter(|_| state.error.is_none());
+        let verdict =
+            trouble.map(|trouble| state.schedule.failed(package.ticket, trouble, self.started.elapsed()));
+        let Some(Verdict::Retry(pause)) = verdict else {
+            let suspected = scan.terrain.filtered && (verdict.is_none() || !state.schedule.has_begun());
+            return Err(diagnose::error(failure, &scan.table, &scan.function, suspected));
+        };
+        state.stats.retries += 1;
+        scan.client.journal.warning(format!(
+            "Retrying a call on {} in {:.2} s, with at most {} calls in flight and {} rows in each: {}",
+            scan.table.name,
+            pause.as_secs_f64(),
+            state.schedule.limit(),
+            state.schedule.page_rows(),
+            diagnose::summary(&failure)
+        ));
+        Ok(())
+    }
+
+    fn deliver(&self, page: Page<Fetched>) -> Result<()> {
+        let (scan, id) = (&self.fetcher.scan, page.id);
+        let reply_bytes: usize = page.groups.iter().map(|group| group.reply_bytes).max().unwrap_or(0);
+        let joined = join::join(scan, page)?;
+        let bytes = joined.bytes();
+        let rows =
+            self.state.update(|state| state.schedule.joined(id, joined.rows, bytes, bytes + reply_bytes));
+        let batch = (rows > 0).then(|| flaws::deliver(scan, &joined, rows)).transpose()?;
+        self.state.update(|state| {
+            state.stats.rows_dropped += joined.dropped;
+            let Some((batch, tally)) = batch else { return state.schedule.handed_over(id) };
+            state.stats.rows += rows;
+            state.stats.pages += 1;
+            state.tally.add(tally);
+            state.ready.push_back((id, batch));
+        });
+        Ok(())
+    }
+}
