@@ -28,14 +28,15 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 
 build: $(VENV)/.build
-	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked --quiet
+	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked >/dev/null
 
 # $(call environment,folder,dependency group)
 define environment
-	test -x $(1)/bin/python || $(PYTHON) -m venv $(1)
-	$(1)/bin/python -m pip install --quiet "pip>=25.1"
-	$(1)/bin/python -m pip install --quiet --group $(2)
-	touch $@
+	@echo "Installing the group $(2) into $(1)"
+	@test -x $(1)/bin/python || $(PYTHON) -m venv $(1)
+	@$(1)/bin/python -m pip install --quiet "pip>=25.1"
+	@$(1)/bin/python -m pip install --quiet --group $(2)
+	@touch $@
 endef
 
 $(VENV)/.build: pyproject.toml

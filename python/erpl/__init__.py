@@ -1,1 +1,49 @@
-"""Reads SAP tables through RFC_READ_TABLE into Arrow, in parallel."""
+"""Reads SAP tables through RFC_READ_TABLE into Arrow, in parallel.
+
+>>> import erpl
+>>> sap = erpl.connect("demo://")
+>>> table = sap.read_table("REPOSRC", columns=["PROGNAME"], partitions=8)
+"""
+
+from erpl._compare import compare
+from erpl._connection import Connection, connect
+from erpl._core import __version__
+from erpl._default import read_pandas, read_polars, read_table, scan_table, set_default
+from erpl._errors import (
+    AuthorizationError,
+    ColumnNotFoundError,
+    CommunicationError,
+    ConfigError,
+    DataError,
+    Error,
+    ExtractError,
+    FilterError,
+    LogonError,
+    ServerError,
+    TableNotFoundError,
+)
+from erpl._scan import Scan
+
+__all__ = [
+    "AuthorizationError",
+    "ColumnNotFoundError",
+    "CommunicationError",
+    "ConfigError",
+    "Connection",
+    "DataError",
+    "Error",
+    "ExtractError",
+    "FilterError",
+    "LogonError",
+    "Scan",
+    "ServerError",
+    "TableNotFoundError",
+    "__version__",
+    "compare",
+    "connect",
+    "read_pandas",
+    "read_polars",
+    "read_table",
+    "scan_table",
+    "set_default",
+]

@@ -229,6 +229,11 @@ impl<G: Keys> Schedule<G> {
         self.paging.forget(id);
     }
 
+    /// Frees the column groups of unfinished pages, once the read has been given up.
+    pub fn discard(&mut self) {
+        self.assemblies.clear();
+    }
+
     pub fn failed(&mut self, ticket: u64, trouble: Trouble, now: Duration) -> Verdict {
         let in_flight = self.flights.len();
         let Some(Flight { step, calls, stale, .. }) = self.flights.remove(&ticket) else {

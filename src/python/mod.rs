@@ -1,11 +1,22 @@
-//! The binding: arguments in, Arrow out. It holds no logic.
+//! The binding: arguments in, Arrow out. It holds no logic. Structured arguments and results cross as JSON.
 
+mod client;
+mod compare;
+mod error;
+mod process;
+mod scan;
 mod simulator;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<client::Client>()?;
+    module.add_class::<scan::Options>()?;
+    module.add_class::<scan::Scan>()?;
+    module.add_class::<scan::Run>()?;
+    module.add_class::<compare::Difference>()?;
     module.add_class::<simulator::Simulator>()?;
+    module.add_function(wrap_pyfunction!(client::settle, module)?)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))
 }

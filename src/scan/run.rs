@@ -155,6 +155,16 @@ impl Run {
             state = self.0.state.wait(state, Patience::TICK);
         }
     }
+
+    /// Stops, and frees the pages that have not been polled. The run then counts as cancelled if there were any.
+    pub fn discard(&self) {
+        self.stop();
+        let mut state = self.0.state.lock();
+        if !std::mem::take(&mut state.ready).is_empty() {
+            self.0.fail(&mut state, Error::cancelled());
+        }
+        state.schedule.discard();
+    }
 }
 
 impl Drop for Run {

@@ -1,0 +1,5 @@
+"""`python -m erpl` is the command `erpl`."""
+
+from erpl._cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,48 @@
+"""The command `erpl`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from erpl._core import __version__
+from erpl._errors import ConfigError, Error
+
+_COMMANDS = ("demo", "simulate")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="erpl", description="Reads SAP tables into Arrow, in parallel.")
+    top.add_argument("--version", action="version", version=f"erpl {__version__}")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name in _COMMANDS:
+        module = importlib.import_module(f"erpl._commands.{name}")
+        text = module.__doc__ or ""
+        command = commands.add_parser(
+            name,
+            help=text.partition("\n")[0],
+            description=text,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exits with 1 if the work failed, 2 if the arguments are wrong, and 130 on Ctrl-C."""
+    args = parser().parse_args(arguments)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except Error as error:
+        print(f"erpl {args.command}: {error}", file=sys.stderr)
+        return 2 if isinstance(error, ConfigError) else 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status

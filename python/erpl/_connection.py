@@ -1,0 +1,117 @@
+"""A connection to one SAP system, and the ways to read from it."""
+
+import os
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import pyarrow as pa
+
+from erpl import _keywords
+from erpl._errors import ConfigError
+from erpl._extras import require
+from erpl._keywords import ReadKeywords
+from erpl._link import Link
+from erpl._scan import Scan
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+
+class Connection:
+    """One SAP system, as `erpl.connect` returns it.
+
+    It logs on at first use, and reuses its sessions. It can be shared between threads, survives a fork, and
+    pickles. A pickle holds the password.
+    """
+
+    __module__ = "erpl"
+
+    def __init__(self, link: Link) -> None:
+        if not isinstance(link, Link):
+            raise ConfigError("A Connection is made by erpl.connect().")
+        self._link = link
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<erpl.Connection {self._link}{' (closed)' if self._link.closed else ''}>"
+
+    def close(self) -> None:
+        """End the reads in progress, and log off."""
+        self._link.close()
+
+    def scan_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
+        """Plan a read without starting it. The keywords are those of `read_table`."""
+        return Scan(self._link, _keywords.encode(table, keywords), keywords.get("progress"))
+
+    def read_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> pa.Table:
+        """Read a table or view, in key order. A read that fails returns nothing.
+
+        Args:
+            table: Its name, in either case.
+            columns: Names in either case, returned in the order given. Default: all.
+            filter: ABAP text, a dict, a list of (column, operator, value), or an Arrow table of keys.
+            max_rows: Exactly this many rows, if there are as many. With one partition they are the first.
+            partitions: The most calls in flight, or "auto" to find the system's knee. Default: 1.
+            fetch_size: The most memory for rows in flight, in bytes or as a text. Default: "256MiB".
+            package_size: The most rows in one call.
+            paging: "auto", "keys" or "offsets".
+            on_invalid: "raise", or "null" to read an invalid value as null and warn.
+            as_text: Columns, or True for all, to return as SAP's text, unparsed.
+            time_as: "time", or "string" for HH:MM:SS.
+            currency: "stored", or "actual" to scale amounts by their currency's decimals.
+            progress: Whether to show progress, or a function that is called with it.
+        """
+        return self.scan_table(table, **keywords)._table()
+
+    def read_pandas(self, table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
+        """`read_table` into pandas. The columns stay Arrow's, so dates and amounts stay exact."""
+        arrow_types = require("pandas", "pandas").ArrowDtype
+        frame: pandas.DataFrame = self.read_table(table, **keywords).to_pandas(types_mapper=arrow_types)
+        return frame
+
+    def read_polars(self, table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
+        """`read_table` into Polars."""
+        convert = require("polars", "polars").from_arrow
+        frame: polars.DataFrame = convert(self.read_table(table, **keywords), rechunk=False)
+        return frame
+
+
+def connect(url: str | None = None, **options: Any) -> Connection:
+    """Name an SAP system. The arguments are checked now, and the logon happens at first use.
+
+    Keywords beat the URL, which beats `sapnwrfc.ini`. If neither names a system, `ERPL_URL` or variables such as
+    `ERPL_ASHOST` do.
+
+    Args:
+        url: "sap://USER:password@host?sysnr=00&client=100", or "demo://" for the built-in simulator.
+        **options: SAP's parameters (ashost, sysnr, client, user, passwd, lang, mshost, sysid, group, saprouter,
+            snc_partnername, dest and the rest), and erpl's own: transport, sdk_path, partitions, fetch_size,
+            max_connections, server_group, timeout, connect_timeout, retries and read_function.
+    """
+    if url is not None and not isinstance(url, str):
+        raise ConfigError(
+            f"The URL is a text, not {type(url).__name__}. Pass a dict of parameters as connect(**parameters)."
+        )
+    given = [(name, _text(name, value)) for name, value in options.items() if value is not None]
+    return Connection(Link(None if url is None else _text("url", url), given, environment()))
+
+
+def environment() -> dict[str, str]:
+    """The variables that the core can take, which are those in valid Unicode."""
+    return {name: value for name, value in os.environ.items() if _is_unicode(name + value)}
+
+
+def _is_unicode(text: str) -> bool:
+    return text.isascii() or not any("\ud800" <= character <= "\udfff" for character in text)
+
+
+def _text(name: str, value: object) -> str:
+    text = str(value.total_seconds() if hasattr(value, "total_seconds") else value)
+    if isinstance(value, bytes) or not _is_unicode(text):
+        raise ConfigError(f"{name} must be a text in valid Unicode. Decode it first.")
+    return text

@@ -1,0 +1,58 @@
+"""The default connection, and the functions that use it."""
+
+from typing import TYPE_CHECKING, Unpack
+
+import pyarrow as pa
+
+from erpl._connection import Connection, connect, environment
+from erpl._errors import ConfigError
+from erpl._keywords import ReadKeywords
+from erpl._scan import Scan
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+_chosen: Connection | None = None
+# The connection for the present ERPL_ variables, under those as its key.
+_from_environment: dict[frozenset[tuple[str, str]], Connection] = {}
+
+
+def set_default(connection: Connection | None) -> None:
+    """Choose the connection for `erpl.read_table` and its kin. With None, the environment names it again."""
+    global _chosen
+    if connection is not None and not isinstance(connection, Connection):
+        raise ConfigError("set_default takes a connection, as in erpl.set_default(erpl.connect(...)).")
+    _chosen = connection
+
+
+def default() -> Connection:
+    if _chosen is not None:
+        return _chosen
+    variables = frozenset(item for item in environment().items() if item[0].startswith("ERPL_"))
+    if (connection := _from_environment.get(variables)) is None:
+        # Of two threads that get here together one wins, so that only one logs on first.
+        connection = _from_environment.setdefault(variables, connect())
+        for stale in set(_from_environment) - {variables}:
+            _from_environment.pop(stale, None)
+    return connection
+
+
+def scan_table(table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
+    """`Connection.scan_table` on the default connection."""
+    return default().scan_table(table, **keywords)
+
+
+def read_table(table: str, **keywords: Unpack[ReadKeywords]) -> pa.Table:
+    """`Connection.read_table` on the default connection: the one given to `set_default`, else the environment's."""
+    return default().read_table(table, **keywords)
+
+
+def read_pandas(table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
+    """`Connection.read_pandas` on the default connection."""
+    return default().read_pandas(table, **keywords)
+
+
+def read_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
+    """`Connection.read_polars` on the default connection."""
+    return default().read_polars(table, **keywords)

@@ -1,0 +1,84 @@
+"""The exceptions. Their attributes live in the instance's dict, so they pickle as they are."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+class Error(Exception):
+    """The base of all that erpl raises. An attribute that does not apply is None.
+
+    Attributes:
+        sap_key: The name of SAP's exception or short dump, such as "OPTION_NOT_VALID".
+        sap_message: SAP's own words.
+        table: The table concerned.
+        column: The column concerned.
+        key: The key of the row concerned, as SAP's text by column.
+        raw: SAP's text for the value concerned.
+    """
+
+    def __init__(
+        self,
+        message: str = "",
+        *,
+        sap_key: str | None = None,
+        sap_message: str | None = None,
+        table: str | None = None,
+        column: str | None = None,
+        key: Mapping[str, str] | Iterable[tuple[str, str]] | None = None,
+        raw: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.sap_key = sap_key
+        self.sap_message = sap_message
+        self.table = table
+        self.column = column
+        self.key = None if key is None else dict(key)
+        self.raw = raw
+
+
+class ConfigError(Error):
+    """An argument or a setting is wrong."""
+
+
+class LogonError(Error):
+    """SAP refused the user, the password or the client."""
+
+
+class AuthorizationError(Error):
+    """The user lacks an authorization. The message names it."""
+
+
+class TableNotFoundError(Error):
+    """No table or view has this name."""
+
+
+class ColumnNotFoundError(Error):
+    """The table has no such column."""
+
+
+class FilterError(Error):
+    """The filter is not valid, or cannot be sent to SAP."""
+
+
+class DataError(Error):
+    """A value is not valid for its type, or SAP cannot deliver it whole."""
+
+
+class ServerError(Error):
+    """SAP declined the call, or dumped."""
+
+
+class CommunicationError(Error):
+    """SAP could not be reached, did not answer in time, or sent what is not RFC."""
+
+
+class ExtractError(Error):
+    """An extract is not complete. `report` says what is done."""
+
+    def __init__(self, message: str = "", *, report: dict[str, Any] | None = None, **details: Any) -> None:
+        super().__init__(message, **details)
+        self.report = {} if report is None else report
+
+
+for _class in (Error, *Error.__subclasses__()):
+    _class.__module__ = "erpl"

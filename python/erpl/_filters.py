@@ -1,0 +1,130 @@
+"""Filters made of Python values, as plain data for the core, which knows the columns and writes the literals."""
+
+import datetime
+import decimal
+import numbers
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from erpl._errors import FilterError
+
+Filter: TypeAlias = "str | Mapping[str, Any] | Iterable[Any] | pa.Table"
+
+_OPERATORS = {
+    **{name: "in" for name in ("=", "==", "in")},
+    **{name: "not in" for name in ("!=", "<>", "not in")},
+    **{name: name for name in ("<", "<=", ">", ">=")},
+}
+# Beyond any column, FLTP included. It keeps a huge exponent from being spelled out.
+_LARGEST_EXPONENT = 400
+_FORMS = (
+    "A filter is ABAP text, a dict such as {'GJAHR': 2026}, a list of tuples such as "
+    "[('BUDAT', '>=', date(2026, 1, 1))], or an Arrow table of keys."
+)
+
+
+def encode(filter: Filter) -> dict[str, Any]:
+    if isinstance(filter, str):
+        return {"abap": filter}
+    if isinstance(filter, Mapping):
+        return {"any": [[predicate(name, "in", wanted) for name, wanted in filter.items()]]}
+    if hasattr(filter, "__arrow_c_stream__") or hasattr(filter, "__arrow_c_array__"):
+        return _keys(filter)
+    if _is_triple(filter):
+        return {"any": [_triples([filter])]}
+    if isinstance(filter, list | tuple):
+        nested = bool(filter) and not any(_is_triple(item) for item in filter)
+        return {"any": [_triples(item) for item in filter] if nested else [_triples(filter)]}
+    raise FilterError(f"{type(filter).__name__} is no filter. {_FORMS}")
+
+
+def predicate(column: object, operator: str, operand: object) -> dict[str, Any]:
+    if not isinstance(column, str):
+        raise FilterError(f"{column!r} is no column name. {_FORMS}")
+    spelled = " ".join(operator.lower().split())
+    if spelled not in _OPERATORS:
+        raise FilterError(f"{operator!r} is no operator. Use one of: {', '.join(_OPERATORS)}.")
+    listed = _as_list(operand)
+    if listed is not None and spelled not in ("in", "not in"):
+        raise FilterError(f"{column} {operator} takes one value. For several, use 'in' or 'not in'.")
+    values = [_value(column, item) for item in ([operand] if listed is None else listed)]
+    return {"column": column, "operator": _OPERATORS[spelled], "values": values}
+
+
+def _is_triple(item: object) -> bool:
+    return (
+        isinstance(item, list | tuple) and len(item) == 3 and all(isinstance(part, str) for part in item[:2])
+    )
+
+
+def _triples(items: Any) -> list[dict[str, Any]]:
+    if not isinstance(items, list | tuple) or not all(_is_triple(item) for item in items):
+        raise FilterError(f"{items!r} is no list of (column, operator, value). {_FORMS}")
+    return [predicate(*item) for item in items]
+
+
+def _keys(source: object) -> dict[str, Any]:
+    try:
+        table = pa.table(source)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        raise FilterError(f"A table of keys needs named columns ({error}). {_FORMS}") from error
+    if not table.num_columns:
+        raise FilterError(f"The table of keys has no columns. {_FORMS}")
+    names = table.column_names
+    columns = [[_value(name, item) for item in table[index].to_pylist()] for index, name in enumerate(names)]
+    return {"keys": {"columns": names, "rows": list(zip(*columns, strict=True))}}
+
+
+def _as_list(operand: object) -> list[Any] | None:
+    if isinstance(operand, str | bytes | bytearray | memoryview | Mapping) or not isinstance(
+        operand, Iterable
+    ):
+        return None
+    return list(operand.to_pylist() if hasattr(operand, "to_pylist") else operand)
+
+
+def _value(column: str, value: object) -> str | dict[str, str]:
+    match value:
+        case None:
+            return "null"
+        case str():
+            return {"text": value}
+        case pa.Scalar():
+            return _value(column, value.as_py())
+        case bool():
+            return {"text": "X" if value else ""}
+        case numbers.Integral() if abs(int(value)) < 10**_LARGEST_EXPONENT:
+            return {"number": str(int(value))}
+        case float():
+            return _value(column, decimal.Decimal(repr(float(value))))
+        case decimal.Decimal() if value.is_finite() and abs(value.adjusted()) < _LARGEST_EXPONENT:
+            return {"number": format(value, "f")}
+        case datetime.datetime() if value == value:  # pandas' NaT is a datetime that is not equal to itself
+            return _moment(column, value)
+        case datetime.date() if value == value:
+            return {"date": value.isoformat().replace("-", "")}
+        case datetime.time() if not value.microsecond and value.tzinfo is None:
+            return {"time": value.strftime("%H%M%S")}
+        case bytes() | bytearray() | memoryview():
+            return {"bytes": value.hex()}
+        case uuid.UUID():
+            return {"bytes": value.hex}
+    raise FilterError(
+        f"The filter compares {column} with {value!r}, which no SAP column can hold. Use a text, a finite number, "
+        "a date, a time in whole seconds, a datetime or bytes.",
+        column=column,
+    )
+
+
+def _moment(column: str, value: datetime.datetime) -> dict[str, str]:
+    if value.utcoffset() is not None:
+        return {"instant": value.astimezone(datetime.UTC).replace(tzinfo=None).isoformat(" ")}
+    if value.time() == datetime.time():
+        return _value(column, value.date())  # type: ignore[return-value]
+    raise FilterError(
+        f"The filter compares {column} with {value}, which has no time zone. Give it one, or use a date.",
+        column=column,
+    )

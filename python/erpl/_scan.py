@@ -1,0 +1,119 @@
+"""A read that has been planned, and runs afresh at each use."""
+
+import json
+import os
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from typing import Any
+
+import pyarrow as pa
+
+from erpl import _core
+from erpl._errors import ConfigError
+from erpl._keywords import whole_number
+from erpl._link import Link
+
+Progress = bool | Callable[[dict[str, Any]], object] | None
+
+
+class Scan:
+    """A lazy read, as `scan_table` returns it. Every use is a fresh read.
+
+    pyarrow, Polars, pandas and DuckDB take it as it is, through the Arrow C stream. A stream is in key order
+    with one partition, and in order of arrival with more.
+    """
+
+    __module__ = "erpl"
+
+    def __init__(self, link: Link, options: dict[str, Any], progress: Progress = None) -> None:
+        self._link = link
+        self._options = options
+        self._progress = progress
+        self._checked = _core.Options(json.dumps(options))
+        self._plans: dict[int, _core.Scan] = {}
+        self._runs: dict[int, _core.Run] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scan, (self._link, self._options, self._progress if isinstance(self._progress, bool) else None)
+
+    def __repr__(self) -> str:
+        return f"<erpl.Scan of {self._options['table'].strip().upper()} on {self._link}>"
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns and their types. The fields' metadata holds what SAP's dictionary says of them."""
+        return pa.schema(self._plan.schema())
+
+    @property
+    def stats(self) -> dict[str, Any]:
+        """Rows, calls, retries, seconds and more of the last run, which may still be going. Empty before the first."""
+        run = self._runs.get(os.getpid())
+        return {} if run is None else dict(json.loads(run.stats()))
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The rows, a page at a time. The read goes no faster than they are taken, and ends if they are dropped."""
+        with closing(self._pages(self._start())) as pages:
+            for _, batch in pages:
+                yield batch
+
+    def explain(self) -> str:
+        """How the table will be read, the most load on SAP, and what concurrent writes can do to the result."""
+        return self._plan.explain()
+
+    def split(self, n: int) -> list["Scan"]:
+        """At most `n` disjoint scans of about equal size and one partition each, in key order. They pickle.
+
+        This walks through the table's key once, and transfers a few rows for each part.
+        """
+        n = whole_number("n", n, 1, 2**31)
+        if self._options["max_rows"] is not None:
+            raise ConfigError("A scan with max_rows cannot be split. Leave max_rows out.")
+        with self._link.logging():
+            shares = json.loads(self._plan.split(n))
+        return [
+            Scan(self._link, {**self._options, "partitions": "1", "pieces": share}, False) for share in shares
+        ]
+
+    def __arrow_c_schema__(self) -> object:
+        return self.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return pa.RecordBatchReader.from_batches(self.schema, self.batches()).__arrow_c_stream__(
+            requested_schema
+        )
+
+    @property
+    def _plan(self) -> _core.Scan:
+        if os.getpid() not in self._plans:
+            with self._link.logging() as client:
+                self._plans[os.getpid()] = client.prepare(self._checked)
+        return self._plans[os.getpid()]
+
+    def _start(self) -> _core.Run:
+        run = self._runs[os.getpid()] = self._plan.start()
+        return run
+
+    def _pages(self, run: _core.Run) -> Generator[tuple[int, pa.RecordBatch]]:
+        """Each wait is short, so that signal handlers run between them."""
+        try:
+            while (pages := run.poll()) is not None:
+                self._link.log()
+                if callable(self._progress):
+                    self._progress(json.loads(run.stats()))
+                while pages:
+                    yield pages[0][0], pa.record_batch(pages.pop()[1])
+            for warning in run.warnings():
+                warnings.warn(warning, stacklevel=4)
+        finally:
+            run.close()
+            self._link.log()
+
+    def _table(self) -> pa.Table:
+        """Pages are put together by the place at which they were cut, and never sorted."""
+        run = self._start()
+        try:
+            pages = dict(self._pages(run))
+        finally:
+            run.close()
+        return pa.Table.from_batches([pages[page] for page in run.order() if page in pages], self.schema)

@@ -1,0 +1,61 @@
+"""Fixtures. A test that asks for `connect` or `connection` runs on both transports in `make test-all`."""
+
+import os
+
+import pytest
+from outside import sdk_directory
+
+import erpl
+from erpl.testing import Simulator
+
+
+@pytest.fixture(autouse=True)
+def _no_ambient_system(monkeypatch):
+    """A developer's own system must never be reached from here."""
+    for name in [name for name in os.environ if name.startswith("ERPL_") and name != "ERPL_NO_SIMD"]:
+        monkeypatch.delenv(name)
+    yield
+    erpl.set_default(None)
+
+
+@pytest.fixture(params=["native", pytest.param("sdk", marks=pytest.mark.heavy)])
+def transport(request):
+    """The keywords of `erpl.connect` that choose a transport."""
+    if request.param == "sdk":
+        return {"transport": "sdk", "sdk_path": str(sdk_directory())}
+    return {"transport": "native"}
+
+
+@pytest.fixture
+def system(request):
+    """A fresh simulator, in which a test may leave no dump or audit event unless it is marked `traces`."""
+    with Simulator() as simulator:
+        yield simulator
+    if not request.node.get_closest_marker("traces"):
+        assert (simulator.counters["dumps"], simulator.counters["audit_events"]) == (0, 0)
+
+
+@pytest.fixture(params=["classic", "early", "late"])
+def generation(request, system):
+    """Makes `system` each generation of RFC_READ_TABLE in turn."""
+    system._configure(generation=request.param)
+    return request.param
+
+
+@pytest.fixture
+def connect(system, transport):
+    """Opens connections to `system`, and closes them afterwards."""
+    opened = []
+
+    def connect(**options):
+        opened.append(system.connect(**transport, **options))
+        return opened[-1]
+
+    yield connect
+    for connection in opened:
+        connection.close()
+
+
+@pytest.fixture
+def connection(connect):
+    return connect()
