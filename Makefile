@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 PEER := .venv-peer
 BIN := $(VENV)/bin
+# Each of these is tested in an environment of its own, made from the dependency group of its name.
+TOOLS := spark airflow notebook
 
 export DATAZOO_DISABLE_TELEMETRY := 1
 
@@ -14,7 +16,7 @@ test: $(VENV)/.dev build
 	cargo test --release --locked
 	$(BIN)/pytest -m "not heavy"
 
-test-all: $(PEER)/.ready test
+test-all: $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
 	$(BIN)/pytest -m heavy
 
 bench: $(PEER)/.ready $(VENV)/.dev build
@@ -35,7 +37,7 @@ define environment
 	@echo "Installing the group $(2) into $(1)"
 	@test -x $(1)/bin/python || $(PYTHON) -m venv $(1)
 	@$(1)/bin/python -m pip install --quiet "pip>=25.1"
-	@$(1)/bin/python -m pip install --quiet --group $(2)
+	@$(1)/bin/python -m pip install --quiet --no-compile --group $(2)
 	@touch $@
 endef
 
@@ -47,3 +49,8 @@ $(VENV)/.dev: $(VENV)/.build
 
 $(PEER)/.ready: pyproject.toml
 	$(call environment,$(PEER),peer)
+
+# A path file lends them the package that `make build` has compiled in place.
+.venv-%/.ready: pyproject.toml
+	$(call environment,.venv-$*,$*)
+	@echo $(abspath python) > "$$(echo .venv-$*/lib/*/site-packages)/erpl.pth"

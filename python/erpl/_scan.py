@@ -1,20 +1,22 @@
 """A read that has been planned, and runs afresh at each use."""
 
+import itertools
 import json
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any
 
 import pyarrow as pa
 
-from erpl import _core
+from erpl import _core, _html, _timeline
 from erpl._errors import ConfigError
 from erpl._keywords import whole_number
 from erpl._link import Link
+from erpl._progress import Choice, Progress, counted, summary
 
-Progress = bool | Callable[[dict[str, Any]], object] | None
+_SHOWN_COLUMNS = 25
 
 
 class Scan:
@@ -26,7 +28,7 @@ class Scan:
 
     __module__ = "erpl"
 
-    def __init__(self, link: Link, options: dict[str, Any], progress: Progress = None) -> None:
+    def __init__(self, link: Link, options: dict[str, Any], progress: Choice = None) -> None:
         self._link = link
         self._options = options
         self._progress = progress
@@ -38,7 +40,23 @@ class Scan:
         return Scan, (self._link, self._options, self._progress if isinstance(self._progress, bool) else None)
 
     def __repr__(self) -> str:
-        return f"<erpl.Scan of {self._options['table'].strip().upper()} on {self._link}>"
+        return f"<erpl.Scan of {self._name} on {self._link}>"
+
+    def _repr_html_(self) -> str:
+        """Reads the dictionary, and no rows."""
+        schema = self.schema
+        columns = [
+            (field.name, field.type, (field.metadata or {}).get(b"sap.description", b"").decode())
+            for field in itertools.islice(schema, _SHOWN_COLUMNS)
+        ]
+        more = (
+            f"and {counted(len(schema) - len(columns), 'more column')}\n"
+            if len(schema) > len(columns)
+            else ""
+        )
+        last = f"Last run: {summary(stats)}" if (stats := self.stats) else "Not read yet"
+        caption = f"Scan of {self._name} on {self._link}"
+        return _html.table(caption, ("column", "type", "description"), columns, note=more + last)
 
     @property
     def schema(self) -> pa.Schema:
@@ -49,7 +67,7 @@ class Scan:
     def stats(self) -> dict[str, Any]:
         """Rows, calls, retries, seconds and more of the last run, which may still be going. Empty before the first."""
         run = self._runs.get(os.getpid())
-        return {} if run is None else dict(json.loads(run.stats()))
+        return {} if run is None else self._stats(run)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows, a page at a time. The read goes no faster than they are taken, and ends if they are dropped."""
@@ -60,6 +78,15 @@ class Scan:
     def explain(self) -> str:
         """How the table will be read, the most load on SAP, and what concurrent writes can do to the result."""
         return self._plan.explain()
+
+    def timeline(self) -> str:
+        """The calls of the last run as SVG: a lane for each worker, and throughput against concurrency.
+
+        A notebook shows it as a picture. Elsewhere, write it to a file.
+        """
+        if (run := self._runs.get(os.getpid())) is None:
+            raise ConfigError("This scan has not run yet. Read it first, as with pyarrow.table(scan).")
+        return _timeline.draw(self._stats(run), json.loads(run.events()))
 
     def split(self, n: int) -> list["Scan"]:
         """At most `n` disjoint scans of about equal size and one partition each, in key order. They pickle.
@@ -84,6 +111,13 @@ class Scan:
         )
 
     @property
+    def _name(self) -> str:
+        return str(self._options["table"]).strip().upper()
+
+    def _stats(self, run: _core.Run) -> dict[str, Any]:
+        return {"table": self._name, **json.loads(run.stats())}
+
+    @property
     def _plan(self) -> _core.Scan:
         if os.getpid() not in self._plans:
             with self._link.logging() as client:
@@ -97,12 +131,13 @@ class Scan:
     def _pages(self, run: _core.Run) -> Generator[tuple[int, pa.RecordBatch]]:
         """Each wait is short, so that signal handlers run between them."""
         try:
-            while (pages := run.poll()) is not None:
-                self._link.log()
-                if callable(self._progress):
-                    self._progress(json.loads(run.stats()))
-                while pages:
-                    yield pages[0][0], pa.record_batch(pages.pop()[1])
+            with Progress(self._progress) as progress:
+                while (pages := run.poll()) is not None:
+                    self._link.log()
+                    progress.update(self._stats(run) | {"finished": False}, self._options["max_rows"])
+                    while pages:
+                        yield pages[0][0], pa.record_batch(pages.pop()[1])
+                progress.update(self._stats(run))
             for warning in run.warnings():
                 warnings.warn(warning, stacklevel=4)
         finally:

@@ -4,8 +4,9 @@ import subprocess
 
 import pyarrow as pa
 import pytest
-from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
 from outside import peer_environment, peer_python
+
+from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
 
 pytestmark = pytest.mark.heavy
 

@@ -9,8 +9,9 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
 from outside import sdk_directory
+
+from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
 
 pytestmark = pytest.mark.heavy
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+
 from erpl._simulator import PASSWORD, Simulator
 
 SIMULATE = """
