@@ -42,7 +42,7 @@ pub fn narrow(name: &'static str, rows: usize, non_ascii: f64) -> Shape {
     Shape::new(name, &[(SapType::Char, 40, 0)], names.into_iter().map(|name| vec![name]))
 }
 
-/// 500 characters in 42 columns, of which 12 are dates, times and amounts. A document has a few lines.
+/// 500 characters in 42 columns, of which 16 are dates, times and numbers. A document has a few lines.
 pub fn wide(name: &'static str, rows: usize, non_ascii: f64) -> Shape {
     use SapType::*;
     let mut fields =

@@ -85,6 +85,16 @@ fn streams_of_a_stock_deflater_inflate_to_their_input() {
 }
 
 #[test]
+fn the_farthest_matches_survive_the_moves_of_the_window() {
+    let mut rng = Rng::with_seed(8);
+    let plain = (0..32_767).map(|_| rng.u8(..)).collect::<Vec<_>>().repeat(30);
+    // zlib never reaches back so far.
+    let mut deflate = vec![0; 60_000];
+    let length = libdeflater::Compressor::default().deflate_compress(&plain, &mut deflate).unwrap();
+    assert!(our_inflate(Kernels::fastest(), &deflate[..length]) == Some(plain));
+}
+
+#[test]
 fn damaged_streams_get_the_verdict_of_a_stock_inflater() {
     let mut rng = Rng::with_seed(2);
     let mut accepted = 0;
