@@ -3,11 +3,13 @@
 mod field;
 mod function;
 mod selection;
+mod servers;
 mod table;
 
 pub use field::{Field, Reference, SapType};
 pub use function::{Generation, ReadFunction};
 pub use selection::{Route, RowSkips, Selected, Selection};
+pub use servers::Instance;
 pub use table::{Table, TableClass};
 
 use crate::transport::{Call, Failure, Results};

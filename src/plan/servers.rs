@@ -35,8 +35,8 @@ impl Servers {
         self.0[server].in_flight
     }
 
-    pub fn set_quota(&mut self, server: usize, quota: usize) {
-        self.0[server].quota = Some(quota);
+    pub fn set_quota(&mut self, server: usize, quota: Option<usize>) {
+        self.0[server].quota = quota;
     }
 
     /// Whether any server is not resting after a failure.

@@ -1,9 +1,10 @@
 //! One SAP system: its sessions, and what has been found out about it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use super::spread::Spread;
 use crate::config::Config;
 use crate::dictionary::{ReadFunction, Table};
 use crate::error::{Error, Result};
@@ -22,6 +23,7 @@ pub struct Client {
     reached: AtomicBool,
     /// With whether its generation has been probed.
     function: Monitor<Option<(ReadFunction, bool)>>,
+    spread: OnceLock<Spread>,
 }
 
 impl Client {
@@ -35,6 +37,7 @@ impl Client {
             closed: AtomicBool::new(false),
             reached: AtomicBool::new(false),
             function: Monitor::default(),
+            spread: OnceLock::new(),
         })
     }
 
@@ -95,6 +98,15 @@ impl Client {
 
     pub fn describe(&self, table: &str, stop: &Stop) -> Result<Table> {
         Table::describe(&|call| self.call(call, stop), table)
+    }
+
+    /// The servers of `server_group`, if one is set.
+    pub(super) fn spread(self: &Arc<Self>, stop: &Stop) -> Result<Option<&Spread>> {
+        if let (Some(group), None) = (&self.config.server_group, self.spread.get()) {
+            let found = Spread::discover(self, group, stop)?;
+            self.spread.get_or_init(|| found);
+        }
+        Ok(self.spread.get())
     }
 
     /// The read function, as far as its interface tells.

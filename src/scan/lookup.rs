@@ -31,6 +31,7 @@ pub fn rows(
         filter: Some(Filter::Any(vec![equal.iter().map(predicate).collect()])),
         partitions: Some(Partitions::Fixed(1)),
         as_text: AsText::All,
+        is_lookup: true,
         ..Options::default()
     };
     let mut rows = Vec::new();

@@ -14,6 +14,7 @@ mod lookup;
 mod options;
 mod prepare;
 mod run;
+mod spread;
 mod stats;
 mod worker;
 

@@ -44,6 +44,9 @@ pub struct Options {
     pub actual_currency: bool,
     /// The share of the table that a split or a checkpoint has left for this read.
     pub pieces: Option<Vec<Piece>>,
+    /// A read that erpl makes for itself, which stays on the server that the user logged on to.
+    #[serde(skip)]
+    pub is_lookup: bool,
 }
 
 impl Options {

@@ -10,6 +10,7 @@ use arrow_array::RecordBatch;
 use super::fetch::{Fetched, Fetcher};
 use super::flaws::{self, Tally};
 use super::{Event, Stats, diagnose, join};
+use crate::config::Server;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Verdict};
@@ -84,7 +85,7 @@ impl Shared {
     /// Returns the page that this package completes.
     fn call(&self, worker: usize, package: &Package, in_flight: usize) -> Result<Option<Page<Fetched>>> {
         let start = self.started.elapsed();
-        let outcome = self.fetcher.fetch(package, &|call| self.pool.call(None, call, &self.stop));
+        let outcome = self.fetch(package);
         let end = self.started.elapsed();
         let kind = match package.purpose {
             _ if outcome.is_err() => "failed",
@@ -112,6 +113,24 @@ impl Shared {
             // Under the same lock, so that no other worker starts a call after this one has failed for good.
             result.inspect_err(|error| self.fail(state, error.clone()))
         })
+    }
+
+    fn fetch(&self, package: &Package) -> Result<Fetched, Failure> {
+        let scan = &self.fetcher.scan;
+        let on = |server: Option<&Server>| {
+            self.fetcher.fetch(package, &|call| self.pool.call(server, call, &self.stop))
+        };
+        let spread = if scan.options.is_lookup { None } else { scan.client.spread(&self.stop)? };
+        let Some(spread) = spread else { return on(None) };
+        let is_page = |rows: &usize| {
+            matches!(package.purpose, Purpose::Read(_)) && 2 * rows >= package.query.window.count()
+        };
+        spread.run(
+            &scan.client,
+            &self.stop,
+            |server| on(Some(server)),
+            |fetched| Some(fetched.rows).filter(is_page),
+        )
     }
 
     fn retry(&self, state: &mut State, package: &Package, failure: Failure) -> Result<()> {
