@@ -1,0 +1,37 @@
+"""MODELLED wall time of REPOSRC, one column, on the profile that is fitted to ERPL's published times."""
+
+from collections.abc import Iterator
+
+from benchmarks.figures import Figure
+from benchmarks.harness import NARROW, PARTITIONS, reader, simulator
+
+PUBLISHED_SECONDS = {1: 94.1, 2: 50.6, 4: 30.0, 8: 21.0, 12: 20.5}
+
+
+def measure(quick: bool) -> Iterator[Figure]:
+    scale = 0.1 if quick else 0.25
+    seconds: dict[tuple[str, int], float] = {}
+    with simulator(profile="published", time_scale=scale) as server, reader("native", server) as client:
+        for paging in ("offsets", "keys"):
+            for partitions in PARTITIONS:
+                cost = client.read(**NARROW, partitions=partitions, package_size=32768, paging=paging)
+                took = seconds[paging, partitions] = cost.seconds / scale
+                note = f"time scale {scale}; the simulator's CPU was {cost.server['cpu_seconds'] / cost.seconds:.0%} of a core"
+                bounds = (round(factor * PUBLISHED_SECONDS[partitions], 2) for factor in (0.9, 1.1))
+                least, most = bounds if paging == "offsets" else (None, None)
+                yield Figure(f"by {paging}, {partitions} partitions: seconds", took, least, most, note)
+    yield Figure(
+        "by offsets: times faster at 8 partitions than at 1",
+        seconds["offsets", 1] / seconds["offsets", 8],
+        at_least=4.2,
+    )
+    yield Figure(
+        "8 partitions: times faster by keys than by offsets",
+        seconds["offsets", 8] / seconds["keys", 8],
+        at_least=2.2,
+    )
+    yield Figure(
+        "8 partitions: times faster by keys than ERPL as published",
+        PUBLISHED_SECONDS[8] / seconds["keys", 8],
+        at_least=2.7,
+    )

@@ -1,0 +1,110 @@
+"""A process that reads on request and reports what that cost it. It runs erpl, or ERPL in ERPL's environment.
+
+Its arguments are the kind of reader and the logon as JSON. Each line of input is one read.
+"""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+Request = dict[str, Any]
+
+
+def _memory(name: str) -> int:
+    """From /proc, because getrusage inherits the parent's peak."""
+    return 1024 * int(re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+class Erpl:
+    def __init__(self, logon: dict[str, str]) -> None:
+        import erpl
+
+        options: dict[str, Any] = logon
+        self._sap = erpl.connect(**options)
+
+    def table(self, request: Request) -> pa.Table:
+        return self._sap.read_table(**request, progress=False)
+
+    def batches(self, request: Request) -> Iterator[pa.RecordBatch]:
+        return self._sap.scan_table(**request, progress=False).batches()
+
+
+class Peer:
+    """ERPL at its best: no order to keep, and a thread for each partition."""
+
+    def __init__(self, logon: dict[str, str]) -> None:
+        import duckdb
+        import erpl_extensions
+
+        config: dict[str, Any] = {
+            "allow_unsigned_extensions": "true",
+            "autoinstall_known_extensions": "false",
+        }
+        self.database = duckdb.connect(
+            config={"extension_directory": erpl_extensions.extension_dir(), **config}
+        )
+        self.database.execute("LOAD erpl_rfc; SET erpl_telemetry_enabled=false")
+        self.database.execute("SET preserve_insertion_order=false; SET enable_progress_bar=false")
+        fields = ", ".join(f"{name} '{value}'" for name, value in logon.items())
+        self.database.execute(f"CREATE SECRET (TYPE sap_rfc, LANG 'EN', {fields})")
+
+    def query(self, request: Request) -> str:
+        partitions = request.get("partitions", 1)
+        self.database.execute(f"SET threads={partitions}")
+        arguments = f"'{request['table']}', PARTITIONS={partitions}, MAX_ROWS={request.get('max_rows') or 0}"
+        columns = f", COLUMNS={request['columns']}" if request.get("columns") else ""
+        return f"SELECT * FROM sap_read_table({arguments}{columns})"
+
+    def table(self, request: Request) -> pa.Table:
+        return pa.table(self.database.sql(self.query(request)))
+
+    def batches(self, request: Request) -> Iterator[pa.RecordBatch]:
+        return iter(self.database.sql(self.query(request)).to_arrow_reader(32768))
+
+
+def _table(reader: Erpl | Peer, request: Request) -> pa.Table:
+    return reader.table(request)
+
+
+def _stream(reader: Erpl | Peer, request: Request) -> int:
+    return sum(batch.num_rows for batch in reader.batches(request))
+
+
+def _stall(reader: Erpl | Peer, request: Request) -> Iterator[pa.RecordBatch]:
+    """Takes one batch, and keeps the stream until the next request."""
+    stream = reader.batches(request)
+    next(stream)
+    return stream
+
+
+ACTIONS: dict[str, Callable[[Any, Request], Any]] = {"table": _table, "stream": _stream, "stall": _stall}
+
+
+def main() -> None:
+    reader = (Peer if sys.argv[1] == "peer" else Erpl)(json.loads(sys.argv[2]))
+    result: Any = None
+    for line in sys.stdin:
+        request = json.loads(line)
+        action, save = request.pop("action"), request.pop("save", None)
+        cpu, wall = time.process_time(), time.perf_counter()
+        if action != "wait":
+            result = None
+            cpu, wall = time.process_time(), time.perf_counter()
+            result = ACTIONS[action](reader, request)
+        report = {"cpu": time.process_time() - cpu, "seconds": time.perf_counter() - wall}
+        rows = result if isinstance(result, int) else getattr(result, "num_rows", 0)
+        report |= {"rows": rows, "memory": _memory("VmRSS"), "peak_memory": _memory("VmHWM")}
+        if save:
+            with pa.ipc.new_file(save, result.schema) as file:
+                file.write_table(result)
+        print(json.dumps(report), flush=True)
+
+
+if __name__ == "__main__":
+    main()
