@@ -8,7 +8,15 @@
 from erpl._compare import compare
 from erpl._connection import Connection, connect
 from erpl._core import __version__
-from erpl._default import read_pandas, read_polars, read_table, scan_table, set_default
+from erpl._default import (
+    describe,
+    read_pandas,
+    read_polars,
+    read_table,
+    scan_table,
+    search_tables,
+    set_default,
+)
 from erpl._errors import (
     AuthorizationError,
     ColumnNotFoundError,
@@ -41,9 +49,11 @@ __all__ = [
     "__version__",
     "compare",
     "connect",
+    "describe",
     "read_pandas",
     "read_polars",
     "read_table",
     "scan_table",
+    "search_tables",
     "set_default",
 ]

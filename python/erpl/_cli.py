@@ -4,12 +4,13 @@ import argparse
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from erpl._core import __version__
 from erpl._errors import ConfigError, Error
 
-_COMMANDS = ("demo", "simulate")
+_COMMANDS = ("demo", "tables", "describe", "read", "simulate")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -34,7 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 1 if the work failed, 2 if the arguments are wrong, and 130 on Ctrl-C."""
     args = parser().parse_args(arguments)
     try:
-        status: int = args.run(args)
+        with warnings.catch_warnings(action="default", category=UserWarning):
+            warnings.showwarning = lambda text, *_: print(
+                f"erpl {args.command}: warning: {text}", file=sys.stderr
+            )
+            status: int = args.run(args)
         sys.stdout.flush()
     except Error as error:
         print(f"erpl {args.command}: {error}", file=sys.stderr)

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pyarrow as pa
 
-from erpl import _keywords
+from erpl import _dictionary, _keywords
 from erpl._errors import ConfigError
 from erpl._extras import require
 from erpl._keywords import ReadKeywords
 from erpl._link import Link
+from erpl._listing import Listing
 from erpl._scan import Scan
 
 if TYPE_CHECKING:
@@ -43,6 +44,19 @@ class Connection:
     def close(self) -> None:
         """End the reads in progress, and log off."""
         self._link.close()
+
+    def describe(self, table: str) -> Listing:
+        """The columns of a table or view: their names, keys, SAP and Arrow types, and descriptions."""
+        return _dictionary.describe(self._link, table)
+
+    def search_tables(self, name: str | None = None, text: str | None = None) -> Listing:
+        """Find tables and views in SAP's dictionary. This needs the right to read DD02L and DD02T.
+
+        Args:
+            name: A part of the name, or a pattern for the whole name with `*` and `?`. In either case.
+            text: Words that the description holds, in the logon language or in English. In either case.
+        """
+        return _dictionary.search_tables(self._link, name, text)
 
     def scan_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
         """Plan a read without starting it. The keywords are those of `read_table`."""

@@ -7,6 +7,7 @@ import pyarrow as pa
 from erpl._connection import Connection, connect, environment
 from erpl._errors import ConfigError
 from erpl._keywords import ReadKeywords
+from erpl._listing import Listing
 from erpl._scan import Scan
 
 if TYPE_CHECKING:
@@ -36,6 +37,16 @@ def default() -> Connection:
         for stale in set(_from_environment) - {variables}:
             _from_environment.pop(stale, None)
     return connection
+
+
+def describe(table: str) -> Listing:
+    """`Connection.describe` on the default connection."""
+    return default().describe(table)
+
+
+def search_tables(name: str | None = None, text: str | None = None) -> Listing:
+    """`Connection.search_tables` on the default connection."""
+    return default().search_tables(name, text)
 
 
 def scan_table(table: str, **keywords: Unpack[ReadKeywords]) -> Scan:

@@ -54,6 +54,11 @@ def predicate(column: object, operator: str, operand: object) -> dict[str, Any]:
     return {"column": column, "operator": _OPERATORS[spelled], "values": values}
 
 
+def like(column: str, pattern: str) -> dict[str, Any]:
+    """`%` and `_` are wildcards, and `#` takes away the next character's meaning."""
+    return {"column": column, "operator": "like", "values": [{"text": pattern}]}
+
+
 def _is_triple(item: object) -> bool:
     return (
         isinstance(item, list | tuple) and len(item) == 3 and all(isinstance(part, str) for part in item[:2])

@@ -42,14 +42,12 @@ def encode(table: object, keywords: Mapping[str, Any]) -> dict[str, Any]:
     for name in keywords:
         if name not in ReadKeywords.__annotations__:
             raise ConfigError(_unknown(name))
-    if not isinstance(table, str):
-        raise ConfigError(f"The table is named by a text such as 'MARA', not by {type(table).__name__}.")
     given = {name: value for name, value in keywords.items() if value is not None}
     if not (isinstance(given.get("progress", False), bool) or callable(given["progress"])):
         raise ConfigError(f"progress is True, False or a function, not {given['progress']!r}.")
     as_text = given.get("as_text", False)
     return {
-        "table": table,
+        "table": table_name(table),
         "columns": _names("columns", given["columns"]) if "columns" in given else None,
         "filter": _filters.encode(given["filter"]) if "filter" in given else None,
         "max_rows": whole_number("max_rows", given["max_rows"], 0) if "max_rows" in given else None,
@@ -68,6 +66,12 @@ def encode(table: object, keywords: Mapping[str, Any]) -> dict[str, Any]:
         "time_as_text": _choice(given, "time_as", "time", "string") == "string",
         "actual_currency": _choice(given, "currency", "stored", "actual") == "actual",
     }
+
+
+def table_name(table: object) -> str:
+    if not isinstance(table, str):
+        raise ConfigError(f"The table is named by a text such as 'MARA', not by {type(table).__name__}.")
+    return table.encode(errors="replace").decode()
 
 
 def whole_number(name: str, value: Any, least: int, most: int = _MOST_ROWS) -> int:

@@ -9,7 +9,6 @@ use crate::wire::Malformed;
 use crate::wire::layout::DFIES;
 
 const FUNCTION: &str = "DDIF_FIELDINFO_GET";
-const MAX_NAME: usize = 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TableClass {
@@ -30,11 +29,14 @@ pub struct Table {
 }
 
 impl Table {
+    pub const MAX_NAME: usize = 30;
+
     /// A table's name as SAP stores it.
     pub fn normal_name(name: &str) -> Result<String> {
         let normal = name.trim().to_uppercase();
-        if normal.is_empty() || normal.encode_utf16().count() > MAX_NAME {
-            let message = format!("{name:?} is no table name: those have 1 to {MAX_NAME} characters.");
+        if normal.is_empty() || normal.encode_utf16().count() > Self::MAX_NAME {
+            let message =
+                format!("{name:?} is no table name: those have 1 to {} characters.", Self::MAX_NAME);
             return Err(Error::new(Kind::TableNotFound, message).on_table(&normal));
         }
         Ok(normal)
@@ -44,7 +46,7 @@ impl Table {
         let name = Self::normal_name(name)?;
         let call = Call::new(FUNCTION)
             .with("DDOBJTYPE", Parameter::TextOut { width: 8 })
-            .text("TABNAME", MAX_NAME, &name)
+            .text("TABNAME", Self::MAX_NAME, &name)
             .table_out("DFIES_TAB", &DFIES);
         let described = caller(&call).and_then(|results| {
             let fields = results

@@ -43,6 +43,13 @@ pub struct Predicate {
     pub values: Vec<Value>,
 }
 
+impl Predicate {
+    pub fn of_texts(column: &str, operator: Operator, texts: impl IntoIterator<Item: Into<String>>) -> Self {
+        let values = texts.into_iter().map(|text| Value::Text(text.into())).collect();
+        Self { column: column.to_owned(), operator, values }
+    }
+}
+
 /// A stored text, or `None` for null.
 type Stored = Option<String>;
 

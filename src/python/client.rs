@@ -3,11 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arrow_schema::Schema;
 use pyo3::prelude::*;
+use pyo3_arrow::PySchema;
 
 use super::process::{ThisProcess, detached, interruptible};
-use super::scan::{Options, Scan};
+use super::scan::{Options, Scan, json};
 use crate::config::Config;
+use crate::decode::{Column, Form};
+use crate::dictionary::Field;
 use crate::error::{Error, Result};
 use crate::simulator::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, Settings, Simulator};
 use crate::{scan, transport};
@@ -70,6 +74,21 @@ impl Client {
     fn prepare(&self, py: Python<'_>, options: &Options) -> PyResult<Scan> {
         let (client, options) = (self.client.get()?.clone(), options.0.clone());
         interruptible(py, move |stop| scan::Scan::prepare(&client, options, stop)).map(Scan::new)
+    }
+
+    /// A table's fields as JSON, and the schema in which they are read.
+    fn describe(&self, py: Python<'_>, table: String) -> PyResult<(String, PySchema)> {
+        let client = self.client.get()?.clone();
+        let table = interruptible(py, move |stop| scan::describe(&client, &table, stop))?;
+        let typed = |field: &Arc<Field>| Column { field: field.clone(), form: Form::Typed }.arrow_field();
+        let schema = Schema::new(table.fields.iter().map(typed).collect::<Vec<_>>());
+        Ok((json(&table.fields)?, PySchema::new(Arc::new(schema))))
+    }
+
+    /// SAP's one-letter key of the logon language.
+    fn language(&self, py: Python<'_>) -> PyResult<String> {
+        let client = self.client.get()?.clone();
+        interruptible(py, move |stop| Ok(client.system(stop)?.language))
     }
 
     /// The log records since the last call, as level and text.

@@ -9,7 +9,7 @@ use super::{Client, Options, Run, Scan};
 use crate::config::Partitions;
 use crate::dictionary::{Table, TableClass};
 use crate::error::{Kind, Result};
-use crate::filter::{Filter, Operator, Predicate, Value};
+use crate::filter::{Filter, Operator, Predicate};
 use crate::transport::Stop;
 
 /// The text of `columns` in the rows where each of `equal` has its value.
@@ -20,15 +20,23 @@ pub fn rows(
     equal: &[(&str, &str)],
     stop: &Stop,
 ) -> Result<Vec<Vec<String>>> {
-    let predicate = |&(column, value): &(&str, &str)| Predicate {
-        column: column.to_owned(),
-        operator: Operator::In,
-        values: vec![Value::Text(value.to_owned())],
-    };
+    let predicate = |&(column, value): &(&str, &str)| Predicate::of_texts(column, Operator::In, [value]);
+    filtered(client, table, columns, Filter::Any(vec![equal.iter().map(predicate).collect()]), None, stop)
+}
+
+pub fn filtered(
+    client: &Arc<Client>,
+    table: &str,
+    columns: &[&str],
+    filter: Filter,
+    max_rows: Option<usize>,
+    stop: &Stop,
+) -> Result<Vec<Vec<String>>> {
     let options = Options {
         table: table.to_owned(),
         columns: Some(columns.iter().map(|&column| column.to_owned()).collect()),
-        filter: Some(Filter::Any(vec![equal.iter().map(predicate).collect()])),
+        filter: Some(filter),
+        max_rows,
         partitions: Some(Partitions::Fixed(1)),
         as_text: AsText::All,
         is_lookup: true,

@@ -16,6 +16,7 @@ mod prepare;
 mod run;
 mod spread;
 mod stats;
+mod suggest;
 mod worker;
 
 pub use client::Client;
@@ -23,3 +24,4 @@ pub use options::Options;
 pub use prepare::Scan;
 pub use run::{Poll, Run};
 pub use stats::{Event, Stats};
+pub use suggest::describe;

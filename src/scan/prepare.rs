@@ -46,7 +46,7 @@ pub struct Scan {
 
 impl Scan {
     pub fn prepare(client: &Arc<Client>, options: Options, stop: &Stop) -> Result<Self> {
-        let table = client.describe(&options.table, stop)?;
+        let table = super::describe(client, &options.table, stop)?;
         let (outputs, schema) = outputs(&table, &options)?;
         let function = client.function_for(&table, stop)?;
         refuse_certain_dump(&table, &function)?;

@@ -1,0 +1,37 @@
+"""The keywords of a read as flags, for every command that reads tables."""
+
+import argparse
+from collections.abc import Collection
+from typing import Any
+
+_FLAGS: dict[str, dict[str, Any]] = {
+    "columns": {"metavar": "A,B", "help": "the columns, in this order (default: all)"},
+    "filter": {"metavar": "ABAP", "help": "a condition such as \"GJAHR = '2026'\""},
+    "max_rows": {"metavar": "N", "type": int, "help": "read only so many rows"},
+    "partitions": {"metavar": "N", "help": "the most calls in flight, or auto (default: 1)"},
+    "fetch_size": {"metavar": "SIZE", "help": "the most memory for rows in flight (default: 256MiB)"},
+    "package_size": {"metavar": "N", "type": int, "help": "the most rows in one call"},
+    "paging": {"choices": ["auto", "keys", "offsets"], "help": "how the table is cut into calls"},
+    "on_invalid": {"choices": ["raise", "null"], "help": "what becomes of an invalid value (default: raise)"},
+    "as_text": {
+        "metavar": "A,B",
+        "nargs": "?",
+        "const": True,
+        "help": "these columns, or all, as SAP's text, unparsed",
+    },
+    "time_as": {"choices": ["time", "string"], "help": "times as a type of their own, or as HH:MM:SS"},
+    "currency": {"choices": ["stored", "actual"], "help": "actual scales amounts by TCURX (default: stored)"},
+}
+
+
+def add(parser: argparse.ArgumentParser, *, without: Collection[str] = ()) -> None:
+    """`without` names the keywords that the command does not take."""
+    group = parser.add_argument_group("reading")
+    for keyword, details in _FLAGS.items():
+        if keyword not in without:
+            group.add_argument("--" + keyword.replace("_", "-"), **details)
+
+
+def keywords(args: argparse.Namespace) -> dict[str, Any]:
+    """Only those that were given."""
+    return {name: value for name in _FLAGS if (value := getattr(args, name, None)) is not None}

@@ -1,0 +1,101 @@
+"""`erpl tables`, `erpl describe` and `erpl read`."""
+
+import csv
+import io
+import sys
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+from erpl._cli import main
+
+FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\tx", " =1"]
+TEXTS = [*FORMULAS, "-", "-1.5", 'a,"b"\nc', "\x1b[2J", "", "日本"]
+
+
+@pytest.fixture
+def erpl_command(system, capsysbinary, monkeypatch, tmp_path):
+    """Runs a command in an empty folder, and returns its status, output and messages."""
+    monkeypatch.setenv("ERPL_URL", system.url + "&transport=native&retries=0")
+    monkeypatch.chdir(tmp_path)
+    system.add_table("ZT", {"ID": range(len(TEXTS)), "TEXT": TEXTS}, key="ID")
+
+    def run(*arguments, terminal=False):
+        monkeypatch.setattr(sys.stdout.buffer, "isatty", lambda: terminal, raising=False)
+        status = main(arguments)
+        out, messages = capsysbinary.readouterr()
+        return status, out, messages.decode()
+
+    return run
+
+
+def texts(out):
+    return [row["TEXT"] for row in csv.DictReader(io.StringIO(out.decode(), newline=""))]
+
+
+def test_tables_and_describe_print_what_they_find(erpl_command):
+    assert erpl_command("tables", "flight")[1].split()[6:8] == [b"SFLIGHT", b"table"]
+    assert erpl_command("tables", "--text", "no such thing") == (0, b"", "No table or view matches.\n")
+    assert b"decimal128(15, 2)" in erpl_command("describe", "sflight")[1]
+    status, _, messages = erpl_command("describe", "sfligt")
+    assert (status, "Did you mean SFLIGHT?" in messages) == (1, True)
+
+
+def test_csv_guards_formulas_and_counts_them(erpl_command):
+    status, out, messages = erpl_command("read", "ZT", "--package-size", "4")
+    assert (status, texts(out)) == (0, ["'" + text if text in FORMULAS else text for text in TEXTS])
+    assert "6 cells" in messages
+    _, out, messages = erpl_command("read", "ZT", "--no-formula-guard")
+    assert (texts(out), messages) == (TEXTS, "")
+
+
+def test_csv_spells_every_type_plainly(system, erpl_command):
+    row = {"ID": "07", "N": "-0.0000001", "D": "00010101", "E": "", "T": "240000", "X": b"\x00\xff"}
+    types = {"ID": "NUMC(2)", "N": "DEC(21,7)", "D": "DATS", "E": "DATS", "T": "TIMS", "X": "RAW(2)"}
+    system.add_table("ZV", [row], key="ID", types=types)
+    assert erpl_command("read", "ZV")[1].splitlines()[1] == b'"07","-0.0000001",0001-01-01,,"24:00:00","00FF"'
+    assert erpl_command("read", "ZV", "--columns", "t,id", "--max-rows", "0")[1] == b'"T","ID"\n'
+
+
+@pytest.mark.parametrize("form", [[], ["--format", "csv"]])
+def test_control_characters_never_reach_a_terminal(erpl_command, form):
+    out = erpl_command("read", "ZT", *form, terminal=True)[1]
+    assert rb"\x1b[2J" in out
+    assert not set(out) & set(b"\x1b\t")
+
+
+def test_a_terminal_gets_the_first_rows_and_is_told_so(erpl_command):
+    _, out, messages = erpl_command("read", "D010TAB", terminal=True)
+    assert (len(out.splitlines()), "first 20 rows" in messages) == (22, True)
+    assert erpl_command("read", "ZT", "--format", "parquet", terminal=True)[:2] == (2, b"")
+
+
+def test_parquet_holds_the_stored_rows(system, erpl_command):
+    flags = ["--filter", "CARRID <> ''", "--partitions", "1", "--package-size", "30"]
+    assert erpl_command("read", "SFLIGHT", "-o", "f.parquet", *flags)[0] == 0
+    assert pq.read_table("f.parquet").to_pylist() == system.rows("SFLIGHT").to_pylist()
+
+
+@pytest.mark.parametrize("name", ["old.csv", "old.parquet"])
+def test_a_failed_read_leaves_the_old_file_and_no_other(system, erpl_command, tmp_path, name):
+    (tmp_path / name).write_text("old")
+    system.inject("message", after=2)
+    assert erpl_command("read", "ZT", "-o", name, "--package-size", "2")[0] == 1
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "old")]
+
+
+@pytest.mark.parametrize(("form", "parse"), [("csv", pyarrow.csv.read_csv), ("parquet", pq.read_table)])
+def test_half_a_stream_does_not_parse(system, erpl_command, monkeypatch, form, parse):
+    monkeypatch.setattr("erpl._commands.read._ROW_GROUP_BYTES", 1)
+    system.inject("message", after=2)
+    status, out, _ = erpl_command("read", "ZT", "--format", form, "--package-size", "2")
+    assert (status, bool(out)) == (1, True)
+    with pytest.raises(pa.ArrowInvalid):
+        parse(pa.BufferReader(out))
+
+
+def test_a_file_that_cannot_be_written_is_named(erpl_command):
+    assert erpl_command("read", "ZT", "-o", "x.txt")[0] == 2
+    status, _, messages = erpl_command("read", "ZT", "-o", "missing/x.csv")
+    assert (status, "Cannot write missing" in messages) == (1, True)
