@@ -97,6 +97,12 @@ pub fn acdoca(seed: u64) -> Table {
             + i64::from(month * 100 + day) * 1_000_000
             + i64::from(draw.row % 50 * 100 + second)
     });
+    // Each debit is followed by its credit, so that a document sums to zero.
+    let balanced = number(move |draw| {
+        let dice = mix(seed, (draw.row / 2).into());
+        let magnitude = (mix(dice, 1) % 10u64.pow(3 + (dice % 10) as u32)) as i64;
+        if draw.row % 2 == 0 { magnitude } else { -magnitude }
+    });
     let table = Computed::new("ACDOCA", "Universal Journal Entry Line Items", 60_000, seed)
         .with("RCLNT* CLNT", "Client", one_of("001"))
         .with("RLDNR* CHAR 2", "Ledger", in_turn(40_000, "0L,2L"))
@@ -117,7 +123,7 @@ pub fn acdoca(seed: u64) -> Table {
         .with("RACCT CHAR 10 = ALPHA", "Account", code(400_000, 300, 10))
         .with("TSL CURR 23,2 > RTCUR", "Amount in balance currency", amount(12, 50))
         .with("WSL CURR 23,2 > RWCUR", "Amount in transaction currency", amount(12, 50))
-        .with("HSL CURR 23,2 > RHCUR", "Amount in company code currency", amount(12, 50))
+        .with("HSL CURR 23,2 > RHCUR", "Amount in company code currency", balanced)
         .with("KSL CURR 23,2 > RKCUR", "Amount in global currency", amount(12, 50))
         .with("MSL QUAN 23,3 > RUNIT", "Quantity", optional_amount(30, 8))
         .with("DRCRK CHAR 1", "Debit or credit", in_turn(1, "S,H"))
