@@ -1,6 +1,7 @@
-"""Finds the outside judges: SAP's SDK, and the environment that holds ERPL."""
+"""Finds the outside judges: SAP's SDK, the environment that holds ERPL, and programs."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,6 +16,10 @@ def _missing(what: str) -> NoReturn:
     if os.environ.get("CI"):
         pytest.fail(what)
     pytest.skip(what)
+
+
+def program(name: str) -> str:
+    return shutil.which(name) or _missing(f"{name} is not installed; `.ci/run` installs it on Debian")
 
 
 def peer_python() -> Path:

@@ -5,6 +5,9 @@
 >>> table = sap.read_table("REPOSRC", columns=["PROGNAME"], partitions=8)
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from erpl._compare import compare
 from erpl._connection import Connection, connect
 from erpl._core import __version__
@@ -13,6 +16,7 @@ from erpl._default import (
     read_pandas,
     read_polars,
     read_table,
+    scan_polars,
     scan_table,
     search_tables,
     set_default,
@@ -53,7 +57,20 @@ __all__ = [
     "read_pandas",
     "read_polars",
     "read_table",
+    "scan_polars",
     "scan_table",
     "search_tables",
     "set_default",
 ]
+
+if _typing.TYPE_CHECKING:
+    from erpl import airflow as airflow
+    from erpl import spark as spark
+    from erpl import testing as testing
+else:
+
+    def __getattr__(name):
+        """These modules load at first use."""
+        if name in ("airflow", "spark", "testing"):
+            return _importlib.import_module(f"erpl.{name}")
+        raise AttributeError(f"module 'erpl' has no attribute {name!r}")

@@ -4,31 +4,39 @@ import argparse
 import importlib
 import os
 import sys
+import textwrap
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
+from erpl._commands._examples import EXAMPLES
 from erpl._core import __version__
 from erpl._errors import ConfigError, Error
 
-_COMMANDS = ("demo", "tables", "describe", "read", "simulate")
+_COMMANDS = ("demo", "tables", "describe", "read", "simulate", "completion")
 
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(prog="erpl", description="Reads SAP tables into Arrow, in parallel.")
+    top = argparse.ArgumentParser(prog="erpl", **_help("erpl", "Reads SAP tables into Arrow, in parallel."))
     top.add_argument("--version", action="version", version=f"erpl {__version__}")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in _COMMANDS:
         module = importlib.import_module(f"erpl._commands.{name}")
         text = module.__doc__ or ""
-        command = commands.add_parser(
-            name,
-            help=text.partition("\n")[0],
-            description=text,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
+        command = commands.add_parser(name, help=text.partition("\n")[0], **_help(name, text))
         module.add_arguments(command)
         command.set_defaults(run=module.run)
+    top.set_defaults(commands=commands.choices)
     return top
+
+
+def _help(name: str, description: str) -> dict[str, Any]:
+    examples = textwrap.indent(textwrap.dedent(EXAMPLES.get(name, "")), "  ")
+    return {
+        "description": description,
+        "epilog": examples and f"examples:{examples}",
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+    }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

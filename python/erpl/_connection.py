@@ -94,6 +94,16 @@ class Connection:
         frame: polars.DataFrame = convert(self.read_table(table, **keywords), rechunk=False)
         return frame
 
+    def scan_polars(self, table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFrame":
+        """`scan_table` as a LazyFrame, which sends its columns, filters and limit to SAP.
+
+        Rows come in key order with one partition, and in order of arrival with more.
+        """
+        require("polars", "polars")
+        from erpl._polars import lazy_frame
+
+        return lazy_frame(self.scan_table(table, **keywords))
+
 
 def connect(url: str | None = None, **options: Any) -> Connection:
     """Name an SAP system. The arguments are checked now, and the logon happens at first use.

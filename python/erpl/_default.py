@@ -67,3 +67,8 @@ def read_pandas(table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFra
 def read_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
     """`Connection.read_polars` on the default connection."""
     return default().read_polars(table, **keywords)
+
+
+def scan_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFrame":
+    """`Connection.scan_polars` on the default connection."""
+    return default().scan_polars(table, **keywords)

@@ -15,5 +15,5 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"This needs {module}. Install it with: pip install 'erpl-arrow[{extra}]'"
+            f"This needs {module.partition('.')[0]}. Install it with: pip install 'erpl-arrow[{extra}]'"
         ) from error

@@ -17,7 +17,9 @@ def table(caption: str, header: Sequence[str], rows: Iterable[Sequence[object]],
     body = "".join(line("td", row) for row in rows)
     title = f"<b>{_element('div', caption)}</b>" if caption else ""
     foot = _element("div", note) if note else ""
-    return f'<div>{title}<table style="margin-left:0;table-layout:auto">{head}<tbody>{body}</tbody></table>{foot}</div>'
+    grid = f'<table style="margin-left:0;table-layout:auto">{head}<tbody>{body}</tbody></table>'
+    # The classes keep a notebook from typesetting what stands between dollar signs.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{title}{grid}{foot}</div>'
 
 
 def _is_number(value: object) -> bool:

@@ -1,11 +1,12 @@
 """Small tables for people to read, in a terminal and in a notebook. SAP's text never acts in either."""
 
-import html
 import re
 import unicodedata
 from decimal import Decimal
 
 import pyarrow as pa
+
+from erpl import _html
 
 # Control characters, and those that break a line or turn its direction.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -28,15 +29,9 @@ class Listing:
         return f"{as_text(self._table[:_MOST_SHOWN])}\n{self._rest()}".rstrip("\n")
 
     def _repr_html_(self) -> str:
-        def row(tag: str, cells: tuple[str, ...]) -> str:
-            opening = f'<{tag} style="text-align: left">'
-            return "<tr>" + "".join(f"{opening}{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-        head, *body = zip(*_cells(self._table[:_MOST_SHOWN]), strict=True)
-        rows = "".join(row("td", cells) for cells in body)
-        # The class keeps a notebook from typesetting what stands between dollar signs.
-        opening = '<table class="tex2jax_ignore mathjax_ignore">'
-        return f"{opening}<thead>{row('th', head)}</thead><tbody>{rows}</tbody></table>{self._rest()}"
+        rows = zip(*(column.to_pylist() for column in self._table[:_MOST_SHOWN].columns), strict=True)
+        cells = ([value if type(value) is int else printable(cell(value)) for value in row] for row in rows)
+        return _html.table("", self._table.column_names, cells, note=self._rest())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._table.__arrow_c_stream__(requested_schema)

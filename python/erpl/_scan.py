@@ -14,6 +14,7 @@ from erpl import _core, _html, _timeline
 from erpl._errors import ConfigError
 from erpl._keywords import whole_number
 from erpl._link import Link
+from erpl._listing import printable
 from erpl._progress import Choice, Progress, counted, summary
 
 _SHOWN_COLUMNS = 25
@@ -46,7 +47,7 @@ class Scan:
         """Reads the dictionary, and no rows."""
         schema = self.schema
         columns = [
-            (field.name, field.type, (field.metadata or {}).get(b"sap.description", b"").decode())
+            (field.name, field.type, printable(field.metadata[b"sap.description"].decode()))
             for field in itertools.islice(schema, _SHOWN_COLUMNS)
         ]
         more = (
@@ -113,6 +114,9 @@ class Scan:
     @property
     def _name(self) -> str:
         return str(self._options["table"]).strip().upper()
+
+    def _with(self, **options: Any) -> "Scan":
+        return Scan(self._link, self._options | options, self._progress)
 
     def _stats(self, run: _core.Run) -> dict[str, Any]:
         return {"table": self._name, **json.loads(run.stats())}

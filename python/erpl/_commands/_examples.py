@@ -1,0 +1,28 @@
+"""The examples that end each `--help`. All run as they stand once ERPL_URL names a system."""
+
+EXAMPLES = {
+    "erpl": """
+        export ERPL_URL=demo://
+        erpl describe BKPF
+        erpl read BKPF --max-rows 5""",
+    "demo": """
+        erpl demo --max-rows 50000""",
+    "check": """
+        erpl check --url 'sap://READER:secret@sap.example.com?sysnr=00&client=100'
+        erpl check --json""",
+    "tables": """
+        erpl tables 'DD0*'
+        erpl tables --text 'document header'""",
+    "describe": """
+        erpl describe BKPF""",
+    "read": """
+        erpl read SFLIGHT
+        erpl read BKPF --columns BELNR,BUDAT --filter "GJAHR = '2026'" --output bkpf.csv
+        erpl read MARA --partitions 4 --output mara.parquet""",
+    "simulate": """
+        erpl simulate --generation classic --profile trial
+        echo counters | erpl simulate --json --control""",
+    "completion": """
+        source <(erpl completion bash)    # in ~/.bashrc; for zsh likewise, in ~/.zshrc
+        erpl completion fish > erpl.fish  # into ~/.config/fish/completions""",
+}

@@ -1,0 +1,47 @@
+"""Connects to the SAP system that an Airflow connection names."""
+
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from erpl import _connection
+from erpl._errors import ConfigError
+from erpl._extras import require
+
+__all__ = ["connect"]
+
+# Airflow masks a password by itself, but does not know that these hold secrets.
+_SECRETS = ("mysapsso2", "x509cert", "saprouter")
+
+
+def connect(conn_id: str, **options: Any) -> _connection.Connection:
+    """`erpl.connect` with the settings of an Airflow connection. Call it inside a task.
+
+    Its host, port, login and password are `ashost`, `gwserv`, `user` and `passwd`, and its extra holds any other
+    keywords, such as `sysnr` and `client`. The type `demo` names the built-in simulator; any other type will do
+    for a real system.
+
+    Args:
+        conn_id: The connection's id.
+        **options: Keywords of `erpl.connect`, which beat the connection's.
+    """
+    sdk = require("airflow.sdk", "airflow")
+    try:
+        stored = sdk.Connection.get(conn_id)
+    except require("airflow.exceptions", "airflow").AirflowNotFoundException as error:
+        raise ConfigError(
+            f"Airflow has no connection {conn_id!r}. Add one, or set AIRFLOW_CONN_{conn_id.upper()} to "
+            "sap://USER:password@host/?sysnr=00&client=100."
+        ) from error
+    fields = {"ashost": stored.host, "gwserv": stored.port, "user": stored.login, "passwd": stored.password}
+    settings = [pair for pair in (*fields.items(), *stored.extra_dejson.items()) if pair[1] not in (None, "")]
+    for name, value in (*settings, *options.items()):
+        if name.lower() in _SECRETS and value:
+            require("airflow.sdk.log", "airflow").mask_secret(str(value))
+    # As a URL they rank below the keywords, and the environment can lend them no other system.
+    scheme = "demo" if stored.conn_type == "demo" else "sap"
+    try:
+        return _connection.connect(f"{scheme}://?{urlencode(settings, quote_via=quote)}", **options)
+    except ConfigError as error:
+        raise ConfigError(
+            f"Airflow connection {conn_id!r}: {str(error).removeprefix('In the URL: ')}"
+        ) from None
