@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import pyarrow as pa
 
 from erpl import _dictionary, _keywords
+from erpl._check import Report, check
 from erpl._errors import ConfigError
 from erpl._extras import require
 from erpl._keywords import ReadKeywords
@@ -57,6 +58,14 @@ class Connection:
             text: Words that the description holds, in the logon language or in English. In either case.
         """
         return _dictionary.search_tables(self._link, name, text)
+
+    def check(self) -> Report:
+        """Try the transport, the logon, the read function and the authorizations, without reading rows.
+
+        The report prints well, and its `ok` says whether reads can work. It holds no password, host name or
+        table contents, so it can be forwarded to a Basis team.
+        """
+        return check(self._link)
 
     def scan_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
         """Plan a read without starting it. The keywords are those of `read_table`."""

@@ -38,6 +38,11 @@ impl Settings {
             return Ok(());
         }
         let setting = Setting { value: Secret::new(value), origin: origin.map(str::to_owned) };
+        if value.contains("://") && !keywords::is_secret(keyword) {
+            let message =
+                format!("{keyword} takes no URL. A URL is the first argument of connect(), or ERPL_URL.");
+            return Err(setting.blame(Error::config(message)));
+        }
         match self.values.insert(keyword, setting.clone()) {
             Some(earlier) if earlier.value != setting.value => Err(setting
                 .blame(Error::config(format!("{keyword} is given twice, with different values. Keep one.")))),

@@ -9,7 +9,7 @@ use super::sources::Settings;
 use crate::error::{Error, Result};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
-const ESCAPES: &str = "In a user, password or value, write @ as %40, / as %2F, ? as %3F, # as %23, & as %26 and % as \
+const ESCAPES: &str = "In a user, password or value, write @ as %40, / as %2F, ? as %3F, # as %23, & as %26, = as %3D and % as \
                        %25, or pass it as a keyword";
 
 pub fn escape(text: &str) -> impl std::fmt::Display {
@@ -42,25 +42,29 @@ pub fn parse(url: &str, origin: &str) -> Result<Settings> {
     for (keyword, value) in [("user", user), ("passwd", password), ("ashost", host), ("gwserv", port)] {
         settings.add(keyword, &unescape(value)?, Some(origin))?;
     }
+    let misplaced = || wrong(&format!("expected keyword=value after the ? and after each &. {ESCAPES}"));
     let mut after_secret = false;
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        let Some((name, value)) = pair.split_once('=') else {
-            return Err(wrong(&format!("expected keyword=value after each ? and &. {ESCAPES}")));
-        };
-        let (name, value) = (unescape(name)?, unescape(value)?);
-        match (keywords::canonical(&name), &mut settings.demo) {
-            (Some(keyword), _) => {
-                after_secret |= keywords::is_secret(keyword) || keyword == "saprouter";
-                settings.add(keyword, &value, Some(origin))?;
+        let is_word =
+            |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+        let (name, value) = pair.split_once('=').filter(|(name, _)| is_word(name)).ok_or_else(misplaced)?;
+        let keyword = keywords::canonical(name);
+        let holds_secret = keyword.is_some_and(|it| keywords::is_secret(it) || it == "saprouter");
+        // After a wrong separator, the next keyword and its value would pass for a part of this value.
+        if value.contains('=') && !holds_secret && !keyword.is_some_and(|it| it.starts_with("snc_")) {
+            return Err(misplaced());
+        }
+        after_secret |= holds_secret;
+        match (keyword, &mut settings.demo) {
+            (Some(keyword), _) => settings.add(keyword, &unescape(value)?, Some(origin))?,
+            (None, _) if after_secret => {
+                return Err(wrong(&format!("what follows a password is no keyword of connect(). {ESCAPES}")));
             }
-            (None, Some(demo)) => demo.push((name, value)),
-            (None, None) if after_secret => {
-                return Err(wrong(&format!("an unknown keyword follows a password. {ESCAPES}")));
-            }
+            (None, Some(demo)) => demo.push((name.to_owned(), unescape(value)?)),
             (None, None) => {
                 return Err(Error::config(format!(
                     "In {origin}: unknown keyword {name}.{}",
-                    keywords::hint(&name)
+                    keywords::hint(name)
                 )));
             }
         }

@@ -91,6 +91,13 @@ impl Client {
         interruptible(py, move |stop| Ok(client.system(stop)?.language))
     }
 
+    /// The findings, as JSON.
+    fn check(&self, py: Python<'_>) -> PyResult<String> {
+        let client = self.client.get()?.clone();
+        let findings = interruptible(py, move |stop| scan::check(&client, stop))?;
+        Ok(json(&findings)?)
+    }
+
     /// The log records since the last call, as level and text.
     fn journal(&self) -> Vec<(u8, String)> {
         let records = self.client.get().map(|client| client.journal.take()).unwrap_or_default();

@@ -3,6 +3,7 @@
 //! A [`Client`] is one system. A [`Scan`] is a read that has been described and planned, and each [`Run`] of
 //! it is a fresh read by workers of its own.
 
+mod check;
 mod client;
 mod currency;
 mod diagnose;
@@ -19,6 +20,7 @@ mod stats;
 mod suggest;
 mod worker;
 
+pub use check::check;
 pub use client::Client;
 pub use options::Options;
 pub use prepare::Scan;

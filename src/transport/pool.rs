@@ -11,6 +11,8 @@ use crate::wire::logon::System;
 /// For this long after a logon has worked, others may go side by side. Otherwise each goes alone: a password
 /// that is wrong, or has changed meanwhile, locks the user after five attempts.
 const TRUST: Duration = Duration::from_secs(60);
+/// Even then, fewer than those five go at once.
+const SIDE_BY_SIDE: usize = 4;
 
 pub struct Pool {
     connector: Box<dyn Connector>,
@@ -157,7 +159,8 @@ impl Pool {
             if let Some(refusal) = &state.refusal {
                 return Err(refusal.clone().into());
             }
-            if state.opening == 0 || state.last_logon.is_some_and(|at| at.elapsed() < TRUST) {
+            let trusted = state.last_logon.is_some_and(|at| at.elapsed() < TRUST);
+            if state.opening < if trusted { SIDE_BY_SIDE } else { 1 } {
                 if state.open == self.cap && !state.idle.is_empty() {
                     state.idle.remove(0);
                     state.open -= 1;

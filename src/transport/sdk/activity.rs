@@ -1,4 +1,4 @@
-//! Counts the threads that block inside the SDK, for the two moments at which they are a danger.
+//! Counts the threads that work or wait inside the SDK, for the two moments at which they are a danger.
 //!
 //! A process that exits while one of them works can crash, and the child of a fork can inherit a lock that one of
 //! them held.
@@ -17,7 +17,9 @@ fn split(state: u64) -> (bool, u32) {
 }
 
 /// Held by a thread until it has left the SDK.
-pub struct Inside(());
+pub struct Inside {
+    process: u32,
+}
 
 impl Inside {
     pub fn enter() -> Self {
@@ -25,13 +27,15 @@ impl Inside {
         let _ = INSIDE.fetch_update(Ordering::AcqRel, Ordering::Acquire, |state| {
             Some(if split(state).0 { state + 1 } else { first })
         });
-        Self(())
+        Self { process: std::process::id() }
     }
 }
 
 impl Drop for Inside {
     fn drop(&mut self) {
-        INSIDE.fetch_sub(1, Ordering::AcqRel);
+        if self.process == std::process::id() {
+            INSIDE.fetch_sub(1, Ordering::AcqRel);
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 
 use std::ptr::null_mut;
 
+use super::activity::Inside;
 use super::api::{self, Api, ErrorInfo, Handle};
 use super::description::Description;
 use super::table::Table;
@@ -22,6 +23,8 @@ pub struct Function {
     call: Call,
     /// Dropped after the container, which refers to it.
     _description: Description,
+    /// Reading the results is work inside the SDK too.
+    _inside: Inside,
 }
 
 // SAFETY: the SDK lets any thread use a container, one at a time, and the type is not `Sync`.
@@ -38,7 +41,7 @@ impl Function {
         let description = Description::new(api, &call)?;
         // SAFETY: the description is alive, and stays so for as long as the container.
         let handle = api::created(|report| unsafe { (api.create_function)(description.handle, report) })?;
-        let function = Self { api, handle, call, _description: description };
+        let function = Self { api, handle, call, _description: description, _inside: Inside::enter() };
         function.call.parameters.iter().try_for_each(|(name, parameter)| function.set(name, parameter))?;
         Ok(function)
     }

@@ -1,0 +1,60 @@
+"""A server that stops answering costs the time that the user allowed, and Ctrl-C ends the wait."""
+
+import os
+import signal
+import socket
+import threading
+import time
+
+import pytest
+
+import erpl
+
+POINTS = ["router", "message_server", "silent_hello", "silent_gateway", "silent_logon", "stall"]
+# Far less than any limit of the SDK's own, and enough for a busy machine.
+SLACK = 5
+
+
+@pytest.fixture(params=POINTS)
+def silent(request, system):
+    """Makes the way to `system` fall silent at one point, and gives the keywords that lead there."""
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        port = deaf.getsockname()[1]
+        if request.param == "router":
+            yield {"saprouter": f"/H/127.0.0.1/S/{port}"}
+        elif request.param == "message_server":
+            yield {"mshost": "127.0.0.1", "msserv": port}
+        else:
+            system.inject(request.param)
+            yield {}
+
+
+def test_silence_ends_in_an_error_on_time(silent, connect):
+    sap = connect(timeout=0.5, retries=0, **silent)
+    started = time.monotonic()
+    with pytest.raises(erpl.CommunicationError, match=r"timed out after 0\.5 s"):
+        sap.read_table("T000")
+    assert 0.5 <= time.monotonic() - started < 0.5 + SLACK
+
+
+def test_ctrl_c_ends_the_wait_and_frees_the_connection(system, silent, connect):
+    sap = connect(max_connections=1, connect_timeout=60, **silent)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    ctrl_c = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    started = time.monotonic()
+    try:
+        ctrl_c.start()
+        with pytest.raises(KeyboardInterrupt):
+            sap.read_table("T000")
+    finally:
+        ctrl_c.cancel()
+        signal.signal(signal.SIGINT, earlier)
+    assert time.monotonic() - started < SLACK
+    if not silent:
+        system.clear_faults()
+        assert sap.read_table("T000").equals(system.rows("T000"))
+
+
+def test_a_closed_port_is_an_error_that_says_what_to_check(connect, closed_port):
+    with pytest.raises(erpl.CommunicationError, match=f"{closed_port}.*refused.*system number or port"):
+        connect(gwserv=closed_port).read_table("T000")
