@@ -16,7 +16,8 @@ def measure(quick: bool) -> Iterator[Figure]:
             for partitions in PARTITIONS:
                 cost = client.read(**NARROW, partitions=partitions, package_size=32768, paging=paging)
                 took = seconds[paging, partitions] = cost.seconds / scale
-                note = f"time scale {scale}; the simulator's CPU was {cost.server['cpu_seconds'] / cost.seconds:.0%} of a core"
+                busy = cost.server["cpu_seconds"] / cost.seconds
+                note = f"time scale {scale}; the simulator's CPU was {busy:.0%} of a core"
                 bounds = (round(factor * PUBLISHED_SECONDS[partitions], 2) for factor in (0.9, 1.1))
                 least, most = bounds if paging == "offsets" else (None, None)
                 yield Figure(f"by {paging}, {partitions} partitions: seconds", took, least, most, note)

@@ -65,7 +65,7 @@ class Peer:
         return pa.table(self.database.sql(self.query(request)))
 
     def batches(self, request: Request) -> Iterator[pa.RecordBatch]:
-        return iter(self.database.sql(self.query(request)).to_arrow_reader(32768))
+        yield from self.database.sql(self.query(request)).to_arrow_reader(32768)
 
 
 def _table(reader: Erpl | Peer, request: Request) -> pa.Table:
