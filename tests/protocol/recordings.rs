@@ -81,12 +81,12 @@ fn anonymous(index: usize, frame: &[u8]) -> Vec<Vec<u8>> {
             let own = [tag::SESSION, tag::PASSWORD, tag::HOST, tag::PROGRAM];
             let records = records(frame, if index == LOGON_FRAME { EYE_CATCHER_LEN } else { 0 });
             let spelled = records.into_iter().map(|(tag, value)| {
-                [&tag.to_be_bytes(), if own.contains(&tag) { &[][..] } else { &value }].concat()
+                [&tag.to_be_bytes()[..], if own.contains(&tag) { &[][..] } else { &value }].concat()
             });
             spelled.chain([frame[..HEADER_LEN].to_vec()]).collect()
         }
         // After a reply of several frames, the SDK sets one byte in its logoff that it otherwise leaves zero.
-        6 => blanked(&[(21, 22)]),
+        6 => blanked(&[(25, 26)]),
         _ => blanked(&[]),
     }
 }
