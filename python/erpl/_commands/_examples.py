@@ -9,7 +9,7 @@ EXAMPLES = {
         erpl demo --max-rows 50000""",
     "check": """
         erpl check --url 'sap://READER:secret@sap.example.com?sysnr=00&client=100'
-        erpl check --json""",
+        erpl check --table BKPF --json""",
     "tables": """
         erpl tables 'DD0*'
         erpl tables --text 'document header'""",

@@ -8,15 +8,24 @@ import argparse
 import json
 
 from erpl._commands import _connection_flags
+from erpl._keywords import whole_number
+from erpl._proof import prove
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _connection_flags.add(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    parser.add_argument("--table", metavar="T", help="also read a sample of T's keys both ways, and compare")
+    parser.add_argument(
+        "--rows", type=int, default=200_000, metavar="N", help="in that sample (default: 200000)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
+    rows = whole_number("--rows", args.rows, 2)
     with _connection_flags.connect(args) as sap:
         report = sap.check()
+        if args.table is not None and report.ok:
+            report.findings.extend(prove(sap, args.table, rows))
     print(json.dumps(report._plain(), indent=2) if args.json else report)
     return 0 if report.ok else 1
