@@ -18,8 +18,8 @@ from erpl._errors import AuthorizationError, ConfigError, Error, TableNotFoundEr
 
 # The sample is read in so many pages, since each boundary between two is a test.
 _PAGES = 20
-# Without an order the sample is named by its keys, which takes a call for every few hundred.
-_MOST_UNSORTED = 2000
+# Without an order the sample is named by its keys, of which one call holds only some dozens.
+_MOST_UNSORTED, _UNSORTED_PAGE = 500, 10
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,10 @@ def _findings(sap: Connection, table: str, rows: int, topic: str) -> Iterator[Fi
         other = {**same_rows, "package_size": _MOST_UNSORTED + 1}
         before, way = read(**other), "single calls"
     count = before.rows.num_rows
-    by_key = read(paging="keys", package_size=max(1, math.ceil(count / _PAGES)), **same_rows)
+    page = max(1, math.ceil(count / _PAGES))
+    by_key = read(
+        paging="keys", package_size=page if way == "offsets" else min(page, _UNSORTED_PAGE), **same_rows
+    )
     if count < 2:
         yield Finding(topic, "note", "has too few rows to show anything about paging.")
     elif (difference := compare(by_key.rows, before.rows)).equal:
