@@ -7,6 +7,7 @@ mod chain;
 mod climb;
 mod groups;
 mod guess;
+mod hops;
 mod offsets;
 mod ranges;
 mod retry;
@@ -50,6 +51,18 @@ pub struct Query {
     pub window: RowSkips,
 }
 
+impl Query {
+    /// The most rows that SAP skips and delivers for it.
+    fn rows_walked(&self) -> usize {
+        self.window.skip() + self.window.count()
+    }
+
+    /// The key of the window's last row, if the reply reaches it.
+    fn last_key(&self, reply: &dyn Keys) -> Option<Key> {
+        (reply.rows() == self.window.count()).then(|| reply.key(reply.rows() - 1))
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
     /// Finds the key at which a page will end.
@@ -64,6 +77,8 @@ pub enum Purpose {
 pub trait Keys {
     fn rows(&self) -> usize;
     fn key(&self, row: usize) -> Key;
+    /// The memory that the whole reply took.
+    fn bytes(&self) -> usize;
 }
 
 /// What a paging may do at this moment. Counts are `usize::MAX` where there is no limit.
@@ -87,6 +102,13 @@ pub struct Step {
     pub id: PageId,
     pub purpose: Purpose,
     pub query: Query,
+}
+
+impl Step {
+    /// Whether it needs a page's worth of the budget. A scout does where SAP cannot skip.
+    fn brings_rows(&self) -> bool {
+        self.purpose == Purpose::Read(0) || (self.purpose == Purpose::Scout && self.query.window.count() > 1)
+    }
 }
 
 /// The first `rows` rows of a reply are a page.

@@ -8,6 +8,9 @@ use crate::dictionary::RowSkips;
 use crate::error::{Error, Result};
 use crate::filter::{Bound, KeyColumns, KeyRange};
 
+/// ROWSKIPS is an INT4, and so is its sum with ROWCOUNT.
+const LAST_ROW: usize = i32::MAX as usize;
+
 /// The rows of a piece from `skip` to `end`, or to the piece's end.
 #[derive(Debug, Clone, Copy)]
 struct Span {
@@ -20,7 +23,7 @@ struct Span {
 struct Progress {
     in_flight: usize,
     has_full_page: bool,
-    /// Where a window came back short.
+    /// The piece has no more rows than this, since a window came back short.
     end: Option<usize>,
 }
 
@@ -65,7 +68,7 @@ impl Offsets {
     /// A key range is cheaper for SAP than the window, and finds the same rows though others come and go.
     fn later_groups(&self, query: &Query, keys: &dyn Keys) -> (Query, End) {
         let rows = keys.rows();
-        if rows > 0 && self.columns.unique {
+        if rows > 0 && self.columns.unique && !self.columns.fields.is_empty() {
             let (first, last) = (keys.key(0), keys.key(rows - 1));
             if self.columns.is_writable(&first) && self.columns.is_writable(&last) {
                 let range =
@@ -90,19 +93,15 @@ impl Paging for Offsets {
             self.waiting.iter().find(|((piece, _), _)| promising(*piece)).or(self.waiting.first_key_value());
         let Some((&place, &id)) = choice.filter(|_| pace.unclaimed > 0) else { return Ok(None) };
         let span = self.spans[id];
-        let count = row_count(
-            span.skip,
-            pace.unclaimed,
-            span.end.map_or(pace.rows, |end| pace.rows.min(end - span.skip)),
-        );
+        let left = span.end.unwrap_or(LAST_ROW) - span.skip;
+        let count = row_count(span.skip, pace.unclaimed, pace.rows.min(left));
         let Some(window) = RowSkips::new(span.skip, count) else {
             // The table may still end in a window that is in flight.
             if self.pieces[span.piece].1.in_flight > 0 {
                 return Ok(None);
             }
             return Err(Error::config(format!(
-                "Paging by offsets cannot pass row {}, because ROWSKIPS is an INT4. Use paging=\"keys\", or read with several filters.",
-                i32::MAX
+                "Paging by offsets cannot pass row {LAST_ROW}, because ROWSKIPS is an INT4. Use paging=\"keys\", or read with several filters."
             )));
         };
         if count > pace.room {
@@ -131,7 +130,7 @@ impl Paging for Offsets {
         if keys.rows() == step.query.window.count() {
             progress.has_full_page = true;
         } else {
-            progress.end = Some(progress.end.unwrap_or(usize::MAX).min(span.skip));
+            progress.end = Some(progress.end.unwrap_or(usize::MAX).min(span.skip + keys.rows()));
             for (_, id) in self.waiting.extract_if((span.piece, span.skip)..(span.piece + 1, 0), |_, _| true)
             {
                 self.spans.forget(id);
@@ -143,7 +142,7 @@ impl Paging for Offsets {
 
     fn again(&mut self, id: PageId) {
         let span = self.land(id);
-        if self.pieces[span.piece].1.end.is_none_or(|end| span.skip <= end) {
+        if self.pieces[span.piece].1.end.is_none_or(|end| span.skip < end) {
             self.queue(id);
         }
     }

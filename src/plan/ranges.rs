@@ -9,6 +9,7 @@
 use std::collections::VecDeque;
 
 use super::chain::Chain;
+use super::hops::Hops;
 use super::{Accepted, End, Keys, Pace, PageId, Paging, Piece, Purpose, Query, Step, guess};
 use crate::dictionary::RowSkips;
 use crate::error::{Error, Result};
@@ -20,6 +21,8 @@ pub struct Terrain {
     pub columns: KeyColumns,
     /// Whether replies come in key order.
     pub sorted: bool,
+    /// Whether SAP refuses ROWSKIPS, as a function with GET_SORTED does when that cannot be set.
+    pub refuses_skips: bool,
     /// Whether SAP may have to look at many rows to find few.
     pub filtered: bool,
     /// Whether to work from the left, rather than on the range that has waited longest.
@@ -59,6 +62,8 @@ struct Range {
     /// The key a page before this range. What it shares with the range's start tells how far to hop.
     previous: Option<Key>,
     depth: usize,
+    /// A guess past which a filter matched no row. Further hops stop there, or each would search it all again.
+    barren: Option<Bound>,
     /// Keys here are mostly unwritable, so a read would likely be wasted without a scout.
     blind: bool,
     /// A larger page, for rows that no literal tells apart.
@@ -71,6 +76,7 @@ pub struct KeyRanges {
     /// Ranges on which work has begun.
     begun: VecDeque<PageId>,
     waiting: VecDeque<PageId>,
+    hops: Hops,
 }
 
 impl KeyRanges {
@@ -83,11 +89,18 @@ impl KeyRanges {
             stage: stage.clone(),
             ..Range::default()
         }));
-        Self { terrain, ranges, begun: VecDeque::new(), waiting }
+        Self { terrain, ranges, begun: VecDeque::new(), waiting, hops: Hops::default() }
     }
 
     pub(super) fn pieces(&self) -> impl Iterator<Item = (PageId, &Piece)> {
         self.ranges.live().map(|(id, range)| (id, &range.piece))
+    }
+
+    /// Starts a range over, with a page of its own size or else the usual one.
+    pub(super) fn restart(&mut self, id: PageId, rows: Option<usize>) {
+        let range = &mut self.ranges[id];
+        (range.stage, range.rows) = (Stage::Start, rows);
+        self.begun.push_front(id);
     }
 
     /// Whether a range can end right after a key. Otherwise it ends before one, whose rows are read again.
@@ -111,20 +124,25 @@ impl KeyRanges {
     }
 
     fn hop(&mut self, id: PageId) -> Option<Step> {
-        let range = &mut self.ranges[id];
-        let (previous, low) = (range.previous.as_ref()?, range.piece.range.low.as_ref()?);
-        while range.depth < guess::common(&self.terrain.columns, previous, &low.values) {
-            if let Some(guess) = guess::past(&self.terrain.columns, &low.values, range.depth) {
-                return Some(self.step(
-                    id,
-                    Purpose::Probe,
-                    KeyRange { low: Some(guess), high: None },
-                    RowSkips::first(1),
-                ));
-            }
-            range.depth += 1;
+        let (range, columns) = (&mut self.ranges[id], &self.terrain.columns);
+        let previous = range.previous.as_ref().filter(|_| self.hops.can_afford())?;
+        let low = &range.piece.range.low.as_ref()?.values;
+        let (depth, guess) = (range.depth..guess::common(columns, previous, low))
+            .filter_map(|depth| Some((depth, guess::past(columns, low, depth)?)))
+            .find(|(_, guess)| self.hops.is_promising(guess))?;
+        range.depth = depth;
+        self.hops.spend();
+        let within = KeyRange { low: Some(guess), high: range.barren.clone() };
+        Some(self.step(id, Purpose::Probe, within, RowSkips::first(1)))
+    }
+
+    fn land(&mut self, step: &Step, key: Option<Key>) -> Result<(), usize> {
+        let guess = &step.query.within.low;
+        guess.iter().for_each(|guess| self.hops.record(guess, key.is_some()));
+        if key.is_none() && self.terrain.filtered {
+            self.ranges[step.id].barren.clone_from(guess);
         }
-        None
+        self.try_cut(step.id, key, Cause::Hop)
     }
 
     fn open(&mut self, id: PageId, pace: &Pace) -> Option<Step> {
@@ -136,8 +154,9 @@ impl KeyRanges {
             return None;
         }
         let others_need_work = pace.partitions > 1 && self.waiting.len() < pace.partitions;
+        let skip = if self.terrain.refuses_skips { 0 } else { rows - 1 };
         let scout =
-            RowSkips::new(rows - 1, 1).filter(|_| others_need_work || self.ranges[id].blind || !sorted);
+            RowSkips::new(skip, rows - skip).filter(|_| others_need_work || self.ranges[id].blind || !sorted);
         let hop = if sorted { self.hop(id) } else { None };
         hop.or_else(|| Some(self.step(id, Purpose::Scout, KeyRange::default(), scout?)))
     }
@@ -147,7 +166,8 @@ impl KeyRanges {
         let range = &mut self.ranges[id];
         let high = range.piece.range.high.replace(bound.clone());
         let piece = Piece { part: range.piece.part, range: KeyRange { low: Some(bound), high } };
-        let rest = Range { piece, previous, depth: range.depth, blind: range.blind, ..Range::default() };
+        let Range { depth, blind, .. } = *range;
+        let rest = Range { piece, previous, depth, blind, barren: range.barren.take(), ..Range::default() };
         let rest = self.ranges.insert_after(id, rest);
         if self.terrain.leftmost {
             self.waiting.push_front(rest);
@@ -218,13 +238,29 @@ impl KeyRanges {
         Some((other + 1, Bound::before(key)))
     }
 
+    /// Where to cut a full reply that has no end. A sample in no order is best cut in the middle, but any key
+    /// that is not the range's start will do.
+    fn pivot(&self, id: PageId, keys: &dyn Keys) -> Key {
+        let (rows, low) = (keys.rows(), self.ranges[id].piece.range.low.as_ref());
+        if self.terrain.sorted {
+            return keys.key(rows - 1);
+        }
+        let cuts =
+            |key: &Key| low.is_none_or(|low| low.values != *key) && self.terrain.columns.is_writable(key);
+        (rows / 2..rows)
+            .chain(0..rows / 2)
+            .map(|row| keys.key(row))
+            .find(cuts)
+            .unwrap_or_else(|| keys.key(rows / 2))
+    }
+
     fn read(&mut self, step: &Step, keys: &dyn Keys, pace: &Pace) -> Result<Option<Accepted>, usize> {
         let (id, count, mut rows) = (step.id, step.query.window.count(), keys.rows());
         let mut end = End::Unknown;
         if rows == count && rows < pace.enough {
             let Some((kept, bound)) = self.page_end(id, keys) else {
                 self.ranges[id].blind = self.terrain.sorted;
-                let pivot = keys.key(if self.terrain.sorted { rows - 1 } else { rows / 2 });
+                let pivot = self.pivot(id, keys);
                 return self.try_cut(id, Some(pivot), Cause::Overflow { rows }).map(|()| None);
             };
             rows = kept;
@@ -242,7 +278,7 @@ impl KeyRanges {
 
     fn advance(&mut self, step: &Step, keys: &dyn Keys, pace: &Pace) -> Result<Option<Accepted>, usize> {
         let id = step.id;
-        let key = (keys.rows() > 0).then(|| keys.key(0));
+        let key = step.query.last_key(keys);
         match (step.purpose, std::mem::take(&mut self.ranges[id].stage)) {
             (Purpose::Read(_), _) => return self.read(step, keys, pace),
             (_, Stage::Verify { bound, mut sides, cause }) => {
@@ -253,7 +289,7 @@ impl KeyRanges {
                     self.settle(id, key.map(|_| bound), cause)?;
                 }
             }
-            (Purpose::Probe, _) => self.try_cut(id, key, Cause::Hop)?,
+            (Purpose::Probe, _) => self.land(step, key)?,
             (Purpose::Scout, _) => {
                 self.ranges[id].blind &=
                     !key.as_ref().is_some_and(|key| self.terrain.columns.is_writable(key));
@@ -294,16 +330,18 @@ impl Paging for KeyRanges {
             }
             Stage::Read => None,
         };
-        if probe.is_some() {
-            return Ok(probe);
-        }
-        self.ranges[id].stage = Stage::Read;
-        let rows = self.page_rows(id, pace);
-        if rows > pace.room {
+        let step = probe.unwrap_or_else(|| {
+            self.ranges[id].stage = Stage::Read;
+            self.step(id, Purpose::Read(0), KeyRange::default(), RowSkips::first(self.page_rows(id, pace)))
+        });
+        if step.brings_rows() && step.query.window.count() > pace.room {
             self.begun.push_front(id);
             return Ok(None);
         }
-        Ok(Some(self.step(id, Purpose::Read(0), KeyRange::default(), RowSkips::first(rows))))
+        if step.purpose == Purpose::Read(0) {
+            self.hops.earn();
+        }
+        Ok(Some(step))
     }
 
     fn answer(&mut self, step: &Step, keys: &dyn Keys, pace: &Pace) -> Result<Option<Accepted>> {
@@ -320,9 +358,7 @@ impl Paging for KeyRanges {
     }
 
     fn again(&mut self, id: PageId) {
-        let range = &mut self.ranges[id];
-        (range.stage, range.rows) = (Stage::Start, None);
-        self.begun.push_front(id);
+        self.restart(id, None);
     }
 
     fn forget(&mut self, id: PageId) {

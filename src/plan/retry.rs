@@ -1,6 +1,6 @@
 //! What follows a failed call. Faults that waiting cannot cure never get here.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::time::Duration;
 
 use super::{PageId, Purpose, Step};
@@ -37,9 +37,16 @@ pub fn back_off(earlier: u32) -> Duration {
 }
 
 #[derive(Debug, Default)]
+struct Attempts {
+    failed: u32,
+    /// The rows of the largest call that failed.
+    rows: usize,
+}
+
+#[derive(Debug, Default)]
 pub struct Retries {
     allowed: u32,
-    attempts: HashMap<(PageId, Purpose), u32>,
+    attempts: HashMap<(PageId, Purpose), Attempts>,
     /// Whether a clause without key bounds, and one with them, has worked.
     proven: [bool; 2],
     suspect: Option<usize>,
@@ -67,12 +74,17 @@ impl Retries {
         self.proven[form(step)]
     }
 
+    /// A smaller call that works wipes no failure out: its range may grow back to the size that fails.
     pub fn succeeded(&mut self, step: &Step) {
         self.proven[form(step)] = true;
-        self.attempts.remove(&(step.id, step.purpose));
+        if let Entry::Occupied(attempts) = self.attempts.entry((step.id, step.purpose))
+            && step.query.rows_walked() >= attempts.get().rows
+        {
+            attempts.remove();
+        }
     }
 
-    /// `calls` were in flight, this one included.
+    /// At most `calls` were in flight at once while this one was, itself included.
     pub fn judge(&mut self, step: &Step, trouble: Trouble, calls: usize) -> Verdict {
         let window = step.query.window;
         let allowed = match trouble {
@@ -88,11 +100,16 @@ impl Retries {
             Trouble::Declined => 1,
             // SAP holds the skipped rows too, so a smaller window would only leave another dump.
             Trouble::OutOfMemory if step.purpose != Purpose::Scout && window.skip() > window.count() => 0,
-            Trouble::OutOfMemory if window.skip() + window.count() == 1 => 0,
+            Trouble::OutOfMemory if step.query.rows_walked() == 1 => 0,
             _ => self.allowed,
         };
         let attempts = self.attempts.entry((step.id, step.purpose)).or_default();
-        *attempts += 1;
-        if *attempts > allowed { Verdict::GiveUp } else { Verdict::Retry(back_off(*attempts - 1)) }
+        attempts.failed += 1;
+        attempts.rows = attempts.rows.max(step.query.rows_walked());
+        if attempts.failed > allowed {
+            Verdict::GiveUp
+        } else {
+            Verdict::Retry(back_off(attempts.failed - 1))
+        }
     }
 }

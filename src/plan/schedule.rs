@@ -55,11 +55,11 @@ pub struct Page<G> {
 struct Flight {
     step: Step,
     started: Duration,
-    /// The calls in flight when it started, itself included.
+    /// The most calls that have been in flight with it, itself included.
     calls: usize,
     round: u64,
-    /// Its page has been started over.
-    stale: bool,
+    /// Set once its page has been started over: the bytes that its reply may still take.
+    stale: Option<usize>,
 }
 
 struct Assembly<G> {
@@ -157,33 +157,24 @@ impl<G: Keys> Schedule<G> {
                 None => return Ok(if self.is_done() { Next::Done } else { Next::Wait(None) }),
             },
         };
-        if step.purpose == Purpose::Read(0) {
+        if step.brings_rows() {
             self.reserve(step.id, step.query.window.count().saturating_mul(self.settings.sizing.row_bytes()));
         }
         self.tickets += 1;
         let package = Package { ticket: self.tickets, purpose: step.purpose, query: step.query.clone() };
-        let flight = Flight {
-            step,
-            started: now,
-            calls: self.flights.len() + 1,
-            round: self.throttle.round(),
-            stale: false,
-        };
+        let flight = Flight { step, started: now, calls: 0, round: self.throttle.round(), stale: None };
         self.flights.insert(package.ticket, flight);
+        let calls = self.flights.len();
+        self.flights.values_mut().for_each(|flight| flight.calls = flight.calls.max(calls));
         Ok(Next::Call(package))
     }
 
     /// Takes a package's reply. A page that this completes must be passed to [`Self::joined`].
     pub fn answered(&mut self, ticket: u64, reply: G, now: Duration) -> Result<Option<Page<G>>> {
-        let Some(Flight { step, started, round, stale: false, .. }) = self.flights.remove(&ticket) else {
+        let Some(Flight { step, started, round, stale: None, .. }) = self.flights.remove(&ticket) else {
             return Ok(None);
         };
-        self.retries.succeeded(&step);
-        let telling = step.purpose == Purpose::Read(0) && 2 * reply.rows() >= self.page_rows();
-        self.throttle.succeeded(
-            round,
-            telling.then(|| now.saturating_sub(started).as_secs_f64() / reply.rows() as f64),
-        );
+        self.learn(&step, &reply, round, now.saturating_sub(started));
         let id = step.id;
         match step.purpose {
             Purpose::Read(group @ 1..) => self.add_later_group(step, group, reply),
@@ -235,35 +226,52 @@ impl<G: Keys> Schedule<G> {
     }
 
     pub fn failed(&mut self, ticket: u64, trouble: Trouble, now: Duration) -> Verdict {
-        let in_flight = self.flights.len();
-        let Some(Flight { step, calls, stale, .. }) = self.flights.remove(&ticket) else {
+        let Some(Flight { step, calls, stale, started, .. }) = self.flights.remove(&ticket) else {
             return Verdict::GiveUp;
         };
-        let calls = calls.max(in_flight);
+        let stale = stale.is_some();
         let verdict =
             if stale { Verdict::Retry(Duration::ZERO) } else { self.retries.judge(&step, trouble, calls) };
         let Verdict::Retry(pause) = verdict else { return verdict };
         self.not_before = self.not_before.max(now + pause);
         match trouble {
-            Trouble::Declined if self.retries.has_worked(&step) => self.throttle.stay_below(calls),
-            // SAP may still be working on a call that we gave up.
-            Trouble::Unreachable | Trouble::TimedOut => self.throttle.pause_below(calls),
-            _ => {}
+            Trouble::Declined if !self.retries.has_worked(&step) => {}
+            Trouble::Declined if calls > 1 => self.throttle.stay_below(calls),
+            // A lone call that was declined says nothing about a limit, and SAP may still be working on a call
+            // that we gave up.
+            Trouble::Declined | Trouble::Unreachable | Trouble::TimedOut => self.throttle.pause_below(calls),
+            Trouble::Lost | Trouble::OutOfMemory => {}
         }
         match trouble {
             _ if stale => {}
             Trouble::TimedOut | Trouble::OutOfMemory if step.purpose != Purpose::Probe => {
-                let window = step.query.window;
-                self.settings.sizing.shrink(if step.purpose == Purpose::Scout {
-                    window.skip() + 1
+                let rows = if step.purpose == Purpose::Scout {
+                    step.query.rows_walked()
                 } else {
-                    window.count()
-                });
+                    step.query.window.count()
+                };
+                match trouble {
+                    Trouble::TimedOut => self.settings.sizing.timed_out(rows, now.saturating_sub(started)),
+                    _ => self.settings.sizing.ran_out_of_memory(rows),
+                }
                 self.start_over(step.id);
             }
             _ => self.queued.push_front(step),
         }
         verdict
+    }
+
+    /// What a call that worked says about the next ones.
+    fn learn(&mut self, step: &Step, reply: &G, round: u64, time: Duration) {
+        let (sizing, is_first_group) = (&mut self.settings.sizing, step.purpose == Purpose::Read(0));
+        let is_page = is_first_group && 2 * reply.rows() >= sizing.rows();
+        self.retries.succeeded(step);
+        self.throttle.succeeded(round, is_page.then(|| time.as_secs_f64() / reply.rows() as f64));
+        sizing.answered(is_page, time);
+        // Rows that must come in one call are not to be refused on a mere guess at their strings.
+        if is_first_group && self.settings.groups == 1 && reply.rows() >= sizing.most_rows() {
+            sizing.observe(reply.rows(), reply.bytes());
+        }
     }
 
     /// Rows inserted since the first group can push the page's own out of a reply, which is then too small.
@@ -289,10 +297,10 @@ impl<G: Keys> Schedule<G> {
     fn start_over(&mut self, id: PageId) {
         self.assemblies.remove(&id);
         self.queued.retain(|step| step.id != id);
-        self.flights
-            .values_mut()
-            .filter(|flight| flight.step.id == id)
-            .for_each(|flight| flight.stale = true);
+        let bytes = self.reserved.get(&id).copied().unwrap_or(0);
+        for flight in self.flights.values_mut().filter(|flight| flight.step.id == id) {
+            flight.stale.get_or_insert(bytes);
+        }
         self.reserve(id, 0);
         self.paging.again(id);
     }
@@ -309,7 +317,7 @@ impl<G: Keys> Schedule<G> {
             let steps = self
                 .flights
                 .values()
-                .filter(|flight| !flight.stale)
+                .filter(|flight| flight.stale.is_none())
                 .map(|flight| &flight.step)
                 .chain(&self.queued);
             let claimed: usize = steps
@@ -324,11 +332,9 @@ impl<G: Keys> Schedule<G> {
                 enough = missing;
             }
         }
-        let room = if self.held == 0 {
-            usize::MAX
-        } else {
-            sizing.fetch_size.saturating_sub(self.held) / sizing.row_bytes()
-        };
+        let held = self.held + self.flights.values().filter_map(|flight| flight.stale).sum::<usize>();
+        let room =
+            if held == 0 { usize::MAX } else { sizing.fetch_size.saturating_sub(held) / sizing.row_bytes() };
         Pace {
             rows: sizing.rows(),
             most_rows: sizing.most_rows(),

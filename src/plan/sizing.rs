@@ -1,5 +1,7 @@
 //! How many rows go into a call: what the user allows, what fits `fetch_size`, and what SAP can hold.
 
+use std::time::Duration;
+
 const DEFAULT_ROWS: usize = 32_768;
 /// SAP holds each row of a call at the table's full width. This much is asked of it as a rule,
 const SAP_MEMORY: usize = 128 << 20;
@@ -10,11 +12,21 @@ const FIRST_STRING_BYTES: usize = 64 << 10;
 /// One reply may let pages grow by this factor.
 const GROWTH: usize = 4;
 
+/// After a time-out, pages double again once so many in a row
+const QUICK_PAGES: u32 = 16;
+/// took less than the time-out divided by this.
+const QUICK: u32 = 8;
+
 #[derive(Debug, Clone)]
 pub struct Sizing {
     pub(super) fetch_size: usize,
     share: usize,
     limit: usize,
+    /// What `limit` may grow back to.
+    ceiling: usize,
+    /// How long the last call that timed out had run.
+    timeout: Duration,
+    quick_pages: u32,
     sap_row_bytes: usize,
     fixed_row_bytes: usize,
     row_bytes: usize,
@@ -29,11 +41,14 @@ impl Sizing {
         row_bytes: usize,
         sap_row_bytes: usize,
     ) -> Self {
-        let row_bytes = row_bytes.max(1);
+        let (row_bytes, limit) = (row_bytes.max(1), package_size.unwrap_or(DEFAULT_ROWS));
         Self {
             fetch_size,
             share: fetch_size / partitions.max(1),
-            limit: package_size.unwrap_or(DEFAULT_ROWS),
+            limit,
+            ceiling: limit,
+            timeout: Duration::ZERO,
+            quick_pages: 0,
             sap_row_bytes: sap_row_bytes.max(1),
             fixed_row_bytes: row_bytes,
             row_bytes,
@@ -76,8 +91,27 @@ impl Sizing {
         }
     }
 
-    /// SAP could not deliver `rows` in one call.
-    pub(super) fn shrink(&mut self, rows: usize) {
+    /// SAP had no memory for `rows` in one call. Trying that size again would risk another dump.
+    pub(super) fn ran_out_of_memory(&mut self, rows: usize) {
+        self.shrink(rows);
+        self.ceiling = self.limit;
+    }
+
+    pub(super) fn timed_out(&mut self, rows: usize, after: Duration) {
+        self.shrink(rows);
+        (self.timeout, self.quick_pages) = (after, 0);
+    }
+
+    /// Without this, the stray time-outs of a long read would wear its pages down to one row.
+    pub(super) fn answered(&mut self, is_page: bool, after: Duration) {
+        self.quick_pages =
+            if after < self.timeout / QUICK { self.quick_pages + u32::from(is_page) } else { 0 };
+        if self.quick_pages == QUICK_PAGES {
+            (self.limit, self.quick_pages) = (self.limit.saturating_mul(2).min(self.ceiling), 0);
+        }
+    }
+
+    fn shrink(&mut self, rows: usize) {
         self.limit = self.limit.min(1 << (rows / GROWTH).max(1).ilog2());
     }
 }

@@ -14,6 +14,8 @@ pub struct Census {
     parts: usize,
     /// The rows that each range is taken to hold.
     weights: HashMap<PageId, usize>,
+    /// Each range as it was when a scout last found a row in it.
+    scouted: HashMap<PageId, Piece>,
     counted: usize,
 }
 
@@ -23,6 +25,7 @@ impl Census {
             ranges: KeyRanges::new(pieces, Terrain { filtered: false, ..terrain }),
             parts,
             weights: HashMap::new(),
+            scouted: HashMap::new(),
             counted: 0,
         }
     }
@@ -38,8 +41,14 @@ impl Paging for Census {
     fn next(&mut self, pace: &Pace) -> Result<Option<Step>> {
         loop {
             match self.ranges.next(&self.pace(pace))? {
-                Some(Step { id, purpose: Purpose::Read(_), .. }) => {
-                    self.counted += *self.weights.entry(id).or_insert(1)
+                Some(Step { id, purpose: Purpose::Read(_), query }) => {
+                    let weight = *self.weights.entry(id).or_insert(1);
+                    // The scout's row gave no bound. The rest of the table may lie behind it, so look further.
+                    if self.scouted.remove(&id) == Some(query.piece) && 2 * weight <= pace.most_rows {
+                        self.ranges.restart(id, Some(2 * weight));
+                    } else {
+                        self.counted += weight;
+                    }
                 }
                 other => return Ok(other),
             }
@@ -48,8 +57,9 @@ impl Paging for Census {
 
     fn answer(&mut self, step: &Step, keys: &dyn Keys, pace: &Pace) -> Result<Option<Accepted>> {
         if step.purpose == Purpose::Scout {
-            let stride = step.query.window.skip() + 1;
-            self.weights.insert(step.id, if keys.rows() > 0 { stride } else { stride.div_ceil(2) });
+            let (stride, found) = (step.query.rows_walked(), step.query.last_key(keys).is_some());
+            self.weights.insert(step.id, if found { stride } else { stride.div_ceil(2) });
+            self.scouted.extend(found.then(|| (step.id, step.query.piece.clone())));
         }
         self.ranges.answer(step, keys, &self.pace(pace))
     }

@@ -43,6 +43,9 @@ impl Throttle {
         self.successes += 1;
         if self.successes >= self.recovery && self.restraint < self.ceiling {
             (self.restraint, self.successes, self.has_eased) = (self.restraint + 1, 0, true);
+        } else if self.successes >= FIRST_RECOVERY && self.has_eased {
+            // The easing has held, so the next fault is a new one.
+            (self.recovery, self.has_eased) = (FIRST_RECOVERY, false);
         }
     }
 

@@ -42,6 +42,11 @@ impl Keys for Fetched {
     fn key(&self, row: usize) -> Key {
         self.keys[..self.cut].iter().map(|column| column.value(row).to_owned()).collect()
     }
+
+    fn bytes(&self) -> usize {
+        let arrays = self.columns.iter().map(|(_, column)| column.array.get_buffer_memory_size());
+        self.reply_bytes + arrays.sum::<usize>()
+    }
 }
 
 /// What is decoded from one column group's replies.

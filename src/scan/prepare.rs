@@ -69,6 +69,7 @@ impl Scan {
         let mut terrain = Terrain {
             columns,
             sorted,
+            refuses_skips: function.sorts && !sorted,
             filtered: parts.iter().any(|part| !part.is_true()),
             leftmost: settings.partitions == 1 || options.max_rows.is_some(),
             uncut: Vec::new(),

@@ -24,6 +24,7 @@ mod work_processes;
 
 use std::sync::Arc;
 
+pub use costs::{Profile, Work};
 pub use faults::Injection;
 pub use ledger::{Call, Counters};
 pub use server::{ApplicationServer, ServerSettings};
