@@ -1,0 +1,92 @@
+//! What a long read does after each kind of fault, and that it gets its speed back.
+
+use erpl::plan::{Settings, Trouble};
+
+use crate::model::shapes::DENSE;
+use crate::model::timed::{Arrival, Outcome, Sap, settings};
+
+const ROWS: usize = 1_000_000;
+const PAGE: usize = 1024;
+
+fn read(fault: fn(&Arrival<'_>) -> Option<Trouble>, settings: Settings) -> Result<Outcome, String> {
+    let read = Sap { fault, ..Sap::new(DENSE, ROWS) }.by_keys(settings)?;
+    assert!(read.is_the_first(ROWS), "{read:?}");
+    Ok(read)
+}
+
+fn declines_a_fifth_call(call: &Arrival<'_>) -> Option<Trouble> {
+    (call.calls > 4).then_some(Trouble::Declined)
+}
+
+#[test]
+fn a_server_that_declines_a_fifth_call_gets_four() {
+    let read = read(declines_a_fifth_call, settings(8, PAGE)).unwrap();
+    assert!(read.limit == 4 && (1..=8).contains(&read.faults), "{read:?}");
+}
+
+#[test]
+fn with_no_retries_the_first_fault_ends_the_read() {
+    let error = read(declines_a_fifth_call, Settings { retries: 0, ..settings(8, PAGE) }).unwrap_err();
+    assert_eq!(error, "GiveUp on Declined after 0 retries");
+}
+
+#[test]
+fn a_declined_first_call_blames_the_clause() {
+    let error = read(|_| Some(Trouble::Declined), settings(8, PAGE)).unwrap_err();
+    assert_eq!(error, "Rejected on Declined after 0 retries");
+}
+
+#[test]
+fn key_bounds_that_sap_always_declines_are_not_taken_for_overload() {
+    let fault = |call: &Arrival<'_>| (call.number > 0).then_some(Trouble::Declined);
+    assert!(read(fault, settings(8, PAGE)).unwrap_err().starts_with("Rejected"));
+}
+
+#[test]
+fn a_lone_declined_call_does_not_make_the_rest_of_the_read_serial() {
+    let sap = Sap { fault: |call| (call.number == 2).then_some(Trouble::Declined), ..Sap::new(DENSE, ROWS) };
+    // With a filter, the first calls follow one another.
+    let read = Sap { rejected: 1, ..sap }.by_keys(settings(8, PAGE)).unwrap();
+    assert_eq!((read.faults, read.limit), (1, 8));
+}
+
+#[test]
+fn a_call_that_is_always_lost_is_tried_again_four_times() {
+    let error = read(|_| Some(Trouble::Lost), settings(8, PAGE)).unwrap_err();
+    assert_eq!(error, "GiveUp on Lost after 4 retries");
+}
+
+#[test]
+fn a_limit_on_connections_is_tested_ever_more_rarely() {
+    let read = read(|call| (call.calls > 3).then_some(Trouble::Unreachable), settings(8, PAGE)).unwrap();
+    assert!(read.limit == 3 && read.faults <= 12, "{read:?}");
+}
+
+#[test]
+fn pages_stay_below_the_size_that_ran_out_of_memory() {
+    let fault =
+        |call: &Arrival<'_>| (call.package.query.window.count() > 600).then_some(Trouble::OutOfMemory);
+    let read = read(fault, settings(1, PAGE)).unwrap();
+    assert_eq!((read.faults, read.page_rows), (1, 256));
+}
+
+#[test]
+fn stray_time_outs_wear_down_neither_pages_nor_partitions() {
+    let fault =
+        |call: &Arrival<'_>| (call.number % 150 == 100 && call.number < 1400).then_some(Trouble::TimedOut);
+    let read = Sap { fault, work_processes: 64, ..Sap::new(DENSE, 60_000_000) }
+        .by_keys(settings(4, 32_768))
+        .unwrap();
+    assert!(read.is_the_first(60_000_000));
+    assert_eq!((read.faults, read.page_rows, read.limit), (9, 32_768, 4));
+}
+
+#[test]
+fn equal_keys_that_sap_has_no_memory_for_end_the_read() {
+    let mut shape = DENSE;
+    shape.key = |place| vec![format!("{:010}", place.row / 5000)];
+    let fault =
+        |call: &Arrival<'_>| (call.package.query.window.count() > 3000).then_some(Trouble::OutOfMemory);
+    let error = Sap { unique: false, fault, ..Sap::new(shape, ROWS) }.by_keys(settings(1, PAGE)).unwrap_err();
+    assert_eq!(error, "GiveUp on OutOfMemory after 4 retries");
+}

@@ -1,0 +1,8 @@
+//! The planner against a model of SAP, with no thread, no socket and no sleep.
+
+mod coverage;
+mod faults;
+mod layout;
+mod model;
+mod servers;
+mod simulation;

@@ -1,0 +1,289 @@
+//! Runs a read of a large table in virtual time, against work processes that charge by a cost profile.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+use std::time::Duration;
+
+use erpl::filter::{Key, KeyColumns, KeyRange};
+use erpl::plan::*;
+use erpl::simulator::{Profile, Work};
+
+use super::index::{Collation, Index, Row};
+use super::shapes::Shape;
+
+pub const PAGE: usize = 32_768;
+/// The seconds after which a call that hangs is given up.
+const TIMEOUT: f64 = 60.0;
+const MOST_CALLS: usize = 1_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Sorted,
+    /// The server cannot sort, but happens to answer in key order.
+    Unpromised,
+    Shuffled,
+}
+
+/// A call, as a fault sees it.
+pub struct Arrival<'a> {
+    pub number: usize,
+    /// The calls that SAP is working on, and this one.
+    pub calls: usize,
+    pub package: &'a Package,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sap {
+    pub shape: Shape,
+    pub unique: bool,
+    /// Those that the filter keeps.
+    pub rows: usize,
+    /// The rows that the filter rejects for each that it keeps.
+    pub rejected: usize,
+    /// And those that it rejects after the last that it keeps.
+    pub rejected_at_end: usize,
+    pub order: Order,
+    pub profile: Profile,
+    pub work_processes: usize,
+    /// From this second on, only so many of them are ours.
+    pub later: Option<(f64, usize)>,
+    /// The deviation of a call's cost, as a fraction of it.
+    pub noise: f64,
+    pub seed: u64,
+    pub fault: fn(&Arrival<'_>) -> Option<Trouble>,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub seconds: f64,
+    pub calls: usize,
+    pub faults: usize,
+    pub peak_calls: usize,
+    pub skipped: usize,
+    pub rejected: usize,
+    /// The rows delivered, in the planner's order, with neighbouring runs made one.
+    pub rows: Vec<Range<usize>>,
+    /// The rows in each part of a census.
+    pub parts: Vec<usize>,
+    /// The limit of calls in flight, and the page size, at the end.
+    pub limit: usize,
+    pub page_rows: usize,
+    pub knee: Option<usize>,
+}
+
+impl Outcome {
+    /// Whether exactly these rows came, each once and in key order.
+    pub fn is_the_first(&self, rows: usize) -> bool {
+        self.rows == Vec::from_iter((rows > 0).then_some(0..rows))
+    }
+}
+
+pub fn profile(name: &str) -> Profile {
+    Profile::ALL.iter().find(|profile| profile.0 == name).expect("a profile of the simulator").1
+}
+
+/// With memory to spare.
+pub fn settings(partitions: usize, page: usize) -> Settings {
+    let sizing = Sizing::new(Some(page), usize::MAX / 2, partitions, 1, 1);
+    Settings { partitions, auto: false, groups: 1, max_rows: None, retries: 4, sizing }
+}
+
+struct Reply<'a> {
+    sap: &'a Sap,
+    rows: Range<usize>,
+    /// The rows of which a shuffled reply is a sample.
+    drawn_from: Option<Range<usize>>,
+}
+
+impl Keys for Reply<'_> {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn key(&self, row: usize) -> Key {
+        let row = self.rows.start + row;
+        let draw = |all: Range<usize>| fastrand::Rng::with_seed((row ^ all.end << 32) as u64).usize(all);
+        self.sap.shape.key(self.drawn_from.clone().map_or(row, draw), self.sap.rows)
+    }
+
+    fn bytes(&self) -> usize {
+        0
+    }
+}
+
+struct Call<'a> {
+    ticket: u64,
+    /// What is left of its cost.
+    seconds: f64,
+    outcome: Result<Reply<'a>, Trouble>,
+}
+
+impl Sap {
+    pub fn new(shape: Shape, rows: usize) -> Self {
+        let (order, profile) = (Order::Sorted, profile("trial"));
+        Self {
+            shape,
+            unique: true,
+            rows,
+            rejected: 0,
+            rejected_at_end: 0,
+            order,
+            profile,
+            work_processes: 8,
+            later: None,
+            noise: 0.0,
+            seed: 0,
+            fault: |_| None,
+        }
+    }
+
+    fn terrain(&self, settings: &Settings) -> Terrain {
+        Terrain {
+            columns: KeyColumns {
+                fields: Index::new(self.shape.columns, Collation::Utf8).fields,
+                unique: self.unique,
+            },
+            sorted: self.order == Order::Sorted,
+            refuses_skips: false,
+            filtered: self.rejected + self.rejected_at_end > 0,
+            leftmost: settings.partitions == 1 || settings.max_rows.is_some(),
+            uncut: Vec::new(),
+        }
+    }
+
+    pub fn by_keys(&self, settings: Settings) -> Result<Outcome, String> {
+        self.run(Box::new(KeyRanges::new(vec![Piece::default()], self.terrain(&settings))), settings)
+    }
+
+    pub fn by_offsets(&self, settings: Settings) -> Result<Outcome, String> {
+        self.run(Box::new(Offsets::new(vec![Piece::default()], self.terrain(&settings).columns)), settings)
+    }
+
+    pub fn split(&self, parts: usize, settings: Settings) -> Result<Outcome, String> {
+        self.run(Box::new(Census::new(vec![Piece::default()], self.terrain(&settings), parts)), settings)
+    }
+
+    /// The reply to a window on the rows that match, and the database's work for it.
+    fn answer(&self, matching: Range<usize>, query: &Query) -> (Reply<'_>, Work) {
+        let start = matching.end.min(matching.start + query.window.skip());
+        let rows = start..matching.end.min(start + query.window.count());
+        let is_open = query.piece.range.high.is_none() && query.within.high.is_none();
+        let runs_off = is_open && rows.len() < query.window.count();
+        let work = Work {
+            delivered: rows.len(),
+            skipped: start - matching.start,
+            rejected: (rows.end - matching.start) * self.rejected
+                + usize::from(runs_off) * self.rejected_at_end,
+            matched: matching.len(),
+        };
+        let drawn_from = (self.order == Order::Shuffled && rows != matching).then_some(matching);
+        (Reply { sap: self, rows, drawn_from }, work)
+    }
+
+    fn run(&self, paging: Box<dyn Paging>, settings: Settings) -> Result<Outcome, String> {
+        let (index, columns) =
+            (Index::new(self.shape.columns, Collation::Utf8), self.terrain(&settings).columns);
+        let known = RefCell::new(HashMap::<usize, Row>::new());
+        let row = |row| {
+            known.borrow_mut().entry(row).or_insert_with(|| self.shape.key(row, self.rows).into()).clone()
+        };
+        let select = |query: &Query| -> Result<Range<usize>, String> {
+            let mut runs = index.select(&columns, query, self.rows, &row)?;
+            assert!(runs.len() <= 1, "the keys of {} ascend", self.shape.name);
+            Ok(runs.pop().unwrap_or_default())
+        };
+        let mut schedule = Schedule::new(paging, settings);
+        let mut dice = fastrand::Rng::with_seed(self.seed);
+        let (mut calls, mut pages, mut outcome) =
+            (VecDeque::<Call<'_>>::new(), HashMap::new(), Outcome::default());
+        loop {
+            let pause = match schedule
+                .next(Duration::from_secs_f64(outcome.seconds))
+                .map_err(|error| error.message)?
+            {
+                Next::Call(_) if outcome.calls == MOST_CALLS => {
+                    return Err("the read does not end".to_owned());
+                }
+                Next::Call(package) => {
+                    let busy = calls.iter().filter(|call| call.outcome.is_ok()).count();
+                    let fault =
+                        (self.fault)(&Arrival { number: outcome.calls, calls: busy + 1, package: &package });
+                    let (reply, work) = self.answer(select(&package.query)?, &package.query);
+                    let work = if fault.is_some() { Work::default() } else { work };
+                    // Twelve uniform numbers add up to a nearly normal one.
+                    let noise = 1.0 + self.noise * ((0..12).map(|_| dice.f64()).sum::<f64>() - 6.0);
+                    let seconds = match fault {
+                        Some(Trouble::TimedOut) => TIMEOUT,
+                        _ => self.profile.seconds(work) * noise.max(0.1),
+                    };
+                    calls.push_back(Call {
+                        ticket: package.ticket,
+                        seconds,
+                        outcome: fault.map_or(Ok(reply), Err),
+                    });
+                    outcome.calls += 1;
+                    outcome.peak_calls = outcome.peak_calls.max(calls.len());
+                    outcome.skipped += work.skipped;
+                    outcome.rejected += work.rejected;
+                    continue;
+                }
+                Next::Wait(Some(pause)) => pause.as_secs_f64() + 1e-6,
+                Next::Done if calls.is_empty() => break,
+                Next::Wait(None) if calls.is_empty() => return Err("the read hangs".to_owned()),
+                Next::Done | Next::Wait(None) => f64::INFINITY,
+            };
+            let Some(call) = self.pass_time(&mut calls, pause, &mut outcome.seconds) else { continue };
+            let now = Duration::from_secs_f64(outcome.seconds);
+            match call.outcome {
+                Ok(reply) => {
+                    if let Some(page) =
+                        schedule.answered(call.ticket, reply, now).map_err(|error| error.message)?
+                    {
+                        let start = page.groups[0].rows.start;
+                        pages.insert(page.id, start..start + schedule.joined(page.id, page.rows, 0, 0));
+                        schedule.handed_over(page.id);
+                    }
+                }
+                Err(trouble) => match schedule.failed(call.ticket, trouble, now) {
+                    Verdict::Retry(_) => outcome.faults += 1,
+                    verdict => {
+                        return Err(format!("{verdict:?} on {trouble:?} after {} retries", outcome.faults));
+                    }
+                },
+            }
+        }
+        for page in
+            schedule.paging().order().iter().filter_map(|id| pages.remove(id)).filter(|page| !page.is_empty())
+        {
+            match outcome.rows.last_mut().filter(|last| last.end == page.start) {
+                Some(last) => last.end = page.end,
+                None => outcome.rows.push(page),
+            }
+        }
+        for part in schedule.paging().parts() {
+            let query = |piece| Query { piece, within: KeyRange::default(), window: Default::default() };
+            let rows = part.into_iter().map(|piece| select(&query(piece)).map(|run| run.len()));
+            outcome.parts.push(rows.sum::<Result<_, _>>()?);
+        }
+        Ok(Outcome {
+            limit: schedule.limit(),
+            page_rows: schedule.page_rows(),
+            knee: schedule.knee(),
+            ..outcome
+        })
+    }
+
+    /// Until a call ends, or at most for `pause`. The oldest calls have the work processes, and the rest queue.
+    fn pass_time<'a>(&self, calls: &mut VecDeque<Call<'a>>, pause: f64, now: &mut f64) -> Option<Call<'a>> {
+        let ours = self.later.filter(|later| *now >= later.0).map_or(self.work_processes, |later| later.1);
+        let running = calls.len().min(ours);
+        let slowdown = 1.0 + self.profile.contention * running.saturating_sub(1) as f64;
+        let first = (0..running).min_by(|&a, &b| calls[a].seconds.total_cmp(&calls[b].seconds));
+        let first = first.filter(|&first| calls[first].seconds * slowdown <= pause);
+        let progress = first.map_or(pause / slowdown, |first| calls[first].seconds);
+        calls.iter_mut().take(running).for_each(|call| call.seconds -= progress);
+        *now += progress * slowdown;
+        calls.remove(first?)
+    }
+}

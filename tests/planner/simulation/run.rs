@@ -1,0 +1,239 @@
+//! One run of the real schedule, with workers and a consumer that take random times. It checks what must hold
+//! at every moment: the calls in flight, the memory, the reasons for giving up, and that the run ends.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use erpl::plan::*;
+use fastrand::Rng;
+
+use super::server::{Memory, ROW_BYTES, Reply, Server, Weather};
+use super::table::one_of;
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub settings: Settings,
+    pub package_size: usize,
+    /// `fetch_size`, in rows.
+    pub budget: usize,
+    pub weather: Weather,
+    /// The longest that the consumer takes for a page, in milliseconds.
+    pub consumer: u64,
+    /// The process is killed after this many events.
+    pub lifetime: usize,
+}
+
+enum Event<'a> {
+    Arrive(Package),
+    /// The flag is set for a fault that came by chance.
+    Return(Package, Result<Reply<'a>, (Trouble, bool)>),
+    Join(Page<Reply<'a>>),
+    Consume,
+    Wake,
+}
+
+pub struct Run<'a> {
+    pub schedule: Schedule<Reply<'a>>,
+    /// The pages that the consumer got, in that order.
+    pub pages: Vec<(PageId, Vec<usize>)>,
+    /// The most rows that a page's first call asked for.
+    pub largest_call: usize,
+    server: &'a Server,
+    plan: &'a Plan,
+    dice: &'a mut Rng,
+    now: Duration,
+    events: Vec<(Duration, Event<'a>)>,
+    ready: VecDeque<(PageId, Vec<usize>, Memory)>,
+    memory: Rc<Cell<usize>>,
+    idle_workers: usize,
+    calls: usize,
+    has_reply: bool,
+    timed_out: Option<Duration>,
+    /// The faults that fewer calls at once would not have avoided.
+    faults: u32,
+}
+
+/// Why a run ended early.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Cut {
+    Killed,
+    GaveUp,
+    Refused(String),
+}
+
+impl<'a> Run<'a> {
+    pub fn new(server: &'a Server, paging: Box<dyn Paging>, plan: &'a Plan, dice: &'a mut Rng) -> Self {
+        Self {
+            schedule: Schedule::new(paging, plan.settings.clone()),
+            pages: Vec::new(),
+            largest_call: 0,
+            server,
+            plan,
+            dice,
+            now: Duration::ZERO,
+            events: Vec::new(),
+            ready: VecDeque::new(),
+            memory: Rc::default(),
+            idle_workers: plan.settings.partitions,
+            calls: 0,
+            has_reply: false,
+            timed_out: None,
+            faults: 0,
+        }
+    }
+
+    pub fn play(&mut self) -> Result<(), Cut> {
+        let most_events = 2000 + 200 * self.server.table.rows.len() * self.plan.settings.groups;
+        for age in 0..self.plan.lifetime {
+            assert!(age < most_events, "the read does not end");
+            self.hand_out_work()?;
+            let Some(next) = (0..self.events.len()).min_by_key(|&event| self.events[event].0) else {
+                assert!(self.idle_workers == 0, "the read hangs");
+                return Ok(());
+            };
+            let (time, event) = self.events.swap_remove(next);
+            self.now = time;
+            match event {
+                Event::Arrive(package) => self.arrive(package),
+                Event::Return(package, outcome) => self.take_reply(&package, outcome)?,
+                Event::Join(page) => self.join(page),
+                Event::Consume => self.consume(),
+                Event::Wake => {}
+            }
+            self.check_memory();
+        }
+        Err(Cut::Killed)
+    }
+
+    fn after(&mut self, most_milliseconds: u64, event: Event<'a>) {
+        let straggle = one_of(self.dice, &[1, 1, 1, 1, 1, 3, 40]);
+        let delay = Duration::from_micros(self.dice.u64(..=1000 * most_milliseconds * straggle));
+        self.events.push((self.now + delay, event));
+    }
+
+    fn hand_out_work(&mut self) -> Result<(), Cut> {
+        while self.idle_workers > 0 {
+            match self.schedule.next(self.now).map_err(|error| Cut::Refused(error.message))? {
+                Next::Call(package) => {
+                    assert!(self.has_reply || self.calls == 0, "the first call does not go alone");
+                    assert!(self.timed_out != Some(self.now), "no pause follows a time-out");
+                    self.calls += 1;
+                    assert!(
+                        self.calls <= self.schedule.limit(),
+                        "there are more calls in flight than the limit"
+                    );
+                    if package.purpose == Purpose::Read(0) {
+                        self.largest_call = self.largest_call.max(package.query.window.count());
+                    }
+                    self.after(10, Event::Arrive(package));
+                }
+                Next::Wait(pause) => {
+                    let is_set = self.events.iter().any(|event| matches!(event.1, Event::Wake));
+                    self.events
+                        .extend(pause.filter(|_| !is_set).map(|pause| (self.now + pause, Event::Wake)));
+                    break;
+                }
+                // The worker goes home, and never asks again.
+                Next::Done => {}
+            }
+            self.idle_workers -= 1;
+        }
+        Ok(())
+    }
+
+    fn arrive(&mut self, package: Package) {
+        use Trouble::{Declined, Lost, OutOfMemory, TimedOut, Unreachable};
+        let Weather { mishaps, overload, too_large } = self.plan.weather;
+        let (skipped, rows) = self.server.execute(&package.query, self.dice);
+        let busy = self.events.iter().filter(|event| matches!(event.1, Event::Return(_, Ok(_)))).count();
+        let outcome = if busy >= overload.0 {
+            Err((overload.1, false))
+        } else if skipped + rows.len() > too_large.0 {
+            Err((too_large.1, false))
+        } else if self.dice.f64() < mishaps {
+            Err((
+                one_of(self.dice, &[Lost, Lost, TimedOut, TimedOut, OutOfMemory, Unreachable, Declined]),
+                true,
+            ))
+        } else {
+            let is_read = matches!(package.purpose, Purpose::Read(_));
+            let bytes = usize::from(is_read) * rows.len() * ROW_BYTES / self.plan.settings.groups;
+            Ok(Reply { server: self.server, rows, memory: Memory::take(bytes, &self.memory) })
+        };
+        self.after(30, Event::Return(package, outcome));
+    }
+
+    fn take_reply(
+        &mut self,
+        package: &Package,
+        outcome: Result<Reply<'a>, (Trouble, bool)>,
+    ) -> Result<(), Cut> {
+        self.calls -= 1;
+        match outcome {
+            Ok(reply) => {
+                self.has_reply = true;
+                let page = self.schedule.answered(package.ticket, reply, self.now);
+                if let Some(page) = page.map_err(|error| Cut::Refused(error.message))? {
+                    self.after(5, Event::Join(page));
+                    return Ok(());
+                }
+            }
+            Err((trouble, by_chance)) => self.take_fault(package, trouble, by_chance)?,
+        }
+        self.idle_workers += 1;
+        Ok(())
+    }
+
+    fn take_fault(&mut self, package: &Package, trouble: Trouble, by_chance: bool) -> Result<(), Cut> {
+        let (retries, window) = (self.plan.settings.retries, package.query.window);
+        let is_overload = !by_chance && trouble == self.plan.weather.overload.1;
+        self.faults += u32::from(!is_overload);
+        if let Verdict::Retry(pause) = self.schedule.failed(package.ticket, trouble, self.now) {
+            assert!(retries > 0, "a call is retried although retries is 0");
+            self.timed_out = (trouble == Trouble::TimedOut && !pause.is_zero()).then_some(self.now);
+            return Ok(());
+        }
+        let cannot_shrink = window.skip() > window.count() || window.skip() + window.count() == 1;
+        let is_final = trouble == Trouble::Declined || (trouble == Trouble::OutOfMemory && cannot_shrink);
+        assert!(
+            retries == 0 || (!is_overload && (is_final || self.faults > retries)),
+            "the read gives up on {trouble:?} too soon"
+        );
+        Err(Cut::GaveUp)
+    }
+
+    fn join(&mut self, Page { id, rows, groups }: Page<Reply<'a>>) {
+        assert!(rows == 0 || groups.len() == self.plan.settings.groups, "a page lacks a column group");
+        let mut rows = groups[0].rows[..rows].to_vec();
+        rows.retain(|row| groups.iter().all(|group| group.rows.contains(row)));
+        drop(groups);
+        let bytes = rows.len() * ROW_BYTES;
+        rows.truncate(self.schedule.joined(id, rows.len(), bytes, bytes));
+        self.idle_workers += 1;
+        if rows.is_empty() {
+            return self.schedule.handed_over(id);
+        }
+        if self.ready.is_empty() {
+            self.after(self.plan.consumer, Event::Consume);
+        }
+        self.ready.push_back((id, rows, Memory::take(bytes, &self.memory)));
+    }
+
+    fn consume(&mut self) {
+        let (id, rows, _) = self.ready.pop_front().unwrap();
+        self.schedule.handed_over(id);
+        self.pages.push((id, rows));
+        if !self.ready.is_empty() {
+            self.after(self.plan.consumer, Event::Consume);
+        }
+    }
+
+    /// A page needs two rows to show where it ends, and a later column group also brings the rows inserted since.
+    fn check_memory(&self) {
+        let inserted = if self.plan.settings.groups > 1 { self.server.table.changing_rows() } else { 0 };
+        let rows = self.memory.get().div_ceil(ROW_BYTES);
+        assert!(rows <= self.plan.budget.max(2) + inserted, "{rows} rows in memory are over the budget");
+    }
+}
