@@ -68,6 +68,11 @@ impl SapType {
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Int1 | Self::Int2 | Self::Int4 | Self::Int8)
     }
+
+    /// Whether DATA marks a value that it has cut with `*`.
+    pub fn is_fixed_point(self) -> bool {
+        self.is_integer() || self == Self::Packed
+    }
 }
 
 /// The column that holds an amount's currency or a quantity's unit. It may be in another table.

@@ -80,6 +80,15 @@ impl KeyColumns {
         (!start.is_empty()).then_some(start)
     }
 
+    /// Selects the one row of this key, if the key is unique and can be written.
+    pub fn equal_to(&self, key: &[String]) -> Option<Condition> {
+        let equal = |(field, value): (&Arc<Field>, &String)| {
+            Some(Condition::compare(&field.name, "=", &literal(field, value)?))
+        };
+        let terms: Option<Vec<_>> = self.fields.iter().zip(key).map(equal).collect();
+        terms.filter(|_| self.unique).map(Condition::all)
+    }
+
     pub fn condition(&self, range: &KeyRange) -> Result<Condition> {
         let (mut low, mut high) = (self.terms(range.low.as_ref())?, self.terms(range.high.as_ref())?);
         // Columns in which both ends agree become equalities, which every optimizer can follow into the index.

@@ -38,7 +38,7 @@ impl Currencies {
             .map(Self)
     }
 
-    /// The stored digits count the currency's smallest unit, wherever the dictionary puts the point.
+    /// Multiplies by 10 to the power of two less the currency's decimals. `target` has three more decimals.
     pub fn scale(&self, amounts: &ArrayRef, currencies: &ArrayRef, target: &DataType) -> ArrayRef {
         let pairs = amounts.as_primitive::<Decimal128Type>().iter().zip(currencies.as_string::<i32>());
         let decimals =

@@ -1,6 +1,6 @@
 //! One package: its call, and its reply as Arrow columns.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -9,8 +9,10 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{Array, StringArray};
 
 use super::Scan;
+use super::prepare::Output;
+use super::recover::{self, Mark, Search};
 use crate::decode::{Column, Decoded, Flaw, FlawKind, Form, LineDecoder, RowDecoder, Slot};
-use crate::dictionary::{Caller, Field, Generation, Route, SapType, Selected, Selection};
+use crate::dictionary::{Caller, Field, Generation, Route, RowSkips, SapType, Selected, Selection};
 use crate::error::{Error, Kind};
 use crate::filter::{Condition, Key};
 use crate::monitor::Monitor;
@@ -18,9 +20,8 @@ use crate::plan::{ColumnGroup, Keys, Package, Purpose};
 use crate::transport::{Failure, Results};
 use crate::wire::Malformed;
 
-/// For a line of one value, where nothing shows whether the delimiter stands for itself or for an empty value.
-const LONE_DELIMITER: char = '\u{241f}';
 const MOST_DELIMITERS: usize = 8;
+const KEY_VALUES_A_CALL: usize = 100;
 
 /// One column group of some rows.
 pub struct Fetched {
@@ -115,25 +116,88 @@ impl Fetcher {
     }
 
     pub fn fetch(&self, package: &Package, caller: Caller<'_>) -> Result<Fetched, Failure> {
-        let Scan { table, function, terrain, parts, .. } = &*self.scan;
+        let Scan { function, terrain, parts, .. } = &*self.scan;
         let recipe =
             if let Purpose::Read(group) = package.purpose { &self.groups[group] } else { &self.probe };
         let query = &package.query;
         let ranges =
             [terrain.columns.condition(&query.piece.range)?, terrain.columns.condition(&query.within)?];
         let condition = Condition::all(ranges.into_iter().chain([parts[query.piece.part].clone()]));
+        let mut fetched = self.select(recipe, &condition, query.window, caller)?;
+        if function.generation == Generation::Classic {
+            self.recover(&mut fetched, &condition, query.window, caller)?;
+        }
+        Ok(fetched)
+    }
+
+    /// Finds the digits that classic DATA has cut, in calls that select among the same rows.
+    fn recover(
+        &self,
+        fetched: &mut Fetched,
+        condition: &Condition,
+        window: RowSkips,
+        caller: Caller<'_>,
+    ) -> Result<(), Failure> {
+        // A full reply is any part of its range. It is thrown away unless it ends a read with `max_rows`.
+        let is_whole = window.count() == 0 || fetched.rows < window.count();
+        if !is_whole && self.scan.options.max_rows.is_none() {
+            return Ok(());
+        }
+        for (output, column) in &mut fetched.columns {
+            let Output { position, column: Column { field, .. }, .. } = &self.scan.outputs[*output];
+            if column.flaws.is_empty() || !field.sap_type.is_fixed_point() {
+                continue;
+            }
+            let mut rows: Vec<_> = recover::marked(&fetched.keys, &column.flaws).into_iter().collect();
+            rows.sort_by_key(|(_, row)| *row);
+            let scopes = if is_whole { vec![(condition.clone(), &rows[..])] } else { self.by_key(&rows) };
+            let fields: BTreeSet<_> = self.scan.layout.key.iter().chain([position]).copied().collect();
+            let group = ColumnGroup { fields: fields.into_iter().collect(), et_data: false };
+            let recipe = Recipe::new(&self.scan, &group, vec![*output]);
+            let mut found = HashMap::new();
+            for (scope, rows) in scopes {
+                let select = |narrower| {
+                    let reply =
+                        self.select(&recipe, &Condition::all([scope.clone(), narrower]), window, caller)?;
+                    Ok(recover::marked(&reply.keys, &reply.columns[0].1.flaws))
+                };
+                Search { field, select: &select }.run(rows, &mut found)?;
+            }
+            recover::mend(column, &found);
+        }
+        Ok(())
+    }
+
+    /// Conditions that each select some of the rows by their keys, and no others.
+    fn by_key<'a>(&self, rows: &'a [(Mark, usize)]) -> Vec<(Condition, &'a [(Mark, usize)])> {
+        let columns = &self.scan.terrain.columns;
+        let scope = |rows: &'a [(Mark, usize)]| {
+            let keys: Vec<_> = rows.iter().filter_map(|((key, _), _)| columns.equal_to(key)).collect();
+            (!keys.is_empty()).then(|| (Condition::any(keys), rows))
+        };
+        rows.chunks((KEY_VALUES_A_CALL / columns.fields.len().max(1)).max(1)).filter_map(scope).collect()
+    }
+
+    fn select(
+        &self,
+        recipe: &Recipe,
+        condition: &Condition,
+        window: RowSkips,
+        caller: Caller<'_>,
+    ) -> Result<Fetched, Failure> {
+        let Scan { table, function, terrain, .. } = &*self.scan;
         let fields: Vec<&Field> =
             recipe.group.fields.iter().map(|&position| table.fields[position].as_ref()).collect();
         let mut selection = Selection {
             lines: condition.lines(),
-            window: query.window,
+            window,
             sorted: terrain.sorted,
             ..Selection::new(&table.name, fields.iter().map(|field| field.name.as_str()).collect())
         };
-        for _ in 0..MOST_DELIMITERS {
+        let mut delimiter = *self.delimiter.lock();
+        for attempt in 0..MOST_DELIMITERS {
             selection.route = match recipe.et_data.load(Ordering::Relaxed) {
-                true if fields.len() == 1 => Route::EtData { delimiter: LONE_DELIMITER },
-                true => Route::EtData { delimiter: *self.delimiter.lock() },
+                true => Route::EtData { delimiter },
                 false => Route::Data {
                     characters: fields.iter().map(|field| function.slot(field)).sum::<usize>() + 1,
                 },
@@ -145,6 +209,12 @@ impl Fetcher {
             let (output, rows) = selection.output(function, results.as_ref())?;
             let reply = Reply { results: results.as_ref(), output, rows, places };
             let decoded = match selection.route {
+                // A line of one empty value is the delimiter, and so is a value that equals the delimiter.
+                Route::EtData { delimiter }
+                    if attempt == 0 && fields.len() == 1 && reply.has_line(delimiter)? =>
+                {
+                    None
+                }
                 Route::EtData { delimiter } => self.decode_lines(recipe, &reply, delimiter)?,
                 _ => self.decode_rows(recipe, &reply)?,
             };
@@ -168,6 +238,10 @@ impl Fetcher {
                     columns,
                     reply_bytes: results.size(),
                 });
+            }
+            if let Route::EtData { .. } = selection.route {
+                delimiter = reply.unused_character()?.unwrap_or(delimiter);
+                *self.delimiter.lock() = delimiter;
             }
         }
         let message = format!(
@@ -216,7 +290,7 @@ impl Fetcher {
         }
     }
 
-    /// `None` if a value holds the delimiter, which SAP does not escape. One that no value holds is then set.
+    /// `None` if a value holds the delimiter, which SAP does not escape.
     fn decode_lines(
         &self,
         recipe: &Recipe,
@@ -237,17 +311,7 @@ impl Fetcher {
             reply.results.size(),
         );
         reply.results.lines(reply.output, &mut |line| decoder.push(line))?;
-        let decoded = decoder.finish()?;
-        if decoded.is_none() {
-            let mut seen = HashSet::new();
-            reply.results.lines(reply.output, &mut |line| {
-                seen.extend(String::from_utf8_lossy(line).chars().filter(|c| !c.is_ascii_alphanumeric()))
-            })?;
-            let mut candidates = "|^`¦¬".chars().chain('\u{2400}'..='\u{d7ff}');
-            *self.delimiter.lock() =
-                candidates.find(|candidate| !seen.contains(candidate)).unwrap_or(delimiter);
-        }
-        Ok(decoded)
+        Ok(decoder.finish()?)
     }
 }
 
@@ -258,11 +322,27 @@ struct Reply<'a> {
     places: Vec<Selected>,
 }
 
+impl Reply<'_> {
+    fn has_line(&self, character: char) -> Result<bool, Failure> {
+        let (wanted, mut found) = (character.to_string(), false);
+        self.results.lines(self.output, &mut |line| found |= line == wanted.as_bytes())?;
+        Ok(found)
+    }
+
+    /// A delimiter that none of these lines holds.
+    fn unused_character(&self) -> Result<Option<char>, Failure> {
+        let mut seen = HashSet::new();
+        self.results.lines(self.output, &mut |line| {
+            seen.extend(String::from_utf8_lossy(line).chars().filter(|c| !c.is_ascii_alphanumeric()))
+        })?;
+        Ok("|^`¦¬".chars().chain('\u{2400}'..='\u{d7ff}').find(|candidate| !seen.contains(candidate)))
+    }
+}
+
 /// Keys and unparsed text carry no flaws, so there the `*` itself is the mark.
 fn is_cut(column: &Column, decoded: &Decoded) -> bool {
-    let is_number = column.field.sap_type.is_integer() || column.field.sap_type == SapType::Packed;
     decoded.flaws.iter().any(|flaw| flaw.kind == FlawKind::Cut)
-        || (is_number
+        || (column.field.sap_type.is_fixed_point()
             && decoded.array.as_string_opt::<i32>().is_some_and(|text| text.value_data().contains(&b'*')))
 }
 
@@ -272,7 +352,8 @@ fn distrust_full_slots(field: &Field, decoded: &mut Decoded) {
     else {
         return;
     };
-    let least = 10i128.pow(field.length.saturating_sub(1) as u32);
+    // With one place before the point, the leading zero fills the slot too.
+    let least = if field.length > field.decimals + 1 { 10i128.pow(field.length as u32 - 1) } else { 1 };
     let full: Vec<_> =
         (0..numbers.len()).filter(|&row| numbers.is_valid(row) && numbers.value(row) >= least).collect();
     if !full.is_empty() {

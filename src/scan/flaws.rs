@@ -6,7 +6,7 @@ use arrow_array::RecordBatch;
 
 use super::Scan;
 use super::join::Joined;
-use crate::decode::{Flaw, FlawKind, Form};
+use crate::decode::{Flaw, FlawKind};
 use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Kind, Result};
 
@@ -47,10 +47,7 @@ pub fn deliver(scan: &Scan, page: &Joined, rows: usize) -> Result<(RecordBatch, 
             };
             *tally.0.entry((index, what)).or_default() += 1;
         }
-        if matches!(field.sap_type, SapType::Float | SapType::DecFloat)
-            && !scan.function.et_data
-            && output.column.form != Form::Text
-        {
+        if matches!(field.sap_type, SapType::Float | SapType::DecFloat) && !scan.function.et_data {
             tally
                 .0
                 .insert((index, "that SAP may have rounded, because its read function has no ET_DATA"), rows);
@@ -79,6 +76,10 @@ fn refusal(scan: &Scan, page: &Joined, field: &Field, flaw: &Flaw) -> Error {
         FlawKind::Cut => format!(
             "was cut short by {}, which has no ET_DATA here. Have SAP note 2246160 applied, leave the column out, or use on_invalid=\"null\"",
             scan.function.name
+        ),
+        _ if field.sap_type == SapType::DecFloat && scan.decimal_mark.is_none() => format!(
+            "depends on the logon user's decimal mark, which erpl looks up in USR01. Ask for the right to read that table, or use as_text=[\"{}\"]",
+            field.name
         ),
         _ => format!("is no valid {}. Use as_text=[\"{}\"] for SAP's text, or on_invalid=\"null\"", field.datatype, field.name),
     };

@@ -14,6 +14,7 @@ mod join;
 mod lookup;
 mod options;
 mod prepare;
+mod recover;
 mod run;
 mod spread;
 mod stats;
