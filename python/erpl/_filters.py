@@ -1,5 +1,6 @@
 """Filters made of Python values, as plain data for the core, which knows the columns and writes the literals."""
 
+import contextlib
 import datetime
 import decimal
 import numbers
@@ -28,7 +29,7 @@ _FORMS = (
 
 def encode(filter: Filter) -> dict[str, Any]:
     if isinstance(filter, str):
-        return {"abap": filter}
+        return {"abap": _text("The filter", filter)}
     if isinstance(filter, Mapping):
         return {"any": [[predicate(name, "in", wanted) for name, wanted in filter.items()]]}
     if hasattr(filter, "__arrow_c_stream__") or hasattr(filter, "__arrow_c_array__"):
@@ -76,6 +77,8 @@ def _keys(source: object) -> dict[str, Any]:
         table = pa.table(source)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise FilterError(f"A table of keys needs named columns ({error}). {_FORMS}") from error
+    # A DataFrame that has been filtered brings its row numbers along.
+    table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
     if not table.num_columns:
         raise FilterError(f"The table of keys has no columns. {_FORMS}")
     names = table.column_names
@@ -84,19 +87,18 @@ def _keys(source: object) -> dict[str, Any]:
 
 
 def _as_list(operand: object) -> list[Any] | None:
-    if isinstance(operand, str | bytes | bytearray | memoryview | Mapping) or not isinstance(
-        operand, Iterable
-    ):
+    is_one = isinstance(operand, str | bytes | bytearray | memoryview | Mapping)
+    if is_one or not isinstance(operand, Iterable):
         return None
     return list(operand.to_pylist() if hasattr(operand, "to_pylist") else operand)
 
 
 def _value(column: str, value: object) -> str | dict[str, str]:
     match value:
-        case None:
-            return "null"
         case str():
-            return {"text": value}
+            return {"text": _text(f"The value for {column}", value)}
+        case _ if value is None or type(value).__name__ in ("NaTType", "NAType"):
+            return "null"
         case pa.Scalar():
             return _value(column, value.as_py())
         case bool():
@@ -104,19 +106,25 @@ def _value(column: str, value: object) -> str | dict[str, str]:
         case numbers.Integral() if abs(int(value)) < 10**_LARGEST_EXPONENT:
             return {"number": str(int(value))}
         case float():
-            return _value(column, decimal.Decimal(repr(float(value))))
+            # pandas makes floats of whole numbers, and 1000.0 must still find the company code 1000.
+            return _value(column, decimal.Decimal(repr(float(value)).removesuffix(".0")))
         case decimal.Decimal() if value.is_finite() and abs(value.adjusted()) < _LARGEST_EXPONENT:
             return {"number": format(value, "f")}
-        case datetime.datetime() if value == value:  # pandas' NaT is a datetime that is not equal to itself
+        case datetime.datetime():
             return _moment(column, value)
-        case datetime.date() if value == value:
+        case datetime.date():
             return {"date": value.isoformat().replace("-", "")}
+        case datetime.time() if value == datetime.time.max:
+            return {"time": "240000"}
         case datetime.time() if not value.microsecond and value.tzinfo is None:
             return {"time": value.strftime("%H%M%S")}
         case bytes() | bytearray() | memoryview():
             return {"bytes": value.hex()}
         case uuid.UUID():
             return {"bytes": value.hex}
+        case _ if type(value).__module__ == "numpy":
+            with contextlib.suppress(pa.ArrowException, TypeError):
+                return _value(column, pa.array([value])[0])
     raise FilterError(
         f"The filter compares {column} with {value!r}, which no SAP column can hold. Use a text, a finite number, "
         "a date, a time in whole seconds, a datetime or bytes.",
@@ -124,12 +132,21 @@ def _value(column: str, value: object) -> str | dict[str, str]:
     )
 
 
-def _moment(column: str, value: datetime.datetime) -> dict[str, str]:
+def _text(what: str, text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise FilterError(f"{what} holds half a surrogate pair, which cannot be sent: {text!r}.") from None
+    return text
+
+
+def _moment(column: str, value: datetime.datetime) -> str | dict[str, str]:
+    if value.utcoffset() is None and value.time() == datetime.time():
+        return _value(column, value.date())
+    why = "has no time zone. Give it one, or use a date"
     if value.utcoffset() is not None:
-        return {"instant": value.astimezone(datetime.UTC).replace(tzinfo=None).isoformat(" ")}
-    if value.time() == datetime.time():
-        return _value(column, value.date())  # type: ignore[return-value]
-    raise FilterError(
-        f"The filter compares {column} with {value}, which has no time zone. Give it one, or use a date.",
-        column=column,
-    )
+        try:
+            return {"instant": value.astimezone(datetime.UTC).replace(tzinfo=None).isoformat(" ")}
+        except OverflowError:
+            why = "in UTC lies outside the years 1 to 9999"
+    raise FilterError(f"The filter compares {column} with {value}, which {why}.", column=column)

@@ -6,6 +6,8 @@ use crate::transport::{Call, Failure, advice};
 use crate::wire::layout::RFC_FUNINT;
 
 const INTERFACE: &str = "RFC_GET_FUNCTION_INTERFACE";
+/// No field can have this name.
+const NO_FIELD: &str = "?";
 /// The outputs of the Data Services functions, of which they fill the narrowest that fits.
 const BUCKETS: [(&str, usize); 5] = [
     ("TBLOUT128", 128),
@@ -78,22 +80,41 @@ impl ReadFunction {
     }
 
     /// Tells early from late by a call that reads no row: early puts the fields back into dictionary order.
-    /// `None` if `table` has no two fields to ask for.
-    pub fn probe_generation(&self, caller: Caller<'_>, table: &Table) -> Result<Option<Generation>, Failure> {
+    pub fn probe_generation(&self, caller: Caller<'_>, table: &Table) -> Result<Generation, Failure> {
         if self.generation == Generation::Classic {
-            return Ok(Some(Generation::Classic));
+            return Ok(Generation::Classic);
         }
         let plain = |field: &&Field| {
             !field.sap_type.is_string() && !matches!(field.sap_type, SapType::LongChar | SapType::LongRaw)
         };
         let mut fields = table.fields.iter().map(AsRef::as_ref).filter(plain);
-        let (Some(first), Some(second)) = (fields.next(), fields.next()) else { return Ok(None) };
+        let (Some(first), Some(second)) = (fields.next(), fields.next()) else {
+            return self.probe_with_one_field(caller, table);
+        };
         let selection = Selection {
             route: Route::Nothing,
             ..Selection::new(&table.name, vec![&second.name, &first.name])
         };
         let selected = selection.selected(caller(&selection.call(self))?.as_ref())?;
-        Ok(Some(if selected[0].position == 0 { Generation::Late } else { Generation::Early }))
+        Ok(if selected[0].position == 0 { Generation::Late } else { Generation::Early })
+    }
+
+    /// Early drops a field that does not exist, and late declines it with an exception that leaves no trace.
+    fn probe_with_one_field(&self, caller: Caller<'_>, table: &Table) -> Result<Generation, Failure> {
+        let selection = Selection {
+            route: Route::Nothing,
+            ..Selection::new(&table.name, vec![&table.fields[0].name, NO_FIELD])
+        };
+        let mut call = selection.call(self);
+        if self.et_data && table.fields[0].sap_type.is_string() {
+            call = call.text("USE_ET_DATA_4_RETURN", 1, "X");
+        }
+        match caller(&call) {
+            Err(Failure::Fault(fault)) if matches!(&*fault.key, "TABLE_WITHOUT_DATA" | "FIELD_NOT_VALID") => {
+                Ok(Generation::Late)
+            }
+            outcome => outcome.map(|_| Generation::Early),
+        }
     }
 
     /// The characters that one row of DATA can hold.

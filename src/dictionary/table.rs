@@ -84,7 +84,7 @@ impl Table {
     /// The position of the column that a user named, in either case.
     pub fn position(&self, column: &str) -> Result<usize> {
         let wanted = column.trim().to_uppercase();
-        self.fields.iter().position(|field| field.name.to_uppercase() == wanted).ok_or_else(|| {
+        self.fields.iter().position(|field| field.name.eq_ignore_ascii_case(&wanted)).ok_or_else(|| {
             let mut hint = did_you_mean(&wanted, self.fields.iter().map(|field| field.name.as_str()));
             if wanted.contains([',', ' ']) {
                 hint = " Give each name as an item of a list.".to_owned();

@@ -1,7 +1,7 @@
 //! Checks a user's ABAP text against the grammar and the dictionary, and spells it as every system accepts.
 
+use super::column::{is_end_of_day, literal, stored};
 use super::lexer::{Token, tokens};
-use super::typed::{literal, stored};
 use super::{Condition, Context, Value};
 use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Result};
@@ -26,6 +26,16 @@ fn broken(context: Context<'_>, why: &str) -> Error {
         "The filter on {} is not a valid condition: {why}. Write it as in BUKRS = '1000' AND GJAHR >= '2026'.",
         context.table.name
     ))
+}
+
+fn escapes_well(pattern: &str, escape: &str) -> bool {
+    let mut characters = pattern.trim_end_matches(' ').chars();
+    while characters.any(|c| escape.contains(c)) {
+        if !characters.next().is_some_and(|c| "%_".contains(c) || escape.contains(c)) {
+            return false;
+        }
+    }
+    true
 }
 
 struct Parser<'a> {
@@ -99,12 +109,7 @@ impl Parser<'_> {
     fn predicate(&mut self) -> Result<()> {
         let field = self.column()?;
         if COMPARISONS.iter().any(|operator| self.accept(operator)) {
-            return match self.input.first() {
-                Some(Token::Word(name)) if self.context.table.position(name).is_ok() => {
-                    self.column().map(drop)
-                }
-                _ => self.value(&field),
-            };
+            return self.value(&field);
         }
         if self.accept("IS") {
             self.accept("NOT");
@@ -132,8 +137,11 @@ impl Parser<'_> {
                     &format!("LIKE needs a text column, and {} is {}", field.name, field.datatype),
                 ));
             }
-            self.pattern(&field, 2 * field.length)?;
-            if self.accept("ESCAPE") { self.pattern(&field, 1) } else { Ok(()) }
+            let pattern = self.pattern(&field, 2 * field.length)?;
+            if self.accept("ESCAPE") && !escapes_well(&pattern, &self.pattern(&field, 1)?) {
+                return Err(broken(self.context, "the ESCAPE character must stand before %, _ or itself"));
+            }
+            Ok(())
         } else {
             Err(self.expected(&format!("a comparison, BETWEEN, IN, LIKE or IS NULL after {}", field.name)))
         }
@@ -147,17 +155,24 @@ impl Parser<'_> {
             }
             _ => return Err(self.expected("a value in single quotes")),
         };
-        let written = literal(field, &stored(field, &value)?, self.context.screen)?;
+        let stored = stored(field, &value)?;
+        if is_end_of_day(field, &stored) {
+            return Err(broken(
+                self.context,
+                "some systems dump on the time '240000', so compare with '235959'",
+            ));
+        }
+        let written = literal(field, &stored, self.context.screen)?;
         self.advance(written.as_str());
         Ok(())
     }
 
-    fn pattern(&mut self, field: &Field, longest: usize) -> Result<()> {
+    fn pattern(&mut self, field: &Field, longest: usize) -> Result<String> {
         match self.input.first() {
             Some(Token::Quoted(text)) if (1..=longest).contains(&text.encode_utf16().count()) => {
                 let written = literal(field, text, self.context.screen)?;
                 self.advance(written.as_str());
-                Ok(())
+                Ok(text.clone())
             }
             _ => Err(self.expected(&format!("a quoted text of 1 to {longest} characters"))),
         }

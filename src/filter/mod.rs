@@ -3,6 +3,7 @@
 //! Whatever SAP would answer with a short dump or an audit event is refused here, before any call.
 
 mod abap;
+mod column;
 mod condition;
 mod key;
 mod lexer;

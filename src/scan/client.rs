@@ -125,12 +125,9 @@ impl Client {
             return Ok(probed.clone());
         }
         let probed = function.probe_generation(&|call| self.call(call, stop), table);
-        if let Some(generation) =
-            probed.map_err(|failure| super::diagnose::error(failure, table, &function, false))?
-        {
-            function.generation = generation;
-            *self.function.lock() = Some((function.clone(), true));
-        }
+        function.generation =
+            probed.map_err(|failure| super::diagnose::error(failure, table, &function, false))?;
+        *self.function.lock() = Some((function.clone(), true));
         Ok(function)
     }
 }
