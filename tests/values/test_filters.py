@@ -1,0 +1,212 @@
+"""Filters of Python values, and ABAP text."""
+
+import uuid
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from decimal import Decimal
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import erpl
+from erpl.testing import assert_same_rows
+
+ALPHA = {"type": "CHAR(10)", "conversion_exit": "ALPHA"}
+NOON = datetime(2026, 1, 2, 12, tzinfo=UTC)
+STAMPS = ["2026-01-02 11:59:59.9999999", "2026-01-02 12:00:00.0000007", "2026-01-02 12:00:00.0000010", ""]
+TIMES = ["000000", "235959", "240000", "", None]
+DATES = ["20260905", "00000000", "", None, "20260906"]
+NAMES = ["O'BRIEN", "A  B", "' OR V <> '", " A", ""]
+
+
+@pytest.fixture
+def found(system, connection):
+    """The positions of the stored values that a filter on the column V selects."""
+
+    def found(sap_type, values, filter):
+        system.add_table("ZT", {"ID": range(len(values)), "V": values}, key="ID", types={"V": sap_type})
+        return sorted(connection.read_table("ZT", columns=["ID"], filter=filter)["ID"].to_pylist())
+
+    return found
+
+
+def test_values_find_the_rows_that_read_as_them(generation, found):
+    cases = {
+        ("DATS", *DATES): [
+            *[
+                ("=", day, [0])
+                for day in (date(2026, 9, 5), "2026-09-05", "20260905", pd.Timestamp("2026-09-05"))
+            ],
+            ("in", [None, pd.NaT], [1, 2, 3]),
+            ("!=", None, [0, 4]),
+            ("<", date(2026, 9, 6), [0]),
+            ("=", pd.Timestamp("2026-09-05").to_datetime64(), [0]),
+        ],
+        ("TIMS", *TIMES): [
+            ("=", time(), [0, 4]),
+            ("in", ["24:00:00", time.max, "235959"], [1, 2]),
+            ("<", "240000", [0, 1, 4]),
+            ("<=", "240000", [0, 1, 2, 4]),
+            (">=", "240000", [2]),
+            (">", "240000", []),
+        ],
+        ("UTCLONG", *STAMPS): [
+            ("=", NOON.astimezone(timezone(timedelta(hours=2))), [1]),
+            ("!=", NOON, [0, 2]),
+            ("<=", NOON, [0, 1]),
+            (">", NOON, [2]),
+            (">", "2026-01-02 12:00:00.0000006", [1, 2]),
+        ],
+        ("CHAR(40)", *NAMES): [
+            *[("=", name, [at]) for at, name in enumerate(NAMES)],
+            ("!=", "A  B", [0, 2, 3, 4]),
+        ],
+        ("CHAR(4)", "1000", "X", None): [
+            ("=", 1000, [0]),
+            ("=", 1000.0, [0]),
+            ("=", True, [1]),
+            ("=", False, [2]),
+        ],
+        ("NUMC(4)", "0400", "4000", None): [
+            ("=", 400, [0]),
+            (">", "400", [1]),
+            ("in", {0}, [2]),
+            ("in", [], []),
+        ],
+        ("CURR(13,2)", "-1.10", "0.30", None): [
+            ("=", -1.1, [0]),
+            (">=", 0, [1, 2]),
+            ("<", Decimal("0.3"), [0, 2]),
+        ],
+        ("DEC(15,0)", "20260102120000", "0"): [(">=", NOON, [0])],
+        ("INT4", "5", "6"): [
+            ("in", pd.Series([5], dtype="float32").to_numpy(), [0]),
+            ("in", pa.array([6]), [1]),
+        ],
+        ("RAW(16)", bytes(16), bytes(15) + b"\xab"): [("=", uuid.UUID(int=0xAB), [1])],
+    }
+    for (sap_type, *values), terms in cases.items():
+        for symbol, operand, expected in terms:
+            assert found(sap_type, values, [("v", symbol, operand)]) == expected, (sap_type, symbol, operand)
+
+
+def test_digits_find_the_padded_form_in_an_alpha_column(generation, found):
+    values = ["0000004711", "4711", "0000047110", "A4711"]
+    assert found(ALPHA, values, {"V": "4711"}) == found(ALPHA, values, {"V": 4711}) == [0, 1]
+    assert found(ALPHA, values, "V = '4711'") == [1]
+
+
+@pytest.mark.parametrize(
+    ("sap_type", "operand", "words"),
+    [
+        ("CHAR(4)", "10000", "at most 4 characters"),
+        ("NUMC(4)", -1, "at most 4 digits"),
+        ("DATS", "20260231", "a real date"),
+        ("DATS", datetime(2026, 1, 1, 12), "no time zone"),
+        ("CURR(13,2)", 0.001, "2 of them decimals"),
+        ("INT2", 2**15, "32767"),
+        ("FLTP", float("nan"), "finite"),
+        ("UTCLONG", STAMPS[1], "seventh decimal"),
+        ("CHAR(90)", "x" * 70, "69 characters"),
+        ("CHAR(20)", "a\nb", "line break"),
+        ("CHAR(20)", "TURN LEFT NOW", "SQL keyword"),
+        ("CHAR(20)", "\ud83d", "surrogate"),
+        ("STRING", "a", "cannot compare"),
+    ],
+)
+def test_a_value_that_cannot_be_sent_is_refused_before_any_row_is_asked_for(
+    system, found, sap_type, operand, words
+):
+    with pytest.raises(erpl.FilterError, match=words) as caught:
+        found(sap_type, [None], {"V": operand})
+    assert " V" in str(caught.value)
+    assert system.counters["read_calls"] == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CARRID = 'LH",
+        "( CARRID = 'LH'",
+        "CARRID = 'LH' ) OR ( CARRID = 'AA'",
+        'CARRID = "LH"',
+        "CARRID = PLANETYPE",
+        "CARID = 'LH'",
+        "CARRID = 'LUFT'",
+        "FLDATE <= '20260431'",
+        "CARRID LIKE 'L#' ESCAPE '#'",
+        "CARRID = 'LH' ORDER BY CONNID",
+        "CARRID IN ( SELECT CARRID FROM SCARR )",
+        "MANDT = '002'",
+    ],
+)
+def test_abap_text_that_would_dump_is_refused(system, classic, text):
+    with pytest.raises(erpl.FilterError):
+        system.connect().read_table("SFLIGHT", filter=text)
+
+
+def test_abap_text_survives_glued_lines_and_strict_parentheses(system, generation, connection):
+    system._configure(glue_lines=True, strict_parentheses=True)
+    rows = {"DATUM": ["20260101"] * 2, "UZEIT": ["110000", "130000"]}
+    system.add_table("ZL", rows, key=list(rows), types={"DATUM": "DATS", "UZEIT": "TIMS"})
+    text = "(DATUM > '20260101' OR (DATUM = '20260101' AND UZEIT > '120000')) AND UZEIT <= '235959'"
+    assert connection.read_table("ZL", filter=text)["UZEIT"].to_pylist() == [time(13)]
+    with pytest.raises(erpl.FilterError, match="235959"):
+        connection.read_table("ZL", filter="UZEIT <= '240000'")
+
+
+def test_abap_text_keeps_its_literals_wherever_a_line_ends(generation, found):
+    for length in range(30, 41):
+        assert found("CHAR(40)", NAMES, f"V != '{'x' * length}' and v <> 'yyyy' and\nV = 'A  B'") == [1]
+    assert found(
+        "CHAR(40)", NAMES, "not (V like 'O''%' or V in ('', ' A')) and V not between 'A' and 'B'"
+    ) == [2]
+
+
+def test_an_or_means_the_same_at_any_number_of_partitions(system, generation, connection):
+    stored = system.rows("SFLIGHT")
+    expected = stored.filter(pa.array([name in ("AA", "LH") for name in stored["CARRID"].to_pylist()]))
+    for filter in (
+        "CARRID = 'AA' OR CARRID = 'LH'",
+        [[("CARRID", "=", "AA")], [("CARRID", "in", ["AA", "LH"])]],
+    ):
+        for partitions in (1, 8):
+            table = connection.read_table("SFLIGHT", filter=filter, partitions=partitions, package_size=3)
+            assert_same_rows(table, expected)
+
+
+def test_the_logon_selects_the_client_except_in_the_table_of_clients(generation, connection):
+    with pytest.raises(erpl.FilterError, match="logon selects the client"):
+        connection.read_table("SFLIGHT", filter={"MANDT": "002"})
+    assert connection.read_table("SFLIGHT", filter={"MANDT": 1}).num_rows == 94
+    assert {"001", "002"} <= set(connection.read_table("T000", package_size=1)["MANDT"].to_pylist())
+    assert connection.read_table("T000", filter="MANDT = '002'").num_rows == 1
+
+
+@pytest.mark.parametrize("frame", [pa.table, pl.from_arrow, lambda keys: keys.to_pandas().iloc[[2, 0, 1, 1]]])
+def test_any_table_of_keys_selects_each_row_once(system, frame):
+    rows = system.rows("SFLIGHT").take([0, 40, 93])
+    assert_same_rows(system.connect().read_table("SFLIGHT", filter=frame(rows.select(range(4)))), rows)
+
+
+def test_100_000_keys_are_spread_over_calls_and_repeat_no_row(system, generation, connection):
+    system.add_table("ZK", {"K": [f"{n:010}" for n in range(0, 120_000, 3)]}, key="K", types={"K": ALPHA})
+    wanted = [f"{n:010}" for n in range(100_000)] + ["3", 99_999]
+    keys = connection.read_table("ZK", filter={"K": wanted}, partitions=4)["K"].to_pylist()
+    assert sorted(keys) == wanted[:100_000:3]
+    assert max(len("".join(call["where"])) for call in system.calls) < 4000
+
+
+def test_a_long_table_of_composite_keys_respects_a_limit(system, generation, connection):
+    stored = system.rows("BKPF", ["BUKRS", "BELNR", "GJAHR"], max_rows=1500)
+    keywords = {"columns": stored.column_names, "filter": pa.concat_tables([stored, stored]), "partitions": 3}
+    assert_same_rows(connection.read_table("BKPF", **keywords), stored)
+    assert (
+        len(
+            connection.read_table("BKPF", **keywords, max_rows=700)
+            .group_by(stored.column_names)
+            .aggregate([])
+        )
+        == 700
+    )
