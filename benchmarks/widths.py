@@ -1,0 +1,63 @@
+"""The calls that a page of a very wide table takes, and the cost of a long filter."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+import erpl
+from benchmarks.figures import Figure
+from benchmarks.harness import simulator, stored
+
+DATA_WIDTH = 512
+
+
+def measure(quick: bool) -> Iterator[Figure]:
+    for generation in ("classic", "early", "late"):
+        with simulator(generation=generation) as server, erpl.connect(server.url, transport="native") as sap:
+            for table in ("ZWIDE_BSEG", "ACDOCA"):
+                yield _calls_per_page(sap, table, generation, quick)
+            if generation == "late":
+                yield _long_filter(sap, 1_000 if quick else 10_000)
+
+
+def _fewest_groups(columns: pa.Table) -> int:
+    """A lower bound: the dictionary's lengths, packed without a gap. The client needs no repeating."""
+    rows = columns.to_pylist()
+    key = sum(column["length"] for column in rows if column["key"] and column["type"] != "CLNT")
+    return math.ceil((sum(column["length"] for column in rows) - key) / (DATA_WIDTH - key))
+
+
+def _calls_per_page(sap: erpl.Connection, table: str, generation: str, quick: bool) -> Figure:
+    expected = stored(table, max_rows=2_000 if quick else None)
+    keys = expected.select(
+        [column["name"] for column in pa.table(sap.describe(table)).to_pylist() if column["key"]]
+    )
+    scan = sap.scan_table(table, filter=keys if quick else None, progress=False)
+    if not (comparison := erpl.compare(scan, expected)).equal:
+        raise SystemExit(f"{table} did not come as stored. {comparison}"[:4000])
+    scouts = sum(event["kind"] == "scout" for event in json.loads(scan._runs[os.getpid()].events()))
+    calls = (scan.stats["calls"] - scouts) / scan.stats["pages"]
+    fewest = _fewest_groups(pa.table(sap.describe(table)))
+    name = f"{table}, {generation}: calls per page over the fewest groups"
+    return Figure(name, calls / fewest, at_most=1.3, note=f"{calls:.1f} calls, {fewest} groups")
+
+
+def _long_filter(sap: erpl.Connection, count: int) -> Figure:
+    seconds = []
+    for rows in (count, 10 * count):
+        keys = stored("REPOSRC", ["PROGNAME", "R3STATE"], rows)
+        started = time.process_time()
+        found = sap.read_table(
+            "REPOSRC", columns=keys.column_names, filter=keys, partitions=4, progress=False
+        )
+        seconds.append(time.process_time() - started)
+        if not erpl.compare(found, keys).equal:
+            raise SystemExit("A table of keys did not select its rows.")
+    name = f"REPOSRC, {10 * count:,} keys over {count:,}: client CPU"
+    return Figure(
+        name, seconds[1] / seconds[0], at_most=15, note=f"{seconds[1]:.2f} s and {seconds[0]:.2f} s"
+    )
