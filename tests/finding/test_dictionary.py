@@ -1,8 +1,9 @@
 """`describe`, `search_tables`, and the names that an error suggests."""
 
-import erpl
 import pyarrow as pa
 import pytest
+
+import erpl
 
 
 def names(listing):

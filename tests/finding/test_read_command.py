@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+
 from erpl._cli import main
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\tx", " =1"]
