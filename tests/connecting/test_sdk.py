@@ -145,14 +145,14 @@ ENDINGS = {
 EXITING = """
     import contextlib, os, signal, sys, threading, time, erpl
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    sap, moment = erpl.connect(), float(sys.argv[2])
+    sap, moment = erpl.connect(), float(sys.argv[1])
     many = dict(columns=["PROGNAME"], partitions=8, package_size=2000, fetch_size="8MiB")
     def read():
         with contextlib.suppress(erpl.ConfigError):
             while True:
                 sap.read_table("REPOSRC", **many)
     with contextlib.suppress(KeyboardInterrupt):
-        exec(sys.argv[1])
+        {ending}
 """
 
 
@@ -162,6 +162,8 @@ EXITING = """
 def test_forty_processes_in_a_row_exit_cleanly_and_leave_no_file(system, python, tmp_path, ending):
     for number in range(40):
         # The first moments fall into the logon, and the later ones into the read.
-        python(EXITING, ENDINGS[ending], str(0.005 * (number + 1)), SAPNWRFC_HOME=sdk_directory())
+        python(
+            EXITING.format(ending=ENDINGS[ending]), str(0.005 * (number + 1)), SAPNWRFC_HOME=sdk_directory()
+        )
     assert system.counters["logons"] + system.counters["failed_logons"] > 0
     assert list(tmp_path.iterdir()) == []
