@@ -135,6 +135,26 @@ def test_a_trace_that_is_asked_for_goes_to_the_working_directory(python, tmp_pat
     assert list(tmp_path.glob("*.trc"))
 
 
+@pytest.mark.heavy
+def test_a_child_that_is_forked_during_a_call_is_warned_and_can_read(system, python):
+    system.inject("stall", table="MARA")
+    program = """
+        import logging, os, sys, threading, time, erpl
+        logging.basicConfig(stream=sys.stdout)
+        sap = erpl.connect()
+        stream = sap.scan_table("MARA").batches()
+        threading.Thread(target=next, args=(stream,), daemon=True).start()
+        time.sleep(1)
+        if os.fork() == 0:
+            print(sap.read_table("T000").num_rows)
+            sys.exit()
+        assert os.wait()[1] == 0
+    """
+    *log, rows = python(program, SAPNWRFC_HOME=sdk_directory()).splitlines()
+    assert "spawn" in log[0]
+    assert int(rows) == system.rows("T000").num_rows
+
+
 ENDINGS = {
     "after a read": "sap.read_table('T000')",
     "after an error": "sap.close(); erpl.connect(passwd='x', user='NOBODY').check()",
