@@ -1,22 +1,15 @@
 """Logons: few, reused, replaced when dead, and gone after close."""
 
 import pickle
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from waiting import eventually
 
 import erpl
 from erpl.testing import Simulator
 
 SOME_NAMES = {"columns": ["PROGNAME", "R3STATE"], "max_rows": 4000, "package_size": 100}
-
-
-def wait_for(system, counter, value):
-    deadline = time.monotonic() + 20
-    while system.counters[counter] != value:
-        assert time.monotonic() < deadline, system.counters
-        time.sleep(0.01)
 
 
 def test_a_wrong_password_is_tried_once_whatever_the_partitions_and_threads(system, connect):
@@ -87,10 +80,10 @@ def test_close_ends_the_reads_and_leaves_nothing_open(system, connection):
     system.inject("stall")
     with ThreadPoolExecutor() as threads:
         read = threads.submit(connection.read_table, "T000")
-        wait_for(system, "calls_in_flight", 1)
+        assert eventually(lambda: system.counters["calls_in_flight"] == 1)
         connection.close()
     assert "closed" in str(read.exception())
-    wait_for(system, "open_connections", 0)
+    assert eventually(lambda: system.counters["open_connections"] == 0)
     with pytest.raises(erpl.ConfigError, match="closed"):
         connection.read_table("T000")
 
