@@ -3,7 +3,7 @@
 use super::{Caller, Field, Route, SapType, Selection, Table};
 use crate::error::{Error, Kind, Result};
 use crate::transport::{Call, Failure, advice};
-use crate::wire::layout::RFC_FUNINT;
+use crate::wire::layout::{RFC_FUNINT, TAB512};
 
 const INTERFACE: &str = "RFC_GET_FUNCTION_INTERFACE";
 /// No field can have this name.
@@ -63,7 +63,8 @@ impl ReadFunction {
         let outputs: Vec<_> = match find("DATA") {
             Some(row) => {
                 let width = RFC_FUNINT.int(row, "INTLENGTH").and_then(|width| usize::try_from(width).ok());
-                vec![("DATA", width.filter(|&width| width > 0).unwrap_or(512))]
+                let is_standard = RFC_FUNINT.text(row, "TABNAME") == TAB512.name;
+                vec![("DATA", width.filter(|&width| width > 0 && !is_standard).unwrap_or(512))]
             }
             None => BUCKETS.into_iter().filter(|(bucket, _)| has(bucket) && has("OUT_TABLE")).collect(),
         };

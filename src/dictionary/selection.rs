@@ -109,7 +109,7 @@ impl<'a> Selection<'a> {
             Route::Nothing => 1,
         };
         for &(name, width) in &function.outputs {
-            call = call.with(name, Parameter::Rows { characters: needed.min(width) });
+            call = call.with(name, Parameter::Rows { width, characters: needed.min(width) });
         }
         call.reply_limit = match self.route {
             Route::Data { .. } if self.window.count > 0 => self

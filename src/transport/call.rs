@@ -24,8 +24,9 @@ pub enum Parameter {
         layout: &'static Structure,
         rows: Vec<u8>,
     },
-    /// A TABLES parameter that comes back with one CHAR field, WA, of which only the start is needed.
+    /// A TABLES parameter that comes back with one CHAR field, WA. Only its first `characters` are needed.
     Rows {
+        width: usize,
         characters: usize,
     },
     /// An exported table with one STRING field, LINE.

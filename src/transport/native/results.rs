@@ -1,12 +1,39 @@
 //! A reply as it came, with its tables still compressed.
 
-use crate::transport::Results;
+use crate::transport::{Call, Parameter, Results};
 use crate::wire::text::trimmed;
 use crate::wire::{Malformed, Parameters, RowBlock, xml};
 
+/// For the tables that are inflated whole, such as a list of fields.
+const MAX_SMALL_TABLE: usize = 64 << 20;
+
 pub struct NativeResults {
-    pub parameters: Parameters,
-    pub size: usize,
+    parameters: Parameters,
+    size: usize,
+}
+
+impl NativeResults {
+    /// Half as many rows of twice the width are the same bytes, and would pass for a table's end.
+    pub fn checked(call: &Call, parameters: Parameters, size: usize) -> Result<Self, Malformed> {
+        for (name, parameter) in &call.parameters {
+            let Some(table) = parameters.table(name).filter(|table| table.count > 0) else { continue };
+            let fits = match parameter {
+                Parameter::Rows { width, .. } => table.width == 2 * width,
+                _ if table.width.saturating_mul(table.count) > MAX_SMALL_TABLE => {
+                    return Err(Malformed(format!("{name} exceeds the limit of {MAX_SMALL_TABLE} bytes")));
+                }
+                // Structures grow and shrink a little from one release to the next.
+                Parameter::Table { layout, .. } => {
+                    (layout.width(2) / 2 + 1..2 * layout.width(2)).contains(&table.width)
+                }
+                _ => false,
+            };
+            if !fits {
+                return Err(Malformed(format!("the rows of {name} cannot be {} bytes wide", table.width)));
+            }
+        }
+        Ok(Self { parameters, size })
+    }
 }
 
 /// SAP returns every output that was asked for, empty ones too. Taking a missing table for an empty one

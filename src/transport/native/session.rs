@@ -118,7 +118,9 @@ impl Session for NativeSession {
         self.socket.patience = patience.clone();
         self.alive = false;
         match self.exchange(&request(call), call.reply_limit) {
-            Ok((Reply::Success(parameters), size)) => Ok(Box::new(NativeResults { parameters, size })),
+            Ok((Reply::Success(parameters), size)) => {
+                Ok(Box::new(NativeResults::checked(call, parameters, size)?))
+            }
             Ok((Reply::Failure(fault), _)) => Err(Failure::Fault(fault)),
             Err(error) => {
                 // The cancel frees SAP's work process sooner than a closed socket does.

@@ -75,7 +75,7 @@ impl Description {
             Parameter::Table { layout, .. } => {
                 (kind::TABLE, direction::TABLES, [layout.width(1), layout.width(2)])
             }
-            Parameter::Rows { characters: count } => {
+            Parameter::Rows { characters: count, .. } => {
                 (kind::TABLE, direction::TABLES, characters(count.max(1)))
             }
             Parameter::Lines => (kind::TABLE, direction::EXPORT, [REFERENCE; 2]),

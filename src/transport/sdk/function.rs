@@ -115,7 +115,7 @@ impl Results for Function {
 
     fn blocks(&self, name: &str, sink: &mut dyn FnMut(RowBlock<'_>)) -> Result<(), Malformed> {
         match self.parameter(name) {
-            Some(&Parameter::Rows { characters }) => {
+            Some(&Parameter::Rows { characters, .. }) => {
                 Ok(self.table(name)?.text_rows(characters.max(1), sink)?)
             }
             Some(Parameter::Table { layout, .. }) => Ok(self.table(name)?.structured_rows(layout, sink)?),
@@ -131,7 +131,7 @@ impl Results for Function {
         let size = |(name, parameter): &(&str, Parameter)| {
             let (width, strings) = match parameter {
                 Parameter::Table { layout, .. } => (layout.width(2), 0),
-                Parameter::Rows { characters } => (2 * characters, 0),
+                Parameter::Rows { characters, .. } => (2 * characters, 0),
                 Parameter::Lines => (0, 2 * self.table(name).ok()?.characters_in_lines().ok()?),
                 _ => return None,
             };
