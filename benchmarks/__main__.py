@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.figures import Figure
 
-SUITES = ("cpu", "memory", "load", "published", "trial", "servers", "widths")
+SUITES = ("cpu", "memory", "load", "virtual", "published", "trial", "servers", "widths")
 
 
 def main() -> int:

@@ -6,6 +6,8 @@ from erpl.testing import Simulator
 
 with Simulator(profile="trial", work_processes=4) as system:
     system.inject("drop", after=200, times=1)
-    scan = system.connect().scan_table("REPOSRC", columns=["PROGNAME"], partitions="auto", package_size=20_000)
+    scan = system.connect().scan_table(
+        "REPOSRC", columns=["PROGNAME"], partitions="auto", package_size=20_000
+    )
     pa.table(scan)
     print(scan.timeline(), end="")
