@@ -4,6 +4,17 @@ const LADDER: [usize; 16] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 
 /// More load on SAP must buy at least this much speed.
 const WORTHWHILE: f64 = 1.12;
 const ROUNDS_OF_REST: u32 = 8;
+/// A round this much slower than the one before ends the rest, to try less load.
+const SLUMP: f64 = 0.7;
+
+/// What some calls brought. Scouts and later column groups count too: in a queue they wait as long as pages do.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Yield {
+    pub full_pages: usize,
+    pub rows: usize,
+    /// Each call's time, divided by the calls that were in flight with it.
+    pub seconds: f64,
+}
 
 #[derive(Debug, Clone)]
 pub struct Climb {
@@ -14,8 +25,8 @@ pub struct Climb {
     upwards: bool,
     rest: u32,
     has_failed: bool,
-    /// Seconds per row, of the pages begun in this round.
-    samples: Vec<f64>,
+    /// Of the calls begun in this round.
+    sum: Yield,
     round: u64,
 }
 
@@ -31,7 +42,7 @@ impl Climb {
             upwards: true,
             rest: 0,
             has_failed: false,
-            samples: Vec::new(),
+            sum: Yield::default(),
             round: 0,
         }
     }
@@ -58,15 +69,17 @@ impl Climb {
         (self.rest, self.upwards) = (ROUNDS_OF_REST, false);
     }
 
-    pub fn observe(&mut self, round: u64, seconds_per_row: f64) {
+    pub fn observe(&mut self, round: u64, call: Yield) {
         if round != self.round {
             return;
         }
-        self.samples.push(seconds_per_row);
+        self.sum.full_pages += call.full_pages;
+        self.sum.rows += call.rows;
+        self.sum.seconds += call.seconds;
         let limit = self.limit();
-        if self.samples.len() >= if self.has_failed { (2 * limit).max(16) } else { limit.max(4) } {
-            let rate = (limit * self.samples.len()) as f64 / self.samples.drain(..).sum::<f64>();
-            self.judge(rate);
+        if self.sum.full_pages >= if self.has_failed { (2 * limit).max(16) } else { limit.max(4) } {
+            let Yield { rows, seconds, .. } = std::mem::take(&mut self.sum);
+            self.judge(rows as f64 / seconds);
         }
     }
 
@@ -82,6 +95,9 @@ impl Climb {
                     return self.turn_back();
                 }
                 self.home = trial;
+            }
+            None if self.has_failed && rate < SLUMP * self.home_rate => {
+                (self.rest, self.upwards) = (0, false)
             }
             None => self.rest = self.rest.saturating_sub(1),
         }
@@ -104,7 +120,7 @@ impl Climb {
 
     fn go(&mut self, trial: Option<usize>) {
         self.trial = trial;
-        self.samples.clear();
+        self.sum = Yield::default();
         self.round += 1;
     }
 }

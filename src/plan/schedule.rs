@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
 
+use super::climb::Yield;
 use super::retry::Retries;
 use super::throttle::Throttle;
 use super::{End, Keys, Pace, PageId, Paging, Purpose, Query, Sizing, Step, Trouble, Verdict};
@@ -171,11 +172,11 @@ impl<G: Keys> Schedule<G> {
 
     /// Takes a package's reply. A page that this completes must be passed to [`Self::joined`].
     pub fn answered(&mut self, ticket: u64, reply: G, now: Duration) -> Result<Option<Page<G>>> {
-        let Some(Flight { step, started, round, stale: None, .. }) = self.flights.remove(&ticket) else {
+        let Some(flight @ Flight { stale: None, .. }) = self.flights.remove(&ticket) else {
             return Ok(None);
         };
-        self.learn(&step, &reply, round, now.saturating_sub(started));
-        let id = step.id;
+        self.learn(&flight, &reply, now);
+        let (id, step) = (flight.step.id, flight.step);
         match step.purpose {
             Purpose::Read(group @ 1..) => self.add_later_group(step, group, reply),
             _ => match self.paging.answer(&step, &reply, &self.pace())? {
@@ -262,11 +263,14 @@ impl<G: Keys> Schedule<G> {
     }
 
     /// What a call that worked says about the next ones.
-    fn learn(&mut self, step: &Step, reply: &G, round: u64, time: Duration) {
+    fn learn(&mut self, flight: &Flight, reply: &G, now: Duration) {
+        let (step, time) = (&flight.step, now.saturating_sub(flight.started));
         let (sizing, is_first_group) = (&mut self.settings.sizing, step.purpose == Purpose::Read(0));
         let is_page = is_first_group && 2 * reply.rows() >= sizing.rows();
         self.retries.succeeded(step);
-        self.throttle.succeeded(round, is_page.then(|| time.as_secs_f64() / reply.rows() as f64));
+        let rows = if is_first_group { reply.rows() } else { 0 };
+        let seconds = time.as_secs_f64() / flight.calls as f64;
+        self.throttle.succeeded(flight.round, Yield { full_pages: is_page.into(), rows, seconds });
         sizing.answered(is_page, time);
         // Rows that must come in one call are not to be refused on a mere guess at their strings.
         if is_first_group && self.settings.groups == 1 && reply.rows() >= sizing.most_rows() {

@@ -1,6 +1,6 @@
 //! How many calls may be in flight: what the user allows, less what SAP has shown that it cannot take.
 
-use super::climb::Climb;
+use super::climb::{Climb, Yield};
 
 /// So many calls must succeed before a passing fault's restraint is eased by one.
 const FIRST_RECOVERY: u64 = 32;
@@ -33,12 +33,11 @@ impl Throttle {
         self.climb.as_ref().map_or(0, Climb::round)
     }
 
-    /// `seconds_per_row` is that of a full page.
-    pub fn succeeded(&mut self, round: u64, seconds_per_row: Option<f64>) {
-        if let (Some(climb), Some(time)) = (&mut self.climb, seconds_per_row)
+    pub fn succeeded(&mut self, round: u64, call: Yield) {
+        if let Some(climb) = &mut self.climb
             && climb.limit() <= self.restraint
         {
-            climb.observe(round, time);
+            climb.observe(round, call);
         }
         self.successes += 1;
         if self.successes >= self.recovery && self.restraint < self.ceiling {
