@@ -151,6 +151,10 @@ impl Case {
                 break;
             }
             pieces = unread.unwrap_or(pieces);
+            // What is left has gaps, which a census must keep.
+            if self.max_rows.is_none() && dice.u8(..4) == 0 {
+                pieces = self.split(pieces, dice).concat();
+            }
         }
         rows
     }
