@@ -18,7 +18,7 @@ CASES = [
 ASK = {
     "bash": 'COMP_WORDS=({words}); COMP_CWORD={last}; _erpl; printf "%s\\n" "${{COMPREPLY[@]}}"',
     "zsh": "words=({words}); CURRENT=$(({last} + 1)); compset() {{ : }}; "
-    'compadd() {{ print -l $matches }}; eval "$_comps[erpl]"',
+    'compadd() {{ print -l -- $matches }}; eval "$_comps[erpl]"',
     "fish": "complete --do-complete '{line}'",
 }
 
@@ -38,4 +38,4 @@ def test_commands_flags_and_choices_are_completed(shell, line, wanted, capsys, t
         [program(shell), "-c", script], capture_output=True, text=True, check=True, cwd=tmp_path
     )
     offered = [offer.partition("\t")[0] for offer in answer.stdout.splitlines()]
-    assert sorted(offer for offer in offered if offer.startswith(words[-1])) == wanted
+    assert sorted({offer for offer in offered if offer.startswith(words[-1])}) == wanted

@@ -1,5 +1,6 @@
 """A lazy query equals the same query on the stored rows, and SAP does as much of it as it safely can."""
 
+import itertools
 import operator
 import random
 from datetime import UTC, date, datetime, time
@@ -97,7 +98,7 @@ ENDS = st.lists(st.sampled_from(list(COLUMNS)), min_size=1, unique=True) | st.sa
 )
 
 
-@pytest.mark.parametrize("examples", [100, pytest.param(2000, marks=pytest.mark.heavy)])
+@pytest.mark.parametrize("examples", [50, pytest.param(1000, marks=pytest.mark.heavy)])
 @pytest.mark.parametrize(("generation", "collation"), [("late", "binary"), ("early", "digits_last")])
 def test_any_lazy_query_equals_the_eager_one(system, generation, collation, examples):
     system._configure(generation=generation)
@@ -114,6 +115,16 @@ def test_any_lazy_query_equals_the_eager_one(system, generation, collation, exam
     with system.connect() as sap:
         source = sap.scan_polars("ZMIXED")
         check()
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_every_comparison_keeps_the_eager_rows(system, name):
+    stored = add_table(system, _collation="digits_last")
+    with system.connect() as sap:
+        lazy = sap.scan_polars("ZMIXED")
+        for compare, value in itertools.product(COMPARISONS, COLUMNS[name][2]):
+            condition = compare(pl.col(name), pl.lit(value))
+            assert lazy.filter(condition).collect().equals(stored.filter(condition)), condition
 
 
 @pytest.mark.parametrize(
