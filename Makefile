@@ -6,8 +6,10 @@ BIN := $(VENV)/bin
 TOOLS := spark airflow notebook
 
 export DATAZOO_DISABLE_TELEMETRY := 1
+# The tools' modules are compiled at their first import, and only once.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all bench lint build
+.PHONY: demo test test-all bench lint lint-workflow build
 
 demo: build
 	$(BIN)/erpl demo
@@ -18,6 +20,7 @@ test: $(VENV)/.dev build
 
 test-all: $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
 	$(BIN)/pytest -m heavy
+	for tool in $(TOOLS); do .venv-$$tool/bin/pytest tests/environments/test_$$tool.py || exit; done
 
 bench: $(PEER)/.ready $(VENV)/.dev build
 	$(BIN)/python -m benchmarks $(BENCH)
@@ -29,15 +32,18 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+lint-workflow: .venv-actionlint/bin/actionlint
+	$< .github/workflows/*.yml
+
 build: $(VENV)/.build
 	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked >/dev/null
 
-# $(call environment,folder,dependency group)
+# $(call environment,folder,dependency group,options for pip)
 define environment
 	@echo "Installing the group $(2) into $(1)"
 	@test -x $(1)/bin/python || $(PYTHON) -m venv $(1)
 	@$(1)/bin/python -m pip install --quiet "pip>=25.1"
-	@$(1)/bin/python -m pip install --quiet --no-compile --group $(2)
+	@$(1)/bin/python -m pip install --quiet --group $(2) $(3)
 	@touch $@
 endef
 
@@ -52,5 +58,8 @@ $(PEER)/.ready: pyproject.toml
 
 # A path file lends them the package that `make build` has compiled in place.
 .venv-%/.ready: pyproject.toml
-	$(call environment,.venv-$*,$*)
+	$(call environment,.venv-$*,$*,--no-compile)
 	@echo $(abspath python) > "$$(echo .venv-$*/lib/*/site-packages)/erpl.pth"
+
+.venv-actionlint/bin/actionlint:
+	micromamba create --quiet --yes --prefix $(abspath .venv-actionlint) --override-channels -c conda-forge actionlint
