@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 import textwrap
@@ -42,6 +43,9 @@ def _help(name: str, description: str) -> dict[str, Any]:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 1 if the work failed, 2 if the arguments are wrong, and 130 on Ctrl-C."""
     args = parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # SAP's text may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
             warnings.showwarning = lambda text, *_: print(

@@ -82,15 +82,24 @@ def _keys(source: object) -> dict[str, Any]:
     if not table.num_columns:
         raise FilterError(f"The table of keys has no columns. {_FORMS}")
     names = table.column_names
-    columns = [[_value(name, item) for item in table[index].to_pylist()] for index, name in enumerate(names)]
+    columns = [
+        [_value(name, item) for item in _as_list(table[index]) or ()] for index, name in enumerate(names)
+    ]
     return {"keys": {"columns": names, "rows": list(zip(*columns, strict=True))}}
 
 
 def _as_list(operand: object) -> list[Any] | None:
     is_one = isinstance(operand, str | bytes | bytearray | memoryview | Mapping)
-    if is_one or not isinstance(operand, Iterable):
+    if is_one or not isinstance(operand, Iterable) or getattr(operand, "ndim", 1) == 0:
         return None
-    return list(operand.to_pylist() if hasattr(operand, "to_pylist") else operand)
+    if not hasattr(operand, "to_pylist"):
+        return list(operand)
+    try:
+        return list(operand.to_pylist())
+    except (OverflowError, ValueError) as error:
+        raise FilterError(
+            f"The filter holds a date or time that no SAP column can hold ({error})."
+        ) from error
 
 
 def _value(column: str, value: object) -> str | dict[str, str]:
@@ -103,8 +112,8 @@ def _value(column: str, value: object) -> str | dict[str, str]:
             return _value(column, value.as_py())
         case bool():
             return {"text": "X" if value else ""}
-        case numbers.Integral() if abs(int(value)) < 10**_LARGEST_EXPONENT:
-            return {"number": str(int(value))}
+        case numbers.Integral():
+            return _value(column, decimal.Decimal(int(value)))
         case float():
             # pandas makes floats of whole numbers, and 1000.0 must still find the company code 1000.
             return _value(column, decimal.Decimal(repr(float(value)).removesuffix(".0")))
@@ -124,12 +133,17 @@ def _value(column: str, value: object) -> str | dict[str, str]:
             return {"bytes": value.hex}
         case _ if type(value).__module__ == "numpy":
             with contextlib.suppress(pa.ArrowException, TypeError):
-                return _value(column, pa.array([value])[0])
+                return _value(column, _from_numpy(value))
     raise FilterError(
         f"The filter compares {column} with {value!r}, which no SAP column can hold. Use a text, a finite number, "
         "a date, a time in whole seconds, a datetime or bytes.",
         column=column,
     )
+
+
+def _from_numpy(value: Any) -> object:
+    """A narrow float is the number that it prints as, and not the double next to that."""
+    return float(str(value)) if value.dtype.kind == "f" else pa.array(value.reshape(1))[0]
 
 
 def _text(what: str, text: str) -> str:
@@ -141,7 +155,7 @@ def _text(what: str, text: str) -> str:
 
 
 def _moment(column: str, value: datetime.datetime) -> str | dict[str, str]:
-    if value.utcoffset() is None and value.time() == datetime.time():
+    if value.utcoffset() is None and value.time() == datetime.time() and not getattr(value, "nanosecond", 0):
         return _value(column, value.date())
     why = "has no time zone. Give it one, or use a date"
     if value.utcoffset() is not None:

@@ -43,6 +43,13 @@ def test_tables_and_describe_print_what_they_find(erpl_command):
     assert (status, "Did you mean SFLIGHT?" in messages) == (1, True)
 
 
+def test_a_description_prints_in_any_encoding(system, erpl_command, monkeypatch):
+    system.add_table("ZJ", {"A": ["x"]}, key="A", description="日本")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["tables", "ZJ"]) == 0
+    assert rb"\u65e5\u672c" in sys.stdout.buffer.getvalue()
+
+
 def test_csv_guards_formulas_and_counts_them(erpl_command):
     status, out, messages = erpl_command("read", "ZT", "--package-size", "4")
     assert (status, texts(out)) == (0, ["'" + text if text in FORMULAS else text for text in TEXTS])

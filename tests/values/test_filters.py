@@ -4,6 +4,7 @@ import uuid
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -41,7 +42,7 @@ def test_values_find_the_rows_that_read_as_them(generation, found):
             ("in", [None, pd.NaT], [1, 2, 3]),
             ("!=", None, [0, 4]),
             ("<", date(2026, 9, 6), [0]),
-            ("=", pd.Timestamp("2026-09-05").to_datetime64(), [0]),
+            ("in", [np.datetime64("2026-09-05"), np.datetime64("2026-09-06T00:00:00")], [0, 4]),
         ],
         ("TIMS", *TIMES): [
             ("=", time(), [0, 4]),
@@ -76,12 +77,14 @@ def test_values_find_the_rows_that_read_as_them(generation, found):
         ],
         ("CURR(13,2)", "-1.10", "0.30", None): [
             ("=", -1.1, [0]),
+            ("=", np.float32(-1.1), [0]),
             (">=", 0, [1, 2]),
             ("<", Decimal("0.3"), [0, 2]),
         ],
         ("DEC(15,0)", "20260102120000", "0"): [(">=", NOON, [0])],
         ("INT4", "5", "6"): [
-            ("in", pd.Series([5], dtype="float32").to_numpy(), [0]),
+            ("in", np.array([5]), [0]),
+            ("=", np.array(5), [0]),
             ("in", pa.array([6]), [1]),
         ],
         ("RAW(16)", bytes(16), bytes(15) + b"\xab"): [("=", uuid.UUID(int=0xAB), [1])],
@@ -89,6 +92,23 @@ def test_values_find_the_rows_that_read_as_them(generation, found):
     for (sap_type, *values), terms in cases.items():
         for symbol, operand, expected in terms:
             assert found(sap_type, values, [("v", symbol, operand)]) == expected, (sap_type, symbol, operand)
+
+
+def test_a_value_longer_than_its_column_never_finds_its_start(generation, found):
+    for filter in ({"V": "10000"}, "V = '10000'", [("V", ">=", 10000)]):
+        with pytest.raises(erpl.FilterError, match=r"V \(CHAR\).*at most 4 characters"):
+            found("CHAR(4)", ["1000"], filter)
+
+
+@pytest.mark.parametrize(
+    "filter",
+    [5, {"A": 10**5000}, [("A", "~", 1)], pa.table({"A": pa.array([2**30], pa.date32())})],
+    ids=range(4),
+)
+def test_what_is_no_filter_is_refused_before_the_logon(system, filter):
+    with pytest.raises(erpl.FilterError):
+        system.connect().read_table("T000", filter=filter)
+    assert system.counters["logons"] == 0
 
 
 def test_digits_find_the_padded_form_in_an_alpha_column(generation, found):
@@ -100,7 +120,6 @@ def test_digits_find_the_padded_form_in_an_alpha_column(generation, found):
 @pytest.mark.parametrize(
     ("sap_type", "operand", "words"),
     [
-        ("CHAR(4)", "10000", "at most 4 characters"),
         ("NUMC(4)", -1, "at most 4 digits"),
         ("DATS", "20260231", "a real date"),
         ("DATS", datetime(2026, 1, 1, 12), "no time zone"),
