@@ -1,4 +1,4 @@
-"""The calls that a page of a very wide table takes, and the cost of a long filter."""
+"""The calls and the memory that a very wide table takes, and the cost of a long filter."""
 
 import json
 import math
@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 import erpl
-from benchmarks.figures import Figure
-from benchmarks.harness import simulator, stored
+from benchmarks.figures import MIB, Figure
+from benchmarks.harness import Server, reader, simulator, stored
 
 DATA_WIDTH = 512
 
@@ -21,6 +21,7 @@ def measure(quick: bool) -> Iterator[Figure]:
             for table in ("ZWIDE_BSEG", "ACDOCA"):
                 yield _calls_per_page(sap, table, generation, quick)
             if generation == "late":
+                yield _memory(server, 3_000 if quick else 10_000)
                 yield _long_filter(sap, 1_000 if quick else 10_000)
 
 
@@ -44,6 +45,16 @@ def _calls_per_page(sap: erpl.Connection, table: str, generation: str, quick: bo
     fewest = _fewest_groups(pa.table(sap.describe(table)))
     name = f"{table}, {generation}: calls per page over the fewest groups"
     return Figure(name, calls / fewest, at_most=1.3, note=f"{calls:.1f} calls, {fewest} groups")
+
+
+def _memory(server: Server, count: int) -> Figure:
+    peaks = []
+    for rows in (count, 10 * count):
+        with reader("native", server) as client:
+            cost = client.run("stream", table="ZWIDE_BSEG", max_rows=rows, partitions=4, fetch_size=16 * MIB)
+        peaks.append(cost.peak_memory / MIB)
+    name = "ZWIDE_BSEG, all columns, streamed: peak memory for ten times the rows"
+    return Figure(name, peaks[1] / peaks[0], at_most=1.3, note=f"{peaks[1]:.0f} and {peaks[0]:.0f} MiB")
 
 
 def _long_filter(sap: erpl.Connection, count: int) -> Figure:

@@ -49,6 +49,8 @@ def _holds(value: Any, symbol: str, operand: Any) -> bool:
     match symbol:
         case "=" | "in":
             return value in (operand if symbol == "in" else [operand])
+        case "not in" if not operand:
+            return True
         case "!=" | "not in":
             return value is not None and value not in (operand if symbol == "not in" else [operand])
     return value is not None and _ORDERS[symbol](comparable(value), comparable(operand))
