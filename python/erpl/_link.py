@@ -1,6 +1,7 @@
 """A connection's core in this process: made anew after a fork or an unpickling, and closed at exit."""
 
 import atexit
+import copy
 import logging
 import os
 import weakref
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from erpl import _core
+from erpl._errors import LogonError
 
 logger = logging.getLogger("erpl")
 _links: "weakref.WeakSet[Link]" = weakref.WeakSet()
@@ -19,10 +21,11 @@ class Link:
         self._clients = {os.getpid(): _core.Client(url, options, environment)}
         self._first = self._clients[os.getpid()]
         self.closed = False
+        self._refusal: LogonError | None = None
         _links.add(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Link, (*self._first.arguments(), {})
+        return Link, (*self._first.arguments(), {}), {"_refusal": self._refusal}
 
     def __str__(self) -> str:
         return str(self._first)
@@ -40,6 +43,17 @@ class Link:
         self.closed = True
         if client := self._clients.get(os.getpid()):
             client.close()
+
+    def prepare(self, options: _core.Options) -> _core.Scan:
+        """A refused logon is remembered here too, so that forks and copies do not repeat it and lock the user."""
+        if self._refusal is not None:
+            raise copy.copy(self._refusal)
+        try:
+            with self.logging() as client:
+                return client.prepare(options)
+        except LogonError as refusal:
+            self._refusal = copy.copy(refusal)
+            raise
 
     def log(self) -> None:
         """Passes on what the workers have to say. They never take the GIL themselves."""

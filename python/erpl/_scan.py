@@ -1,8 +1,10 @@
 """A read that has been planned, and runs afresh at each use."""
 
+import _thread
 import itertools
 import json
 import os
+import threading
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -18,6 +20,8 @@ from erpl._listing import printable
 from erpl._progress import Choice, Progress, counted, summary
 
 _SHOWN_COLUMNS = 25
+# The seconds that a stream's consumer takes to return its error to Python.
+_CONSUMER_UNWINDS = 0.1
 
 
 class Scan:
@@ -107,9 +111,17 @@ class Scan:
         return self.schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return pa.RecordBatchReader.from_batches(self.schema, self.batches()).__arrow_c_stream__(
+        return pa.RecordBatchReader.from_batches(self.schema, self._foreign_batches()).__arrow_c_stream__(
             requested_schema
         )
+
+    def _foreign_batches(self) -> Iterator[pa.RecordBatch]:
+        """The C stream turns Ctrl-C into an ordinary error, which a caller's `except` could swallow."""
+        try:
+            yield from self.batches()
+        except KeyboardInterrupt:
+            threading.Timer(_CONSUMER_UNWINDS, _thread.interrupt_main).start()
+            raise
 
     @property
     def _name(self) -> str:
@@ -124,8 +136,7 @@ class Scan:
     @property
     def _plan(self) -> _core.Scan:
         if os.getpid() not in self._plans:
-            with self._link.logging() as client:
-                self._plans[os.getpid()] = client.prepare(self._checked)
+            self._plans[os.getpid()] = self._link.prepare(self._checked)
         return self._plans[os.getpid()]
 
     def _start(self) -> _core.Run:
@@ -142,11 +153,11 @@ class Scan:
                     while pages:
                         yield pages[0][0], pa.record_batch(pages.pop()[1])
                 progress.update(self._stats(run))
-            for warning in run.warnings():
-                warnings.warn(warning, stacklevel=4)
         finally:
             run.close()
             self._link.log()
+            for warning in run.warnings():
+                warnings.warn(warning, stacklevel=4)
 
     def _table(self) -> pa.Table:
         """Pages are put together by the place at which they were cut, and never sorted."""

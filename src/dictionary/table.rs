@@ -26,6 +26,8 @@ pub struct Table {
     pub class: TableClass,
     /// In dictionary order.
     pub fields: Vec<Arc<Field>>,
+    /// Whether SAP returns the rows of all clients, even if the first column is one.
+    pub cross_client: bool,
 }
 
 impl Table {
@@ -69,7 +71,7 @@ impl Table {
                     "POOL" => TableClass::Pool,
                     _ => TableClass::View,
                 };
-                return Ok(Self { name, class, fields });
+                return Ok(Self { cross_client: name == "T000", name, class, fields });
             }
             Err(Failure::Fault(fault)) if fault.key == "NOT_FOUND" => advice::from_fault(
                 Kind::TableNotFound,
@@ -97,9 +99,9 @@ impl Table {
         })
     }
 
-    /// Whether SAP limits reads to the logon client, by the first column. T000 is the list of clients itself.
+    /// Whether SAP limits reads to the logon client, by the first column.
     pub fn has_client(&self) -> bool {
-        self.name != "T000" && self.fields.first().is_some_and(|field| field.datatype == "CLNT" && field.key)
+        !self.cross_client && self.fields.first().is_some_and(|field| field.datatype == "CLNT" && field.key)
     }
 
     /// The positions of the key columns, without the client.

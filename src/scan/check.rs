@@ -2,6 +2,8 @@
 //!
 //! The findings are made to be forwarded, so they name no host. Errors of the network do, and go to the log.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::Client;
@@ -38,12 +40,12 @@ pub struct Finding {
 }
 
 struct Check<'a> {
-    client: &'a Client,
+    client: &'a Arc<Client>,
     stop: &'a Stop,
     findings: Vec<Finding>,
 }
 
-pub fn check(client: &Client, stop: &Stop) -> Result<Vec<Finding>> {
+pub fn check(client: &Arc<Client>, stop: &Stop) -> Result<Vec<Finding>> {
     client.pool()?;
     let mut check = Check { client, stop, findings: Vec::new() };
     if let Err(error) = check.everything() {
@@ -88,6 +90,20 @@ impl Check<'_> {
         if may_read && self.client.config.server_group.is_some() {
             self.function(Call::new("TH_SERVER_LIST"), Status::Failed, "server_group")?;
             self.function(Call::new("TH_WPINFO"), Status::Note, "server_group to keep work processes free")?;
+            self.server_group()?;
+        }
+        Ok(())
+    }
+
+    /// A missing authorization has its finding already.
+    fn server_group(&mut self) -> Result<()> {
+        match self.client.spread(self.stop) {
+            Ok(_) => self.add("server_group", Status::Ok, "has running servers", None),
+            Err(error) if error.kind == Kind::Config => {
+                self.add("server_group", Status::Failed, &error.message, None)
+            }
+            Err(error) if error.kind == Kind::Authorization => {}
+            Err(error) => return Err(error),
         }
         Ok(())
     }

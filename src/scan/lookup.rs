@@ -83,6 +83,17 @@ fn first_cell(
         .next())
 }
 
+/// The dictionary makes a table client-dependent if its first key is a CLNT, except for the lists of clients
+/// themselves. For those and for views, DD02L has the answer.
+pub fn settle_client(client: &Arc<Client>, table: &mut Table, stop: &Stop) -> Result<()> {
+    if table.has_client() && (table.class == TableClass::View || table.name.starts_with("T000")) {
+        let flag =
+            first_cell(client, "DD02L", "CLIDEP", &[("TABNAME", &table.name), ("AS4LOCAL", "A")], stop)?;
+        table.cross_client = flag.is_some_and(|flag| flag.is_empty());
+    }
+    Ok(())
+}
+
 /// The decimal mark with which ET_DATA writes numbers for the logon user.
 pub fn decimal_mark(client: &Arc<Client>, user: &str, stop: &Stop) -> Result<Option<char>> {
     let format = first_cell(client, "USR01", "DCPFM", &[("BNAME", user)], stop)?;

@@ -46,7 +46,8 @@ pub struct Scan {
 
 impl Scan {
     pub fn prepare(client: &Arc<Client>, options: Options, stop: &Stop) -> Result<Self> {
-        let table = super::describe(client, &options.table, stop)?;
+        let mut table = super::describe(client, &options.table, stop)?;
+        lookup::settle_client(client, &mut table, stop)?;
         let (outputs, schema) = outputs(&table, &options)?;
         let function = client.function_for(&table, stop)?;
         refuse_certain_dump(&table, &function)?;
@@ -65,7 +66,7 @@ impl Scan {
             cut_columns(&table, &function, &layout, lookup::indexed_key_columns(client, &table, stop)?);
         let sorted = function.sorts && table.fields.first().is_some_and(|field| field.key);
         let by_offsets = chooses_offsets(options.paging, &table, &columns, sorted)?;
-        let settings = settings(client, &options, &table, &function, &layout);
+        let settings = settings(client, &options, &table, &function, &layout)?;
         let mut terrain = Terrain {
             columns,
             sorted,
@@ -242,7 +243,7 @@ fn settings(
     table: &Table,
     function: &ReadFunction,
     layout: &Layout,
-) -> Settings {
+) -> Result<Settings> {
     let config = &client.config;
     let (auto, wanted) = match options.partitions.unwrap_or(config.partitions) {
         Partitions::Fixed(partitions) => (false, partitions),
@@ -272,17 +273,17 @@ fn settings(
         options.package_size.map(Into::into),
         fetch_size,
         partitions,
-        row_bytes,
+        row_bytes + client.pool()?.reply_row_bytes(reply_row, widest),
         table.row_bytes() + 2 * reply_row,
     );
     let unbounded = fields().any(|field| matches!(field.sap_type, SapType::String | SapType::RawString));
     let sizing = if unbounded { sizing.with_strings() } else { sizing };
-    Settings {
+    Ok(Settings {
         partitions,
         auto,
         groups: layout.groups.len(),
         max_rows: options.max_rows,
         retries: config.retries,
         sizing,
-    }
+    })
 }

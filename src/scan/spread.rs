@@ -42,7 +42,7 @@ impl Spread {
         let mut instances = Instance::list(&|call| client.call(call, stop))?;
         instances.retain(|instance| members.iter().any(|row| row[0] == group && row[1] == instance.name));
         if instances.is_empty() {
-            return Err(Error::communication(format!(
+            return Err(Error::config(format!(
                 "No server of group {group} is running. Choose another, or leave server_group out."
             )));
         }

@@ -2,7 +2,7 @@
 
 use super::Failure;
 use crate::error::{Error, Kind};
-use crate::wire::Fault;
+use crate::wire::{Fault, FaultKind};
 
 /// What to ask a Basis team for, so that `function` may be called.
 pub fn function_authorization(function: &str) -> String {
@@ -29,6 +29,10 @@ pub fn from_fault(kind: Kind, fault: &Fault, message: impl AsRef<str>) -> Error 
 pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
     if lacks_function_authorization(fault) {
         return explain(Failure::Fault(Box::new(fault.clone())), "RFCPING", "log on").into();
+    }
+    // A dump, such as for lack of memory, says nothing about the credentials.
+    if fault.kind == FaultKind::Dump && !fault.key.contains("SIGNON") && !fault.key.contains("LOGON") {
+        return Failure::Unreachable(format!("the logon ended in the short dump {fault}"));
     }
     let message = format!(
         "SAP refused the logon of user {user} to client {client}: {fault}. Check user, password and client, then \

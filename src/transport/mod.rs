@@ -3,6 +3,7 @@
 pub mod advice;
 mod call;
 mod choice;
+mod keepalive;
 pub mod native;
 mod patience;
 mod pool;
@@ -21,6 +22,9 @@ use crate::wire::logon::System;
 pub trait Connector: Send + Sync {
     /// The transport and its version, for people.
     fn name(&self) -> String;
+
+    /// See [`Pool::reply_row_bytes`]. A compressed row counts as nothing.
+    fn reply_row_bytes(&self, width: usize, needed: usize) -> usize;
 
     /// Connects and logs on: to `server`, or else where the configuration says.
     fn open(&self, server: Option<&Server>, patience: &Patience) -> Result<Box<dyn Session>, Failure>;

@@ -1,4 +1,7 @@
 //! The open sessions of one connection: opened once, reused, and never more than the cap.
+//!
+//! Each logon goes alone, and none follows a refusal: a password that is wrong, or has changed meanwhile, locks
+//! the user after five attempts.
 
 use std::time::{Duration, Instant};
 
@@ -7,12 +10,6 @@ use crate::config::{Config, Server};
 use crate::error::{Error, Kind};
 use crate::monitor::Monitor;
 use crate::wire::logon::System;
-
-/// For this long after a logon has worked, others may go side by side. Otherwise each goes alone: a password
-/// that is wrong, or has changed meanwhile, locks the user after five attempts.
-const TRUST: Duration = Duration::from_secs(60);
-/// Even then, fewer than those five go at once.
-const SIDE_BY_SIDE: usize = 4;
 
 pub struct Pool {
     connector: Box<dyn Connector>,
@@ -28,8 +25,7 @@ struct State {
     idle: Vec<(Option<Server>, Box<dyn Session>)>,
     /// Sessions that are idle, in use or being opened.
     open: usize,
-    opening: usize,
-    last_logon: Option<Instant>,
+    opening: bool,
     refusal: Option<Error>,
     system: Option<System>,
 }
@@ -47,7 +43,7 @@ impl Drop for Lease<'_> {
         let mut session = self.session.take();
         session.take_if(|session| std::thread::panicking() || !session.is_alive());
         let mut state = self.pool.state.lock();
-        state.opening -= usize::from(self.opening);
+        state.opening &= !self.opening;
         match session {
             Some(session) if !self.pool.closed.is_set() => state.idle.push((self.server.take(), session)),
             session => {
@@ -74,6 +70,11 @@ impl Pool {
 
     pub fn transport(&self) -> String {
         self.connector.name()
+    }
+
+    /// The memory that a reply takes for each row of `width` characters, of which the first `needed` are wanted.
+    pub fn reply_row_bytes(&self, width: usize, needed: usize) -> usize {
+        self.connector.reply_row_bytes(width, needed)
     }
 
     /// Makes one call on `server`, or else where the configuration says. Waits while the cap is reached.
@@ -124,17 +125,17 @@ impl Pool {
         stop: &Stop,
         work: impl FnOnce(&mut dyn Session) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let mut lease = self.lease(server, stop)?;
-        let session = match lease.session.take() {
-            Some(session) => session,
-            None => {
-                let session = self.log_on(server, stop)?;
+        loop {
+            let mut lease = self.lease(server, stop)?;
+            if lease.opening {
+                lease.session = self.log_on(server, stop)?;
                 lease.opening = false;
-                self.state.update(|state| state.opening -= 1);
-                session
+                self.state.update(|state| state.opening = false);
             }
-        };
-        work(lease.session.insert(session).as_mut())
+            if let Some(session) = &mut lease.session {
+                return work(session.as_mut());
+            }
+        }
     }
 
     /// An idle session, or else the right to open one.
@@ -157,17 +158,18 @@ impl Pool {
                 continue;
             }
             if let Some(refusal) = &state.refusal {
-                return Err(refusal.clone().into());
-            }
-            let trusted = state.last_logon.is_some_and(|at| at.elapsed() < TRUST);
-            if state.opening < if trusted { SIDE_BY_SIDE } else { 1 } {
+                // The sessions that are in use still serve, one after the other.
+                if state.open == state.idle.len() {
+                    return Err(refusal.clone().into());
+                }
+            } else if !state.opening {
                 if state.open == self.cap && !state.idle.is_empty() {
                     state.idle.remove(0);
                     state.open -= 1;
                 }
                 if state.open < self.cap {
                     state.open += 1;
-                    state.opening += 1;
+                    state.opening = true;
                     return Ok(lease(None));
                 }
             }
@@ -175,17 +177,18 @@ impl Pool {
         }
     }
 
-    fn log_on(&self, server: Option<&Server>, stop: &Stop) -> Result<Box<dyn Session>, Failure> {
+    /// `None` if SAP refused the credentials, which is remembered.
+    fn log_on(&self, server: Option<&Server>, stop: &Stop) -> Result<Option<Box<dyn Session>>, Failure> {
         let opened = self.connector.open(server, &Patience::new(self.connect_timeout, stop, &self.closed));
         let mut state = self.state.lock();
         match opened {
             Ok(session) => {
-                state.last_logon = Some(Instant::now());
                 state.system.get_or_insert_with(|| session.system().clone());
-                Ok(session)
+                Ok(Some(session))
             }
             Err(Failure::Fatal(error)) if error.kind == Kind::Logon => {
-                Err(state.refusal.insert(error).clone().into())
+                state.refusal = Some(error);
+                Ok(None)
             }
             Err(Failure::TimedOut(limit)) => Err(Failure::Unreachable(format!(
                 "connecting and logging on timed out after {} s (connect_timeout)",

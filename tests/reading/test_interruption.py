@@ -1,10 +1,12 @@
 """A read leaves Python free: other threads run, Ctrl-C ends it, and so does dropping it."""
 
+import contextlib
 import os
 import signal
 import threading
 import time
 
+import pyarrow as pa
 import pytest
 from waiting import eventually
 
@@ -57,3 +59,24 @@ def test_a_dropped_stream_ends_its_calls(system, connection):
     del batches
     assert eventually(lambda: system.counters["calls_in_flight"] == 0)
     assert (scan.stats["finished"], scan.stats["calls_in_flight"]) == (False, 0)
+
+
+def test_ctrl_c_is_not_lost_in_the_arrow_c_stream(system, connection):
+    thread = when_stalled(system, 1, lambda: os.kill(os.getpid(), signal.SIGINT))
+
+    def swallow_errors():
+        with contextlib.suppress(Exception):
+            pa.table(connection.scan_table("D010TAB"))
+        time.sleep(1)
+
+    with pytest.raises(KeyboardInterrupt):
+        swallow_errors()
+    thread.join()
+
+
+def test_a_stream_that_is_left_early_still_warns_of_its_nulls(system, connection):
+    system.add_table("ZD", {"K": range(50), "D": ["20230231"] * 50}, key="K", types={"D": "DATS"})
+    batches = connection.scan_table("ZD", on_invalid="null", package_size=10).batches()
+    assert next(batches)["D"].null_count == 10
+    with pytest.warns(UserWarning, match="ZD-D"):
+        batches.close()

@@ -62,3 +62,8 @@ def test_a_server_that_dies_gets_none(system, connect):
 def test_an_unknown_group_is_named_with_the_nearest(connect):
     with pytest.raises(erpl.ConfigError, match=f"Did you mean {GROUP}"):
         connect(server_group="parallel_generator").read_table("MARA")
+
+
+@pytest.mark.parametrize(("group", "ok"), [(GROUP, True), ("nobody", False)])
+def test_check_looks_for_the_group(connect, group, ok):
+    assert connect(server_group=group).check().ok is ok

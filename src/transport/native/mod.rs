@@ -33,7 +33,8 @@ pub fn beyond_reach(config: &Config) -> Vec<&str> {
         "client" | "user" | "passwd" | "lang" | "no_compression" => true,
         // These values ask for what this client does anyway.
         "trace" | "delta" | "use_sapgui" | "abap_debug" | "getsso2" => value == "0",
-        "lcheck" => value == "1",
+        // Both transports always log on at once.
+        "lcheck" => true,
         "pcs" => value == "2",
         "codepage" => value == "4103",
         "compression_type" => value.eq_ignore_ascii_case("off"),
@@ -65,6 +66,10 @@ impl Native {
 impl Connector for Native {
     fn name(&self) -> String {
         format!("native (erpl {})", env!("CARGO_PKG_VERSION"))
+    }
+
+    fn reply_row_bytes(&self, width: usize, _: usize) -> usize {
+        if self.logon.opening.compression { 0 } else { 2 * width }
     }
 
     fn open(&self, server: Option<&Server>, patience: &Patience) -> Result<Box<dyn Session>, Failure> {

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
-use crate::transport::{Failure, Patience};
+use crate::transport::{Failure, Patience, keepalive};
 use crate::wire::{WireError, frame};
 
 /// For one address of a host that has several.
@@ -76,6 +76,7 @@ fn dial(target: (String, u16)) -> io::Result<TcpStream> {
         result = result.or_else(|_| TcpStream::connect_timeout(&address, ADDRESS_TIMEOUT));
     }
     let stream = result?;
+    keepalive::enable(&stream);
     stream.set_nodelay(true)?;
     stream.set_read_timeout(Some(Patience::TICK))?;
     stream.set_write_timeout(Some(Patience::TICK))?;

@@ -15,7 +15,7 @@ use crate::wire::text::{padded, units};
 use crate::wire::{Malformed, RowBlock};
 
 /// What the SDK holds for each row, beside its bytes.
-const ROW_OVERHEAD: usize = 128;
+pub const ROW_OVERHEAD: usize = 128;
 
 pub struct Function {
     api: &'static Api,

@@ -71,6 +71,8 @@ impl SdkConnector {
             ));
         }
         let mut parameters = config.parameters.clone();
+        // Otherwise a wrong password would pass for a logon, and fail again with each call.
+        parameters.insert("lcheck".to_owned(), Secret::new("1"));
         let mut default = |name: &str, value| {
             parameters.entry(name.to_owned()).or_insert(Secret::new(value));
         };
@@ -115,6 +117,10 @@ impl SdkConnector {
 impl Connector for SdkConnector {
     fn name(&self) -> String {
         format!("sdk (SAP NW RFC SDK {})", self.sdk.version)
+    }
+
+    fn reply_row_bytes(&self, _: usize, needed: usize) -> usize {
+        2 * needed + function::ROW_OVERHEAD
     }
 
     fn open(&self, server: Option<&Server>, patience: &Patience) -> Result<Box<dyn Session>, Failure> {

@@ -40,7 +40,10 @@ impl Socket {
             .collect();
         // Connections to different peers can share a local port, and then there is no telling which is meant.
         let (peer, stream) = found.pop()?;
-        found.iter().all(|(other, _)| *other == peer).then(|| Self { stream, process: std::process::id() })
+        found.iter().all(|(other, _)| *other == peer).then(|| {
+            crate::transport::keepalive::enable(&stream);
+            Self { stream, process: std::process::id() }
+        })
     }
 
     /// Whether the peer has hung up. The socket's mode is the SDK's too, and so stays as it is.
