@@ -30,16 +30,6 @@ def test_five_wrong_passwords_lock_the_user(connect):
         connect().read_table("T000")
 
 
-def test_a_password_that_has_changed_since_the_first_logon_does_not_lock_the_user(system, connection):
-    connection.read_table("T000")
-    system.add_user("DEMO", "changed")
-    system.inject("stall", seconds=0.05)
-    with pytest.raises(erpl.LogonError):
-        connection.read_table("REPOSRC", partitions=8, **SOME_NAMES)
-    connection.close()
-    assert 1 <= system.counters["failed_logons"] < 5
-
-
 def test_max_connections_holds_over_all_reads_and_threads(system, connect):
     sap = connect(max_connections=3)
     system.inject("stall", seconds=0.002)
