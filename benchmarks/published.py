@@ -9,7 +9,7 @@ PUBLISHED_SECONDS = {1: 94.1, 2: 50.6, 4: 30.0, 8: 21.0, 12: 20.5}
 
 
 def measure(quick: bool) -> Iterator[Figure]:
-    scale = 0.1 if quick else 0.25
+    scale = 0.2 if quick else 1.0
     seconds: dict[tuple[str, int], float] = {}
     with simulator(profile="published", time_scale=scale) as server, reader("native", server) as client:
         for paging in ("offsets", "keys"):

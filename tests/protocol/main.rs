@@ -12,7 +12,9 @@ use std::path::Path;
 fn outside(name: &str) -> Option<Vec<u8>> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/sap");
     if !folder.is_dir() {
-        writeln!(std::io::stderr(), "SKIPPED: a test needs ../shared/sap/{name}").unwrap();
+        std::io::stderr()
+            .write_all(format!("SKIPPED: a test needs ../shared/sap/{name}\n").as_bytes())
+            .unwrap();
         return None;
     }
     Some(std::fs::read(folder.join(name)).unwrap())
