@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 PEER := .venv-peer
+S3 := .venv-s3
 BIN := $(VENV)/bin
 # Each of these is tested in an environment of its own, made from the dependency group of its name.
 TOOLS := spark airflow notebook
@@ -18,7 +19,7 @@ test: $(VENV)/.dev build
 	cargo test --release --locked
 	$(BIN)/pytest -m "not heavy"
 
-test-all: $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
+test-all: $(S3)/bin/weed $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
 	$(BIN)/pytest -m heavy
 	for tool in $(TOOLS); do .venv-$$tool/bin/pytest tests/environments/test_$$tool.py || exit; done
 
@@ -63,3 +64,8 @@ $(PEER)/.ready: pyproject.toml
 
 .venv-actionlint/bin/actionlint:
 	micromamba create --quiet --yes --prefix $(abspath .venv-actionlint) --override-channels -c conda-forge actionlint
+
+# SeaweedFS serves as S3. Without micromamba its tests are skipped, or in CI, fail.
+$(S3)/bin/weed:
+	! command -v micromamba >/dev/null || \
+		micromamba create --quiet --yes --prefix $(abspath $(S3)) --override-channels --channel conda-forge "seaweedfs=4.18"

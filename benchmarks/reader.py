@@ -34,6 +34,10 @@ class Erpl:
     def batches(self, request: Request) -> Iterator[pa.RecordBatch]:
         return self._sap.scan_table(**request, progress=False).batches()
 
+    def parquet(self, request: Request) -> int:
+        table = request.pop("table")
+        return int(self._sap.extract(table, **request, progress=False)[table]["rows"])
+
 
 class Peer:
     """ERPL at its best: no order to keep, and a thread for each partition."""
@@ -67,6 +71,11 @@ class Peer:
     def batches(self, request: Request) -> Iterator[pa.RecordBatch]:
         yield from self.database.sql(self.query(request)).to_arrow_reader(32768)
 
+    def parquet(self, request: Request) -> int:
+        Path(request["path"]).mkdir()
+        target = f"'{request['path']}/rows.parquet' (COMPRESSION zstd, COMPRESSION_LEVEL 1)"
+        return int(self.database.execute(f"COPY ({self.query(request)}) TO {target}").fetchall()[0][0])
+
 
 def _table(reader: Erpl | Peer, request: Request) -> pa.Table:
     return reader.table(request)
@@ -83,7 +92,12 @@ def _stall(reader: Erpl | Peer, request: Request) -> Iterator[pa.RecordBatch]:
     return stream
 
 
-ACTIONS: dict[str, Callable[[Any, Request], Any]] = {"table": _table, "stream": _stream, "stall": _stall}
+ACTIONS: dict[str, Callable[[Any, Request], Any]] = {
+    "table": _table,
+    "stream": _stream,
+    "stall": _stall,
+    "parquet": lambda reader, request: reader.parquet(request),
+}
 
 
 def main() -> None:

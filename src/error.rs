@@ -1,6 +1,7 @@
 //! The one error type. Each kind becomes one Python class.
 
 use std::fmt::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,6 +16,8 @@ pub enum Kind {
     Data,
     Server,
     Communication,
+    /// An extract cannot be stored or resumed.
+    Extract,
     /// The caller stopped the work.
     Cancelled,
     /// A defect in erpl, such as a caught panic.
@@ -91,6 +94,11 @@ impl Error {
         self.details.column = Some(column.to_owned());
         self
     }
+}
+
+/// Turns a panic into an error.
+pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::panicked(&*panic)))
 }
 
 /// Messages quote SAP's text, whose control characters could drive a terminal or end a C string.

@@ -6,6 +6,8 @@
 #[cfg(feature = "python")]
 mod python;
 
+pub mod extract;
+
 pub mod compare;
 
 pub mod scan;

@@ -44,3 +44,11 @@ def sdk_directory() -> Path:
     if not found:
         _missing("SAP's SDK was not found; set SAPNWRFC_HOME, or run `make test-all` on Linux x86-64")
     return found[0].parent
+
+
+def seaweedfs() -> Path:
+    """The program that serves as S3."""
+    program = PEER.with_name(".venv-s3") / "bin" / "weed"
+    if not program.exists():
+        _missing("SeaweedFS is not installed; `make test-all` installs it with micromamba")
+    return program

@@ -13,6 +13,7 @@ from erpl._connection import Connection, connect
 from erpl._core import __version__
 from erpl._default import (
     describe,
+    extract,
     read_pandas,
     read_polars,
     read_table,
@@ -54,6 +55,7 @@ __all__ = [
     "compare",
     "connect",
     "describe",
+    "extract",
     "read_pandas",
     "read_polars",
     "read_table",

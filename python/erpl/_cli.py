@@ -14,7 +14,7 @@ from erpl._commands._examples import EXAMPLES
 from erpl._core import __version__
 from erpl._errors import ConfigError, Error
 
-_COMMANDS = ("demo", "check", "tables", "describe", "read", "simulate", "completion")
+_COMMANDS = ("demo", "check", "tables", "describe", "read", "extract", "verify", "simulate", "completion")
 
 
 def parser() -> argparse.ArgumentParser:

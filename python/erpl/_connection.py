@@ -1,6 +1,8 @@
 """A connection to one SAP system, and the ways to read from it."""
 
 import os
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pyarrow as pa
@@ -8,6 +10,8 @@ import pyarrow as pa
 from erpl import _dictionary, _keywords
 from erpl._check import Report, check
 from erpl._errors import ConfigError
+from erpl._extract import Extract, Reports
+from erpl._extract_keywords import OVERLAP, Tables
 from erpl._extras import require
 from erpl._keywords import ReadKeywords
 from erpl._link import Link
@@ -112,6 +116,42 @@ class Connection:
         from erpl._polars import lazy_frame
 
         return lazy_frame(self.scan_table(table, **keywords))
+
+    def extract(
+        self,
+        tables: Tables,
+        path: str | os.PathLike[str],
+        *,
+        run: str | None = None,
+        watermark: str | Sequence[str] | None = None,
+        overlap: timedelta = OVERLAP,
+        since: date | str | None = None,
+        timezone: str | None = None,
+        deadline: datetime | timedelta | None = None,
+        **keywords: Unpack[ReadKeywords],
+    ) -> Reports:
+        """Write tables as Parquet to `<path>/<TABLE>/<run>/`, so that a run that stops can be resumed.
+
+        It returns when every table is complete, with a report of plain JSON values for each: `finished`, `run`,
+        `path`, `rows`, `files`, `key`, `calls`, `retries`, `seconds`, `watermark` and `error`. Otherwise it raises
+        `ExtractError`, whose `report` says what is done.
+
+        Args:
+            tables: A name, a list of names, or a dict of keywords for each table.
+            path: A local folder, or "s3://bucket/folder".
+            run: The same run resumes, and is not repeated once finished. Default: the table's unfinished run,
+                or else a new one.
+            watermark: Read only the rows changed since the last run, by this DATS, TIMESTAMP, TIMESTAMPL or
+                UTCLONG column, or this pair of a DATS and a TIMS.
+            overlap: How far before the last run's mark to start.
+            since: Where to start if there is no mark yet.
+            timezone: The IANA name of the zone of a DATS and a TIMS.
+            deadline: When to stop, keep what has been read, and raise.
+            **keywords: Those of `read_table`. `partitions` and `fetch_size` hold for all tables together, and
+                `time_as` defaults to "string".
+        """
+        own = {"run": run, "watermark": watermark, "overlap": overlap, "since": since, "timezone": timezone}
+        return Extract(self._link, tables, path, deadline, {**own, **keywords}).run()
 
 
 def connect(url: str | None = None, **options: Any) -> Connection:

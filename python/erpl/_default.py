@@ -1,11 +1,16 @@
 """The default connection, and the functions that use it."""
 
+import os
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Unpack
 
 import pyarrow as pa
 
 from erpl._connection import Connection, connect, environment
 from erpl._errors import ConfigError
+from erpl._extract import Reports
+from erpl._extract_keywords import OVERLAP, Tables
 from erpl._keywords import ReadKeywords
 from erpl._listing import Listing
 from erpl._scan import Scan
@@ -72,3 +77,29 @@ def read_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFra
 def scan_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFrame":
     """`Connection.scan_polars` on the default connection."""
     return default().scan_polars(table, **keywords)
+
+
+def extract(
+    tables: Tables,
+    path: str | os.PathLike[str],
+    *,
+    run: str | None = None,
+    watermark: str | Sequence[str] | None = None,
+    overlap: timedelta = OVERLAP,
+    since: date | str | None = None,
+    timezone: str | None = None,
+    deadline: datetime | timedelta | None = None,
+    **keywords: Unpack[ReadKeywords],
+) -> Reports:
+    """`Connection.extract` on the default connection."""
+    return default().extract(
+        tables,
+        path,
+        run=run,
+        watermark=watermark,
+        overlap=overlap,
+        since=since,
+        timezone=timezone,
+        deadline=deadline,
+        **keywords,
+    )

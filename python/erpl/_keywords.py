@@ -48,7 +48,7 @@ def encode(table: object, keywords: Mapping[str, Any]) -> dict[str, Any]:
     as_text = given.get("as_text", False)
     return {
         "table": table_name(table),
-        "columns": _names("columns", given["columns"]) if "columns" in given else None,
+        "columns": name_list("columns", given["columns"]) if "columns" in given else None,
         "filter": _filters.encode(given["filter"]) if "filter" in given else None,
         "max_rows": whole_number("max_rows", given["max_rows"], 0) if "max_rows" in given else None,
         "partitions": str(given["partitions"]) if "partitions" in given else None,
@@ -62,7 +62,7 @@ def encode(table: object, keywords: Mapping[str, Any]) -> dict[str, Any]:
         "invalid_as_null": _choice(given, "on_invalid", "raise", "null") == "null",
         "as_text": ("all" if as_text else "none")
         if isinstance(as_text, bool)
-        else {"columns": _names("as_text", as_text)},
+        else {"columns": name_list("as_text", as_text)},
         "time_as_text": _choice(given, "time_as", "time", "string") == "string",
         "actual_currency": _choice(given, "currency", "stored", "actual") == "actual",
     }
@@ -90,7 +90,7 @@ def _unknown(name: str) -> str:
     return f"A read has no keyword {name}=. It takes {', '.join(known)}; the rest belongs to erpl.connect()."
 
 
-def _names(keyword: str, value: object) -> list[str]:
+def name_list(keyword: str, value: object) -> list[str]:
     if isinstance(value, str):
         return value.split(",")
     names: list[Any] = list(value) if isinstance(value, Iterable) else [value]

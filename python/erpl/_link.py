@@ -45,12 +45,17 @@ class Link:
             client.close()
 
     def prepare(self, options: _core.Options) -> _core.Scan:
+        with self.logging_on() as client:
+            return client.prepare(options)
+
+    @contextmanager
+    def logging_on(self) -> Iterator[_core.Client]:
         """A refused logon is remembered here too, so that forks and copies do not repeat it and lock the user."""
         if self._refusal is not None:
             raise copy.copy(self._refusal)
         try:
             with self.logging() as client:
-                return client.prepare(options)
+                yield client
         except LogonError as refusal:
             self._refusal = copy.copy(refusal)
             raise

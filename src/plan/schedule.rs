@@ -83,6 +83,8 @@ pub struct Schedule<G> {
     /// Bytes, from a page's first call until it is handed over.
     reserved: HashMap<PageId, usize>,
     held: usize,
+    /// The bytes of `fetch_size` that other reads hold.
+    pub held_elsewhere: usize,
     delivered: usize,
     tickets: u64,
     not_before: Duration,
@@ -100,6 +102,7 @@ impl<G: Keys> Schedule<G> {
             assemblies: HashMap::new(),
             reserved: HashMap::new(),
             held: 0,
+            held_elsewhere: 0,
             delivered: 0,
             tickets: 0,
             not_before: Duration::ZERO,
@@ -117,6 +120,11 @@ impl<G: Keys> Schedule<G> {
     /// The most calls in flight, as things stand.
     pub fn limit(&self) -> usize {
         self.throttle.limit()
+    }
+
+    /// The bytes that this read has reserved.
+    pub fn held(&self) -> usize {
+        self.held + self.flights.values().filter_map(|flight| flight.stale).sum::<usize>()
     }
 
     pub fn knee(&self) -> Option<usize> {
@@ -224,6 +232,11 @@ impl<G: Keys> Schedule<G> {
     /// Frees the column groups of unfinished pages, once the read has been given up.
     pub fn discard(&mut self) {
         self.assemblies.clear();
+    }
+
+    /// With other reads' calls, so many were in flight beside this package, itself included.
+    pub fn crowded(&mut self, ticket: u64, calls: usize) {
+        self.flights.entry(ticket).and_modify(|flight| flight.calls = calls);
     }
 
     pub fn failed(&mut self, ticket: u64, trouble: Trouble, now: Duration) -> Verdict {
@@ -336,7 +349,7 @@ impl<G: Keys> Schedule<G> {
                 enough = missing;
             }
         }
-        let held = self.held + self.flights.values().filter_map(|flight| flight.stale).sum::<usize>();
+        let held = self.held() + self.held_elsewhere;
         let room =
             if held == 0 { usize::MAX } else { sizing.fetch_size.saturating_sub(held) / sizing.row_bytes() };
         Pace {

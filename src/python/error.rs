@@ -17,6 +17,7 @@ impl From<Error> for PyErr {
             Kind::Data => "DataError",
             Kind::Server => "ServerError",
             Kind::Communication => "CommunicationError",
+            Kind::Extract => "ExtractError",
             Kind::Cancelled | Kind::Internal => "Error",
         };
         let raise = |py: Python<'_>| -> PyResult<PyErr> {

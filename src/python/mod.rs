@@ -3,6 +3,7 @@
 mod client;
 mod compare;
 mod error;
+mod extract;
 mod process;
 mod scan;
 mod simulator;
@@ -16,6 +17,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<scan::Scan>()?;
     module.add_class::<scan::Run>()?;
     module.add_class::<compare::Difference>()?;
+    module.add_class::<extract::Extract>()?;
+    module.add_function(wrap_pyfunction!(extract::verify, module)?)?;
     module.add_class::<simulator::Simulator>()?;
     module.add_function(wrap_pyfunction!(client::settle, module)?)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))

@@ -1,12 +1,11 @@
 //! Living in a Python process: forks, signals and the GIL.
 
 use std::mem::ManuallyDrop;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 
 use pyo3::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, guarded};
 use crate::transport::{Patience, Stop};
 
 /// What a forked child inherits without its threads. There it is neither used nor dropped: its locks may be
@@ -42,10 +41,6 @@ impl<T> Drop for ThisProcess<T> {
 /// Runs `work` without the GIL, and turns a panic into an error.
 pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     Ok(py.detach(|| guarded(work))?)
-}
-
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::panicked(&*panic)))
 }
 
 /// Runs `work` on a thread of its own, while this one wakes to let signal handlers run. If one raises, the

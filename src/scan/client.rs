@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::spread::Spread;
-use crate::config::Config;
+use crate::config::{Config, Partitions};
 use crate::dictionary::{ReadFunction, Table};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
@@ -13,6 +13,10 @@ use crate::monitor::Monitor;
 use crate::plan::back_off;
 use crate::transport::{self, Call, Failure, Patience, Pool, Results, Stop, advice};
 use crate::wire::logon::System;
+
+/// The most calls in flight for `partitions="auto"`, unless `max_connections` says otherwise.
+const AUTO_CEILING: usize = 8;
+const MOST_WORKERS: usize = 256;
 
 pub struct Client {
     pub config: Config,
@@ -51,6 +55,16 @@ impl Client {
         }
         let pool = Pool::new(transport::connector(&self.config, &self.journal)?, &self.config);
         Ok(slot.insert(Arc::new(pool)).clone())
+    }
+
+    /// The most calls in flight that this setting allows.
+    pub fn most_calls(&self, partitions: Partitions) -> usize {
+        let cap = self.config.max_connections;
+        let wanted = match partitions {
+            Partitions::Fixed(partitions) => partitions,
+            Partitions::Auto => cap.unwrap_or(AUTO_CEILING),
+        };
+        wanted.min(cap.unwrap_or(MOST_WORKERS)).min(MOST_WORKERS)
     }
 
     pub fn is_closed(&self) -> bool {

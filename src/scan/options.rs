@@ -47,6 +47,9 @@ pub struct Options {
     /// A read that erpl makes for itself, which stays on the server that the user logged on to.
     #[serde(skip)]
     pub is_lookup: bool,
+    /// Its place under a cap that it shares with other reads.
+    #[serde(skip)]
+    pub seat: Option<std::sync::Arc<super::Seat>>,
 }
 
 impl Options {

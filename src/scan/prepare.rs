@@ -15,10 +15,6 @@ use crate::filter::{Condition, Context, KeyColumns, Screen};
 use crate::plan::{KeyRanges, Layout, Offsets, Paging, Piece, Settings, Sizing, Terrain};
 use crate::transport::Stop;
 
-/// The most calls in flight for `partitions="auto"`, unless `max_connections` says otherwise.
-const AUTO_CEILING: usize = 8;
-const MOST_WORKERS: usize = 256;
-
 /// A column that is decoded: one of the result's, or after those, a currency that only scales one.
 #[derive(Debug, Clone)]
 pub(super) struct Output {
@@ -46,7 +42,11 @@ pub struct Scan {
 
 impl Scan {
     pub fn prepare(client: &Arc<Client>, options: Options, stop: &Stop) -> Result<Self> {
-        let mut table = super::describe(client, &options.table, stop)?;
+        Self::plan(client, super::describe(client, &options.table, stop)?, options, stop)
+    }
+
+    /// For a table that has been described.
+    pub fn plan(client: &Arc<Client>, mut table: Table, options: Options, stop: &Stop) -> Result<Self> {
         lookup::settle_client(client, &mut table, stop)?;
         let (outputs, schema) = outputs(&table, &options)?;
         let function = client.function_for(&table, stop)?;
@@ -117,6 +117,21 @@ impl Scan {
     pub fn pieces(&self) -> Vec<Piece> {
         let whole = || (0..self.parts.len()).map(|part| Piece { part, ..Piece::default() }).collect();
         self.options.pieces.clone().unwrap_or_else(whole)
+    }
+
+    /// The WHERE clause for each [`Piece::part`].
+    pub fn parts(&self) -> Vec<String> {
+        self.parts.iter().map(Condition::to_string).collect()
+    }
+
+    /// The columns that the bounds of its pieces refer to.
+    pub fn bounds(&self) -> Vec<String> {
+        self.terrain.columns.fields.iter().map(|field| field.name.clone()).collect()
+    }
+
+    /// Narrows it to what a scan with the same parts and bounds has left.
+    pub fn resume(&mut self, unread: Vec<Piece>, max_rows: Option<usize>) {
+        (self.options.pieces, self.settings.max_rows) = (Some(unread), max_rows);
     }
 
     /// Whether it pages by key, so that it can be split and resumed.
@@ -245,11 +260,8 @@ fn settings(
     layout: &Layout,
 ) -> Result<Settings> {
     let config = &client.config;
-    let (auto, wanted) = match options.partitions.unwrap_or(config.partitions) {
-        Partitions::Fixed(partitions) => (false, partitions),
-        Partitions::Auto => (true, config.max_connections.unwrap_or(AUTO_CEILING)),
-    };
-    let partitions = wanted.min(config.max_connections.unwrap_or(MOST_WORKERS)).min(MOST_WORKERS);
+    let wanted = options.partitions.unwrap_or(config.partitions);
+    let (auto, partitions) = (wanted == Partitions::Auto, client.most_calls(wanted));
     let fields = || layout.groups.iter().flat_map(|group| &group.fields).map(|&column| &table.fields[column]);
     // Two bytes a character cover the Arrow column and the compressed reply. XML is not compressed.
     let xml: usize = layout

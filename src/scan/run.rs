@@ -81,7 +81,7 @@ impl Run {
         let mut state = self.0.state.lock();
         loop {
             if let Some((id, batch)) = state.ready.pop_front() {
-                state.schedule.handed_over(id);
+                self.0.budgeted(&mut state, |schedule| schedule.handed_over(id));
                 self.0.state.notify();
                 return Ok(Poll::Page(id, batch));
             }

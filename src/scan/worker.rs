@@ -9,17 +9,20 @@ use arrow_array::RecordBatch;
 
 use super::fetch::{Fetched, Fetcher};
 use super::flaws::{self, Tally};
+use super::quota::Turn;
 use super::{Event, Stats, diagnose, join};
 use crate::config::Server;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Verdict};
+use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Trouble, Verdict};
 use crate::transport::{Failure, Pool, Stop};
 
 /// The timeline shows the start of a longer read.
 const MOST_EVENTS: usize = 20_000;
 /// An idle worker looks this often whether its connection has been closed.
 const IDLE: Duration = Duration::from_secs(1);
+/// Nothing wakes it when another read frees memory.
+const IDLE_BESIDE_OTHERS: Duration = Duration::from_millis(50);
 
 pub struct State {
     pub schedule: Schedule<Fetched>,
@@ -43,8 +46,8 @@ pub struct Shared {
 impl Shared {
     pub fn work(&self, worker: usize) {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            while let Some((package, in_flight)) = self.next_package()? {
-                if let Some(page) = self.call(worker, &package, in_flight)? {
+            while let Some((package, in_flight, turn)) = self.next_package()? {
+                if let Some(page) = self.call(worker, &package, in_flight, turn)? {
                     self.deliver(page)?;
                 }
             }
@@ -65,25 +68,50 @@ impl Shared {
         self.state.notify();
     }
 
-    fn next_package(&self) -> Result<Option<(Package, usize)>> {
-        let mut state = self.state.lock();
-        while state.error.is_none() {
-            match state.schedule.next(self.started.elapsed())? {
+    /// With the calls in flight, and under a shared cap, the turn for this one.
+    fn next_package(&self) -> Result<Option<(Package, usize, Option<Turn<'_>>)>> {
+        let seat = self.fetcher.scan.options.seat.as_deref();
+        loop {
+            let seat = seat.filter(|_| !self.state.lock().schedule.is_done());
+            let turn = seat.map(|seat| seat.turn(&self.stop)).transpose()?;
+            let mut state = self.state.lock();
+            if state.error.is_some() {
+                return Ok(None);
+            }
+            match self.budgeted(&mut state, |schedule| schedule.next(self.started.elapsed()))? {
                 Next::Call(package) => {
                     let in_flight = state.schedule.in_flight();
                     state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(in_flight);
-                    return Ok(Some((package, in_flight)));
+                    return Ok(Some((package, in_flight, turn)));
                 }
                 Next::Wait(_) if self.fetcher.scan.client.is_closed() => return Err(Error::closed()),
-                Next::Wait(pause) => state = self.state.wait(state, pause.unwrap_or(IDLE).min(IDLE)),
-                Next::Done => break,
+                Next::Wait(pause) => {
+                    drop(turn);
+                    let idle = if state.schedule.held_elsewhere > 0 { IDLE_BESIDE_OTHERS } else { IDLE };
+                    drop(self.state.wait(state, pause.unwrap_or(idle).min(idle)));
+                }
+                Next::Done => return Ok(None),
             }
         }
-        Ok(None)
+    }
+
+    /// Changes the schedule, and keeps its memory in step with the reads that share its budget.
+    pub fn budgeted<T>(&self, state: &mut State, change: impl FnOnce(&mut Schedule<Fetched>) -> T) -> T {
+        let Some(seat) = &self.fetcher.scan.options.seat else { return change(&mut state.schedule) };
+        seat.account(|elsewhere| {
+            state.schedule.held_elsewhere = elsewhere;
+            (change(&mut state.schedule), state.schedule.held())
+        })
     }
 
     /// Returns the page that this package completes.
-    fn call(&self, worker: usize, package: &Package, in_flight: usize) -> Result<Option<Page<Fetched>>> {
+    fn call(
+        &self,
+        worker: usize,
+        package: &Package,
+        in_flight: usize,
+        turn: Option<Turn<'_>>,
+    ) -> Result<Option<Page<Fetched>>> {
         let start = self.started.elapsed();
         let outcome = self.fetch(package);
         let end = self.started.elapsed();
@@ -108,7 +136,7 @@ impl Shared {
             state.stats.rows_skipped += package.query.window.skip() as u64;
             let result = match outcome {
                 Ok(fetched) => state.schedule.answered(package.ticket, fetched, end),
-                Err(failure) => self.retry(state, package, failure).map(|()| None),
+                Err(failure) => self.retry(state, package, failure, turn).map(|()| None),
             };
             // Under the same lock, so that no other worker starts a call after this one has failed for good.
             result.inspect_err(|error| self.fail(state, error.clone()))
@@ -133,9 +161,18 @@ impl Shared {
         )
     }
 
-    fn retry(&self, state: &mut State, package: &Package, failure: Failure) -> Result<()> {
+    fn retry(
+        &self,
+        state: &mut State,
+        package: &Package,
+        failure: Failure,
+        turn: Option<Turn<'_>>,
+    ) -> Result<()> {
         let scan = &self.fetcher.scan;
         let trouble = diagnose::trouble(&failure).filter(|_| state.error.is_none());
+        if let (Some(Trouble::Declined), Some(turn)) = (trouble, turn) {
+            state.schedule.crowded(package.ticket, turn.declined());
+        }
         let verdict =
             trouble.map(|trouble| state.schedule.failed(package.ticket, trouble, self.started.elapsed()));
         let Some(Verdict::Retry(pause)) = verdict else {

@@ -19,6 +19,12 @@ EXAMPLES = {
         erpl read SFLIGHT
         erpl read BKPF --columns BELNR,BUDAT --filter "GJAHR = '2026'" --output bkpf.csv
         erpl read MARA --partitions 4 --output mara.parquet""",
+    "extract": """
+        erpl extract MARA T000 lake --run 2026-12-24 --partitions 4 --deadline 5h30m
+        erpl extract BKPF lake --watermark CPUDT,CPUTM --timezone Europe/Berlin --json""",
+    "verify": """
+        erpl extract SFLIGHT lake
+        erpl verify SFLIGHT lake""",
     "simulate": """
         erpl simulate --generation classic --profile trial
         echo counters | erpl simulate --json --control""",

@@ -1,0 +1,161 @@
+//! The sole right to work on a run. It must end with its process, however that ends.
+//!
+//! In a local folder it is the operating system's lock on a file. In S3 it is an object that the holder keeps
+//! rewriting, and that another process takes over once it has stood still; no two clocks are compared. There the
+//! holder also locks a temporary file, from which a process on the same machine learns its fate at once.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::failed;
+use super::store::Store;
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::transport::{Patience, Stop};
+
+const BEAT: Duration = Duration::from_secs(3);
+const EXPIRY: Duration = Duration::from_secs(20);
+
+pub struct Lease {
+    /// Differs between any two holders.
+    pub token: u64,
+    file: File,
+    remote: Option<Remote>,
+}
+
+struct Remote {
+    object: Arc<Object>,
+    heart: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+}
+
+struct Object {
+    store: Arc<Store>,
+    key: String,
+    own: Monitor<Holder>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Holder {
+    token: u64,
+    beat: u64,
+}
+
+impl Lease {
+    /// `None` if another process holds it.
+    pub fn take(store: &Arc<Store>, key: &str, stop: &Stop) -> Result<Option<Self>> {
+        let token = getrandom::u64().map_err(Error::internal)?;
+        let path = store.local(key).unwrap_or_else(|| witness(token));
+        let Some(file) = lock(&path).map_err(|cause| store.trouble("lock", key, &cause))? else {
+            return Ok(None);
+        };
+        let mut lease = Self { token, file, remote: None };
+        if store.local(key).is_some() {
+            return Ok(Some(lease));
+        }
+        let own = Monitor::new(Holder { token, beat: 0 });
+        let object = Arc::new(Object { store: store.clone(), key: key.to_owned(), own });
+        let remote = lease.remote.insert(Remote { object: object.clone(), heart: None });
+        if !object.acquire(stop)? {
+            return Ok(None);
+        }
+        let (sender, receiver) = mpsc::channel();
+        let beat = move || {
+            while receiver.recv_timeout(BEAT) == Err(mpsc::RecvTimeoutError::Timeout) {
+                // A failure shows at the next checkpoint, which renews it too.
+                let _ = object.renew();
+            }
+        };
+        let thread = std::thread::Builder::new().name("erpl-lease".to_owned()).spawn(beat);
+        remote.heart = Some((sender, thread.map_err(Error::no_thread)?));
+        Ok(Some(lease))
+    }
+
+    /// Fails if this process has been silent for so long that another took over.
+    pub fn confirm(&self) -> Result<()> {
+        match &self.remote {
+            Some(remote) if !remote.object.renew()? => {
+                Err(failed("Another process has taken over this run. Let that one finish."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if let Some(Remote { object, heart }) = self.remote.take() {
+            let is_released = heart.is_none_or(|(sender, thread)| {
+                drop(sender);
+                let _ = thread.join();
+                object.renew().is_ok_and(|own| !own || object.store.delete(&object.key).is_ok())
+            });
+            if is_released {
+                let _ = std::fs::remove_file(witness(self.token));
+            }
+        }
+        // Closing is not enough, since a forked child may have the file open too.
+        let _ = self.file.unlock();
+    }
+}
+
+impl Object {
+    fn acquire(&self, stop: &Stop) -> Result<bool> {
+        let (started, mut first) = (Instant::now(), None);
+        while !stop.is_set() {
+            let Some((content, version)) = self.store.get(&self.key)? else { return self.claim(None) };
+            let holder: Holder = serde_json::from_slice(&content).unwrap_or_default();
+            let witness = witness(holder.token);
+            let has_ended = File::open(&witness).ok().map(|file| file.try_lock().is_ok());
+            if has_ended == Some(false) || *first.get_or_insert(holder.clone()) != holder {
+                return Ok(false);
+            }
+            if has_ended == Some(true) || started.elapsed() > EXPIRY {
+                let is_claimed = self.claim(Some(version))?;
+                let _ = std::fs::remove_file(witness);
+                return Ok(is_claimed);
+            }
+            std::thread::sleep(5 * Patience::TICK);
+        }
+        Err(Error::cancelled())
+    }
+
+    /// A write that was repeated after a lost reply is refused although it worked, so the content decides.
+    fn claim(&self, over: Option<object_store::UpdateVersion>) -> Result<bool> {
+        let own = self.own.lock();
+        let content = serde_json::to_vec(&*own).map_err(Error::internal)?;
+        Ok(self.store.swap(&self.key, content, over)? || self.version_of(own.token)?.is_some())
+    }
+
+    fn renew(&self) -> Result<bool> {
+        let token = self.own.update(|own| {
+            own.beat += 1;
+            own.token
+        });
+        self.version_of(token)?.map_or(Ok(false), |version| self.claim(Some(version)))
+    }
+
+    fn version_of(&self, token: u64) -> Result<Option<object_store::UpdateVersion>> {
+        let is_held =
+            |content: &[u8]| serde_json::from_slice(content).is_ok_and(|held: Holder| held.token == token);
+        Ok(self.store.get(&self.key)?.filter(|(content, _)| is_held(content)).map(|(_, version)| version))
+    }
+}
+
+fn witness(token: u64) -> PathBuf {
+    std::env::temp_dir().join(format!("erpl-{token:016x}.lock"))
+}
+
+fn lock(path: &Path) -> std::io::Result<Option<File>> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    let file = File::options().create(true).truncate(false).write(true).open(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(cause),
+    }
+}

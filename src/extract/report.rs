@@ -1,0 +1,51 @@
+//! How far each table has come.
+
+use serde::Serialize;
+
+use super::ledger::Entry;
+use super::state::RunState;
+use crate::error::Error;
+use crate::scan::Stats;
+
+/// What is safely stored, over all attempts at a run.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Report {
+    pub finished: bool,
+    pub run: Option<String>,
+    pub path: Option<String>,
+    pub rows: usize,
+    pub files: Vec<String>,
+    pub key: Vec<String>,
+    pub calls: u64,
+    pub retries: usize,
+    pub seconds: f64,
+    pub watermark: Option<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Status {
+    pub table: String,
+    pub report: Report,
+    /// Of this attempt's read, from when it has begun.
+    pub stats: Option<Stats>,
+    pub error: Option<Error>,
+}
+
+impl Report {
+    pub(super) fn new(entry: &Entry, state: &RunState, finished: bool) -> Self {
+        let path = entry.store().location(&entry.data());
+        let files = state.files.iter().filter(|_| finished).map(|file| format!("{path}/{}", file.name));
+        Self {
+            finished,
+            run: Some(entry.run.clone()),
+            rows: state.rows(),
+            files: files.collect(),
+            path: finished.then_some(path),
+            key: state.key.clone(),
+            calls: state.calls,
+            retries: state.retries,
+            seconds: state.milliseconds as f64 / 1000.0,
+            watermark: state.watermark.clone().filter(|_| finished),
+        }
+    }
+}

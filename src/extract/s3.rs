@@ -1,0 +1,81 @@
+//! A bucket, as the usual AWS variables describe the way to it.
+
+use std::time::Duration;
+
+use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key};
+use object_store::{ClientConfigKey, RetryConfig};
+
+use crate::error::{Error, Result};
+
+pub fn open(bucket: &str) -> Result<AmazonS3> {
+    // Fails only if it has been installed before.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let refused =
+        |cause| Error::config(format!("The AWS variables for s3://{bucket} are not usable: {cause}."));
+    configured(
+        std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))),
+    )?
+    .with_bucket_name(bucket)
+    .build()
+    .map_err(refused)
+}
+
+/// Without keys, AWS's metadata service is asked for them. That must not happen for another vendor's store.
+fn configured(variables: impl Iterator<Item = (String, String)>) -> Result<AmazonS3Builder> {
+    let retries =
+        RetryConfig { max_retries: 8, retry_timeout: Duration::from_secs(120), ..Default::default() };
+    let mut builder = AmazonS3Builder::new().with_retry(retries);
+    let mut has_profile = false;
+    for (name, value) in
+        variables.filter(|(name, value)| name.starts_with("AWS_") && !value.trim().is_empty())
+    {
+        has_profile |= name == "AWS_PROFILE";
+        if let Ok(key) = name.to_lowercase().parse() {
+            if value.trim().contains(char::is_control) {
+                return Err(Error::config(format!("{name} holds a control character. Set it again.")));
+            }
+            builder = builder.with_config(key, value.trim());
+        }
+    }
+    let endpoint = builder.get_config_value(&Key::S3Endpoint).or(builder.get_config_value(&Key::Endpoint));
+    let has_keys =
+        [Key::AccessKeyId, Key::SecretAccessKey].map(|key| builder.get_config_value(&key).is_some());
+    if has_keys != [true; 2] && (endpoint.is_some() || has_profile || has_keys.contains(&true)) {
+        return Err(Error::config(
+            "Set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. With an endpoint, a profile or one of the two, \
+             erpl looks for credentials nowhere else. For a profile, use `aws configure export-credentials`.",
+        ));
+    }
+    match endpoint.map(|endpoint| reqwest::Url::parse(&endpoint)) {
+        None => Ok(builder),
+        Some(Ok(url)) if matches!(url.scheme(), "http" | "https") && url.password().is_none() => Ok(builder
+            .with_config(Key::Client(ClientConfigKey::AllowHttp), (url.scheme() == "http").to_string())),
+        Some(_) => {
+            Err(Error::config("AWS_ENDPOINT_URL must be http:// or https://, a host, and perhaps a port."))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_accepted(variables: &[(&str, &str)]) -> bool {
+        configured(variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned()))).is_ok()
+    }
+
+    #[test]
+    fn an_endpoint_or_a_key_rules_out_every_other_source_of_credentials() {
+        let (id, secret) = (("AWS_ACCESS_KEY_ID", "a"), ("AWS_SECRET_ACCESS_KEY", "b"));
+        for name in ["AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT"] {
+            let endpoint = (name, "http://127.0.0.1:9000");
+            assert!(is_accepted(&[endpoint, id, secret]));
+            assert!(!is_accepted(&[endpoint]));
+            assert!(!is_accepted(&[endpoint, (id.0, ""), (secret.0, "")]));
+            assert!(!is_accepted(&[(name, "127.0.0.1:9000"), id, secret]));
+        }
+        assert!(!is_accepted(&[id]) && !is_accepted(&[secret]) && !is_accepted(&[("AWS_PROFILE", "x")]));
+    }
+}

@@ -1,0 +1,78 @@
+//! One Parquet file on its way into the store. Only the open row group is in memory.
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+
+use super::state::DataFile;
+use super::store::{Store, Upload};
+use crate::error::{Error, Result};
+
+/// Compressed. A row group also ends at a million rows.
+const ROW_GROUP_BYTES: usize = 32 << 20;
+const FILE_BYTES: usize = 256 << 20;
+/// What the open pages and dictionaries of all columns may take, each.
+const PAGES_BYTES: usize = 16 << 20;
+
+pub struct Writer<'a> {
+    name: String,
+    rows: usize,
+    parquet: ArrowWriter<Chunks>,
+    upload: Upload<'a>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(store: &'a Store, folder: &str, name: String, schema: SchemaRef) -> Result<Self> {
+        let page = (PAGES_BYTES / schema.fields().len()).clamp(32 << 10, 512 << 10);
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_data_page_size_limit(page)
+            .set_dictionary_page_size_limit(page);
+        let parquet = ArrowWriter::try_new(Chunks::default(), schema, Some(properties.build()))
+            .map_err(Error::internal)?;
+        Ok(Self { upload: store.upload(format!("{folder}/{name}"))?, name, rows: 0, parquet })
+    }
+
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.parquet.write(batch).map_err(Error::internal)?;
+        self.rows += batch.num_rows();
+        if self.parquet.in_progress_size() >= ROW_GROUP_BYTES {
+            self.parquet.flush().map_err(Error::internal)?;
+        }
+        self.send()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.parquet.bytes_written() >= FILE_BYTES
+    }
+
+    /// The file is durable afterwards.
+    pub fn finish(mut self) -> Result<DataFile> {
+        self.parquet.finish().map_err(Error::internal)?;
+        self.send()?;
+        self.upload.finish()?;
+        Ok(DataFile { name: self.name, rows: self.rows, bytes: self.parquet.bytes_written() as u64 })
+    }
+
+    fn send(&mut self) -> Result<()> {
+        self.parquet.inner_mut().0.drain(..).try_for_each(|chunk| self.upload.write(chunk))
+    }
+}
+
+/// Not one growing buffer: once a block of many megabytes has been freed, glibc keeps twice that for each thread.
+#[derive(Default)]
+struct Chunks(Vec<Vec<u8>>);
+
+impl std::io::Write for Chunks {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.push(bytes.to_vec());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
