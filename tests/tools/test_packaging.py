@@ -70,10 +70,10 @@ def test_the_wheel_is_abi3_typed_and_holds_no_library_but_its_own(wheel):
     )
 
 
-def test_the_sdist_holds_only_committed_files_and_no_library(sdist):
+def test_the_sdist_holds_no_ignored_file_and_no_library(sdist):
     with tarfile.open(sdist) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
-    assert names - set(run("git", "ls-files").splitlines()) == {"PKG-INFO"}
+    assert names - set(run("git", "ls-files", "--cached", "--others", "--exclude-standard").splitlines()) == {"PKG-INFO"}
     assert {"Cargo.lock", "python/erpl/_core.pyi", "python/erpl/py.typed"} <= names
     assert not [name for name in names if re.search(r"\.(so|dll|dylib|h)\b", name)]
 

@@ -1,0 +1,134 @@
+"""`erpl.airflow.connect` and the example DAG, run by Airflow itself."""
+
+import importlib
+import json
+import os
+import subprocess
+import sys
+import time
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import quote
+
+import pages
+import pyarrow.parquet as pq
+import pytest
+
+import erpl
+from erpl.testing import assert_same_rows
+
+# Airflow needs the alarm signal for its own time-outs.
+pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.timeout(method="thread")]
+EXAMPLE = Path(__file__).parents[2] / "examples" / "airflow_dag.py"
+PASSWORD = "s3cr@t/#?&%+x"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("airflow")
+    (home / "dags").mkdir()
+    (home / "dags" / EXAMPLE.name).write_text(EXAMPLE.read_text())
+    os.environ.update(AIRFLOW_HOME=str(home), AIRFLOW__CORE__LOAD_EXAMPLES="False")
+    subprocess.run([sys.executable, "-m", "airflow", "db", "migrate"], check=True, capture_output=True)
+    sys.path.insert(0, str(home / "dags"))
+    return home
+
+
+@pytest.fixture(autouse=True)
+def _variables(system, monkeypatch, tmp_path):
+    system.add_user("READER", PASSWORD)
+    place = f"127.0.0.1:{system.port}/?sysnr=00&client=001&retries=0&transport=native"
+    monkeypatch.setenv("AIRFLOW_CONN_SAP_PRD", f"sap://READER:{quote(PASSWORD, safe='')}@{place}")
+    monkeypatch.setenv("AIRFLOW_VAR_SAP_LAKE", str(tmp_path))
+
+
+@pytest.fixture
+def example(home, capfd, caplog):
+    """The example's module. Afterwards no output and no log may hold the password."""
+    module = importlib.reload(importlib.import_module(EXAMPLE.stem))
+    module.nightly.get_task("extract").retry_delay = timedelta(0)
+    yield module
+    files = (log.read_text() for log in home.glob("logs/**/*.log"))
+    said = "".join(
+        [*capfd.readouterr(), *(record.getMessage() for record in caplog.get_records("call")), *files]
+    )
+    assert "sap_nightly" in said
+    assert "s3cr" not in said
+
+
+def test_a_task_that_fails_in_mid_table_resumes_and_its_report_passes_through_xcom(
+    example, system, tmp_path, monkeypatch
+):
+    reports, extract = [], erpl.Connection.extract
+
+    def extract_and_note(*arguments, **keywords):
+        reports.append(extract(*arguments, **keywords, package_size=2000))
+        return reports[-1]
+
+    monkeypatch.setattr(erpl.Connection, "extract", extract_and_note)
+    system.inject("drop", table="ACDOCA", after=40, times=1)
+    run = example.nightly.test()
+    tasks = {task.task_id: task for task in run.get_task_instances()}
+    assert (run.state, tasks["extract"].try_number) == ("success", 2)
+    assert [tasks["load"].xcom_pull("load")] == reports
+    columns = example.TABLES["ACDOCA"]["columns"]
+    assert_same_rows(pq.read_table(tmp_path / "ACDOCA"), system.rows("ACDOCA", columns))
+    assert system.counters["rows_delivered"] < 60_000 + 25_000 + 10_000
+
+    assert example.nightly.test().state == "success"
+    assert 0 < reports[1]["ACDOCA"]["rows"] < 1000
+
+
+def test_a_time_out_ends_the_read(example, system):
+    task = example.nightly.get_task("extract")
+    task.execution_timeout, task.retries = timedelta(seconds=5), 0
+    system.inject("stall", table="ACDOCA", after=1)
+    assert example.nightly.test().state == "failed"
+    while system.counters["open_connections"]:
+        time.sleep(0.05)
+    assert system.counters["read_calls"] > 1
+
+
+@pytest.mark.traces
+def test_a_refused_password_is_not_logged(example, system):
+    example.nightly.get_task("extract").retries = 0
+    system.add_user("READER", "another")
+    assert example.nightly.test().state == "failed"
+    assert system.counters["failed_logons"] == 1
+
+
+def test_keywords_beat_a_generic_connection_in_json(system, monkeypatch):
+    stored = {
+        "conn_type": "generic",
+        "host": "127.0.0.1",
+        "port": system.port,
+        "login": "READER",
+        "password": "old",
+    }
+    monkeypatch.setenv("AIRFLOW_CONN_OTHER", json.dumps(stored | {"extra": {"sysnr": "00", "client": "001"}}))
+    with erpl.airflow.connect("other", password=PASSWORD, transport="native") as sap:
+        assert sap.read_table("SFLIGHT").num_rows == 94
+
+
+def test_the_type_demo_names_the_simulator(monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_OTHER", "demo://")
+    with erpl.airflow.connect("other") as sap:
+        assert sap.read_table("SFLIGHT").num_rows == 94
+
+
+def test_a_connection_without_a_host_borrows_none_from_the_environment(system, monkeypatch):
+    monkeypatch.setenv("ERPL_URL", system.url)
+    monkeypatch.setenv("AIRFLOW_CONN_OTHER", json.dumps({"conn_type": "sap", "login": "A", "password": "b"}))
+    with pytest.raises(erpl.ConfigError, match="Airflow connection 'other'"):
+        erpl.airflow.connect("other")
+
+
+def test_a_missing_connection_is_named():
+    with pytest.raises(erpl.ConfigError, match="AIRFLOW_CONN_NOWHERE"):
+        erpl.airflow.connect("nowhere")
+
+
+def test_the_blocks_of_the_docs_run(system, tmp_path):
+    blocks = [block for page in pages.PAGES for block in pages.blocks(page, "airflow")]
+    pages.run([*blocks, ("the recipe's task", "python", "extract.function('first')")], system, tmp_path)
+    assert pq.read_table(tmp_path / "lake" / "MARA").num_rows == 50_000
