@@ -10,7 +10,7 @@ export DATAZOO_DISABLE_TELEMETRY := 1
 # The tools' modules are compiled at their first import, and only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all bench lint lint-workflow build
+.PHONY: demo test test-all test-sources bench lint lint-workflow build
 
 demo: build
 	$(BIN)/erpl demo
@@ -22,6 +22,9 @@ test: $(VENV)/.dev build
 test-all: $(S3)/bin/weed $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
 	$(BIN)/pytest -m heavy
 	for tool in $(TOOLS); do .venv-$$tool/bin/pytest tests/environments/test_$$tool.py || exit; done
+
+test-sources: $(VENV)/.dev build
+	$(BIN)/pytest tests/environments/test_sources.py
 
 bench: $(PEER)/.ready $(VENV)/.dev build
 	$(BIN)/python -m benchmarks $(BENCH)

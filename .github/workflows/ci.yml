@@ -16,7 +16,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 75
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -28,6 +28,7 @@ jobs:
           generate-run-shell: false
       - uses: Swatinem/rust-cache@v2
       - run: .ci/run
+      - run: make test-sources
 
   wheel:
     strategy:

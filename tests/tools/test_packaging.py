@@ -1,57 +1,25 @@
-"""The wheel, the sdist and a git URL, each installed in a fresh environment outside the checkout."""
+"""What the wheel and the sdist hold."""
 
 import email
-import os
 import re
-import subprocess
 import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
+from installs import assert_installs_and_runs, build, run
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(900)]
-ROOT = Path(__file__).parents[2]
-HEADLINE = "import erpl; print(erpl.read_table('REPOSRC', columns=['PROGNAME'], partitions=8).num_rows, erpl.__file__)"
-
-
-def run(*command, cwd=ROOT, **variables):
-    # With the checkout's build folder, only this crate is compiled again.
-    environment = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target"), **variables}
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    run(
-        sys.executable,
-        "-m",
-        "maturin",
-        "build",
-        "--release",
-        "--locked",
-        "-i",
-        sys.executable,
-        "--out",
-        folder,
-    )
-    return next(folder.iterdir())
+    return build(tmp_path_factory.mktemp("wheel"), "build", "--release", "--locked", "-i", sys.executable)
 
 
-@pytest.fixture(scope="module")
-def sdist(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sdist")
-    run(sys.executable, "-m", "maturin", "sdist", "--out", folder)
-    return next(folder.iterdir())
-
-
-@pytest.fixture
-def git_url():
-    return f"git+{ROOT.as_uri()}"
+def test_the_wheel_runs_the_headline_read_and_the_demo(wheel, tmp_path):
+    assert_installs_and_runs(wheel, tmp_path)
 
 
 def test_the_wheel_is_abi3_typed_and_holds_no_library_but_its_own(wheel):
@@ -70,32 +38,15 @@ def test_the_wheel_is_abi3_typed_and_holds_no_library_but_its_own(wheel):
     )
 
 
-def test_the_sdist_holds_no_ignored_file_and_no_library(sdist):
-    with tarfile.open(sdist) as archive:
+def test_the_sdist_holds_no_ignored_file_and_no_library(tmp_path):
+    with tarfile.open(build(tmp_path, "sdist")) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
-    assert names - set(run("git", "ls-files", "--cached", "--others", "--exclude-standard").splitlines()) == {"PKG-INFO"}
+    assert names - set(run("git", "ls-files", "--cached", "--others", "--exclude-standard").splitlines()) == {
+        "PKG-INFO"
+    }
     assert {"Cargo.lock", "python/erpl/_core.pyi", "python/erpl/py.typed"} <= names
     assert not [name for name in names if re.search(r"\.(so|dll|dylib|h)\b", name)]
 
 
 def test_the_stubs_match_the_compiled_module():
     run(sys.executable, "-m", "mypy.stubtest", "erpl._core", "--mypy-config-file", "pyproject.toml")
-
-
-@pytest.mark.parametrize("source", ["wheel", "sdist", "git_url"])
-def test_a_fresh_install_runs_the_headline_read_and_the_demo(source, request, tmp_path):
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
-    python = tmp_path / "bin" / "python"
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        python,
-        "install",
-        "--no-compile",
-        request.getfixturevalue(source),
-    )
-    assert run(python, "-c", HEADLINE, cwd=tmp_path, ERPL_URL="demo://").startswith(f"2870000 {tmp_path}")
-    assert "partitions=8" in run(python.with_name("erpl"), "demo", "--max-rows", "20000", cwd=tmp_path)
-    run(python, "-c", "import importlib.util; assert importlib.util.find_spec('_erpl_pytest')", cwd=tmp_path)
