@@ -32,10 +32,10 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _help(name: str, description: str) -> dict[str, Any]:
-    examples = textwrap.indent(textwrap.dedent(EXAMPLES.get(name, "")), "  ")
+    examples = textwrap.indent(textwrap.dedent(EXAMPLES[name]), "  ")
     return {
         "description": description,
-        "epilog": examples and f"examples:{examples}",
+        "epilog": f"examples:{examples}",
         "formatter_class": argparse.RawDescriptionHelpFormatter,
     }
 

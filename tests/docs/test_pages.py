@@ -5,19 +5,14 @@ import pytest
 
 from erpl import _cli
 
+pytestmark = pytest.mark.heavy
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        pytest.param(page, marks=[pytest.mark.heavy] * (page.name != "README.md"), id=page.name)
-        for page in pages.PAGES
-    ],
-)
+
+@pytest.mark.parametrize("page", pages.PAGES, ids=lambda page: page.name)
 def test_every_block_of_a_page_runs(page, system, tmp_path):
     pages.run(pages.blocks(page), system, tmp_path)
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize("command", ["", *_cli._COMMANDS])
 def test_the_examples_of_help_run(command, system, tmp_path, capsys):
     with pytest.raises(SystemExit):
@@ -36,7 +31,6 @@ def test_a_block_that_names_a_host_reads_the_simulator(system, tmp_path):
     ("language", "code"),
     [("python", "1 / 0"), ("sh", "make nothing\ntrue"), ("sh", "pip install 'erpl-arrow[no]'")],
 )
-@pytest.mark.heavy
 def test_a_wrong_block_fails(language, code, system, tmp_path):
     with pytest.raises(AssertionError, match="Running page"):
         pages.run([("page", language, code)], system, tmp_path)
