@@ -117,8 +117,10 @@ def test_the_demo_starts_again_in_each_task(spark, filter, rows):
 
 @pytest.mark.traces
 def test_a_wrong_password_is_tried_once_and_starts_no_task(spark, system):
-    with pytest.raises(erpl.LogonError):
-        erpl.spark.read(spark, system.connect(passwd="wrong").scan_table("BKPF"), tasks=8)
+    scan = system.connect(passwd="wrong").scan_table("BKPF")
+    for _ in range(2):
+        with pytest.raises(erpl.LogonError):
+            erpl.spark.read(spark, scan, tasks=8)
     assert system.counters["failed_logons"] == 1
 
 
