@@ -87,6 +87,14 @@ impl Check<'_> {
             Some(function) => self.look_ups(&function)?,
             None => false,
         };
+        if may_read {
+            let ask = Call::new("RFC_SIMULATE_AUTH_CHECK").text("IV_FM", 30, "EM_GET_NUMBER_OF_ENTRIES");
+            self.function(
+                ask,
+                Status::Note,
+                "extracts of several tables, each of which otherwise leaves a short dump",
+            )?;
+        }
         if may_read && self.client.config.server_group.is_some() {
             self.function(Call::new("TH_SERVER_LIST"), Status::Failed, "server_group")?;
             self.function(Call::new("TH_WPINFO"), Status::Note, "server_group to keep work processes free")?;

@@ -58,6 +58,14 @@ def test_tables_that_reads_can_do_without_are_notes(system, connection):
 
 
 @pytest.mark.traces
+def test_the_right_that_spares_extracts_a_dump_is_asked_for(system, connection):
+    system.deny(functions="RFC_SIMULATE_AUTH_CHECK")
+    report = connection.check()
+    assert report.ok
+    assert "RFC_NAME RFC_SIMULATE_AUTH_CHECK" in str(report)
+
+
+@pytest.mark.traces
 def test_what_a_server_group_needs_is_tried_only_if_there_is_one(system, connect):
     system.deny(functions="TH_*", tables="RZLLITAB")
     assert connect().check().ok
