@@ -66,7 +66,8 @@ class Peer:
         return f"SELECT * FROM sap_read_table({arguments}{columns})"
 
     def table(self, request: Request) -> pa.Table:
-        return pa.table(self.database.sql(self.query(request)))
+        # Through the C stream, DuckDB would hold its partitions back.
+        return self.database.sql(self.query(request)).to_arrow_table()
 
     def batches(self, request: Request) -> Iterator[pa.RecordBatch]:
         yield from self.database.sql(self.query(request)).to_arrow_reader(32768)
