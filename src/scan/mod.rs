@@ -16,6 +16,7 @@ mod options;
 mod prepare;
 mod quota;
 mod recover;
+mod reply;
 mod run;
 mod spread;
 mod stats;

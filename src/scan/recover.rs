@@ -4,7 +4,7 @@
 //! rows of a reply together. A value is accepted only from one reply that shows both: that the row has these
 //! leading digits, and its others. What is not found keeps its flaw.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -12,20 +12,74 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, DecimalType, Int16Type, Int32Type, Int64Type};
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, StringArray};
 
-use crate::decode::{Decoded, Flaw};
-use crate::dictionary::{Field, SapType};
+use super::fetch::{Fetched, Fetcher, Recipe};
+use super::prepare::Output;
+use crate::decode::{Column, Decoded, Flaw};
+use crate::dictionary::{Caller, Field, RowSkips, SapType};
 use crate::error::Error;
 use crate::filter::{Condition, Literal, Screen};
+use crate::plan::ColumnGroup;
 use crate::transport::Failure;
 
 /// The first digits of this century's time stamps. SAP cuts every TIMESTAMPL, so these are tried first.
 const CENTURY: i128 = 20;
+const KEY_VALUES_A_CALL: usize = 100;
 
 /// What tells a row with a cut value from the others: its key, and the rest of that value.
-pub type Mark = (Vec<String>, String);
+type Mark = (Vec<String>, String);
+
+impl Fetcher {
+    /// Finds the digits that classic DATA has cut, in calls that select among the same rows.
+    pub(super) fn recover(
+        &self,
+        fetched: &mut Fetched,
+        condition: &Condition,
+        window: RowSkips,
+        caller: Caller<'_>,
+    ) -> Result<(), Failure> {
+        // A full reply is any part of its range. It is thrown away unless it ends a read with `max_rows`.
+        let is_whole = window.count() == 0 || fetched.rows < window.count();
+        if !is_whole && self.scan.options.max_rows.is_none() {
+            return Ok(());
+        }
+        for (output, column) in &mut fetched.columns {
+            let Output { position, column: Column { field, .. }, .. } = &self.scan.outputs[*output];
+            if column.flaws.is_empty() || !field.sap_type.is_fixed_point() {
+                continue;
+            }
+            let mut rows: Vec<_> = marked(&fetched.keys, &column.flaws).into_iter().collect();
+            rows.sort_by_key(|(_, row)| *row);
+            let scopes = if is_whole { vec![(condition.clone(), &rows[..])] } else { self.by_key(&rows) };
+            let fields: BTreeSet<_> = self.scan.layout.key.iter().chain([position]).copied().collect();
+            let group = ColumnGroup { fields: fields.into_iter().collect(), et_data: false };
+            let recipe = Recipe::new(&self.scan, &group, vec![*output]);
+            let mut found = HashMap::new();
+            for (scope, rows) in scopes {
+                let select = |narrower| {
+                    let reply =
+                        self.select(&recipe, &Condition::all([scope.clone(), narrower]), window, caller)?;
+                    Ok(marked(&reply.keys, &reply.columns[0].1.flaws))
+                };
+                Search { field, select: &select }.run(rows, &mut found)?;
+            }
+            mend(column, &found);
+        }
+        Ok(())
+    }
+
+    /// Conditions that each select some of the rows by their keys, and no others.
+    fn by_key<'a>(&self, rows: &'a [(Mark, usize)]) -> Vec<(Condition, &'a [(Mark, usize)])> {
+        let columns = &self.scan.terrain.columns;
+        let scope = |rows: &'a [(Mark, usize)]| {
+            let keys: Vec<_> = rows.iter().filter_map(|((key, _), _)| columns.equal_to(key)).collect();
+            (!keys.is_empty()).then(|| (Condition::any(keys), rows))
+        };
+        rows.chunks((KEY_VALUES_A_CALL / columns.fields.len().max(1)).max(1)).filter_map(scope).collect()
+    }
+}
 
 /// The rows of a column that SAP has marked with `*`. One that looks like another is left out.
-pub fn marked(keys: &[StringArray], flaws: &[Flaw]) -> HashMap<Mark, usize> {
+fn marked(keys: &[StringArray], flaws: &[Flaw]) -> HashMap<Mark, usize> {
     let mut rows = HashMap::new();
     for flaw in flaws.iter().filter(|flaw| flaw.text.starts_with('*')) {
         let key = keys.iter().map(|column| column.value(flaw.row).to_owned()).collect();
@@ -34,10 +88,10 @@ pub fn marked(keys: &[StringArray], flaws: &[Flaw]) -> HashMap<Mark, usize> {
     rows.into_iter().filter_map(|(mark, row)| Some((mark, row?))).collect()
 }
 
-pub struct Search<'a> {
-    pub field: &'a Field,
+struct Search<'a> {
+    field: &'a Field,
     /// The marked rows, of those that are searched, that also meet a condition.
-    pub select: &'a dyn Fn(Condition) -> Result<HashMap<Mark, usize>, Failure>,
+    select: &'a dyn Fn(Condition) -> Result<HashMap<Mark, usize>, Failure>,
 }
 
 /// Values of one sign, of which as many digits are left.
@@ -51,7 +105,7 @@ struct Side {
 
 impl Search<'_> {
     /// Adds the values of `rows` to `found`, without their decimal point.
-    pub fn run(&self, rows: &[(Mark, usize)], found: &mut HashMap<usize, i128>) -> Result<(), Failure> {
+    fn run(&self, rows: &[(Mark, usize)], found: &mut HashMap<usize, i128>) -> Result<(), Failure> {
         for sign in [1, -1] {
             // A slot of one character does not even show the sign.
             let has_sign = |text: &str| text == "*" || text.ends_with('-') == (sign < 0);
@@ -133,7 +187,7 @@ fn digits(text: &str) -> impl Iterator<Item = u32> {
 }
 
 /// Puts the values that were found in place of their nulls.
-pub fn mend(column: &mut Decoded, found: &HashMap<usize, i128>) {
+fn mend(column: &mut Decoded, found: &HashMap<usize, i128>) {
     let kinds = [filled::<Decimal128Type>, filled::<Int16Type>, filled::<Int32Type>, filled::<Int64Type>];
     if let Some(array) = kinds.iter().find_map(|fill| fill(&column.array, found)) {
         column.flaws.retain(|flaw| array.is_null(flaw.row));
