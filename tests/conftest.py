@@ -1,12 +1,19 @@
 """Fixtures. A test that asks for `connect` or `connection` runs on both transports in `make test-all`."""
 
 import os
+import signal
 
 import pytest
 from outside import sdk_directory
 
 import erpl
 from erpl.testing import Simulator
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_works():
+    """A shell starts background jobs with SIGINT ignored, and their children would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
