@@ -148,6 +148,11 @@ pub trait Paging: Send {
     /// Whether `next` has nothing to offer, at any pace, until another reply comes.
     fn is_idle(&self) -> bool;
 
+    /// Whether a step in flight has turned out to lie past the table's end.
+    fn is_past_the_end(&self, _: PageId) -> bool {
+        false
+    }
+
     /// All pages, in key order.
     fn order(&self) -> Vec<PageId>;
 

@@ -155,6 +155,11 @@ impl Paging for Offsets {
         self.waiting.is_empty()
     }
 
+    fn is_past_the_end(&self, id: PageId) -> bool {
+        let span = self.spans[id];
+        self.pieces[span.piece].1.end.is_some_and(|end| span.skip >= end)
+    }
+
     fn order(&self) -> Vec<PageId> {
         self.spans.order().collect()
     }

@@ -142,11 +142,19 @@ impl<G: Keys> Schedule<G> {
 
     /// Whether every page has been joined.
     pub fn is_done(&self) -> bool {
-        let drained = self.flights.is_empty()
-            && self.queued.is_empty()
-            && self.assemblies.is_empty()
-            && self.paging.is_idle();
-        drained || self.settings.max_rows == Some(self.delivered)
+        (self.flights.is_empty() && self.has_only_flights_left())
+            || self.settings.max_rows == Some(self.delivered)
+    }
+
+    /// Whether calls are in flight, and the read needs none of them.
+    pub fn waits_in_vain(&self) -> bool {
+        let is_vain = |flight: &Flight| flight.stale.is_some() || self.paging.is_past_the_end(flight.step.id);
+        !self.flights.is_empty()
+            && (self.is_done() || (self.has_only_flights_left() && self.flights.values().all(is_vain)))
+    }
+
+    fn has_only_flights_left(&self) -> bool {
+        self.queued.is_empty() && self.assemblies.is_empty() && self.paging.is_idle()
     }
 
     pub fn next(&mut self, now: Duration) -> Result<Next> {

@@ -39,6 +39,8 @@ impl Run {
             ready: VecDeque::new(),
             error: None,
             workers,
+            in_vain_since: None,
+            has_let_go: false,
             stats: Stats { paging: if scan.by_offsets { "offsets" } else { "keys" }, ..Stats::default() },
             events: Vec::new(),
             tally: Default::default(),

@@ -12,7 +12,7 @@ use super::flaws::{self, Tally};
 use super::quota::Turn;
 use super::{Event, Stats, diagnose, join};
 use crate::config::Server;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::monitor::Monitor;
 use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Trouble, Verdict};
 use crate::transport::{Failure, Pool, Stop};
@@ -23,6 +23,9 @@ const MOST_EVENTS: usize = 20_000;
 const IDLE: Duration = Duration::from_secs(1);
 /// Nothing wakes it when another read frees memory.
 const IDLE_BESIDE_OTHERS: Duration = Duration::from_millis(50);
+/// Calls that the read turns out not to need, such as windows past the table's end, get this long to end.
+/// Cancelling one costs its session, but with offsets each walks the whole table.
+const GRACE: Duration = Duration::from_secs(1);
 
 pub struct State {
     pub schedule: Schedule<Fetched>,
@@ -30,6 +33,10 @@ pub struct State {
     /// The first failure, which is the cause of any others.
     pub error: Option<Error>,
     pub workers: usize,
+    /// Since when only calls that it does not need have been left.
+    pub in_vain_since: Option<Instant>,
+    /// Those have been cancelled, which is no failure.
+    pub has_let_go: bool,
     pub stats: Stats,
     pub events: Vec<Event>,
     pub tally: Tally,
@@ -54,8 +61,9 @@ impl Shared {
             Ok(())
         }));
         self.state.update(|state| {
-            if let Err(error) = outcome.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
-                self.fail(state, error);
+            match outcome.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
+                Err(error) if !(state.has_let_go && error.kind == Kind::Cancelled) => self.fail(state, error),
+                _ => {}
             }
             state.workers -= 1;
             state.stats.seconds = self.started.elapsed().as_secs_f64();
@@ -75,8 +83,19 @@ impl Shared {
             let seat = seat.filter(|_| !self.state.lock().schedule.is_done());
             let turn = seat.map(|seat| seat.turn(&self.stop)).transpose()?;
             let mut state = self.state.lock();
-            if state.error.is_some() {
+            if state.error.is_some() || state.has_let_go {
                 return Ok(None);
+            }
+            if state.schedule.waits_in_vain() {
+                drop(turn);
+                match GRACE.checked_sub(state.in_vain_since.get_or_insert_with(Instant::now).elapsed()) {
+                    Some(rest) => drop(self.state.wait(state, rest)),
+                    None => {
+                        state.has_let_go = true;
+                        self.stop.set();
+                    }
+                }
+                continue;
             }
             match self.budgeted(&mut state, |schedule| schedule.next(self.started.elapsed()))? {
                 Next::Call(package) => {
@@ -135,6 +154,7 @@ impl Shared {
             }
             state.stats.rows_skipped += package.query.window.skip() as u64;
             let result = match outcome {
+                _ if state.has_let_go => Ok(None),
                 Ok(fetched) => state.schedule.answered(package.ticket, fetched, end),
                 Err(failure) => self.retry(state, package, failure, turn).map(|()| None),
             };
