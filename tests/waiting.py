@@ -3,8 +3,10 @@
 import time
 
 
-def eventually(condition, seconds=20):
+def eventually(condition, seconds=60):
+    """Returns the condition's value once that is true, and fails if it does not come."""
     deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return condition()
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.002)
+    return value

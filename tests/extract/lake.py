@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from waiting import eventually
 
 import erpl
 from erpl.testing import assert_same_rows
@@ -47,11 +48,6 @@ def half_finished(system, path, table="ZITEMS", **keywords):
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def eventually(condition):
-    while not condition():
-        time.sleep(0.002)
 
 
 def start(url, *arguments, before=None, **keywords):

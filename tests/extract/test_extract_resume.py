@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pyarrow.parquet as pq
 import pytest
-from lake import add_items, eventually, half_finished, rows_of, start, survive_kills
+from lake import add_items, half_finished, rows_of, start, survive_kills
+from waiting import eventually
 
 import erpl
 from erpl.testing import assert_same_rows

@@ -8,8 +8,9 @@ from datetime import timedelta
 
 import pyarrow.parquet as pq
 import pytest
-from lake import add_items, eventually, half_finished, start, survive_kills
+from lake import add_items, half_finished, start, survive_kills
 from seaweed import BUCKET, KEY, SECRET, Seaweed
+from waiting import eventually
 
 import erpl
 from erpl._cli import main
