@@ -36,6 +36,12 @@ pub struct SdkConnector {
     context: Context,
 }
 
+/// The SDK allocates each row on its own, and glibc would hand a reply's memory back to the system after each
+/// call, only to fault it in again for the next. Having freed one large block, it keeps up to twice as much.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
+}
+
 impl SdkConnector {
     pub fn new(sdk: &'static Sdk, config: &Config, journal: &Journal) -> Result<Self> {
         let text = |name| config.parameter(name).unwrap_or_default();
@@ -51,6 +57,7 @@ impl SdkConnector {
             );
         }
         sdk.allow_for_logon(config.connect_timeout);
+        keep_freed_memory();
         if !matches!(text("trace"), "" | "0") {
             let refused =
                 |error: Box<_>| Error::config(format!("SAP's SDK cannot trace: {}.", context.words(&error)));
