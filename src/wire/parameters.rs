@@ -10,6 +10,8 @@ const XML_PIECE_LEN: usize = 1024;
 /// Rows may lack their alignment padding, which is less than this.
 const MAX_END_PADDING: usize = 16;
 const MAX_PARAMETERS: usize = 1024;
+/// A length that the peer announces is believed only so far.
+const MAX_RESERVED: usize = 16 << 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Parameters {
@@ -81,6 +83,14 @@ fn deep_name(xml: &[u8]) -> &[u8] {
     &rest[..rest.iter().position(|byte| b">/ ".contains(byte)).unwrap_or(rest.len())]
 }
 
+/// A stream's header tells about how long it is. Growing by doubling would leave as much again in each worker's heap.
+fn begin_stream(piece: &[u8]) -> Vec<u8> {
+    let announced = word(piece, 1).map_or(0, |length| length as usize).min(MAX_RESERVED);
+    let mut stream = Vec::with_capacity(announced + 2 * piece.len());
+    stream.extend_from_slice(piece);
+    stream
+}
+
 /// Builds [`Parameters`] from records, and checks that each table is whole.
 #[derive(Default)]
 pub(super) struct Collector {
@@ -97,7 +107,9 @@ impl Collector {
                 let table = self.table()?;
                 match &mut table.rows {
                     Rows::Compressed(stream) => stream.extend_from_slice(value),
-                    Rows::Plain(rows) if rows.is_empty() => table.rows = Rows::Compressed(value.to_vec()),
+                    Rows::Plain(rows) if rows.is_empty() => {
+                        table.rows = Rows::Compressed(begin_stream(value))
+                    }
                     Rows::Plain(_) => return malformed("a table has both plain and compressed rows"),
                 }
                 return Ok(());
