@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import erpl
-from erpl.testing import Simulator, assert_same_rows
+from erpl.testing import assert_same_rows
 
 PARTITIONS = [1, 2, 4, 8, 12]
 pagings = pytest.mark.parametrize("paging", ["keys", "offsets"])
@@ -111,15 +111,3 @@ def settle(system):
     while before != (now := system.counters["calls"]):
         before = now
         time.sleep(0.5)
-
-
-def test_windows_past_the_end_are_not_waited_for(transport):
-    # The one work process takes 0.3 s for each call, and 20 windows are asked for where one is left.
-    with (
-        Simulator(work_processes=1, profile="wan", time_scale=7) as system,
-        system.connect(**transport) as sap,
-    ):
-        scan = sap.scan_table("SFLIGHT", paging="offsets", package_size=50, partitions=20)
-        assert_same_rows(scan, system.rows("SFLIGHT"))
-        assert (scan.stats["finished"], scan.stats["retries"]) == (True, 0)
-        assert sum(call["skip"] > 0 and call["outcome"] == "ok" for call in system.calls) < 20

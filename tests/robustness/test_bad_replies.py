@@ -2,6 +2,7 @@
 
 import itertools
 import struct
+import threading
 import time
 import zlib
 
@@ -184,3 +185,22 @@ def test_something_that_is_not_sap_is_named_at_the_hello(system, relay):
         pytest.raises(erpl.CommunicationError, match=r"SSH-.*not SAP"),
     ):
         sap.read_table("T000")
+
+
+def test_a_window_past_the_end_is_not_waited_for(system, relay):
+    held, released = threading.Event(), threading.Event()
+
+    def hold(reply):
+        held.set()
+        released.wait(120)
+        return []
+
+    # The last page takes long enough for the window after it, with ROWSKIPS 100, to be asked for.
+    system._configure(profile="wan", time_scale=10)
+    relay.marker, relay.spoil = b"\x02\x03\x00\x04" + struct.pack("<i", 100), hold
+    with system.connect(gwserv=relay.port, timeout=60, retries=0) as sap:
+        scan = sap.scan_table("SFLIGHT", paging="offsets", package_size=50, partitions=2)
+        assert erpl.compare(scan, system.rows("SFLIGHT")).equal
+    assert held.is_set()
+    assert scan.stats["finished"]
+    released.set()
