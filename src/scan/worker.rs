@@ -1,7 +1,6 @@
 //! A worker's flat loop: take the next package, call SAP, decode, report. Workers never take the GIL.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,7 +11,7 @@ use super::flaws::{self, Tally};
 use super::quota::Turn;
 use super::{Event, Stats, diagnose, join};
 use crate::config::Server;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Kind, Result, guarded};
 use crate::monitor::Monitor;
 use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Trouble, Verdict};
 use crate::transport::{Failure, Pool, Stop};
@@ -52,16 +51,16 @@ pub struct Shared {
 
 impl Shared {
     pub fn work(&self, worker: usize) {
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
+        let outcome = guarded(|| {
             while let Some((package, in_flight, turn)) = self.next_package()? {
                 if let Some(page) = self.call(worker, &package, in_flight, turn)? {
                     self.deliver(page)?;
                 }
             }
             Ok(())
-        }));
+        });
         self.state.update(|state| {
-            match outcome.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
+            match outcome {
                 Err(error) if !(state.has_let_go && error.kind == Kind::Cancelled) => self.fail(state, error),
                 _ => {}
             }
