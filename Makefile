@@ -5,12 +5,15 @@ S3 := .venv-s3
 BIN := $(VENV)/bin
 # Each of these is tested in an environment of its own, made from the dependency group of its name.
 TOOLS := spark airflow notebook
+CARGO_FUZZ := fuzz/target/tools/bin/cargo-fuzz
+FUZZ ?= $(basename $(notdir $(wildcard fuzz/src/bin/*.rs)))
+FUZZ_SECONDS ?= 600
 
 export DATAZOO_DISABLE_TELEMETRY := 1
 # The tools' modules are compiled at their first import, and only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-sources bench lint lint-workflow build
+.PHONY: demo test test-all test-sources bench fuzz lint lint-workflow build
 
 demo: build
 	$(BIN)/erpl demo
@@ -29,9 +32,16 @@ test-sources: $(VENV)/.dev build
 bench: $(PEER)/.ready $(VENV)/.dev build
 	$(BIN)/python -m benchmarks $(BENCH)
 
+fuzz: $(FUZZ:%=fuzz-%)
+
+# RUSTC_BOOTSTRAP lets a stable compiler use AddressSanitizer.
+fuzz-%: $(CARGO_FUZZ)
+	cd fuzz && RUSTC_BOOTSTRAP=1 $(abspath $<) run $* --debug-assertions --codegen-units 16 \
+		--features libfuzzer-sys/link_libfuzzer -- -max_total_time=$(FUZZ_SECONDS) -timeout=60 -print_final_stats=1
+
 lint: $(VENV)/.dev
-	cargo fmt --check
-	cargo clippy --release --locked --all-targets --all-features -- -D warnings
+	cargo fmt --all --check
+	cargo clippy --release --locked --workspace --all-targets --all-features -- -D warnings
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -67,6 +77,9 @@ $(PEER)/.ready: pyproject.toml
 
 .venv-actionlint/bin/actionlint:
 	micromamba create --quiet --yes --prefix $(abspath .venv-actionlint) --override-channels -c conda-forge actionlint
+
+$(CARGO_FUZZ):
+	cargo install cargo-fuzz --locked --debug --root fuzz/target/tools
 
 # SeaweedFS serves as S3. Without micromamba its tests are skipped, or in CI, fail.
 $(S3)/bin/weed:

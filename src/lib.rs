@@ -28,7 +28,7 @@ pub mod simulator;
 
 pub mod wire;
 
-mod cpu;
+pub mod cpu;
 
 pub mod error;
 pub mod journal;

@@ -51,7 +51,10 @@ pub fn destination(name: &str, environment: &BTreeMap<String, String>) -> Result
 /// The text with `\n` for every kind of line end, and U+FFFD for bytes of an unknown encoding.
 fn read(path: &Path) -> std::io::Result<String> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(std::io::Error::other(format!("it exceeds the limit of {} MiB", MAX_BYTES >> 20)));
+    }
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
@@ -87,8 +90,8 @@ fn sections(text: &str) -> Vec<Section<'_>> {
 
 fn uncommented(value: &str) -> &str {
     let value = value.trim();
-    let comments = value.match_indices(['#', ';']).map(|(at, _)| &value[..at]);
-    comments.into_iter().find(|before| before.ends_with(char::is_whitespace)).unwrap_or(value).trim_end()
+    let mut comments = value.match_indices(['#', ';']).map(|(at, _)| &value[..at]);
+    comments.find(|before| before.ends_with(char::is_whitespace)).unwrap_or(value).trim_end()
 }
 
 fn unquoted(value: &str) -> Option<&str> {

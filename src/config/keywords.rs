@@ -69,7 +69,9 @@ pub fn meant_by(name: &str) -> Option<&'static str> {
     let name = name.to_lowercase();
     let bare = name.replace(['_', '-', ' '], "");
     let known = NEAR_MISSES.iter().find(|(miss, _)| *miss == bare).map(|(_, keyword)| *keyword);
-    known.or_else(|| all().find(|keyword| strsim::damerau_levenshtein(keyword, &name) <= 1))
+    let length = name.chars().count();
+    let is_near = |it: &&str| it.len().abs_diff(length) <= 1 && strsim::osa_distance(it, &name) <= 1;
+    known.or_else(|| all().find(is_near))
 }
 
 /// What to say after "unknown keyword".

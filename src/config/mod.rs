@@ -1,13 +1,14 @@
 //! Every way to name a system, into one type.
 //!
 //! Keywords, a URL, `sapnwrfc.ini` and the environment each become a list of settings. `sources` ranks them,
-//! and `checks` turns them into a [`Config`]. What can be refused is refused here, because a failed logon counts
-//! against the user. No message quotes a value that could hold a password.
+//! `checks` turns them into a [`Config`], and `needs` finds what that lacks. What can be refused is refused here,
+//! because a failed logon counts against the user. No message quotes a value that could hold a password.
 
 mod checks;
 mod ini;
 mod keywords;
 mod language;
+mod needs;
 mod route;
 mod sources;
 mod spelling;

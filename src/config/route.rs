@@ -57,7 +57,12 @@ impl std::str::FromStr for Route {
                 _ => return Err(wrong()),
             }
         }
-        if route.routers.len() > MAX_ROUTERS { Err(wrong()) } else { Ok(route) }
+        if route.routers.len() > MAX_ROUTERS {
+            return Err(Error::config(format!(
+                "saprouter must be a route of at most {MAX_ROUTERS} routers."
+            )));
+        }
+        Ok(route)
     }
 }
 

@@ -37,7 +37,7 @@ impl RowDecoder {
         Self::with_kernels(columns, rows, Kernels::chosen())
     }
 
-    pub(super) fn with_kernels(columns: &[(Column, Slot)], rows: usize, kernels: Kernels) -> Self {
+    pub fn with_kernels(columns: &[(Column, Slot)], rows: usize, kernels: Kernels) -> Self {
         let is_text = |column: &Column| types::is_text(column.field.sap_type);
         let (mut decoders, mut sources) = (Vec::new(), Vec::new());
         for (column, slot) in columns {

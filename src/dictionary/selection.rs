@@ -5,9 +5,6 @@ use crate::transport::{Call, Parameter, Results};
 use crate::wire::Malformed;
 use crate::wire::layout::{RFC_DB_FLD, RFC_DB_OPT, Value};
 
-/// The most bytes in a reply whose rows have no fixed width.
-pub const MAX_REPLY: usize = 2 << 30;
-
 /// ROWSKIPS and ROWCOUNT are INT4, and SAP adds them. This holds only numbers whose sum fits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct RowSkips {
@@ -112,12 +109,11 @@ impl<'a> Selection<'a> {
             call = call.with(name, Parameter::Rows { width, characters: needed.min(width) });
         }
         call.reply_limit = match self.route {
-            Route::Data { .. } if self.window.count > 0 => self
-                .window
-                .count()
-                .saturating_mul(2 * function.width() + 256)
-                .saturating_add(call.reply_limit),
-            _ => MAX_REPLY,
+            Route::Data { .. } if self.window.count > 0 => {
+                let rows = self.window.count().saturating_mul(2 * function.width() + 256);
+                call.reply_limit.map(|rest| rows.saturating_add(rest))
+            }
+            _ => None,
         };
         let fields = self.fields.iter().flat_map(|name| RFC_DB_FLD.row(&[("FIELDNAME", Value::Text(name))]));
         let lines = self.lines.iter().flat_map(|line| RFC_DB_OPT.row(&[("TEXT", Value::Text(line))]));

@@ -12,12 +12,12 @@ mod order;
 mod report;
 mod request;
 mod s3;
-mod state;
+pub mod state;
 mod store;
 mod surplus;
 mod table;
 mod verify;
-mod watermark;
+pub mod watermark;
 mod writer;
 
 pub use job::Job;

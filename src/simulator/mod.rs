@@ -3,7 +3,7 @@
 //! It uses `wire` and nothing else of the client. It has its own types, rendering and WHERE parser, so that a
 //! bug on one side cannot cancel a bug on the other.
 
-mod condition;
+pub mod condition;
 mod costs;
 pub mod data;
 mod demo;

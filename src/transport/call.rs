@@ -38,13 +38,13 @@ pub struct Call {
     pub function: String,
     /// In the order in which they are sent.
     pub parameters: Vec<(&'static str, Parameter)>,
-    /// A reply of more bytes than this cannot be an answer to this call.
-    pub reply_limit: usize,
+    /// A reply of more bytes than this cannot be an answer to this call. `None` if any size can.
+    pub reply_limit: Option<usize>,
 }
 
 impl Call {
     pub fn new(function: &str) -> Self {
-        Self { function: function.to_owned(), parameters: Vec::new(), reply_limit: 64 << 20 }
+        Self { function: function.to_owned(), parameters: Vec::new(), reply_limit: Some(64 << 20) }
     }
 
     pub fn with(mut self, name: &'static str, parameter: Parameter) -> Self {

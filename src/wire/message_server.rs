@@ -63,18 +63,13 @@ fn message(action: Action, receiver: &str, sender: &str, body: &[u8]) -> Vec<u8>
 }
 
 fn split(payload: &[u8]) -> Result<(Action, &[u8]), Malformed> {
-    match payload.split_first_chunk::<HEADER_LEN>() {
-        Some((header, _)) if !header.starts_with(EYE_CATCHER) => None,
-        Some((header, _)) if header[at::ERROR] != 0 => {
-            return Err(Malformed(format!(
-                "the message server answered with error {}",
-                header[at::ERROR] as i8
-            )));
-        }
-        Some((header, body)) => Some(([header[at::ACTION.start], header[at::ACTION.start + 1]], body)),
-        None => None,
+    let parts =
+        payload.split_first_chunk::<HEADER_LEN>().filter(|(header, _)| header.starts_with(EYE_CATCHER));
+    let (header, body) = parts.ok_or_else(|| Malformed("a frame is no message server's".to_owned()))?;
+    match header[at::ERROR] as i8 {
+        0 => Ok(([header[at::ACTION.start], header[at::ACTION.start + 1]], body)),
+        error => Err(Malformed(format!("the message server answered with error {error}"))),
     }
-    .ok_or_else(|| Malformed("a frame is no message server's".to_owned()))
 }
 
 fn name(slot: &[u8]) -> String {

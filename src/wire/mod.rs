@@ -3,6 +3,7 @@
 //! From the outside in: [`frame`] (a length and a payload), [`gateway`] (the conversation), [`record`] (tags
 //! and values), and then the messages: [`logon`], [`Request`] and [`Reply`].
 
+mod collector;
 mod fault;
 pub mod frame;
 pub mod gateway;
@@ -10,6 +11,7 @@ pub mod layout;
 pub mod logon;
 pub mod lzh;
 pub mod message_server;
+mod opening;
 mod parameters;
 pub mod record;
 mod reply;
@@ -38,6 +40,8 @@ pub enum WireError {
     Io(#[from] std::io::Error),
     #[error(transparent)]
     Malformed(#[from] Malformed),
+    #[error("the reply exceeds the limit of {0} bytes for this call")]
+    TooLong(usize),
 }
 
 fn malformed<T>(what: impl Into<String>) -> Result<T, WireError> {

@@ -1,7 +1,7 @@
 //! What a server says: the results of a call, or why it failed.
 
-use super::logon::read_encoding;
-use super::parameters::Collector;
+use super::collector::Collector;
+use super::opening::read_encoding;
 use super::record::{self, Source, Writer, tag};
 use super::text::{Encoding, padded};
 use super::{Fault, Parameters, Request, WireError, malformed};

@@ -1,7 +1,7 @@
 //! What a client says: a call of one function.
 
-use super::logon::{Opening, read_encoding};
-use super::parameters::Collector;
+use super::collector::Collector;
+use super::opening::{Opening, read_encoding};
 use super::record::{self, Writer, tag};
 use super::text::Encoding;
 use super::{Parameters, WireError, malformed};

@@ -5,8 +5,6 @@ use super::{Malformed, RowBlock, lzh};
 
 /// Real servers cut a compressed stream into records of this size.
 const PIECE_LEN: usize = 250;
-/// The widest row that a read function returns has 30,000 characters.
-pub(super) const MAX_WIDTH: usize = 1 << 17;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Rows {

@@ -95,6 +95,8 @@ fn unescape(mut line: &[u8], out: &mut Vec<u8>) -> Option<()> {
             "gt" => '>'.into(),
             "quot" => '"'.into(),
             "apos" => '\''.into(),
+            // Rust would read a number with a sign.
+            entity if entity.contains('+') => return None,
             entity => match entity.strip_prefix("#x") {
                 Some(hex) => u32::from_str_radix(hex, 16).ok()?,
                 None => entity.strip_prefix('#')?.parse().ok()?,
@@ -141,6 +143,15 @@ mod tests {
     fn xml_that_is_cut_anywhere_is_refused() {
         let xml = b"<T><item><LINE>a&#38;b</LINE></item></T>";
         assert!((0..xml.len()).all(|end| lines(&xml[..end]).is_err()));
-        assert!(lines(b"<T><item><LINE>a&b</LINE></item></T>").is_err());
+    }
+
+    #[test]
+    fn an_escape_that_xml_does_not_have_is_refused() {
+        for escape in ["&b", "&b;", "&#;", "&#+65;", "&#x+41;", "&#-1;", "&#x110000;", "&#4294967361;"] {
+            assert!(
+                lines(format!("<T><item><LINE>{escape}</LINE></item></T>").as_bytes()).is_err(),
+                "{escape}"
+            );
+        }
     }
 }

@@ -2,6 +2,7 @@
 //! lie in `../shared/sap`, outside the repository.
 
 mod captures;
+mod limits;
 mod messages;
 mod recordings;
 

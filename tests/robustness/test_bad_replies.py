@@ -142,6 +142,19 @@ def test_et_data_that_lacks_a_piece_is_an_error(system, relay):
         sap.read_table("REPOSRC", columns=["DATA"], max_rows=100)
 
 
+def test_strings_beyond_the_limit_of_a_reply_ask_for_smaller_packages(system, relay):
+    # Records of an unknown kind count towards the limit, and take no memory.
+    filler = joined([[0x0999, bytes(60_000)]] * 17)[:-6]
+    relay.marker = "USE_ET_DATA".encode("utf-16-le")
+    relay.spoil = lambda reply: itertools.repeat(reply.frame(filler, 0), 2**31 // len(filler) + 1)
+    with system.connect(gwserv=relay.port) as sap:
+        with pytest.raises(erpl.DataError, match=r"limit of 2 GiB.*smaller package_size") as raised:
+            sap.read_table("REPOSRC", columns=["DATA"], max_rows=100)
+        assert raised.value.table == "REPOSRC"
+        relay.spoil = None
+        assert sap.read_table("REPOSRC", columns=["DATA"], max_rows=100).num_rows == 100
+
+
 def test_a_dictionary_reply_cannot_fill_the_memory(system, relay):
     rows = 200 * 2**20 // 1024
 

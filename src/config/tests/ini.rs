@@ -94,3 +94,10 @@ fn quotes_around_a_password_are_its_own_unless_that_is_in_doubt() {
         "line 17: other values stand in quotes",
     );
 }
+
+#[test]
+fn a_file_over_the_limit_is_refused_and_not_cut() {
+    let file = format!("#{}\n{FILE}", " ".repeat((16 << 20) - 2 - FILE.len()));
+    assert_parameters(read(&file, None, "dest=QA"), QA);
+    assert_refused(read(file + "\n", None, "dest=QA"), "limit of 16 MiB");
+}

@@ -127,6 +127,12 @@ fn each_router_password_goes_to_the_hop_that_it_opens() {
 }
 
 #[test]
+fn a_route_over_the_limit_is_refused() {
+    assert!(with(&format!("saprouter={}", "/H/r".repeat(32))).is_ok());
+    assert_refused(with(&format!("saprouter={}", "/H/r".repeat(33))), "at most 32 routers");
+}
+
+#[test]
 fn a_route_may_stand_before_the_host() {
     assert_parameters(with("ashost=/H/one/S/3299/H/inner"), "ashost=inner|saprouter=/H/one/S/3299");
     assert_refused(with("ashost=/H/one/H/inner|saprouter=/H/two"), "given once");

@@ -3,7 +3,7 @@
 use super::results::NativeResults;
 use super::socket::Socket;
 use crate::config::Server;
-use crate::error::Error;
+use crate::error::{Error, Kind};
 use crate::transport::{Call, Failure, Parameter, Patience, Results, Session, advice};
 use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
 use crate::wire::gateway::{Conversation, UTF16_LE};
@@ -11,6 +11,8 @@ use crate::wire::logon::{Answer, Logon, Opening, System};
 use crate::wire::{Reply, Request, Table, WireError};
 
 const MAX_LOGON_REPLY: usize = 1 << 20;
+/// For a reply whose size its call does not bound, such as one with strings.
+const MAX_REPLY: usize = 2 << 30;
 
 pub struct NativeSession {
     socket: Socket,
@@ -45,6 +47,15 @@ fn other_code_page() -> Failure {
          4103). Use transport=\"sdk\", with SAP's NW RFC SDK.",
     )
     .into()
+}
+
+fn too_much_data() -> Failure {
+    let message = format!(
+        "The rows of one call exceed the limit of {} GiB, in which a blob takes twice its size. Read with a smaller \
+         package_size. If one row alone is that large, leave out its longest column, or the row with a filter.",
+        MAX_REPLY >> 30
+    );
+    Error::new(Kind::Data, message).into()
 }
 
 impl NativeSession {
@@ -117,7 +128,7 @@ impl Session for NativeSession {
     fn call(&mut self, call: &Call, patience: &Patience) -> Result<Box<dyn Results>, Failure> {
         self.socket.patience = patience.clone();
         self.alive = false;
-        match self.exchange(&request(call), call.reply_limit) {
+        match self.exchange(&request(call), call.reply_limit.unwrap_or(MAX_REPLY)) {
             Ok((Reply::Success(parameters), size)) => {
                 Ok(Box::new(NativeResults::checked(call, parameters, size)?))
             }
@@ -126,7 +137,10 @@ impl Session for NativeSession {
                 // The cancel frees SAP's work process sooner than a closed socket does.
                 let conversation = self.conversation;
                 self.socket.hang_up(|stream| client::cancel(stream, conversation));
-                Err(self.socket.failure(error, Failure::Lost))
+                Err(match error {
+                    WireError::TooLong(_) if call.reply_limit.is_none() => too_much_data(),
+                    error => self.socket.failure(error, Failure::Lost),
+                })
             }
         }
     }

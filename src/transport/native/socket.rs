@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
 use crate::transport::{Failure, Patience, keepalive};
-use crate::wire::{WireError, frame};
+use crate::wire::{Malformed, WireError, frame};
 
 /// For one address of a host that has several.
 const ADDRESS_TIMEOUT: Duration = Duration::from_secs(10);
@@ -49,6 +49,7 @@ impl Socket {
     pub fn failure(&self, error: WireError, broken: impl FnOnce(String) -> Failure) -> Failure {
         match (error, self.patience.check()) {
             (WireError::Malformed(cause), _) => cause.into(),
+            (cause @ WireError::TooLong(_), _) => Malformed(cause.to_string()).into(),
             (_, Err(impatience)) => impatience,
             (WireError::Io(cause), _) if cause.kind() == ErrorKind::UnexpectedEof => {
                 broken("the peer closed it".to_owned())

@@ -2,7 +2,10 @@
 
 use std::io::{Read, Write};
 
-use super::{Conversation, HEADER_LEN, HELLO_LEN, Header, PIECE_LEN, at, verb};
+use super::{
+    Conversation, HEADER_LEN, HELLO_CODE_PAGE, HELLO_LEN, HELLO_VERSION, Header, PIECE_LEN, at, is_hello,
+    verb,
+};
 use crate::wire::record::Source;
 use crate::wire::text::put_ascii;
 use crate::wire::{WireError, frame, malformed};
@@ -33,12 +36,12 @@ fn header(verb: u8, conversation: Conversation) -> Header {
 
 fn hello(me: &Identity) -> [u8; HELLO_LEN] {
     let mut out = [0; HELLO_LEN];
-    out[..2].copy_from_slice(&[0x02, 0x03]);
+    out[..2].copy_from_slice(&[HELLO_VERSION, 0x03]);
     if let std::net::IpAddr::V4(address) = me.address {
         out[2..6].copy_from_slice(&address.octets());
     }
     put_ascii(&mut out[10..19], &me.program, 0);
-    out[20..24].copy_from_slice(b"1100");
+    out[HELLO_CODE_PAGE].copy_from_slice(b"1100");
     out[29] = 0x06;
     put_ascii(&mut out[30..38], &me.host, b' ');
     put_ascii(&mut out[38..46], &me.program, b' ');
@@ -52,10 +55,10 @@ pub fn greet(stream: &mut (impl Read + Write), me: &Identity) -> Result<[u8; 4],
     frame::write(stream, &hello(me))?;
     let mut answer = Vec::new();
     frame::read(stream, &mut answer)?;
-    if answer.len() < HELLO_LEN || answer[0] != 0x02 {
+    if !is_hello(&answer) {
         return malformed(format!("the answer to the hello is no gateway's{}", quoted(&answer)));
     }
-    Ok([answer[20], answer[21], answer[22], answer[23]])
+    Ok(std::array::from_fn(|digit| answer[HELLO_CODE_PAGE][digit]))
 }
 
 /// The readable words of an error frame, which gateways fill with NUL-separated text.
@@ -199,7 +202,7 @@ impl<'a, S: Read + Write> Incoming<'a, S> {
         self.position = HEADER_LEN;
         self.received += self.frame.len() + 4;
         if self.received > self.limit {
-            return malformed(format!("the reply exceeds the limit of {} bytes for this call", self.limit));
+            return Err(WireError::TooLong(self.limit));
         }
         match header.return_code() {
             0 if header.verb() == verb::IDLE => self.position = self.frame.len(),

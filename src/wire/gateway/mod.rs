@@ -5,7 +5,10 @@ pub mod server;
 
 use super::{WireError, malformed};
 
-pub const HELLO_LEN: usize = 64;
+const HELLO_LEN: usize = 64;
+const HELLO_VERSION: u8 = 0x02;
+const HELLO_CODE_PAGE: std::ops::Range<usize> = 20..24;
+const HEADER_VERSION: u8 = 0x06;
 pub const HEADER_LEN: usize = 80;
 /// The most message bytes in one frame. SAP's SDK crashes on 32,000.
 pub const PIECE_LEN: usize = 28_000;
@@ -29,7 +32,7 @@ pub mod verb {
 }
 
 /// The CPI-C return code with which a partner ends the conversation.
-pub const DEALLOCATED: u32 = 18;
+const DEALLOCATED: u32 = 18;
 
 /// Where things are in a header.
 mod at {
@@ -47,6 +50,10 @@ mod at {
     pub const INDEX: usize = 78;
 }
 
+fn is_hello(payload: &[u8]) -> bool {
+    payload.len() >= HELLO_LEN && payload[0] == HELLO_VERSION
+}
+
 /// What the server assigns to a connection, and both sides repeat.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Conversation {
@@ -60,7 +67,7 @@ pub struct Header([u8; HEADER_LEN]);
 impl Header {
     fn new(verb: u8, conversation: Conversation) -> Self {
         Self([0; HEADER_LEN])
-            .with(0, &[0x06, verb, 0x02, 0x00, 0xff, 0xff])
+            .with(0, &[HEADER_VERSION, verb, 0x02, 0x00, 0xff, 0xff])
             .with(at::CONVERSATION, &conversation.id)
             .with(at::INDEX, &conversation.index.to_be_bytes())
     }
@@ -70,14 +77,18 @@ impl Header {
         self
     }
 
+    fn field<const N: usize>(&self, at: usize) -> [u8; N] {
+        std::array::from_fn(|index| self.0[at + index])
+    }
+
     fn number(&self, at: usize) -> u32 {
-        u32::from_be_bytes([self.0[at], self.0[at + 1], self.0[at + 2], self.0[at + 3]])
+        u32::from_be_bytes(self.field(at))
     }
 
     /// The header of a frame, and what follows it.
     pub fn split(frame: &[u8]) -> Result<(Self, &[u8]), WireError> {
         match frame.split_first_chunk::<HEADER_LEN>() {
-            Some((header, rest)) if header[0] == 0x06 => Ok((Self(*header), rest)),
+            Some((header, rest)) if header[0] == HEADER_VERSION => Ok((Self(*header), rest)),
             _ => malformed(format!("a frame of {} bytes has no gateway header", frame.len())),
         }
     }
@@ -86,17 +97,15 @@ impl Header {
         self.0[at::VERB]
     }
 
-    pub fn return_code(&self) -> u32 {
+    fn return_code(&self) -> u32 {
         self.number(at::RETURN_CODE)
     }
 
-    pub fn sap_code(&self) -> u32 {
+    fn sap_code(&self) -> u32 {
         self.number(at::SAP_CODE)
     }
 
     pub fn conversation(&self) -> Conversation {
-        let mut id = [0; 8];
-        id.copy_from_slice(&self.0[at::CONVERSATION..][..8]);
-        Conversation { id, index: u16::from_be_bytes([self.0[at::INDEX], self.0[at::INDEX + 1]]) }
+        Conversation { id: self.field(at::CONVERSATION), index: u16::from_be_bytes(self.field(at::INDEX)) }
     }
 }

@@ -1,6 +1,6 @@
 //! The frames that a gateway sends, and how it reads the client's.
 
-use super::{Conversation, DEALLOCATED, HELLO_LEN, Header, PIECE_LEN, UTF16_LE, at, verb};
+use super::{Conversation, DEALLOCATED, HELLO_CODE_PAGE, Header, PIECE_LEN, UTF16_LE, at, is_hello, verb};
 use crate::wire::{WireError, frame, malformed};
 
 const MAX_REQUEST: usize = 256 << 20;
@@ -59,7 +59,7 @@ impl Gateway {
             verb::SEND_PIECE => self.keep(body).map(|()| Event::Nothing),
             verb::SEND_AND_WAIT => self.keep(body).and_then(|()| answer(plain)),
             verb::RECEIVE | verb::SEND => {
-                let trailer = header.number(at::TRAILER_LEN - 2) as u16;
+                let trailer = u16::from_be_bytes(header.field(at::TRAILER_LEN));
                 self.keep(&body[..body.len().saturating_sub(trailer.into())])?;
                 Ok(Event::Message(std::mem::take(&mut self.pieces)))
             }
@@ -70,12 +70,12 @@ impl Gateway {
     }
 
     fn greet(&mut self, hello: &[u8]) -> Result<Event, WireError> {
-        if hello.len() < HELLO_LEN || hello[0] != 0x02 {
+        if !is_hello(hello) {
             return malformed("the first frame is no hello");
         }
         self.greeted = true;
         let mut answer = hello.to_vec();
-        answer[20..24].copy_from_slice(UTF16_LE);
+        answer[HELLO_CODE_PAGE].copy_from_slice(UTF16_LE);
         answer[29] = 0x0f;
         answer[55] = 0xfb;
         Ok(Event::Answer(answer))
@@ -98,7 +98,7 @@ pub fn reply_frames(conversation: Conversation, message: &[u8], ends: bool) -> i
             .with(at::FRAME_NUMBER, &(number as u16).to_be_bytes())
             .with(16, &[0x01, 0xff, 0xff, 0xff, 0xff, 0x02, 0, 0, 0, 1])
             .with(30, &[0x01, 0x08])
-            .with(at::PIECE_LEN, &[0, 0, 0x6d, 0x60, 0, 0, 0, 2])
+            .with(at::PIECE_LEN, &[(PIECE_LEN as u32).to_be_bytes(), 2u32.to_be_bytes()].concat())
             .with(at::PAYLOAD_LEN, &(piece.len() as u32).to_be_bytes())
             .with(at::CODE_PAGE, UTF16_LE);
         let header = match (number == count, ends) {

@@ -1,0 +1,46 @@
+//! `sapnwrfc.ini`. No password shows, and a file reads the same however it was saved.
+
+#![no_main]
+
+use erpl::config::Config;
+use erpl::error::Result;
+use erpl_fuzz::{assert_hidden, marker};
+
+erpl_fuzz::target!();
+
+fn resolve(file: &[u8]) -> Result<Config> {
+    let path = std::env::temp_dir().join(format!("erpl-fuzz-{}.ini", std::process::id()));
+    std::fs::write(&path, file).unwrap();
+    let environment = [("RFC_INI".to_owned(), path.display().to_string())].into();
+    let config = Config::resolve(None, &[("dest".into(), "QA".into())], &environment);
+    std::fs::remove_file(path).unwrap();
+    config
+}
+
+fn check(input: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(input) else { return resolve(input).is_ok() };
+    let (marker, text) = (marker(input), text.replace('\r', "\n"));
+    let marked = |line: &str| match line.split_once('=') {
+        Some((key, value)) if key.trim().eq_ignore_ascii_case("passwd") && !value.contains('"') => {
+            format!("{key}={marker}{value}{marker}\n")
+        }
+        _ => format!("{line}\n"),
+    };
+    let text = format!("\u{feff}{}", text.lines().map(marked).collect::<String>());
+    let config = resolve(text.as_bytes());
+    assert_hidden(&marker, &config);
+
+    let unit = if input.len().is_multiple_of(2) { u16::to_le_bytes } else { u16::to_be_bytes };
+    let windows: Vec<_> = text.replace('\n', "\r\n").encode_utf16().flat_map(unit).collect();
+    let [config, again] = [config, resolve(&windows)].map(|config| config.map_err(|error| error.message));
+    assert_eq!(config, again);
+    config.is_ok()
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    let plain = "# Ours\nDEFAULT\nRFC_TRACE=0\n\nDEST=PRD\nMSHOST=central\nR3NAME=PRD\n\n/* Tests */\nDEST=QA\n\
+                 ASHOST=sap\nSYSNR=01\nCLIENT=100\nUSER=READER\nPASSWD=a # b=ä\nLANG=EN\nPROGRAM_ID=other\n";
+    let quoted = "Dest = \"qa\" ; ours\r\nmshost = 'central'\r\nsysid = “PRD”\r\nclient = 1\r\n\
+                  saprouter=/H/one/W/pw\r\nSNC_PARTNERNAME=p:CN=QA\r\nfetch_size=1MB\r\n";
+    vec![plain.into(), quoted.into(), plain.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+}

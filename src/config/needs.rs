@@ -1,0 +1,74 @@
+//! What a [`Config`] must hold before a logon is tried: one whole address, and credentials.
+
+use super::keywords::{self, WAYS};
+use super::{Config, values};
+use crate::error::{Error, Result};
+
+const NO_SYSTEM: &str = "No SAP system is named. Name one in any of these ways:
+  erpl.connect(ashost=\"sap.example.com\", sysnr=\"00\", client=\"100\", user=\"READER\", passwd=...)
+  erpl.connect(\"sap://READER:password@sap.example.com?sysnr=00&client=100\")
+  erpl.connect(dest=\"PRD\"), for a destination in sapnwrfc.ini
+  the environment variable ERPL_URL, which holds such a URL
+To try erpl without SAP, use erpl.connect(\"demo://\").";
+
+/// Takes the system number from the port, if only that is given.
+pub fn address(config: &mut Config) -> Result<()> {
+    let has = |keyword| config.parameter(keyword).is_some();
+    let wrong = |message: &str| Err(Error::config(message));
+    match WAYS.iter().map(|way| way[0]).filter(|host| has(host)).collect::<Vec<_>>()[..] {
+        [] => match config.parameters.keys().find(|keyword| keywords::names_a_system(keyword)) {
+            Some(keyword) => wrong(&format!(
+                "{keyword} needs a host: ashost for an application server, or mshost for a logon group. A call that \
+                 names any part of the address takes none of it from the environment."
+            )),
+            None => wrong(NO_SYSTEM),
+        },
+        ["ashost"] if !has("sysnr") => {
+            let Some(port) = config.parameter("gwserv").and_then(values::port) else {
+                return wrong(
+                    "ashost needs sysnr, the two-digit system number: the gateway's port is 3300 plus that.",
+                );
+            };
+            let number = if matches!(port / 100, 33 | 48) { port % 100 } else { 0 };
+            config.set_parameter("sysnr", &format!("{number:02}"));
+            Ok(())
+        }
+        ["mshost"] if !has("msserv") && !has("sysid") => wrong(
+            "mshost needs msserv, the message server's port (often 3600 plus its system number), or sysid.",
+        ),
+        ["wshost"] if !has("wsport") => wrong("wshost needs wsport, the system's HTTPS port."),
+        [_] => Ok(()),
+        ref hosts => {
+            wrong(&format!("{} are different ways to reach a system. Keep one.", hosts.join(" and ")))
+        }
+    }
+}
+
+pub fn logon(config: &Config) -> Result<()> {
+    let has = |keyword| config.parameter(keyword).is_some();
+    let is = |keyword, value| config.parameter(keyword) == Some(value);
+    // A message server can name the SNC partner itself.
+    if config.uses_snc() && !has("snc_partnername") && !has("mshost") {
+        return Err(Error::config(
+            "SNC needs snc_partnername, the system's SNC name, such as \"p:CN=PRD, O=ACME\".",
+        ));
+    }
+    let needs_no_password = has("mysapsso2")
+        || has("x509cert")
+        || is("tls_client_certificate_logon", "1")
+        || (config.uses_snc() && !is("snc_sso", "0"));
+    let needs = [
+        ("client", has("client")),
+        ("user", needs_no_password || has("user") || has("alias_user")),
+        ("passwd", needs_no_password || has("passwd")),
+    ];
+    let missing: Vec<_> = needs.iter().filter(|(_, met)| !met).map(|(keyword, _)| *keyword).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(Error::config(format!(
+        "The logon lacks {}. Give client, user and passwd where the system is named: variables such as ERPL_PASSWD \
+         count only if the environment names the system too.",
+        missing.join(", ")
+    )))
+}

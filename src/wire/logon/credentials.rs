@@ -1,0 +1,89 @@
+//! What a client says to log on.
+
+use super::Opening;
+use crate::wire::gateway::client::Identity;
+use crate::wire::record::{Writer, tag};
+use crate::wire::request::RELEASE;
+use crate::wire::text::Encoding;
+use crate::wire::{Request, Secret, WireError, malformed};
+
+/// `RFC000000000` in EBCDIC.
+const EYE_CATCHER: [u8; 12] = [0xd9, 0xc6, 0xc3, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0];
+const SCRAMBLE_KEY: [u32; 16] = [
+    0xf0ed53b8, 0x3244f1f8, 0x76c67959, 0xfd4f13a2, 0xc15195ec, 0x5483c234, 0x774943a2, 0x7de26596,
+    0x5e539878, 0x9a17a33c, 0xd383a8b8, 0x29fbdca5, 0x55d70277, 0x8413acdd, 0xf9b83116, 0x610e6dfa,
+];
+
+/// Its own inverse, and no protection: anyone on the path can read the password.
+fn scramble(seed: u32, bytes: &[u8]) -> impl Iterator<Item = u8> {
+    let start = seed ^ (seed >> 5) ^ (seed << 1);
+    (0u32..).zip(bytes).map(move |(i, byte)| {
+        let place = (start.wrapping_add(i) % 64) as usize;
+        let noise = seed.wrapping_mul(i).wrapping_mul(i).wrapping_sub(i) as u8;
+        byte ^ SCRAMBLE_KEY[place / 4].to_be_bytes()[place % 4] ^ noise
+    })
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Logon {
+    pub opening: Opening,
+    pub client: String,
+    pub user: String,
+    pub password: Secret,
+    /// SAP's one-character key.
+    pub language: String,
+}
+
+impl Logon {
+    /// The narrowest encoding that holds the user's name and password.
+    pub fn encoding(&self) -> Encoding {
+        let mut text = self.user.chars().chain(self.password.expose().chars()).chain(self.language.chars());
+        if text.all(|c| u8::try_from(c).is_ok()) { Encoding::Latin1 } else { Encoding::Utf16 }
+    }
+
+    /// `seed` is any random number.
+    pub fn encode(&self, me: &Identity, encoding: Encoding, seed: u32) -> Vec<u8> {
+        let text = |text: &str| encoding.encode(text);
+        let password: Vec<_> =
+            seed.to_le_bytes().into_iter().chain(scramble(seed, &text(self.password.expose()))).collect();
+        let mut out = Writer::after(&EYE_CATCHER);
+        self.opening.write(&mut out, encoding);
+        out.put(tag::CLIENT, &text(&self.client))
+            .put(tag::USER, &text(&self.user))
+            .put(tag::PASSWORD, &password)
+            .put(tag::LANGUAGE, &text(&self.language))
+            .put(tag::LOGON, &[1])
+            .put(tag::ADDRESS, &text(&me.address.to_string()))
+            .put(tag::PARTNER_TYPE, &text("E"))
+            .put(tag::RELEASE, &text(RELEASE))
+            .put(tag::KERNEL, &text(RELEASE))
+            .put(tag::HOST, &text(&me.host))
+            .put(tag::DESTINATION, &text("<unknown>"))
+            .put(tag::PROGRAM, &text(&me.program))
+            .mark(tag::CALL)
+            .put(tag::CALLER_RELEASE, &text(RELEASE))
+            .put(tag::FUNCTION, &text("RFCPING"));
+        out.finish()
+    }
+
+    /// The logon, and the call that came with it.
+    pub fn decode(message: &[u8]) -> Result<(Self, Request), WireError> {
+        let Some(records) = message.strip_prefix(&EYE_CATCHER) else {
+            return malformed("the first message is no logon");
+        };
+        let mut logon = Self::default();
+        let request = Request::decode_with(records, |tag, value, encoding| match tag {
+            tag::CLIENT => logon.client = encoding.decode(value),
+            tag::USER => logon.user = encoding.decode(value),
+            tag::LANGUAGE => logon.language = encoding.decode(value),
+            tag::PASSWORD => {
+                if let Some((seed, rest)) = value.split_first_chunk() {
+                    let plain: Vec<_> = scramble(u32::from_le_bytes(*seed), rest).collect();
+                    logon.password = Secret::new(encoding.decode_verbatim(&plain));
+                }
+            }
+            _ => logon.opening.read(tag, value),
+        })?;
+        Ok((logon, request))
+    }
+}
