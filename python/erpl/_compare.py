@@ -63,11 +63,8 @@ def compare(left: Any, right: Any) -> Comparison:
         else:
             taken[is_left] += batch.num_rows
             difference.add(_cast(batch.select(common.names), common), is_left)
-    only = (
-        _as_given(pa.table(difference.only(side)), own)
-        for side, own in ((True, left_schema), (False, right_schema))
-    )
-    return Comparison(*only)
+    only_left, only_right = map(pa.table, difference.finish())
+    return Comparison(_as_given(only_left, left_schema), _as_given(only_right, right_schema))
 
 
 def _open(source: Any) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:

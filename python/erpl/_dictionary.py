@@ -23,7 +23,7 @@ _ACTIVE = _filters.predicate("AS4LOCAL", "=", "A")
 
 
 def describe(link: Link, table: str) -> Listing:
-    with link.logging() as client:
+    with link.logging_on() as client:
         described, schema = client.describe(_keywords.table_name(table))
     rows = [
         {
@@ -93,7 +93,7 @@ def _descriptions(
     link: Link, predicates: list[dict[str, Any]], spellings: list[list[str]]
 ) -> dict[str, list[str]]:
     """By table: the text in the logon language, then the English one."""
-    with link.logging() as client:
+    with link.logging_on() as client:
         language = client.language()
     wanted = [*predicates, _ACTIVE, _filters.predicate("DDLANGUAGE", "in", [language, _ENGLISH])]
     texts = [[[_filters.like("DDTEXT", pattern)] for pattern in patterns] for patterns in spellings]

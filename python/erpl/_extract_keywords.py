@@ -3,10 +3,10 @@
 import datetime as dt
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from erpl import _keywords
+from erpl import _filters, _keywords
 from erpl._errors import ConfigError
 
 Tables: TypeAlias = str | Iterable[str] | Mapping[str, Mapping[str, Any] | None]
@@ -25,7 +25,9 @@ def encode(tables: Tables, path: object, keywords: Mapping[str, Any]) -> dict[st
     if not entries:
         raise ConfigError("tables is empty. Name at least one table.")
     limits = _keywords.encode("", {name: keywords.get(name) for name in (*_LIMITS, "progress")})
-    encoded = [_table(table, own, keywords) for table, own in entries]
+    shared = {name: _repeatable(name, value) for name, value in keywords.items()}
+    filters = _Filters()
+    encoded = [_table(table, own, shared, filters) for table, own in entries]
     if keywords.get("since") is not None and not any(table["watermark"] for table in encoded):
         raise ConfigError("since needs a watermark. Name the column that tells when a row changed.")
     return {"path": folder(path), "limits": {name: limits[name] for name in _LIMITS}, "tables": encoded}
@@ -62,7 +64,26 @@ def duration(value: dt.timedelta) -> dict[str, int]:
     return {"secs": value // dt.timedelta(seconds=1), "nanos": 1000 * value.microseconds}
 
 
-def _table(table: object, own: object, shared: Mapping[str, Any]) -> dict[str, Any]:
+class _Filters:
+    """Encodes each filter once. A stream of keys, or a generator of values, would be empty for a second table."""
+
+    def __init__(self) -> None:
+        # With the filter itself, so that its id is not given to another.
+        self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
+
+    def encode(self, filter: "_filters.Filter | None") -> dict[str, Any] | None:
+        if filter is None:
+            return None
+        if id(filter) not in self._seen:
+            self._seen[id(filter)] = filter, _filters.encode(filter)
+        return self._seen[id(filter)][1]
+
+
+def _repeatable(name: str, value: object) -> object:
+    return list(value) if name != "filter" and isinstance(value, Iterator) else value
+
+
+def _table(table: object, own: object, shared: Mapping[str, Any], filters: _Filters) -> dict[str, Any]:
     own = {} if own is None else own
     if not isinstance(own, Mapping):
         raise ConfigError(f"{table} takes a dict of keywords such as {{'columns': [...]}}, not {own!r}.")
@@ -79,9 +100,10 @@ def _table(table: object, own: object, shared: Mapping[str, Any]) -> dict[str, A
         raise ConfigError(
             f"since needs a watermark. Name the column of {table} that tells when a row changed."
         )
+    options = _keywords.encode(table, {**read, "filter": None, "time_as": read.get("time_as") or "string"})
     return {
         "run": run_id(given.get("run")),
-        "read": _keywords.encode(table, {**read, "time_as": read.get("time_as") or "string"}),
+        "read": {**options, "filter": filters.encode(read.get("filter"))},
         "watermark": None if given.get("watermark") is None else _watermark(given),
     }
 

@@ -20,6 +20,8 @@ Alternatives: TypeAlias = list[list[dict[str, Any]]]
 
 _EVERY_ROW: Alternatives = [[]]
 _MOST_ALTERNATIVES = 32
+# What a read returns for half a surrogate pair, which SAP would not find by it.
+_REPLACEMENT = "\ufffd"
 
 _OPERATORS = {"Eq": "in", "NotEq": "not in", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
 _OPPOSITES = {"in": "not in", "not in": "in", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -95,9 +97,9 @@ class Pushdown:
                 ):
                     return [[_filters.predicate(name, "in" if wants_null else "not in", None)]]
             case {"StringExpr": "StartsWith"}, [{"Column": name}, {"Literal": {"Scalar": {"String": start}}}]:
-                if outcome and self._allows(name, "like"):
+                if outcome and self._allows(name, "like") and _REPLACEMENT not in start:
                     pattern = "".join(f"#{sign}" if sign in "#%_" else sign for sign in start) + "%"
-                    return [[{"column": name, "operator": "like", "values": [{"text": pattern}]}]]
+                    return [[_filters.like(name, pattern)]]
         return _EVERY_ROW
 
     def _compare(self, column: Node, operator: str, literal: Node, outcome: bool) -> Alternatives:
@@ -166,6 +168,8 @@ def _is_taken_as_it_is(field: pa.Field, operator: str, value: object) -> bool:
     """The core trims a text, and pads short digits: in a NUMC always, and in an ALPHA column as a second value."""
     if not isinstance(value, str):
         return True
+    if _REPLACEMENT in value:
+        return False
     short_digits = value.strip(" ").isdigit() and len(value.rstrip(" ")) < int(field.metadata[b"sap.length"])
     if operator == "in":
         return not (short_digits and _sap_type(field) in ("NUMC", "ACCP"))

@@ -10,7 +10,7 @@ from erpl._extras import require
 __all__ = ["connect"]
 
 # Airflow masks a password by itself, but does not know that these hold secrets.
-_SECRETS = ("mysapsso2", "x509cert", "saprouter")
+_SECRETS = ("mysapsso2", "x509cert", "saprouter", "proxy_passwd")
 
 
 def connect(conn_id: str, **options: Any) -> _connection.Connection:

@@ -132,13 +132,14 @@ impl Site {
             Ok((describe(&self.client, &task.entry.ledger.table, &self.stop)?, task))
         })?;
         if tasks.len() > 1 {
-            // Counting a view would make the database compute it.
-            let tables =
-                tasks.iter().map(|(_, (table, _))| table).filter(|table| table.class != TableClass::View);
-            let names: Vec<_> = tables.map(|table| table.name.as_str()).collect();
+            // A count is load on SAP, and says less than the last run does. Counting a view would compute it.
+            let unknown = tasks
+                .iter()
+                .filter(|(_, (table, task))| task.last_rows.is_none() && table.class != TableClass::View);
+            let names: Vec<_> = unknown.map(|(_, (table, _))| table.name.as_str()).collect();
             let counts = order::count(&self.client, &names, &self.stop);
             tasks.sort_by_key(|(_, (table, task))| {
-                Reverse(counts.get(&table.name).copied().or(task.last_rows))
+                Reverse(task.last_rows.or(counts.get(&table.name).copied()))
             });
         }
         self.each(tasks, |_, (table, task), seat| task.run(table, &system, seat)).map(drop)

@@ -14,7 +14,6 @@ mod request;
 mod s3;
 pub mod state;
 mod store;
-mod surplus;
 mod table;
 mod verify;
 pub mod watermark;

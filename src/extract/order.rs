@@ -10,6 +10,9 @@ const COUNT: &str = "EM_GET_NUMBER_OF_ENTRIES";
 
 /// The rows of each table in the logon client. Empty if SAP does not tell.
 pub fn count(client: &Client, tables: &[&str], stop: &Stop) -> HashMap<String, usize> {
+    if tables.is_empty() {
+        return HashMap::new();
+    }
     let ask = || -> Result<_, Failure> {
         // A call without the authorization would leave a short dump.
         let check = Call::new("RFC_SIMULATE_AUTH_CHECK")
@@ -25,7 +28,7 @@ pub fn count(client: &Client, tables: &[&str], stop: &Stop) -> HashMap<String, u
     };
     let rows = ask().unwrap_or_default();
     if rows.is_empty() {
-        client.journal.info(format!("{COUNT} is not available, so tables go by the rows of their last run."));
+        client.journal.info(format!("{COUNT} is not available, so tables without an earlier run go last."));
     }
     let counted = |row: &Vec<u8>| {
         // An INT4 that has overflowed is large.

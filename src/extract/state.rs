@@ -82,7 +82,7 @@ pub struct RunState {
     pub milliseconds: u64,
 }
 
-/// A mark says what has been read only for one system, filter and choice of columns.
+/// A mark says what has been read only for one system, filter and choice of watermark columns.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Scope {
     pub system: System,

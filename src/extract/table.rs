@@ -15,7 +15,7 @@ use super::state::{RunState, System};
 use super::store::Store;
 use super::watermark::Stamp;
 use crate::dictionary::Table;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::scan::{Options, Scan, Seat};
 
 pub struct Task<'a> {
@@ -63,12 +63,15 @@ impl<'a> Task<'a> {
             return Ok(());
         }
         // An attempt that stored nothing, as with a mistaken filter, does not bind the next.
-        let binds = |state: &RunState| !state.files.is_empty() || self.check(state, Some(&system.id)).is_ok();
-        let found = entry.unfinished()?.filter(binds);
+        let check = |state: &RunState| {
+            self.check(state, Some(&system.id))?;
+            self.check_start(state, stamp.as_ref())
+        };
+        let found = entry.unfinished()?.filter(|state| !state.files.is_empty() || check(state).is_ok());
         let is_resumed = found.is_some();
         let mut state = match found {
             Some(state) => {
-                self.check(&state, Some(&system.id))?;
+                check(&state)?;
                 entry.check_files(&state, false)?;
                 state
             }
@@ -114,10 +117,28 @@ impl<'a> Task<'a> {
             Some(keyword) => format!("with another value for {keyword}"),
             None => return Ok(()),
         };
-        Err(failed(format!(
-            "The {} was started {difference}. Call it as before, or name another run.",
-            self.entry
-        )))
+        Err(self.started_otherwise(&difference))
+    }
+
+    /// A run keeps its start, so rows before that would be passed over for good. A later one, as from a `since`
+    /// that is reckoned from now, only makes rows repeat.
+    fn check_start(&self, state: &RunState, stamp: Option<&Stamp>) -> Result<()> {
+        let (Some(watermark), Some(stamp), Some(window)) = (&self.wish.watermark, stamp, &state.window)
+        else {
+            return Ok(());
+        };
+        let wanted = watermark.window(stamp, window.previous, state.started)?.from;
+        match window.from {
+            Some(from) if wanted < window.from => Err(self.started_otherwise(&format!(
+                "with the rows from {}, and since or overlap now asks for earlier ones",
+                stamp.text(from)
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn started_otherwise(&self, how: &str) -> Error {
+        failed(format!("The {} was started {how}. Call it as before, or name another run.", self.entry))
     }
 
     fn begin(&self, system: &System, stamp: Option<&Stamp>) -> Result<RunState> {

@@ -1,18 +1,16 @@
 //! Compares a finished run, as readers find it, with what SAP returns now for the same selection.
 
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use arrow_row::{RowConverter, SortField};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::failed;
 use super::ledger::{Entry, Ledger};
 use super::state::RunState;
 use super::store::Store;
-use super::surplus::{Surplus, scratch_file};
 use super::watermark::Stamp;
+use crate::compare::{Difference, Side, Tally};
 use crate::dictionary::Table;
 use crate::error::{Error, Result};
 use crate::scan::{Client, Options, Poll, Run, Scan};
@@ -24,15 +22,7 @@ const MEMORY: usize = 64 << 20;
 pub struct Verdict {
     pub run: String,
     /// The extract, and then SAP.
-    pub sides: [Side; 2],
-}
-
-pub struct Side {
-    pub rows: usize,
-    /// The rows that the other side lacks.
-    pub unmatched: usize,
-    /// The first of those.
-    pub examples: RecordBatch,
+    pub sides: [Tally; 2],
 }
 
 /// `options` name the table and set the pace. Without `run`, it is the last one that finished.
@@ -49,58 +39,25 @@ pub fn verify(
     let absent = |what: String| {
         failed(format!("{path} holds no finished {what}. Check the names, or extract it first."))
     };
-    let run = run.or(ledger.latest()?.map(|latest| latest.run));
+    let run = if run.is_some() { run } else { ledger.latest()?.map(|latest| latest.run) };
     let entry = ledger.entry(&run.ok_or_else(|| absent(format!("run of {}", ledger.table)))?)?;
     let state = entry.finished()?.ok_or_else(|| absent(entry.to_string()))?;
     let scan = Arc::new(same_read(client, &state, options, stop)?);
 
-    let types = scan.schema.fields().iter().map(|field| SortField::new(field.data_type().clone()));
-    let converter = RowConverter::new(types.collect()).map_err(Error::internal)?;
-    let no_room =
-        |cause| failed(format!("Cannot use temporary files: {cause}. Set TMPDIR to a folder with room."));
-    let (mut surplus, mut rows) = (Surplus::new(MEMORY), [0; 2]);
-    let mut add = |side: usize, batch: RecordBatch| {
-        if stop.is_set() {
-            return Err(Error::cancelled());
-        }
-        rows[side] += batch.num_rows();
-        let converted = converter.convert_columns(batch.columns()).map_err(Error::internal)?;
-        converted.iter().try_for_each(|row| surplus.add(row.as_ref().into(), [1, -1][side])).map_err(no_room)
-    };
-    read_files(&entry, &scan, &mut |batch| add(0, batch))?;
-    let read = Run::start(scan.clone())?;
+    let mut difference = Difference::new(scan.schema.clone(), MEMORY)?;
+    read_files(&entry, &scan, &mut |batch| match stop.is_set() {
+        true => Err(Error::cancelled()),
+        false => difference.add(Side::Left, &batch),
+    })?;
+    let read = Run::start(scan)?;
     while !stop.is_set() {
         match read.poll(Patience::TICK)? {
-            Poll::Page(_, batch) => add(1, batch)?,
+            Poll::Page(_, batch) => difference.add(Side::Right, &batch)?,
             Poll::Pending => {}
             Poll::End => break,
         }
     }
-
-    let (mut unmatched, mut first) = ([0; 2], [BinaryHeap::new(), BinaryHeap::new()]);
-    let mut note = |row: Box<[u8]>, times: i64| {
-        let (side, times) = (usize::from(times < 0), times.unsigned_abs() as usize);
-        unmatched[side] += times;
-        first[side].extend(std::iter::repeat_n(row, times.min(examples)));
-        while first[side].len() > examples {
-            first[side].pop();
-        }
-    };
-    surplus.settle(stop, &mut note).map_err(no_room)?;
-    if stop.is_set() {
-        return Err(Error::cancelled());
-    }
-    let mut side = |side: usize| {
-        let (parser, first) = (converter.parser(), std::mem::take(&mut first[side]).into_sorted_vec());
-        let columns = converter.convert_rows(first.iter().map(|row| parser.parse(row)));
-        let examples = columns.and_then(|columns| RecordBatch::try_new(scan.schema.clone(), columns));
-        Ok(Side {
-            rows: rows[side],
-            unmatched: unmatched[side],
-            examples: examples.map_err(Error::internal)?,
-        })
-    };
-    Ok(Verdict { run: entry.run, sides: [side(0)?, side(1)?] })
+    Ok(Verdict { run: entry.run, sides: difference.finish(examples, stop)? })
 }
 
 fn same_read(client: &Arc<Client>, state: &RunState, options: Options, stop: &Stop) -> Result<Scan> {
@@ -129,7 +86,7 @@ fn read_files(entry: &Entry, scan: &Scan, sink: &mut dyn FnMut(RecordBatch) -> R
         let damaged = |cause: &dyn std::fmt::Display| {
             failed(format!("{location} is damaged: {cause}. Extract it again."))
         };
-        let opened = store.local(&key).map_or_else(scratch_file, std::fs::File::open);
+        let opened = store.local(&key).map_or_else(tempfile::tempfile, std::fs::File::open);
         let mut file = opened.map_err(|cause| store.trouble("read", &key, &cause))?;
         if store.local(&key).is_none() {
             store.download(&key, size, &mut file)?;

@@ -4,30 +4,33 @@ use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PySchema};
 
 use super::process::detached;
-use crate::compare;
+use crate::compare::{self, Side};
 use crate::error::Error;
-
-fn refused(cause: arrow_schema::ArrowError) -> Error {
-    Error::config(format!(
-        "These tables cannot be compared: {cause}. Cast the column to a plain type, or leave it out."
-    ))
-}
+use crate::transport::Stop;
 
 #[pyclass(module = "erpl._core")]
-pub struct Difference(compare::Difference);
+pub struct Difference(Option<compare::Difference>);
+
+fn finished() -> Error {
+    Error::internal("a comparison was used after its end")
+}
 
 #[pymethods]
 impl Difference {
     #[new]
     fn new(schema: PySchema) -> PyResult<Self> {
-        Ok(Self(compare::Difference::new(schema.into_inner()).map_err(refused)?))
+        Ok(Self(Some(compare::Difference::new(schema.into_inner(), usize::MAX)?)))
     }
 
     fn add(&mut self, py: Python<'_>, batch: PyRecordBatch, left: bool) -> PyResult<()> {
-        detached(py, || self.0.add(batch.as_ref(), left).map_err(refused))
+        let side = if left { Side::Left } else { Side::Right };
+        detached(py, || self.0.as_mut().ok_or_else(finished)?.add(side, batch.as_ref()))
     }
 
-    fn only(&self, py: Python<'_>, left: bool) -> PyResult<PyRecordBatch> {
-        detached(py, || self.0.only(left).map_err(refused)).map(PyRecordBatch::new)
+    /// The rows that only the left has, and those that only the right has.
+    fn finish(&mut self, py: Python<'_>) -> PyResult<[PyRecordBatch; 2]> {
+        let difference = self.0.take().ok_or_else(finished)?;
+        let sides = detached(py, || difference.finish(usize::MAX, &Stop::default()))?;
+        Ok(sides.map(|side| PyRecordBatch::new(side.examples)))
     }
 }

@@ -8,11 +8,12 @@ import pytest
 import erpl
 
 
-def test_copies_of_a_refused_connection_make_no_attempt(system, connect):
+@pytest.mark.parametrize("use", ["read_table", "describe", "search_tables"])
+def test_copies_of_a_refused_connection_make_no_attempt(system, connect, use):
     sap = connect(passwd="wrong", lcheck=0)
     for _ in range(3):
         with pytest.raises(erpl.LogonError):
-            sap.read_table("T000")
+            getattr(sap, use)("T000")
         sap = pickle.loads(pickle.dumps(sap))
     assert system.counters["failed_logons"] == 1
 

@@ -96,3 +96,12 @@ def test_verify_refuses_an_unfinished_run_and_a_damaged_file(system, command, tm
     Path(file).write_bytes(b"no Parquet")
     status, _, errors = command("verify", "ZITEMS")
     assert (status, f"{file} is damaged" in errors) == (1, True)
+
+
+def test_since_is_put_on_the_clock_of_the_timezone(system, command):
+    rows = {"ID": [1, 2], "DAY": ["20260101"] * 2, "AT": ["085959", "090000"]}
+    system.add_table("ZLOG", rows, key="ID", types={"DAY": "DATS", "AT": "TIMS"})
+    flags = ["--watermark", "DAY,AT", "--since", "2026-01-01T00:00Z", "--timezone", "Asia/Tokyo", "--json"]
+    report = json.loads(command("extract", "ZLOG", *flags)[1])["ZLOG"]
+    assert rows_of(report)["ID"].to_pylist() == [2]
+    assert 0 <= report["seconds"] < 300

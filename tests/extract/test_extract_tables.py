@@ -2,6 +2,7 @@
 
 import pickle
 
+import pyarrow as pa
 import pytest
 from lake import add_items, rows_of
 
@@ -60,6 +61,23 @@ def test_without_counts_the_last_run_decides_and_else_the_order_given(system, co
     system.deny(functions="EM_GET_NUMBER_OF_ENTRIES")
     assert order_of_reads(system, connection, tmp_path) == list(SIZES)
     assert order_of_reads(system, connection, tmp_path) == ["ZLARGE", "ZMEDIUM", "ZSMALL"]
+
+
+@pytest.mark.traces
+def test_tables_that_have_run_before_are_not_counted(system, connection, stored, tmp_path):
+    system.deny(functions="RFC_SIMULATE_AUTH_CHECK")
+    connection.extract(list(SIZES), tmp_path)
+    system.reset_counters()
+    assert order_of_reads(system, connection, tmp_path) == ["ZLARGE", "ZMEDIUM", "ZSMALL"]
+    assert system.counters["dumps"] == 0
+
+
+@pytest.mark.parametrize("form", ["stream", "generator"])
+def test_a_filter_that_can_be_read_once_holds_for_every_table(connection, stored, tmp_path, form):
+    keys = pa.table({"DOC": ["D00000"]}).to_reader() if form == "stream" else {"DOC": iter(["D00000"])}
+    report = connection.extract(list(SIZES), tmp_path, filter=keys, columns=iter(["DOC", "POS"]))
+    for name, rows in stored.items():
+        assert_same_rows(rows_of(report[name]), rows.select(["DOC", "POS"])[:7])
 
 
 def test_an_overloaded_database_slows_all_tables_and_fails_none(system, connection, stored, tmp_path):

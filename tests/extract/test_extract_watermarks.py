@@ -152,3 +152,21 @@ def test_a_column_that_tells_no_time_is_refused(system, connection, tmp_path):
         erpl.ExtractError, match=r"AT \(TIMS\) with DAY \(DATS\) of ZDOCS cannot be a watermark"
     ):
         connection.extract("ZDOCS", tmp_path, watermark=("AT", "DAY"))
+
+
+def test_a_run_is_not_resumed_when_earlier_rows_are_asked_for(system, tmp_path):
+    documents = Documents(system, "timestamp")
+    start = documents.now - timedelta(days=909)
+    assert half_finished(system, tmp_path, "ZDOCS", watermark="STAMP", since=start)["rows"]
+    for earlier in (start - timedelta(days=1), None):
+        with pytest.raises(erpl.ExtractError, match=f"rows from {start.date()}.* asks for earlier ones"):
+            documents.extract(tmp_path, since=earlier)
+    assert ids(documents.extract(tmp_path, since=start + timedelta(days=1))) == list(range(100, 1000))
+
+
+def test_an_attempt_that_stored_nothing_does_not_keep_its_start(system, tmp_path):
+    documents = Documents(system, "timestamp")
+    system.inject("message", times=1)
+    with pytest.raises(erpl.ExtractError):
+        documents.extract(tmp_path, since=documents.now)
+    assert ids(documents.extract(tmp_path, since=documents.now - timedelta(days=12))) == [997, 998, 999]

@@ -1,8 +1,10 @@
 """`erpl tables`, `erpl describe` and `erpl read`."""
 
 import csv
+import datetime
 import io
 import sys
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.csv
@@ -95,7 +97,7 @@ def test_a_failed_read_leaves_the_old_file_and_no_other(system, erpl_command, tm
 
 @pytest.mark.parametrize(("form", "parse"), [("csv", pyarrow.csv.read_csv), ("parquet", pq.read_table)])
 def test_half_a_stream_does_not_parse(system, erpl_command, monkeypatch, form, parse):
-    monkeypatch.setattr("erpl._commands.read._ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr("erpl._commands._parquet._ROW_GROUP_BYTES", 1)
     system.inject("message", after=2)
     status, out, _ = erpl_command("read", "ZT", "--format", form, "--package-size", "2")
     assert (status, bool(out)) == (1, True)
@@ -107,3 +109,43 @@ def test_a_file_that_cannot_be_written_is_named(erpl_command):
     assert erpl_command("read", "ZT", "-o", "x.txt")[0] == 2
     status, _, messages = erpl_command("read", "ZT", "-o", "missing/x.csv")
     assert (status, "Cannot write missing" in messages) == (1, True)
+
+
+def test_a_row_of_one_null_is_no_empty_line(system, erpl_command):
+    system.add_table("ZD", {"ID": [1, 2, 3], "D": ["20260131", "", ""]}, key="ID", types={"D": "DATS"})
+    out = erpl_command("read", "ZD", "--columns", "D")[1]
+    assert [row["D"] for row in csv.DictReader(io.StringIO(out.decode()))] == ["2026-01-31", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("flags", "row"),
+    [
+        (["--on-invalid", "null"], {"DAY": None, "AT": datetime.time(12), "YEN": Decimal("1.00")}),
+        (["--as-text", "DAY", "--time-as", "string"], {"DAY": "20260231", "AT": "12:00:00"}),
+        (["--as-text"], {"DAY": "20260231", "AT": "120000"}),
+        (["--columns", "YEN", "--currency", "actual"], {"YEN": 100}),
+    ],
+)
+def test_flags_choose_the_form_of_values(system, erpl_command, flags, row):
+    types = {"DAY": "DATS", "AT": "TIMS", "CUR": "CUKY", "YEN": {"type": "CURR(9,2)", "reference": "CUR"}}
+    stored = {"ID": 1, "DAY": "20260231", "AT": "120000", "CUR": "JPY", "YEN": "1.00"}
+    system.add_table("ZV", [stored], key="ID", types=types)
+    assert erpl_command("read", "ZV", "--output", "v.parquet", *flags)[0] == 0
+    assert pq.read_table("v.parquet", columns=list(row)).to_pylist() == [row]
+
+
+def test_flags_choose_how_a_table_is_paged(system, erpl_command):
+    flags = ["--columns", "MATNR", "--max-rows", "3000", "--paging", "offsets", "--fetch-size", "64KiB"]
+    assert len(erpl_command("read", "MARA", *flags)[1].splitlines()) == 1 + 3000
+    pages = [call for call in system.calls if call["table"] == "MARA" and not call["no_data"]]
+    assert len(pages) > 1
+    assert pages[1]["skip"] == pages[0]["count"]
+
+
+def test_a_destination_beats_the_environment(system, erpl_command, tmp_path, monkeypatch):
+    system.add_user("OTHER", "secret", client="002")
+    address = f"ASHOST=127.0.0.1\nGWSERV={system.port}"
+    (tmp_path / "sapnwrfc.ini").write_text(f"DEST=QA\n{address}\nCLIENT=002\nUSER=OTHER\nPASSWD=secret")
+    monkeypatch.delenv("RFC_INI", raising=False)
+    out = erpl_command("read", "SFLIGHT", "--dest", "QA", "--columns", "MANDT")[1]
+    assert out.split()[1:] == [b'"002"'] * system.rows("SFLIGHT", client="002").num_rows

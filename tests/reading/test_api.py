@@ -26,6 +26,32 @@ def test_the_functions_use_the_default_connection_or_else_the_environments(syste
         assert "at most 2 calls" in erpl.scan_table("T000", partitions=2).explain()
 
 
+def test_each_way_to_read_is_also_a_function(system, monkeypatch):
+    logon = {
+        "ASHOST": "127.0.0.1",
+        "GWSERV": str(system.port),
+        "CLIENT": "001",
+        "USER": "DEMO",
+        "PASSWD": "demo",
+    }
+    for name, value in (logon | {"TRANSPORT": "native"}).items():
+        monkeypatch.setenv(f"ERPL_{name}", value)
+    stored, keywords = system.rows("TCURX", "CURRKEY"), {"columns": ["currkey"]}
+    assert erpl.read_pandas("TCURX", **keywords).to_dict("records") == stored.to_pylist()
+    assert erpl.read_polars("TCURX", **keywords).to_dicts() == stored.to_pylist()
+    assert erpl.scan_polars("TCURX", **keywords).collect().to_dicts() == stored.to_pylist()
+    scan = erpl.scan_table("TCURX", **keywords)
+    assert isinstance(scan, erpl.Scan)
+    assert pa.schema(scan) == stored.schema
+
+
+def test_the_gateway_overrides_the_address_and_the_language_reaches_sap(system, connect):
+    sap = connect(ashost="localhost", sysnr="42", gwhost="127.0.0.1", lang="de")
+    assert sap.read_table("T000") == system.rows("T000")
+    sap.search_tables(text="flight")
+    assert any("'D'" in str(call["where"]) for call in system.calls if call["table"] == "DD02T")
+
+
 def test_frames_keep_the_arrow_types(system, connection):
     stored = system.rows("SFLIGHT")
     frame = connection.read_pandas("SFLIGHT")

@@ -200,3 +200,14 @@ def test_a_failed_read_raises_its_own_error(system, connect):
     system.inject("drop")
     with pytest.raises(erpl.CommunicationError):
         lazy.collect()
+
+
+@pytest.mark.filterwarnings("ignore:.*surrogate")
+@pytest.mark.parametrize(
+    "condition",
+    [pl.col("T") == "a\ufffd", pl.col("T").is_in(["a\ufffd"]), pl.col("T").str.starts_with("a\ufffd")],
+)
+def test_half_a_surrogate_pair_is_found_as_it_is_read(system, connection, condition):
+    stored = [text.encode("utf-16-le", "surrogatepass") for text in ("a\ud83d", "b")]
+    system.add_table("ZT", {"ID": [1, 2], "T": stored}, key="ID", types={"T": "CHAR(4)"})
+    assert connection.scan_polars("ZT").filter(condition).collect()["ID"].to_list() == [1]

@@ -1,5 +1,7 @@
 """Rows as CSV in UTF-8, in which SAP's text stays text."""
 
+import warnings
+from contextlib import suppress
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -7,6 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from erpl._listing import cell, printable
+from erpl._progress import counted
+from erpl._scan import Scan
 
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
 # A spreadsheet runs neither a lone sign nor a negative number.
@@ -15,7 +19,26 @@ _HARMLESS = r"^([+-]|-\d+(\.\d+)?(E[+-]?\d+)?)$"
 _PLAIN_SCALE = 6
 
 
-class CsvWriter:
+def write(scan: Scan, sink: BinaryIO, *, guard_formulas: bool) -> None:
+    writer = _Writer(sink, scan.schema, guard_formulas=guard_formulas)
+    try:
+        for batch in scan.batches():
+            writer.write(batch)
+    except BaseException:
+        with suppress(OSError):
+            writer.abandon()
+        raise
+    writer.finish()
+    if writer.guarded:
+        cells = counted(writer.guarded, "cell")
+        warnings.warn(
+            f"Put a ' before the text of {cells} that a spreadsheet would run as a formula. "
+            "--no-formula-guard writes the text unchanged.",
+            stacklevel=1,
+        )
+
+
+class _Writer:
     def __init__(self, sink: BinaryIO, schema: pa.Schema, *, guard_formulas: bool) -> None:
         self.guarded = 0
         self._sink = sink
@@ -26,6 +49,9 @@ class CsvWriter:
 
     def write(self, batch: pa.RecordBatch) -> None:
         columns = [self._column(column) for column in batch.columns]
+        if len(columns) == 1 and columns[0].null_count:
+            # A lone null would be an empty line, which readers skip.
+            columns = [columns[0].cast(pa.string()).fill_null("")]
         text = pa.BufferOutputStream()
         options = pyarrow.csv.WriteOptions(include_header=self._header_due)
         pyarrow.csv.write_csv(pa.record_batch(columns, names=self._names), text, options)

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     options = _core.Options(json.dumps(_keywords.encode(args.table, _read_flags.keywords(args))))
     path, shown = _extract_keywords.folder(args.path), _keywords.whole_number("--show", args.show, 0)
     wanted = _extract_keywords.run_id(args.run_id)
-    with _connection_flags.connect(args) as sap, sap._link.logging() as client:
+    with _connection_flags.connect(args) as sap, sap._link.logging_on() as client:
         run, stored, live = _core.verify(client, path, wanted, options, shown)
     name, equal = args.table.strip().upper(), not (stored[1] or live[1])
     if args.json:

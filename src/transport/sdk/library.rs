@@ -148,20 +148,17 @@ fn without_log_file<T>(first_call: impl FnOnce() -> T) -> Result<T> {
     {
         return Ok(first_call());
     }
-    let folder = env::temp_dir().join(format!("erpl-{:016x}", getrandom::u64().map_err(Error::internal)?));
-    std::fs::create_dir(&folder).map_err(|cause| {
+    let folder = tempfile::tempdir().map_err(|cause| {
         Error::config(format!(
-            "SAP's NW RFC SDK needs a folder for its log, and {} cannot be made: {cause}. Set {TRACE_FOLDER} to a \
-             writable folder.",
-            folder.display()
+            "SAP's NW RFC SDK needs a folder for its log, and none can be made: {cause}. Set {TRACE_FOLDER} to a \
+             writable folder."
         ))
     })?;
     // SAFETY: the SDK offers no other way. Rust's readers of the environment take the same lock, and a thread in
     // C's `getenv` runs the risk that any assignment to Python's `os.environ` brings, here once in a process.
-    unsafe { env::set_var(TRACE_FOLDER, &folder) };
+    unsafe { env::set_var(TRACE_FOLDER, folder.path()) };
     let result = first_call();
     // SAFETY: as above.
     unsafe { env::remove_var(TRACE_FOLDER) };
-    let _ = std::fs::remove_dir_all(&folder);
     Ok(result)
 }

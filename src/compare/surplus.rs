@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::io::{BufRead, BufReader, BufWriter, Read, Result, Seek, Write};
 
 use crate::transport::Stop;
@@ -68,7 +68,7 @@ impl Surplus {
 
     fn spill(&mut self) -> Result<()> {
         while self.files.len() < FILES {
-            self.files.push(BufWriter::new(scratch_file()?));
+            self.files.push(BufWriter::new(tempfile::tempfile()?));
         }
         // Each map has a hash of its own, so the rows of one file spread again.
         let hasher = self.rows.hasher().clone();
@@ -79,16 +79,6 @@ impl Surplus {
             file.write_all(&row)
         })
     }
-}
-
-/// A file for this user alone, which has no name and so goes with its process.
-pub fn scratch_file() -> Result<File> {
-    let path = std::env::temp_dir().join(format!("erpl-{:016x}.rows", RandomState::new().hash_one(())));
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.read(true).write(true).create_new(true).open(&path)?;
-    std::fs::remove_file(path).map(|()| file)
 }
 
 #[cfg(test)]

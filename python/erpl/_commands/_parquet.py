@@ -1,0 +1,44 @@
+"""Rows as one Parquet file, which lacks its footer if the read fails."""
+
+import io
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from erpl._errors import ConfigError
+from erpl._scan import Scan
+
+_ROW_GROUP_BYTES = 64 << 20
+
+
+def write(scan: Scan, sink: BinaryIO) -> None:
+    if sink.isatty():
+        raise ConfigError("Parquet is not for a terminal. Name a file with --output.")
+    # The writer adds a valid footer even when it is only dropped. So it writes here, and a failure passes nothing on.
+    held = _Held()
+    with pyarrow.parquet.ParquetWriter(held, scan.schema, compression="zstd") as writer:
+        for group in _row_groups(scan):
+            writer.write_table(group)
+            held.pass_on(sink)
+    held.pass_on(sink)
+
+
+def _row_groups(scan: Scan) -> Iterator[pa.Table]:
+    batches, size = [], 0
+    for batch in scan.batches():
+        batches.append(batch)
+        size += batch.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            yield pa.Table.from_batches(batches)
+            batches, size = [], 0
+    if batches:
+        yield pa.Table.from_batches(batches)
+
+
+class _Held(io.BytesIO):
+    def pass_on(self, sink: BinaryIO) -> None:
+        sink.write(self.getvalue())
+        self.seek(0)
+        self.truncate()
