@@ -1,7 +1,7 @@
 //! The core of erpl: SAP tables, read through RFC_READ_TABLE into Arrow.
 //!
 //! The modules are listed from the top of the design to its bottom, and imports point down the list. The
-//! simulator stands beside them, and uses `wire` alone. The Python package is the only stable interface.
+//! simulator stands beside them, on `wire` and `monitor` alone. The Python package is the only stable interface.
 
 #[cfg(feature = "python")]
 mod python;

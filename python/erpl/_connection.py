@@ -64,7 +64,7 @@ class Connection:
         return _dictionary.search_tables(self._link, name, text)
 
     def check(self) -> Report:
-        """Try the transport, the logon, the read function and the authorizations, without reading rows.
+        """Try the transport, the logon, the authorizations, and on a few rows what erpl assumes about SAP.
 
         The report prints well, and its `ok` says whether reads can work. It holds no password, host name or
         table contents, so it can be forwarded to a Basis team.

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from erpl import Connection
 
 Generation = Literal["classic", "early", "late"]
+Profile = Literal["none", "published", "trial", "wan", "column"]
+Compression = Literal["fast", "sap"]
 Fault = Literal[
     "drop",
     "drop_mid_reply",
@@ -62,9 +64,9 @@ class Simulator:
         work_processes: int = 8,
         max_connections: int | None = None,
         memory_limit: int | None = None,
-        profile: Literal["none", "published", "trial", "wan", "column"] = "none",
+        profile: Profile = "none",
         time_scale: float = 1.0,
-        compression: Literal["fast", "sap"] = "fast",
+        compression: Compression = "fast",
         seed: int = 0,
         port: int = 0,
     ) -> None:
@@ -212,7 +214,7 @@ class Simulator:
             fault: What goes wrong.
             after: How many occasions pass first.
             times: How many fail then. None is all of them.
-            table: Only reads of this table are occasions.
+            table: Only reads of this table are occasions. Without it, those of any table but DD02L are.
             above_calls: Only a call that makes more than this many in flight.
             above_rows: Only a call that asks for more than this many rows.
             seconds: How long a "stall" lasts. None is until the client gives up.
@@ -252,7 +254,8 @@ class Simulator:
 
     def _configure(self, **settings: object) -> None:
         """Change the running system: generation, profile, time_scale, compression, max_connections,
-        memory_limit, shuffle, glue_lines, strict_parentheses, strict_literals, alignment_dump, access_list.
+        memory_limit, shuffle, get_sorted, et_data, glue_lines, strict_parentheses, strict_literals,
+        alignment_dump, access_list.
         """
         for name, value in settings.items():
             self._system.change(name, str(value))

@@ -36,7 +36,6 @@ impl SapType {
     /// The family of a DFIES row. The ABAP type letter decides, so that unknown dictionary types work too.
     pub fn of(datatype: &str, inttype: &str) -> Option<Self> {
         Some(match (datatype, inttype) {
-            ("NODE", _) => return None,
             ("LCHR", _) => Self::LongChar,
             ("LRAW", _) => Self::LongRaw,
             ("SSTR", _) => Self::ShortString,

@@ -26,6 +26,16 @@ pub enum Generation {
     Late,
 }
 
+impl std::fmt::Display for Generation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Classic => "classic",
+            Self::Early => "early",
+            Self::Late => "late",
+        })
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct ReadFunction {
     pub name: String,
@@ -39,6 +49,12 @@ pub struct ReadFunction {
 }
 
 impl ReadFunction {
+    /// What every read function can do.
+    pub fn least(name: &str) -> Self {
+        let (generation, outputs) = (Generation::Classic, vec![("DATA", 1)]);
+        Self { name: name.to_owned(), generation, sorts: false, et_data: false, outputs }
+    }
+
     /// Reads the function's interface. The release does not tell what it holds.
     pub fn inspect(caller: Caller<'_>, name: &str) -> Result<Self> {
         let call = Call::new(INTERFACE)

@@ -1,13 +1,15 @@
-//! Tables, fields and types, and what this system's read function can do.
+//! What a system tells about itself: tables, fields and types, what its read function can do, and its servers.
 
 mod field;
 mod function;
+mod queries;
 mod selection;
 mod servers;
 mod table;
 
 pub use field::{Field, Reference, SapType};
 pub use function::{Generation, ReadFunction};
+pub use queries::{ASK_AUTHORIZATION, COUNT_ROWS, authorization_query, may_call, row_counts};
 pub use selection::{Route, RowSkips, Selected, Selection};
 pub use servers::Instance;
 pub use table::{Table, TableClass};

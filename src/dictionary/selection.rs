@@ -1,9 +1,13 @@
 //! One call of the read function, and where the fields stand in its reply.
 
-use super::ReadFunction;
-use crate::transport::{Call, Parameter, Results};
+use std::collections::HashMap;
+
+use super::{Caller, ReadFunction};
+use crate::error::{Error, Kind};
+use crate::transport::{Call, Failure, Parameter, Results};
 use crate::wire::Malformed;
 use crate::wire::layout::{RFC_DB_FLD, RFC_DB_OPT, Value};
+use crate::wire::text::trimmed;
 
 /// ROWSKIPS and ROWCOUNT are INT4, and SAP adds them. This holds only numbers whose sum fits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -122,26 +126,53 @@ impl<'a> Selection<'a> {
     }
 
     /// The place of each field that was asked for. SAP reorders fields, and drops some without a word.
-    pub fn selected(&self, results: &dyn Results) -> Result<Vec<Selected>, Malformed> {
+    pub fn selected(&self, results: &dyn Results) -> Result<Vec<Selected>, Failure> {
         let rows = results.rows("FIELDS")?;
-        let names: Vec<_> = rows.iter().map(|row| RFC_DB_FLD.text(row, "FIELDNAME")).collect();
-        let place = |name: &&str| {
-            let position = names.iter().position(|returned| returned == name)?;
-            let number = |member| RFC_DB_FLD.number(&rows[position], member);
-            Some(Selected { position, offset: number("OFFSET")?, length: number("LENGTH")? })
-        };
-        let missing = |name| {
-            Malformed(format!("SAP left out column {name}, perhaps because the table has just changed"))
-        };
-        let places = self
-            .fields
-            .iter()
-            .map(|name| place(name).ok_or_else(|| missing(name)))
-            .collect::<Result<Vec<_>, _>>()?;
-        if rows.len() != places.len() {
-            return Err(Malformed(format!("SAP returned {} columns for {}", rows.len(), places.len())));
+        if rows.len() > self.fields.len() {
+            return Err(
+                Malformed(format!("SAP returned {} columns for {}", rows.len(), self.fields.len())).into()
+            );
         }
-        Ok(places)
+        let positions: HashMap<_, _> =
+            rows.iter().map(|row| RFC_DB_FLD.text(row, "FIELDNAME")).zip(0..).collect();
+        let place = |name: &&str| {
+            let position: usize = match positions.get(*name) {
+                Some(&position) => position,
+                None if rows.len() < self.fields.len() => return Err(self.gone(name).into()),
+                None => return Err(Malformed(format!("SAP returned another column for {name}")).into()),
+            };
+            let number = |member| {
+                let missing = || Malformed(format!("column {name} has no {member}"));
+                RFC_DB_FLD.number(&rows[position], member).ok_or_else(missing)
+            };
+            Ok(Selected { position, offset: number("OFFSET")?, length: number("LENGTH")? })
+        };
+        self.fields.iter().map(place).collect()
+    }
+
+    fn gone(&self, column: &str) -> Error {
+        let message = format!(
+            "Cannot read table {}: SAP left out column {column}, which is gone or has changed its type since the \
+             table was described. Read it again.",
+            self.table
+        );
+        Error::new(Kind::ColumnNotFound, message).on_table(self.table).on_column(column)
+    }
+
+    /// Makes the call, and returns each cell of DATA as SAP wrote it, without trailing blanks. For a few rows.
+    pub fn texts(&self, function: &ReadFunction, caller: Caller<'_>) -> Result<Vec<Vec<String>>, Failure> {
+        let results = caller(&self.call(function))?;
+        let places = self.selected(results.as_ref())?;
+        let (output, _) = self.output(function, results.as_ref())?;
+        let cell = |row: &[u8], Selected { offset, length, .. }: &Selected| {
+            let cell = row.get(2 * offset..2 * (offset + length));
+            cell.map(trimmed).ok_or_else(|| Malformed("a column lies outside its row".to_owned()).into())
+        };
+        results
+            .rows(output)?
+            .iter()
+            .map(|row| places.iter().map(|place| cell(row, place)).collect())
+            .collect()
     }
 
     /// The parameter that holds the rows, and their number.

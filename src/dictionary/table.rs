@@ -26,7 +26,8 @@ pub struct Table {
     pub class: TableClass,
     /// In dictionary order.
     pub fields: Vec<Arc<Field>>,
-    /// Whether SAP returns the rows of all clients, even if the first column is one.
+    /// Whether SAP returns the rows of all clients, even if the first column is one. A description knows this
+    /// of T000 alone, and a scan finds it out for the others.
     pub cross_client: bool,
 }
 
@@ -54,7 +55,7 @@ impl Table {
             let fields = results
                 .rows("DFIES_TAB")?
                 .iter()
-                .filter_map(|row| field(row).transpose())
+                .filter_map(|row| field(&name, row).transpose())
                 .collect::<Result<Vec<_>, _>>()?;
             Ok((results.text("DDOBJTYPE")?, fields))
         });
@@ -116,7 +117,7 @@ impl Table {
 }
 
 /// `None` for the associations of a CDS view, which are listed among its fields.
-fn field(row: &[u8]) -> Result<Option<Arc<Field>>, Malformed> {
+fn field(table: &str, row: &[u8]) -> Result<Option<Arc<Field>>, Failure> {
     let text = |member| DFIES.text(row, member);
     let (name, datatype, inttype) = (text("FIELDNAME"), text("DATATYPE"), text("INTTYPE"));
     if datatype == "NODE" {
@@ -124,8 +125,14 @@ fn field(row: &[u8]) -> Result<Option<Arc<Field>>, Malformed> {
     }
     let number =
         |member| DFIES.number(row, member).ok_or_else(|| Malformed(format!("field {name} has no {member}")));
-    let sap_type = SapType::of(&datatype, &inttype)
-        .ok_or_else(|| Malformed(format!("field {name} has the unknown type {datatype} ({inttype})")))?;
+    let (length, decimals) = (number("LENG")?, number("DECIMALS")?);
+    let sap_type = SapType::of(&datatype, &inttype).ok_or_else(|| {
+        let message = format!(
+            "Column {name} of {table} has the type {datatype} (ABAP type {inttype:?}), which erpl does not know. Read \
+             a view without that column, and please report the type."
+        );
+        Error::new(Kind::Data, message).on_column(&name)
+    })?;
     Ok(Some(Arc::new(Field {
         internal_length: number("INTLEN")?,
         key: text("KEYFLAG") == "X",
@@ -136,6 +143,6 @@ fn field(row: &[u8]) -> Result<Option<Arc<Field>>, Malformed> {
         reference: Some(Reference { table: text("REFTABLE"), field: text("REFFIELD") })
             .filter(|r| !r.field.is_empty()),
         datatype,
-        ..Field::new(&name, sap_type, number("LENG")?, number("DECIMALS")?)
+        ..Field::new(&name, sap_type, length, decimals)
     })))
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PyTable};
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::monitor::Monitor;
 use crate::simulator::data::{Class, Collation, Column, Definition};
 use crate::simulator::{self, Call, ServerSettings, Settings, System, User};
 use crate::wire::Secret;
@@ -167,7 +167,7 @@ impl Simulator {
     fn before_read(&self, py: Python<'_>, hook: Option<Py<PyAny>>) -> PyResult<()> {
         let hook = hook.map(|hook| {
             // One at a time, so that a hook that counts calls needs no lock of its own.
-            let turn = Mutex::new(());
+            let turn = Monitor::new(());
             Arc::new(move |call: &Call| {
                 let _turn = turn.lock();
                 Python::try_attach(|py| hook.call1(py, (json!(call).to_string(),)).is_ok());

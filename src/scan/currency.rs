@@ -9,7 +9,7 @@ use arrow_array::{ArrayRef, Decimal128Array};
 use arrow_schema::DataType;
 
 use super::{Client, lookup};
-use crate::dictionary::{Field, Table};
+use crate::dictionary::{Field, SapType, Table};
 use crate::error::{Error, Kind, Result};
 use crate::transport::Stop;
 
@@ -62,7 +62,7 @@ pub fn currency_column(table: &Table, field: &Field) -> Result<usize> {
     let own = reference
         .filter(|reference| reference.table == table.name)
         .and_then(|reference| table.position(&reference.field).ok());
-    own.filter(|&column| table.fields[column].sap_type == crate::dictionary::SapType::Char).ok_or_else(|| {
+    own.filter(|&column| table.fields[column].sap_type == SapType::Char).ok_or_else(|| {
         let place = reference.map_or("no column".to_owned(), |reference| format!("{}-{}", reference.table, reference.field));
         let message = format!(
             "currency=\"actual\" cannot scale {} of {}: the dictionary finds its currency in {place}. Leave that column out, or read \

@@ -39,44 +39,67 @@ pub fn summary(failure: &Failure) -> String {
     }
 }
 
-/// The advice for a table that the classic function cannot read at all.
+/// For a table that the classic function cannot read at all: the column at fault, and the advice.
 pub fn classic_strings(table: &Table) -> Option<(String, String)> {
     let column = &table.fields.iter().find(|field| field.sap_type.is_string())?.name;
     let advice = format!(
-        "The classic RFC_READ_TABLE dumps on any table with a string column, here {column}, even if that is not asked for. Have SAP \
-         note 2246160 applied, set read_function to another read function, or read a view without that column."
+        "The classic RFC_READ_TABLE dumps on any table with a string column, here {column}, even if that is not \
+         asked for. Have SAP note 2246160 applied, set read_function to another read function, or read a view \
+         without that column."
     );
     Some((column.clone(), advice))
 }
 
 /// `filter_suspected`: the user's filter was in the call, and has not worked yet.
 pub fn error(failure: Failure, table: &Table, function: &ReadFunction, filter_suspected: bool) -> Error {
-    let name = &table.name;
-    let fault = match failure {
-        Failure::Fault(fault) if !advice::lacks_function_authorization(&fault) => fault,
-        failure => {
-            return advice::explain(failure, &function.name, &format!("read table {name}")).on_table(name);
+    let (name, function) = (&table.name, &function.name);
+    let error = match failure {
+        Failure::Fault(fault) if !advice::lacks_function_authorization(&fault) => {
+            let (kind, way_out) = way_out(&fault, table, filter_suspected);
+            let message = format!("Cannot read table {name}: {function} failed with {fault}. {way_out}");
+            advice::from_fault(kind, &fault, message)
         }
+        failure => advice::explain(failure, function, &format!("read table {name}")),
     };
-    let about_the_clause = fault.key == "OPTION_NOT_VALID"
-        || fault.key.starts_with("SAPSQL_")
-        || fault.key == "DBIF_RSQL_INVALID_RSQL";
-    let (kind, way_out) = match fault.key.as_str() {
-        "NOT_AUTHORIZED" => (Kind::Authorization, format!("Ask your Basis team for {}.", advice::table_authorization(name))),
-        "TABLE_NOT_AVAILABLE" => (Kind::TableNotFound, "It is in the dictionary, but this function does not serve it. Try a view on it.".to_owned()),
-        "FIELD_NOT_VALID" | "TABLE_WITHOUT_DATA" => (Kind::ColumnNotFound, "A column is gone since the table was described. Read it again.".to_owned()),
-        "ASSIGN_BASE_WRONG_ALIGNMENT" => (Kind::Server, "The classic function dumps on this table's layout. Use read_function=\"BBP_RFC_READ_TABLE\".".to_owned()),
-        "ASSIGN_CASTING_ILLEGAL_CAST" => (Kind::Server, classic_strings(table).map(|found| found.1).unwrap_or_default()),
-        "TIME_OUT" => (Kind::Server, "Lower package_size, or filter on indexed columns.".to_owned()),
-        _ if is_out_of_memory(&fault) => (Kind::Server, "Lower package_size, and page by key: SAP also holds the rows that offsets skip.".to_owned()),
-        _ if about_the_clause && filter_suspected => (Kind::Filter, "Check the filter; explain() shows it as SAP gets it.".to_owned()),
-        _ if about_the_clause => (Kind::Server, "If the database is under strain, use fewer partitions. `erpl check --table` tests paging on this table.".to_owned()),
-        _ => (Kind::Server, "Your Basis team finds the details in transactions ST22 and SM21.".to_owned()),
+    error.on_table(name)
+}
+
+fn way_out(fault: &Fault, table: &Table, filter_suspected: bool) -> (Kind, String) {
+    let key = fault.key.as_str();
+    let about_the_clause =
+        matches!(key, "OPTION_NOT_VALID" | "DBIF_RSQL_INVALID_RSQL") || key.starts_with("SAPSQL_");
+    if let ("ASSIGN_CASTING_ILLEGAL_CAST", Some((_, advice))) = (key, classic_strings(table)) {
+        return (Kind::Server, advice);
+    }
+    let (kind, advice) = match key {
+        "NOT_AUTHORIZED" => {
+            let right = advice::table_authorization(&table.name);
+            return (Kind::Authorization, format!("Ask your Basis team for {right}."));
+        }
+        "TABLE_NOT_AVAILABLE" => (
+            Kind::TableNotFound,
+            "It is in the dictionary, but this function does not serve it. Try a view on it.",
+        ),
+        "FIELD_NOT_VALID" | "TABLE_WITHOUT_DATA" => {
+            (Kind::ColumnNotFound, "A column is gone since the table was described. Read it again.")
+        }
+        "ASSIGN_BASE_WRONG_ALIGNMENT" => (
+            Kind::Server,
+            "The classic function dumps on this table's layout. Use read_function=\"BBP_RFC_READ_TABLE\".",
+        ),
+        "TIME_OUT" => (Kind::Server, "Lower package_size, or filter on indexed columns."),
+        _ if is_out_of_memory(fault) => {
+            (Kind::Server, "Lower package_size, and page by key: SAP also holds the rows that offsets skip.")
+        }
+        _ if about_the_clause && filter_suspected => {
+            (Kind::Filter, "Check the filter; explain() shows it as SAP gets it.")
+        }
+        _ if about_the_clause => (
+            Kind::Server,
+            "If the database is under strain, use fewer partitions. `erpl check --table` tests paging on this \
+             table.",
+        ),
+        _ => (Kind::Server, "Your Basis team finds the details in transactions ST22 and SM21."),
     };
-    advice::from_fault(
-        kind,
-        &fault,
-        format!("Cannot read table {name}: {} failed with {fault}. {way_out}", function.name),
-    )
-    .on_table(name)
+    (kind, advice.to_owned())
 }

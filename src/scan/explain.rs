@@ -2,7 +2,7 @@
 
 use super::Scan;
 use super::options::PagingChoice;
-use crate::dictionary::{Generation, TableClass};
+use crate::dictionary::TableClass;
 use crate::error::printable;
 
 const LONGEST_CLAUSE: usize = 600;
@@ -39,15 +39,11 @@ impl Scan {
 
     fn function_text(&self) -> String {
         let function = &self.function;
-        let generation = match function.generation {
-            Generation::Classic => "classic",
-            Generation::Early => "early",
-            Generation::Late => "late",
-        };
         let with = |has| if has { "with" } else { "without" };
         format!(
-            "{} ({generation} generation, {} GET_SORTED, {} ET_DATA)",
+            "{} ({} generation, {} GET_SORTED, {} ET_DATA)",
             function.name,
+            function.generation,
             with(function.sorts),
             with(function.et_data)
         )

@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
+use arrow_array::types::{Decimal128Type, Float64Type, Int16Type, Int32Type, Int64Type};
+use arrow_schema::DataType;
 
 use super::options::AsText;
 use super::{Client, Options, Run, Scan};
 use crate::config::Partitions;
-use crate::dictionary::{Table, TableClass};
+use crate::dictionary::{RowSkips, Selection, Table, TableClass};
 use crate::error::{Kind, Result};
-use crate::filter::{Filter, Operator, Predicate};
-use crate::transport::Stop;
+use crate::filter::{Condition, Filter, Literal, Operator, Predicate, Screen};
+use crate::transport::{Failure, Stop, advice};
 
 /// The text of `columns` in the rows where each of `equal` has its value.
 pub fn rows(
@@ -21,98 +24,109 @@ pub fn rows(
     stop: &Stop,
 ) -> Result<Vec<Vec<String>>> {
     let predicate = |&(column, value): &(&str, &str)| Predicate::of_texts(column, Operator::In, [value]);
-    filtered(client, table, columns, Filter::Any(vec![equal.iter().map(predicate).collect()]), None, stop)
+    let filter = Filter::Any(vec![equal.iter().map(predicate).collect()]);
+    texts(Scan::prepare(client, options(table, columns, Some(filter), None), stop)?, stop)
 }
 
-pub fn filtered(
-    client: &Arc<Client>,
-    table: &str,
-    columns: &[&str],
-    filter: Filter,
-    max_rows: Option<usize>,
-    stop: &Stop,
-) -> Result<Vec<Vec<String>>> {
-    let options = Options {
+/// Those of a read that erpl makes for itself: one call at a time, and SAP's text.
+pub fn options(table: &str, columns: &[&str], filter: Option<Filter>, max_rows: Option<usize>) -> Options {
+    Options {
         table: table.to_owned(),
         columns: Some(columns.iter().map(|&column| column.to_owned()).collect()),
-        filter: Some(filter),
+        filter,
         max_rows,
         partitions: Some(Partitions::Fixed(1)),
         as_text: AsText::All,
         is_lookup: true,
         ..Options::default()
-    };
+    }
+}
+
+/// Runs a scan, and returns each value as a text. A number is in plain notation.
+pub fn texts(scan: Scan, stop: &Stop) -> Result<Vec<Vec<String>>> {
     let mut rows = Vec::new();
-    Run::start(Arc::new(Scan::prepare(client, options, stop)?))?.drain(stop, |batch| {
-        let cells = |row| {
-            batch
-                .columns()
-                .iter()
-                .map(|column| column.as_string::<i32>().value(row).trim().to_owned())
-                .collect()
-        };
+    Run::start(Arc::new(scan))?.drain(stop, |batch| {
+        let cells = |row| batch.columns().iter().map(|column| text(column, row)).collect();
         rows.extend((0..batch.num_rows()).map(cells));
     })?;
     Ok(rows)
 }
 
-/// For what a read can do without.
-pub fn if_allowed<T>(client: &Client, result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error)
-            if matches!(error.kind, Kind::Authorization | Kind::TableNotFound | Kind::ColumnNotFound) =>
-        {
-            client.journal.info(format!("Going on without a look-up. {error}"));
-            Ok(None)
+fn text(column: &ArrayRef, row: usize) -> String {
+    match column.data_type() {
+        DataType::Decimal128(..) => column.as_primitive::<Decimal128Type>().value_as_string(row),
+        DataType::Int16 => column.as_primitive::<Int16Type>().value(row).to_string(),
+        DataType::Int32 => column.as_primitive::<Int32Type>().value(row).to_string(),
+        DataType::Int64 => column.as_primitive::<Int64Type>().value(row).to_string(),
+        DataType::Float64 => column.as_primitive::<Float64Type>().value(row).to_string(),
+        _ => {
+            column.as_string_opt::<i32>().map(|texts| texts.value(row).trim().to_owned()).unwrap_or_default()
         }
-        other => other.map(Some),
     }
 }
 
-fn first_cell(
-    client: &Arc<Client>,
-    table: &str,
-    column: &str,
-    equal: &[(&str, &str)],
-    stop: &Stop,
-) -> Result<Option<String>> {
-    Ok(if_allowed(client, rows(client, table, &[column], equal, stop))?
-        .into_iter()
-        .flatten()
-        .flatten()
-        .next())
+/// What came of a look-up that a read can do without.
+pub enum Cell {
+    Found(String),
+    Absent,
+    Denied,
 }
 
-/// The dictionary makes a table client-dependent if its first key is a CLNT, except for the lists of clients
-/// themselves. For those and for views, DD02L has the answer.
-pub fn settle_client(client: &Arc<Client>, table: &mut Table, stop: &Stop) -> Result<()> {
-    if table.has_client() && (table.class == TableClass::View || table.name.starts_with("T000")) {
-        let flag =
-            first_cell(client, "DD02L", "CLIDEP", &[("TABNAME", &table.name), ("AS4LOCAL", "A")], stop)?;
-        table.cross_client = flag.is_some_and(|flag| flag.is_empty());
+impl Cell {
+    pub fn found(self) -> Option<String> {
+        if let Self::Found(text) = self { Some(text) } else { None }
     }
-    Ok(())
+}
+
+/// One column of the row that has this key, in one call. The table is not described first, so it must be one
+/// whose columns are the same on every system.
+pub fn cell(client: &Client, table: &str, column: &str, key: &[(&str, &str)], stop: &Stop) -> Result<Cell> {
+    let equal = |&(column, value): &(&str, &str)| {
+        Literal::new(value, Screen::STRICTEST).map(|value| Condition::compare(column, "=", &value))
+    };
+    let Ok(terms) = key.iter().map(equal).collect::<Result<Vec<_>, _>>() else { return Ok(Cell::Absent) };
+    let selection = Selection {
+        lines: Condition::all(terms).lines(),
+        window: RowSkips::first(1),
+        ..Selection::new(table, vec![column])
+    };
+    let function = client.function(stop)?;
+    match selection.texts(&function, &|call| client.call(call, stop)) {
+        Ok(rows) => Ok(rows.into_iter().flatten().next().map_or(Cell::Absent, Cell::Found)),
+        Err(Failure::Fault(fault)) if !fault.ends_session() => {
+            client.journal.info(format!("Going on without a look-up in {table}, which failed with {fault}."));
+            Ok(if fault.key == "NOT_AUTHORIZED" { Cell::Denied } else { Cell::Absent })
+        }
+        Err(failure) => Err(advice::explain(failure, &function.name, &format!("look up {table}-{column}"))),
+    }
+}
+
+/// One of the facts that DD02L has on a table.
+pub fn table_fact(client: &Client, table: &str, fact: &str, stop: &Stop) -> Result<Cell> {
+    cell(client, "DD02L", fact, &[("TABNAME", table), ("AS4LOCAL", "A")], stop)
 }
 
 /// The decimal mark with which ET_DATA writes numbers for the logon user.
-pub fn decimal_mark(client: &Arc<Client>, user: &str, stop: &Stop) -> Result<Option<char>> {
-    let format = first_cell(client, "USR01", "DCPFM", &[("BNAME", user)], stop)?;
+pub fn decimal_mark(client: &Client, user: &str, stop: &Stop) -> Result<Option<char>> {
+    let format = cell(client, "USR01", "DCPFM", &[("BNAME", user)], stop)?.found();
     Ok(format.map(|format| if format == "X" { '.' } else { ',' }))
 }
 
 /// How many key columns reach the database. In a pool or cluster table, a range on a later one would make SAP
 /// read whole clusters and throw most of them away.
-pub fn indexed_key_columns(client: &Arc<Client>, table: &Table, stop: &Stop) -> Result<usize> {
+pub fn indexed_key_columns(client: &Client, table: &Table, stop: &Stop) -> Result<usize> {
     let key = table.key();
     let all_but_last = key.len().saturating_sub(1).max(1);
     match table.class {
         TableClass::Transparent | TableClass::View => return Ok(key.len()),
         TableClass::Pool => return Ok(all_but_last),
-        TableClass::Cluster if table.name == "DD02L" => return Ok(all_but_last),
         TableClass::Cluster => {}
     }
-    let name = first_cell(client, "DD02L", "SQLTAB", &[("TABNAME", &table.name), ("AS4LOCAL", "A")], stop)?;
-    let cluster = name.map(|name| if_allowed(client, client.describe(&name, stop))).transpose()?.flatten();
+    let name = table_fact(client, &table.name, "SQLTAB", stop)?.found();
+    let cluster = match name.map(|name| client.describe(&name, stop)).transpose() {
+        Err(error) if error.kind == Kind::TableNotFound => None,
+        described => described?,
+    };
     let shared = cluster.map_or(0, |cluster| {
         key.iter()
             .take_while(|&&column| {

@@ -5,6 +5,7 @@
 
 mod check;
 mod client;
+mod cross_client;
 mod currency;
 mod diagnose;
 mod explain;

@@ -6,7 +6,7 @@ use arrow_schema::{Schema, SchemaRef};
 
 use super::currency::{self, Currencies};
 use super::options::{AsText, PagingChoice};
-use super::{Client, Options, diagnose, lookup};
+use super::{Client, Options, cross_client, diagnose, lookup};
 use crate::config::Partitions;
 use crate::decode::{Column, Form};
 use crate::dictionary::{Field, Generation, ReadFunction, SapType, Table, TableClass};
@@ -47,10 +47,10 @@ impl Scan {
 
     /// For a table that has been described.
     pub fn plan(client: &Arc<Client>, mut table: Table, options: Options, stop: &Stop) -> Result<Self> {
-        lookup::settle_client(client, &mut table, stop)?;
         let (outputs, schema) = outputs(&table, &options)?;
         let function = client.function_for(&table, stop)?;
         refuse_certain_dump(&table, &function)?;
+        cross_client::settle(client, &mut table, &function, stop)?;
         let system = client.system(stop)?;
         let context =
             Context { table: &table, screen: Screen::of(function.generation), client: &system.client };

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Client, lookup};
+use super::{Client, Scan, lookup};
 use crate::dictionary::Table;
 use crate::error::{Error, Result, did_you_mean};
 use crate::filter::{Filter, Operator, Predicate};
@@ -37,7 +37,8 @@ fn near(client: &Arc<Client>, name: &str, stop: &Stop) -> Result<Vec<Vec<String>
         Filter::Any(patterns.into_iter().map(like).chain([listed]).collect()),
         Filter::Any(vec![readable]),
     ]);
-    lookup::filtered(client, TABLES, &["TABNAME"], filter, Some(MOST_CANDIDATES), stop)
+    let options = lookup::options(TABLES, &["TABNAME"], Some(filter), Some(MOST_CANDIDATES));
+    lookup::texts(Scan::prepare(client, options, stop)?, stop)
 }
 
 /// Whole names, and patterns for LIKE. No pattern starts with a wildcard, which would bypass the index.

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use parking_lot::Mutex;
 use serde::Serialize;
+
+use crate::monitor::Monitor;
 
 const LOGGED_CALLS: usize = 10_000;
 
@@ -55,7 +56,7 @@ pub struct Call {
 }
 
 #[derive(Default)]
-pub struct Ledger(Mutex<Books>);
+pub struct Ledger(Monitor<Books>);
 
 #[derive(Default)]
 struct Books {

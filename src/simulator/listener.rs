@@ -1,4 +1,4 @@
-//! The port of a message server or a router: on loopback, with a thread for each connection.
+//! A port on loopback, with a thread for each connection. Gateways, message servers and routers each have one.
 
 use std::collections::HashMap;
 use std::io;
@@ -8,53 +8,52 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use parking_lot::Mutex;
-
-use super::System;
-use crate::wire::WireError;
-
-impl System {
-    /// Serves a protocol on a free port for as long as the system runs. A client that breaks it is cut off.
-    pub(super) fn add_service(
-        self: &Arc<Self>,
-        serve: impl Fn(&Self, &TcpStream) -> Result<(), WireError> + Send + Sync + 'static,
-    ) -> io::Result<u16> {
-        let system = Arc::downgrade(self);
-        let listener =
-            Listener::start(move |stream| drop(system.upgrade().map(|system| serve(&system, stream))))?;
-        let port = listener.port;
-        self.services.lock().push(listener);
-        Ok(port)
-    }
-
-    /// The connections that the message server or router on this port has had.
-    pub fn visits(&self, port: u16) -> Option<u32> {
-        let services = self.services.lock();
-        Some(services.iter().find(|service| service.port == port)?.shared.accepted.load(Ordering::SeqCst))
-    }
-}
+use crate::monitor::Monitor;
 
 pub struct Listener {
-    port: u16,
+    pub port: u16,
     shared: Arc<Shared>,
-    listening: Mutex<Option<JoinHandle<()>>>,
+    listening: Monitor<Option<JoinHandle<()>>>,
 }
 
-#[derive(Default)]
+/// Gets a connection and its number, and returns when that is to end.
+type Serve = dyn Fn(&TcpStream, u32) + Send + Sync;
+
 struct Shared {
+    serve: Box<Serve>,
     stopped: AtomicBool,
     accepted: AtomicU32,
-    connections: Mutex<HashMap<u32, Arc<TcpStream>>>,
+    connections: Monitor<HashMap<u32, Arc<TcpStream>>>,
 }
 
 impl Listener {
-    fn start(serve: impl Fn(&TcpStream) + Send + Sync + 'static) -> io::Result<Self> {
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let (port, shared) = (socket.local_addr()?.port(), Arc::<Shared>::default());
+    /// Port 0 takes any free one.
+    pub fn start(port: u16, serve: Box<Serve>) -> io::Result<Self> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+            let text =
+                format!("the simulator cannot listen on port {port}: {error}. Port 0 takes any free one");
+            io::Error::new(error.kind(), text)
+        })?;
+        let port = socket.local_addr()?.port();
+        let shared = Arc::new(Shared {
+            serve,
+            stopped: false.into(),
+            accepted: 0.into(),
+            connections: Monitor::default(),
+        });
         let listening = shared.clone();
         let thread = thread::Builder::new().name("erpl-sim-listen".into());
-        let thread = thread.spawn(move || listening.listen(&socket, &Arc::new(serve)))?;
-        Ok(Self { port, shared, listening: Mutex::new(Some(thread)) })
+        let thread = thread.spawn(move || listening.listen(&socket))?;
+        Ok(Self { port, shared, listening: Monitor::new(Some(thread)) })
+    }
+
+    /// The connections that it has had.
+    pub fn visits(&self) -> u32 {
+        self.shared.accepted.load(Ordering::SeqCst)
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.shared.stopped.load(Ordering::SeqCst)
     }
 
     /// Closes the port and breaks every connection.
@@ -74,11 +73,7 @@ impl Listener {
 }
 
 impl Shared {
-    fn listen(
-        self: Arc<Self>,
-        socket: &TcpListener,
-        serve: &Arc<impl Fn(&TcpStream) + Send + Sync + 'static>,
-    ) {
+    fn listen(self: Arc<Self>, socket: &TcpListener) {
         for stream in socket.incoming().take_while(|_| !self.stopped.load(Ordering::SeqCst)) {
             let Ok(stream) = stream.map(Arc::new) else {
                 // Most likely the process is out of file descriptors, which takes a moment to pass.
@@ -87,9 +82,9 @@ impl Shared {
             };
             let number = self.accepted.fetch_add(1, Ordering::SeqCst);
             self.connections.lock().insert(number, stream.clone());
-            let (shared, serve) = (self.clone(), serve.clone());
+            let shared = self.clone();
             let serve = move || {
-                serve(&stream);
+                (shared.serve)(&stream, number);
                 shared.connections.lock().remove(&number);
             };
             if thread::Builder::new().name("erpl-sim-link".into()).spawn(serve).is_err() {

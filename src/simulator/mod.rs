@@ -1,8 +1,10 @@
 //! A simulated SAP system on loopback, as awkward as a real one.
 //!
-//! It uses `wire` and nothing else of the client. It has its own types, rendering and WHERE parser, so that a
-//! bug on one side cannot cancel a bug on the other.
+//! Of what the client knows about SAP it uses `wire` alone. It has its own types, rendering and WHERE parser, so
+//! that a bug on one side cannot cancel a bug on the other. Its locks are `monitor`'s, because `demo://` starts
+//! a simulator in a forked child too.
 
+mod choice;
 pub mod condition;
 mod costs;
 pub mod data;
@@ -16,6 +18,7 @@ mod router;
 mod server;
 mod session;
 mod settings;
+mod storage;
 mod system;
 #[cfg(test)]
 mod tests;
@@ -25,7 +28,6 @@ mod work_processes;
 use std::sync::Arc;
 
 pub use costs::{Profile, Work};
-pub use faults::Injection;
 pub use ledger::{Call, Counters};
 pub use server::{ApplicationServer, ServerSettings};
 pub use settings::{Generation, Settings};

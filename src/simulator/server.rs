@@ -1,15 +1,10 @@
-//! One application server: a gateway port on loopback, its connections, and its work processes.
+//! One application server: its gateway and its work processes.
 
-use std::collections::HashMap;
 use std::io;
-use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
-use parking_lot::Mutex;
-
+use super::data::{Definition, Table};
+use super::listener::Listener;
 use super::work_processes::WorkProcesses;
 use super::{System, session};
 
@@ -33,6 +28,22 @@ impl Default for ServerSettings {
     }
 }
 
+impl ServerSettings {
+    fn check(&self) -> io::Result<()> {
+        let is_group =
+            |name: &String| name.is_ascii() && (1..=20).contains(&name.len()) && !name.contains(' ');
+        if (1..=1000).contains(&self.work_processes)
+            && (1e-3..=1e3).contains(&self.speed)
+            && self.groups.iter().all(is_group)
+        {
+            return Ok(());
+        }
+        let text = "a server has 1 to 1000 work processes, a speed of 0.001 to 1000, and groups whose names are \
+                    1 to 20 ASCII characters without blanks";
+        Err(io::Error::new(io::ErrorKind::InvalidInput, text))
+    }
+}
+
 pub struct ApplicationServer {
     /// Its place among the system's servers, and its instance number.
     pub number: usize,
@@ -41,41 +52,35 @@ pub struct ApplicationServer {
     /// The gateway's.
     pub port: u16,
     pub speed: f64,
-    pub groups: Vec<String>,
+    groups: Vec<String>,
     pub(super) work_processes: WorkProcesses,
-    stopped: AtomicBool,
-    connections: Mutex<HashMap<u32, Arc<TcpStream>>>,
-    listening: Mutex<Option<JoinHandle<()>>>,
+    gateway: Listener,
 }
 
 impl ApplicationServer {
-    pub(super) fn start(
-        system: Weak<System>,
-        number: usize,
-        settings: ServerSettings,
-    ) -> io::Result<Arc<Self>> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, settings.port)).map_err(|error| {
-            let text = format!(
-                "the simulator cannot listen on port {}: {error}. Port 0 takes any free one",
-                settings.port
-            );
-            io::Error::new(error.kind(), text)
-        })?;
-        let server = Arc::new(Self {
+    /// It serves as `system.servers()[number]`, so the caller holds that list until it has added the server.
+    pub(super) fn start(system: Weak<System>, number: usize, settings: ServerSettings) -> io::Result<Self> {
+        settings.check()?;
+        let ServerSettings { port, work_processes, speed, mut groups } = settings;
+        groups.sort();
+        groups.dedup();
+        let gateway = Listener::start(
+            port,
+            Box::new(move |stream, connection| {
+                if let Some(system) = system.upgrade() {
+                    session::serve(&system, &system.servers()[number], stream, connection);
+                }
+            }),
+        )?;
+        Ok(Self {
             number,
             name: format!("simulator_{SYSTEM_ID}_{number:02}"),
-            port: listener.local_addr()?.port(),
-            speed: settings.speed,
-            groups: settings.groups,
-            work_processes: WorkProcesses::new(settings.work_processes),
-            stopped: AtomicBool::new(false),
-            connections: Mutex::default(),
-            listening: Mutex::default(),
-        });
-        let listening = server.clone();
-        let thread = thread::Builder::new().name("erpl-sim-listen".into());
-        *server.listening.lock() = Some(thread.spawn(move || listening.listen(&listener, &system))?);
-        Ok(server)
+            port: gateway.port,
+            speed,
+            groups,
+            work_processes: WorkProcesses::new(work_processes),
+            gateway,
+        })
     }
 
     /// Where a message server or TH_SERVER_LIST says it is. Nothing listens there.
@@ -84,41 +89,22 @@ impl ApplicationServer {
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.stopped.load(Ordering::SeqCst)
+        self.gateway.is_stopped()
     }
 
     /// Closes the port and breaks every connection. Calls that are running end by themselves soon after.
     pub fn stop(&self) {
-        let Some(listening) = self.listening.lock().take() else { return };
-        self.stopped.store(true, Ordering::SeqCst);
-        // Only a connection wakes a thread that waits for one.
-        if TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, self.port).into(), Duration::from_secs(1))
-            .is_ok()
-        {
-            listening.join().ok();
-        }
-        for stream in self.connections.lock().values() {
-            stream.shutdown(Shutdown::Both).ok();
-        }
+        self.gateway.stop();
     }
+}
 
-    fn listen(self: Arc<Self>, listener: &TcpListener, system: &Weak<System>) {
-        for (number, stream) in (0..=u32::MAX).cycle().zip(listener.incoming()) {
-            let Some(system) = system.upgrade().filter(|_| !self.is_stopped()) else { return };
-            let Ok(stream) = stream.map(Arc::new) else {
-                // Most likely the process is out of file descriptors, which takes a moment to pass.
-                thread::sleep(Duration::from_millis(10));
-                continue;
-            };
-            self.connections.lock().insert(number, stream.clone());
-            let server = self.clone();
-            let serve = move || {
-                session::serve(&system, &server, &stream, number);
-                server.connections.lock().remove(&number);
-            };
-            if thread::Builder::new().name("erpl-sim-link".into()).spawn(serve).is_err() {
-                self.connections.lock().remove(&number);
-            }
-        }
-    }
+/// Each server is in its RZ12 groups, which have type `S`, and in the logon group PUBLIC.
+pub fn rzllitab(servers: &[Arc<ApplicationServer>]) -> Table {
+    let rows = servers.iter().flat_map(|server| {
+        let groups = server.groups.iter().map(|group| [group, &server.name, "S"]);
+        groups.chain([["PUBLIC", &server.name, ""]])
+    });
+    let columns = ["CLASSNAME* CHAR 20", "APPLSERVER* CHAR 40", "GROUPTYPE* CHAR 1"];
+    Definition::built_in("RZLLITAB", "Assignments of Servers to Groups", &columns)
+        .filled(&rows.collect::<Vec<_>>())
 }

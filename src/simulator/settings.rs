@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::choice::{choose, unknown};
 use super::costs::Profile;
 
 /// The three designs of RFC_READ_TABLE.
@@ -48,6 +49,9 @@ pub struct Settings {
     pub memory_limit: Option<usize>,
     /// Without GET_SORTED, rows come in a new order each time. Otherwise they happen to come in key order.
     pub shuffle: bool,
+    /// Whether a modern function has GET_SORTED, and whether it has ET_DATA.
+    pub get_sorted: bool,
+    pub et_data: bool,
     pub glue_lines: bool,
     pub strict_parentheses: bool,
     pub strict_literals: bool,
@@ -70,6 +74,8 @@ impl Default for Settings {
             max_connections: None,
             memory_limit: None,
             shuffle: true,
+            get_sorted: true,
+            et_data: true,
             glue_lines: false,
             strict_parentheses: false,
             strict_literals: true,
@@ -81,7 +87,7 @@ impl Default for Settings {
 
 impl Settings {
     /// The options that `from_pairs` takes.
-    pub const NAMES: [&str; 7] =
+    const NAMES: [&str; 7] =
         ["profile", "time_scale", "work_processes", "seed", "generation", "compression", "port"];
 
     pub fn from_pairs(pairs: &[(String, String)]) -> Result<Self, String> {
@@ -116,6 +122,8 @@ impl Settings {
             "max_connections" => self.max_connections = limit()?,
             "memory_limit" => self.memory_limit = limit()?,
             "shuffle" => self.shuffle = switch()?,
+            "get_sorted" => self.get_sorted = switch()?,
+            "et_data" => self.et_data = switch()?,
             "glue_lines" => self.glue_lines = switch()?,
             "strict_parentheses" => self.strict_parentheses = switch()?,
             "strict_literals" => self.strict_literals = switch()?,
@@ -139,21 +147,4 @@ fn number<T: FromStr + PartialOrd + std::fmt::Display>(
             range.end()
         )
     })
-}
-
-pub(super) fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    let chosen = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(name));
-    let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
-    chosen.map(|(_, value)| *value).ok_or_else(|| unknown(what, name, &names))
-}
-
-/// Says that a name is not among the known ones, and suggests the nearest.
-pub(super) fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> String {
-    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
-    let nearest =
-        known.iter().filter(|other| likeness(other) > 0.8).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let hint = nearest.map(|nearest| format!(" Did you mean {nearest:?}?")).unwrap_or_default();
-    let more = if known.len() > 20 { ", ..." } else { "" };
-    format!("Unknown {what} {name:?}.{hint} Choose from {}{more}.", known[..known.len().min(20)].join(", "))
 }

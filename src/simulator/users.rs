@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use parking_lot::Mutex;
-
+use super::choice::choose;
 use super::data::{Definition, Table};
-use super::settings::choose;
+use crate::monitor::Monitor;
 use crate::wire::Secret;
 
 pub const DEMO_USER: &str = "DEMO";
@@ -77,12 +76,12 @@ fn covers(patterns: &[String], name: &str) -> bool {
 }
 
 /// By client and name.
-pub struct Users(Mutex<BTreeMap<(String, String), User>>);
+pub struct Users(Monitor<BTreeMap<(String, String), User>>);
 
 impl Default for Users {
     /// The demo user, in both clients that have rows.
     fn default() -> Self {
-        let users = Self(Mutex::default());
+        let users = Self(Monitor::default());
         for client in [DEMO_CLIENT, "002"] {
             users.put(
                 User::new(client, DEMO_USER, DEMO_PASSWORD, NUMBER_FORMATS[0].0)

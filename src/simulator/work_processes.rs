@@ -6,15 +6,14 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use crate::monitor::Monitor;
 
 /// How often a queued call looks whether it is still wanted.
 const POLL: Duration = Duration::from_millis(20);
 
 pub struct WorkProcesses {
     pub count: usize,
-    state: Mutex<State>,
-    changed: Condvar,
+    state: Monitor<State>,
 }
 
 struct State {
@@ -52,7 +51,7 @@ impl WorkProcesses {
             progress: 0.0,
             updated: Instant::now(),
         };
-        Self { count, state: Mutex::new(state), changed: Condvar::new() }
+        Self { count, state: Monitor::new(state) }
     }
 
     pub fn running(&self) -> usize {
@@ -72,10 +71,10 @@ impl WorkProcesses {
             if given_up() {
                 break false;
             }
-            self.changed.wait_for(&mut state, POLL);
+            state = self.state.wait(state, POLL);
         };
         state.queue.retain(|&other| other != ticket);
-        self.changed.notify_all();
+        self.state.notify();
         served.then(|| {
             let started = state.advance();
             state.running += 1;
@@ -97,9 +96,9 @@ impl WorkProcess<'_> {
 
 impl Drop for WorkProcess<'_> {
     fn drop(&mut self) {
-        let mut state = self.pool.state.lock();
-        state.advance();
-        state.running -= 1;
-        self.pool.changed.notify_all();
+        self.pool.state.update(|state| {
+            state.advance();
+            state.running -= 1;
+        });
     }
 }

@@ -169,12 +169,3 @@ def test_a_long_list_of_keys_is_no_audit_event(system, connection, modern):
     as_text = f"K IN ({','.join(map(repr, keys[:40]))})"
     for condition in (as_text, {"K": keys[:40]}):
         assert connection.read_table("ZK", filter=condition)["K"].to_pylist() == keys[:40]
-
-
-@pytest.mark.parametrize(("name", "kind"), [("ZV", "view"), ("T000_X", "table")])
-def test_a_client_column_that_sap_does_not_filter_by_is_part_of_the_key(system, connection, name, kind):
-    rows = [
-        {"MANDT": client, "ID": f"{number:03}"} for client in ("000", "001", "002") for number in range(100)
-    ]
-    system.add_table(name, rows, key=["MANDT", "ID"], types={"MANDT": "CLNT"}, kind=kind, _cross_client=True)
-    assert connection.read_table(name, package_size=40).to_pylist() == rows

@@ -7,7 +7,7 @@ from erpl.testing import assert_same_rows
 
 
 def test_the_generation_is_found_once_and_reads_no_row(system, generation, connection):
-    for table in ("T000", "SFLIGHT"):
+    for table in ("T000", "TCURX"):
         assert f"({generation} generation" in connection.scan_table(table).explain()
     functions = [call["function"] for call in system.calls]
     assert functions.count("RFC_READ_TABLE") == (generation != "classic")
@@ -29,7 +29,7 @@ def test_the_data_services_functions_need_fewer_calls(system, connect, maker, su
     stored = system.rows("ZWIDE_BSEG", max_rows=5)
     connection = connect(read_function=f"/{maker}/RFC_READ_TABLE{suffix}")
     assert_same_rows(connection.read_table("ZWIDE_BSEG", filter=stored.select(range(5))), stored)
-    assert system.counters["read_calls"] <= (1 if suffix else 3)
+    assert sum(call["table"] == "ZWIDE_BSEG" for call in system.calls) <= (1 if suffix else 3)
     assert_same_rows(connection.read_table("SFLIGHT", package_size=20), system.rows("SFLIGHT"))
 
 
@@ -96,3 +96,13 @@ def test_names_are_taken_in_any_case_and_wrong_ones_are_named(system, generation
     system.add_table("ZS", {"A": ["x"]}, kind="structure")
     with pytest.raises(erpl.TableNotFoundError, match="is a structure"):
         connection.read_table("ZS")
+
+
+def test_a_column_that_is_dropped_during_a_read_is_named_as_gone(system, generation, connection):
+    system.add_table("ZT", {"K": range(9), "GONE": range(9), "V": range(9)}, key="K")
+    system._before_read(
+        lambda call: call["where"] and system.add_table("ZT", {"K": range(9), "V": range(9)}, key="K")
+    )
+    with pytest.raises(erpl.ColumnNotFoundError, match=r"is gone.*Read it again") as caught:
+        connection.read_table("ZT", package_size=2)
+    assert (caught.value.table, caught.value.column) == ("ZT", "GONE" if generation == "early" else None)

@@ -1,6 +1,6 @@
-"""Try the connection, and say what works and what is missing.
+"""Try the connection and erpl's assumptions about SAP, and say what works and what is missing.
 
-The report holds no password, host name or table contents, so it can be forwarded to a Basis team.
+The report holds no password, host name or table contents, so it can go to a Basis team or into a bug report.
 The exit status is 0 if erpl is ready to read, and 1 if not.
 """
 
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     rows = whole_number("--rows", args.rows, 2)
     with _connection_flags.connect(args) as sap:
         report = sap.check()
-        if args.table is not None and report.ok:
+        if args.table is not None and report._can_read:
             report.findings.extend(prove(sap, args.table, rows))
     print(json.dumps(report._plain(), indent=2) if args.json else report)
     return 0 if report.ok else 1

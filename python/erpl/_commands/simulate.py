@@ -5,8 +5,9 @@ import json
 import signal
 import sys
 import time
+from typing import get_args
 
-from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
+from erpl._simulator import CLIENT, PASSWORD, USER, Compression, Generation, Profile, Simulator
 
 _SETTINGS = ("port", "generation", "work_processes", "profile", "time_scale", "compression", "seed")
 
@@ -14,16 +15,16 @@ _SETTINGS = ("port", "generation", "work_processes", "profile", "time_scale", "c
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--port", type=int, default=0, help="the gateway's port on 127.0.0.1 (default: any free one)")
-    add("--generation", choices=["classic", "early", "late"], default="late", help="of RFC_READ_TABLE")
+    add("--generation", choices=get_args(Generation), default="late", help="of RFC_READ_TABLE")
     add("--work-processes", type=int, default=8, metavar="N", help="calls that run at once (default: 8)")
     add(
         "--profile",
-        choices=["none", "published", "trial", "wan", "column"],
+        choices=get_args(Profile),
         default="none",
         help="a model of the time that SAP takes (default: none)",
     )
     add("--time-scale", type=float, default=1.0, metavar="X", help="multiplies every modelled time")
-    add("--compression", choices=["fast", "sap"], default="fast", help="cheap, or like SAP's")
+    add("--compression", choices=get_args(Compression), default="fast", help="cheap, or like SAP's")
     add("--seed", type=int, default=0, help="chooses the demo tables' rows")
     add("--json", action="store_true", help="print the logon as one line of JSON when ready")
     add(

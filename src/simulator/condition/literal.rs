@@ -38,7 +38,7 @@ pub fn convert(literal: &str, column: &Column, dialect: Dialect) -> Result<Value
                 Some(if text.is_empty() { "0" } else { text }).filter(|text| !text.contains(['E', 'e']));
             let number = plain.and_then(Decimal::parse).ok_or_else(invalid)?;
             match number.scaled(column.decimals) {
-                Some((digits, exact)) if holds(column, digits) && (exact || !dialect.modern) => {
+                Some((digits, exact)) if column.holds(digits) && (exact || !dialect.modern) => {
                     Ok(Value::Number(digits))
                 }
                 _ => Err(Rejection::DataLoss),
@@ -63,14 +63,6 @@ pub fn convert(literal: &str, column: &Column, dialect: Dialect) -> Result<Value
             bytes.collect::<Result<_, _>>().map(Value::Bytes).map_err(|_| invalid())
         }
         Kind::RawString | Kind::Node => Err(invalid()),
-    }
-}
-
-fn holds(column: &Column, digits: i128) -> bool {
-    match column.kind {
-        Kind::Integer(1) => (0..=255).contains(&digits),
-        Kind::Integer(bytes) => matches!(digits >> (8 * bytes - 1), 0 | -1),
-        _ => digits.abs() < 10i128.pow(column.length as u32),
     }
 }
 

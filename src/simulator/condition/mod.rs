@@ -11,7 +11,7 @@ pub use select::select;
 
 use std::cmp::Ordering;
 
-use super::data::Value;
+use super::data::{Definition, Value};
 
 /// A clause with every NOT moved into its terms. A term never holds for NULL, except the test for NULL.
 #[derive(Debug)]
@@ -90,8 +90,11 @@ impl std::fmt::Display for Rejection {
 impl Condition {
     pub const ALWAYS: Self = Self::All(Vec::new());
 
-    /// This condition, for the rows whose first column is `client`.
-    pub fn in_client(self, client: &str) -> Self {
+    /// Narrowed to the rows that a user of `client` can see.
+    pub fn seen_from(self, client: &str, table: &Definition) -> Self {
+        if !table.is_client_dependent() {
+            return self;
+        }
         let test = Test::Is(Ordering::Equal, Value::text(client));
         Self::All(vec![Self::Term(Term { column: 0, test, negated: false }), self])
     }

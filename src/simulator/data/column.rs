@@ -173,6 +173,15 @@ impl Column {
         }
     }
 
+    /// Whether an integer or packed column has room for these digits.
+    pub fn holds(&self, digits: i128) -> bool {
+        match self.kind {
+            Kind::Integer(1) => (0..=255).contains(&digits),
+            Kind::Integer(bytes) => matches!(digits >> (8 * bytes - 1), 0 | -1),
+            _ => digits.abs() < 10i128.pow(self.length as u32),
+        }
+    }
+
     pub fn is_string(&self) -> bool {
         matches!(self.kind, Kind::String | Kind::RawString)
     }

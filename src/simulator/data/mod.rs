@@ -3,6 +3,8 @@
 mod catalog;
 mod column;
 mod decimal;
+mod definition;
+mod dictionary;
 mod export;
 mod stored;
 mod table;
@@ -11,7 +13,8 @@ mod value;
 pub use catalog::Catalog;
 pub use column::{Column, Kind};
 pub use decimal::Decimal;
+pub use definition::{Class, Definition};
 pub use export::to_arrow;
 pub use stored::Stored;
-pub use table::{Class, Definition, Source, Table};
+pub use table::{Source, Table};
 pub use value::{BLANK, Cell, Collation, Scratch, Value, trim_end, utc_moment};

@@ -69,10 +69,6 @@ fn from_array(column: &Column, array: &dyn Array, row: usize) -> Result<Value, S
 }
 
 fn from_text(column: &Column, text: &str) -> Result<Value, String> {
-    let number = |fits: &dyn Fn(i128) -> bool| match Decimal::parse(text)?.scaled(column.decimals)? {
-        (digits, true) if fits(digits) => Some(Value::Number(digits)),
-        _ => None,
-    };
     let value = match column.kind {
         Kind::Numc if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) => {
             characters(column, &format!("{text:0>0$}", column.length).encode_utf16().collect::<Vec<_>>())
@@ -80,9 +76,10 @@ fn from_text(column: &Column, text: &str) -> Result<Value, String> {
         Kind::Char | Kind::Numc | Kind::Date | Kind::Time | Kind::String => {
             characters(column, &text.encode_utf16().collect::<Vec<_>>())
         }
-        Kind::Packed => number(&|digits| digits.abs() < 10i128.pow(column.length as u32)),
-        Kind::Integer(1) => number(&|digits| (0..=255).contains(&digits)),
-        Kind::Integer(bytes) => number(&|digits| matches!(digits >> (8 * bytes - 1), 0 | -1)),
+        Kind::Packed | Kind::Integer(_) => Decimal::parse(text)
+            .and_then(|number| number.scaled(column.decimals))
+            .filter(|&(digits, exact)| exact && column.holds(digits))
+            .map(|(digits, _)| Value::Number(digits)),
         Kind::Float => text.parse().ok().filter(|float: &f64| float.is_finite()).map(Value::Float),
         Kind::DecFloat => {
             let number = Decimal::parse(text).filter(|number| number.digit_count() <= column.length);

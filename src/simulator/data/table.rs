@@ -1,135 +1,15 @@
-//! A table: its definition, and its rows in key order. A write makes a new table, so a call reads a snapshot.
+//! A table's rows in key order. A write makes a new table, so a call reads a snapshot.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Cell, Collation, Column, Kind, Scratch};
+use super::{Cell, Class, Definition, Scratch};
 
 /// Rows that are stored or computed.
 pub trait Source: Send + Sync {
     fn rows(&self) -> usize;
     fn cell<'a>(&'a self, row: usize, column: usize, scratch: &'a mut Scratch) -> Cell<'a>;
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Class {
-    #[default]
-    Transparent,
-    /// Its keys may repeat or be NULL.
-    View,
-    Structure,
-    /// Packed into a physical cluster, whose key is the table's first `key_columns` columns.
-    Cluster {
-        physical: String,
-        key_columns: usize,
-    },
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Definition {
-    pub name: String,
-    pub description: String,
-    pub class: Class,
-    /// Key columns come first.
-    pub columns: Vec<Column>,
-    /// Shows every client, even though its first column is of type CLNT.
-    pub cross_client: bool,
-    pub collation: Collation,
-}
-
-impl Definition {
-    pub fn key_columns(&self) -> usize {
-        self.columns.iter().take_while(|column| column.key).count()
-    }
-
-    /// How many leading columns the database can search by.
-    pub fn indexed_columns(&self) -> usize {
-        match self.class {
-            Class::Cluster { key_columns, .. } => key_columns,
-            _ => self.key_columns(),
-        }
-    }
-
-    pub fn is_client_dependent(&self) -> bool {
-        !self.cross_client && self.columns.first().is_some_and(|first| first.key && first.datatype == "CLNT")
-    }
-
-    pub fn position(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name == name && column.kind != Kind::Node)
-    }
-
-    /// The positions of all columns that hold values.
-    pub fn real_columns(&self) -> Vec<usize> {
-        (0..self.columns.len()).filter(|&index| self.columns[index].kind != Kind::Node).collect()
-    }
-
-    /// Each column's offset in ABAP's memory, and the length of the row there.
-    pub fn offsets(&self, character_bytes: usize) -> (Vec<usize>, usize) {
-        let (mut end, mut widest) = (0usize, 1);
-        let offsets = self.columns.iter().map(|column| {
-            let (size, alignment) = column.footprint(character_bytes);
-            let offset = end.next_multiple_of(alignment);
-            (end, widest) = (offset + size, widest.max(alignment));
-            offset
-        });
-        (offsets.collect(), end.next_multiple_of(widest))
-    }
-
-    /// The table and field that hold a column's currency or unit, or two blanks.
-    pub fn reference_of<'a>(&'a self, column: &'a Column) -> (&'a str, &'a str) {
-        match &column.reference {
-            Some((table, field)) => (if table.is_empty() { &self.name } else { table }, field),
-            None => ("", ""),
-        }
-    }
-
-    /// DD02L-TABCLASS.
-    pub fn class_name(&self) -> &'static str {
-        match self.class {
-            Class::Transparent => "TRANSP",
-            Class::View => "VIEW",
-            Class::Structure => "INTTAB",
-            Class::Cluster { .. } => "CLUSTER",
-        }
-    }
-
-    /// Refuses what SAP's dictionary would not activate.
-    pub fn check(&self) -> Result<(), String> {
-        let is_name = |name: &str| {
-            (1..=30).contains(&name.len())
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_/".contains(&byte))
-        };
-        let mut names = std::iter::once(&self.name).chain(self.columns.iter().map(|column| &column.name));
-        if let Some(name) = names.find(|name| !is_name(name)) {
-            return Err(format!("{name:?} is not an SAP name: use 1 to 30 letters, digits, _ and /"));
-        }
-        for (index, column) in self.columns.iter().enumerate() {
-            let (name, datatype) = (&column.name, column.datatype);
-            let before = &self.columns[..index];
-            if before.iter().any(|other| other.name == *name) {
-                return Err(format!("column {name} occurs twice"));
-            }
-            if column.key && (!column.is_comparable() || column.kind == Kind::Float) {
-                return Err(format!(
-                    "column {name} is of type {datatype}, which SAP does not allow in a key"
-                ));
-            }
-            if column.is_long() && !before.last().is_some_and(|c| matches!(c.kind, Kind::Integer(2 | 4))) {
-                return Err(format!(
-                    "column {name} is of type {datatype}: put an INT2 length field before it"
-                ));
-            }
-        }
-        match (&self.class, self.key_columns()) {
-            _ if self.real_columns().is_empty() => Err("it needs at least one column".into()),
-            (Class::Transparent, 0) => Err("it needs a key, unless it is a view".into()),
-            (&Class::Cluster { key_columns, .. }, keys) if !(1..=keys).contains(&key_columns) => {
-                Err(format!("its cluster's key must be 1 to {keys} of its own key columns"))
-            }
-            _ => Ok(()),
-        }
-    }
 }
 
 /// A source, and a row in it.

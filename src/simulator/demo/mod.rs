@@ -1,6 +1,7 @@
 //! The demo tables. Their definitions follow SAP's, and their rows are invented from a seed.
 
 mod accounting;
+mod customizing;
 mod names;
 mod recipes;
 mod repository;
@@ -8,7 +9,7 @@ mod small;
 
 use super::data::Table;
 
-pub fn tables(seed: u64) -> [Table; 9] {
+pub fn tables(seed: u64) -> [Table; 11] {
     [
         repository::reposrc(seed),
         repository::d010tab(seed),
@@ -17,7 +18,9 @@ pub fn tables(seed: u64) -> [Table; 9] {
         accounting::acdoca(seed),
         small::sflight(seed),
         small::mara(seed),
-        small::t000(),
-        small::tcurx(),
+        customizing::t000(),
+        customizing::t006(),
+        customizing::tcurr(),
+        customizing::tcurx(),
     ]
 }

@@ -1,7 +1,7 @@
-//! The short tables: flights, materials, clients and currencies.
+//! The short tables: flights and materials.
 
 use super::recipes::*;
-use crate::simulator::data::{Definition, Table};
+use crate::simulator::data::Table;
 
 /// The rows of client 001. Client 002 has half as many.
 const FLIGHTS: u32 = 94;
@@ -64,31 +64,4 @@ pub fn mara(seed: u64) -> Table {
             sometimes(40, code(4_000_000_000_000, 999_999_999, 13), blank()),
         )
         .finish()
-}
-
-pub fn t000() -> Table {
-    #[rustfmt::skip]
-    let columns = [
-        "MANDT* CLNT", "MTEXT CHAR 25", "ORT01 CHAR 25", "MWAER CUKY", "ADRNR CHAR 10", "CCCATEGORY CHAR 1",
-        "CCCORACTIV CHAR 1", "CCNOCLIIND CHAR 1", "CCCOPYLOCK CHAR 1", "CCNOCASCAD CHAR 1", "CCSOFTLOCK CHAR 1",
-        "CCORIGCONT CHAR 1", "CCIMAILDIS CHAR 1", "CCTEMPLOCK CHAR 1", "CHANGEUSER CHAR 12", "CHANGEDATE DATS",
-        "LOGSYS CHAR 10",
-    ];
-    let rows = [
-        "000,SAP SE,Walldorf,EUR,,S,2,,X,,,,,,,00000000,",
-        "001,Demo company,Zürich,CHF,,C,1,,,,,,,,DDIC,20250314,SIMCLNT001",
-        "002,Training,東京,JPY,,T,1,3,L,,,,,,DDIC,20251102,SIMCLNT002",
-    ];
-    let definition = Definition { cross_client: true, ..Definition::built_in("T000", "Clients", &columns) };
-    definition.filled(&rows.map(|row| row.split(',').collect::<Vec<_>>()))
-}
-
-pub fn tcurx() -> Table {
-    let with = |decimals: &'static str, currencies: &'static str| {
-        currencies.split(' ').map(move |currency| [currency, decimals])
-    };
-    let rows = with("0", "CLP HUF IDR ISK JPY KRW TWD VND").chain(with("3", "BHD JOD KWD OMR TND"));
-    let rows: Vec<_> = rows.chain(with("5", "USDN")).collect();
-    Definition::built_in("TCURX", "Decimal Places in Currencies", &["CURRKEY* CUKY", "CURRDEC INT1"])
-        .filled(&rows)
 }

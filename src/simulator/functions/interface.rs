@@ -3,7 +3,7 @@
 use super::dictionary::{LINES, structure};
 use super::read::{Output, ReadFunction, TABLE_WIDTHS};
 use super::{Function, Outcome, table_of};
-use crate::simulator::{Generation, System};
+use crate::simulator::System;
 use crate::wire::layout::RFC_FUNINT;
 use crate::wire::layout::Value::{Number, Text};
 use crate::wire::{Fault, Parameters};
@@ -27,6 +27,7 @@ type Parameter = (char, String, Type);
 const TABLE_NAME: Type = Char("DD02L-TABNAME", 30);
 const FUNCTION_NAME: Type = Char("RS38L-NAME", 30);
 const FLAG: Type = Char("SONV-FLAG", 1);
+const BOOLEAN: Type = Char("BOOLE_D", 1);
 
 fn one(class: char, name: &str, like: Type) -> Parameter {
     (class, name.to_owned(), like)
@@ -88,9 +89,11 @@ fn read_parameters(function: ReadFunction) -> Vec<Parameter> {
         rows('t', "FIELDS", "RFC_DB_FLD"),
         rows('t', "OPTIONS", "RFC_DB_OPT"),
     ];
-    if function.generation != Generation::Classic {
-        all.push(one('E', "ET_DATA", Lines));
-        all.extend(["GET_SORTED", "USE_ET_DATA_4_RETURN"].map(|name| one('i', name, Char("BOOLE_D", 1))));
+    if function.sorts {
+        all.push(one('i', "GET_SORTED", BOOLEAN));
+    }
+    if function.et_data {
+        all.extend([one('E', "ET_DATA", Lines), one('i', "USE_ET_DATA_4_RETURN", BOOLEAN)]);
     }
     match function.output {
         Output::Data(width) => all.push(rows('t', "DATA", &format!("TAB{width}"))),

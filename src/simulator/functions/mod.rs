@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::costs::Work;
 use super::faults::Failure;
-use super::{ApplicationServer, Call, Generation, Settings, System, User};
+use super::{ApplicationServer, Call, Settings, System, User};
 use crate::wire::layout::Structure;
 use crate::wire::{Fault, Parameters, Reply, Request, Table};
 pub use dictionary::dd40l;
@@ -46,29 +46,26 @@ pub enum Function {
 }
 
 pub fn is_standard(name: &str) -> bool {
-    Function::standard(name, Generation::Late).is_some()
+    Function::standard(name, &Settings::default()).is_some()
 }
 
 impl Function {
     pub fn find(system: &System, name: &str) -> Option<Self> {
-        let generation = system.settings.lock().generation;
-        Self::standard(name, generation).or_else(|| {
-            let own = *system.copies.lock().get(name)?;
-            Self::standard("RFC_READ_TABLE", own.unwrap_or(generation))
+        let settings = *system.settings.lock();
+        Self::standard(name, &settings).or_else(|| {
+            let generation = system.copies.lock().get(name)?.unwrap_or(settings.generation);
+            Self::standard("RFC_READ_TABLE", &Settings { generation, ..settings })
         })
     }
 
-    fn standard(name: &str, generation: Generation) -> Option<Self> {
-        let variant =
-            |output| Self::Read(ReadFunction { generation: Generation::Classic, output, aligned: true });
+    fn standard(name: &str, settings: &Settings) -> Option<Self> {
+        let variant = |output| Self::Read(ReadFunction::variant(output));
         Some(match name {
             "RFCPING" | "RFC_PING" => Self::Ping,
             "RFC_PING_AND_WAIT" => Self::PingAndWait,
             "RFC_GET_FUNCTION_INTERFACE" => Self::Interface,
             "DDIF_FIELDINFO_GET" => Self::FieldInfo,
-            "RFC_READ_TABLE" => {
-                Self::Read(ReadFunction { generation, output: Output::Data(512), aligned: false })
-            }
+            "RFC_READ_TABLE" => Self::Read(ReadFunction::standard(settings)),
             "BBP_RFC_READ_TABLE" => variant(Output::Data(512)),
             "/SAPDS/RFC_READ_TABLE" | "/BODS/RFC_READ_TABLE" => variant(Output::Data(2048)),
             "/SAPDS/RFC_READ_TABLE2" | "/BODS/RFC_READ_TABLE2" => variant(Output::SmallestThatFits),

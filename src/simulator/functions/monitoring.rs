@@ -4,7 +4,6 @@ use super::{Context, Outcome, table_of, texts};
 use crate::simulator::System;
 use crate::simulator::condition::{Condition, select};
 use crate::simulator::server::HOST;
-use crate::simulator::system::visible;
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{MSXXLIST, TABLE_ROWS, WPINFO};
 use crate::wire::{Fault, Parameters, Table};
@@ -21,7 +20,8 @@ fn only(table: Table) -> Parameters {
 pub fn count_rows(context: &Context, input: &Parameters) -> Parameters {
     let rows = texts(input, "IT_TABLES", &TABLE_ROWS, "TABNAME").into_iter().map(|name| {
         let count = context.system.catalog.get(&name).map_or(0, |table| {
-            select(&table, &visible(&table, &context.user.client, Condition::ALWAYS), usize::MAX, false).found
+            let visible = Condition::ALWAYS.seen_from(&context.user.client, &table.definition);
+            select(&table, &visible, usize::MAX, false).found
         });
         TABLE_ROWS.row(&[("TABNAME", Text(&name)), ("TABROWS", Number(count))])
     });

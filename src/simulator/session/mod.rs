@@ -7,10 +7,9 @@ use std::net::{Shutdown, TcpStream};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use parking_lot::Mutex;
-
 use super::faults::Step;
 use super::{ApplicationServer, Counters, System};
+use crate::monitor::Monitor;
 use crate::wire::gateway::server::{self, Event, Gateway};
 use crate::wire::gateway::{Conversation, Header, verb};
 use crate::wire::{WireError, frame};
@@ -21,9 +20,9 @@ struct Link<'a> {
     server: &'a ApplicationServer,
     stream: &'a TcpStream,
     conversation: Conversation,
-    writing: Mutex<()>,
+    writing: Monitor<()>,
     /// Whether it counts as an open connection.
-    admitted: Mutex<bool>,
+    admitted: Monitor<bool>,
 }
 
 /// Ends the connection when either thread ends, in whatever way.
@@ -40,8 +39,14 @@ pub fn serve(system: &System, server: &ApplicationServer, stream: &TcpStream, nu
     stream.set_nodelay(true).ok();
     let gateway = Gateway::new(number);
     let conversation = gateway.conversation();
-    let link =
-        &Link { system, server, stream, conversation, writing: Mutex::default(), admitted: Mutex::default() };
+    let link = &Link {
+        system,
+        server,
+        stream,
+        conversation,
+        writing: Monitor::default(),
+        admitted: Monitor::default(),
+    };
     let (events, inbox) = mpsc::channel();
     thread::scope(|scope| {
         let _hang_up = HangUp(link);

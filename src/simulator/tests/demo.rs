@@ -33,6 +33,7 @@ fn every_value_fits_its_column() {
                 let fits = match table.cell(row, index, &mut scratch) {
                     Cell::Text(text) => text.len() <= column.length && text.last() != Some(&0x20),
                     Cell::Number(number) => number.abs() < 10i128.pow(column.length as u32),
+                    Cell::Float(float) => float.is_finite(),
                     _ => column.is_string(),
                 };
                 assert!(fits, "{}-{} at row {row}", table.definition.name, column.name);

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::*;
 use crate::simulator::costs::Work;
+use crate::simulator::faults::Injection;
 
 const CLIENTS: Read = Read { table: "T000", ..READ };
 

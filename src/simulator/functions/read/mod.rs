@@ -6,9 +6,12 @@ mod query;
 mod render;
 mod rows;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::{Context, Outcome, dictionary, table_of, texts};
-use crate::simulator::data::{Class, Definition, Kind};
-use crate::simulator::{Call, Generation};
+use crate::simulator::data::{self, Class, Definition, Kind};
+use crate::simulator::{Call, Generation, Settings};
 use crate::wire::layout::Value::{Number, Text};
 use crate::wire::layout::{RFC_DB_FLD, RFC_DB_OPT};
 use crate::wire::xml::LineWriter;
@@ -28,17 +31,31 @@ pub enum Output {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ReadFunction {
-    pub generation: Generation,
+    generation: Generation,
+    /// Has GET_SORTED.
+    pub sorts: bool,
+    pub et_data: bool,
     pub output: Output,
     /// Immune to the alignment dump.
-    pub aligned: bool,
+    aligned: bool,
 }
 
 impl ReadFunction {
-    /// A classic function ignores the parameters that it does not have.
+    /// RFC_READ_TABLE itself.
+    pub fn standard(settings: &Settings) -> Self {
+        let Settings { generation, get_sorted, et_data, .. } = *settings;
+        let (sorts, et_data) = (get_sorted && generation != Classic, et_data && generation != Classic);
+        Self { generation, sorts, et_data, output: Output::Data(512), aligned: false }
+    }
+
+    /// One of its relatives, which all follow the classic design.
+    pub fn variant(output: Output) -> Self {
+        Self { generation: Classic, sorts: false, et_data: false, output, aligned: true }
+    }
+
+    /// A function ignores the parameters that it does not have.
     pub fn note(self, request: &Request, call: &mut Call) {
         let input = &request.parameters;
-        let modern_flag = |name| self.generation != Classic && input.text(name) == "X";
         call.table = input.text("QUERY_TABLE");
         call.fields = texts(input, "FIELDS", &RFC_DB_FLD, "FIELDNAME");
         call.lines = texts(input, "OPTIONS", &RFC_DB_OPT, "TEXT");
@@ -46,8 +63,8 @@ impl ReadFunction {
         call.count = input.int("ROWCOUNT").unwrap_or(0);
         call.delimiter = input.text("DELIMITER").chars().take(1).collect();
         call.no_data = !input.text("NO_DATA").is_empty();
-        call.sorted = modern_flag("GET_SORTED");
-        call.et_data = modern_flag("USE_ET_DATA_4_RETURN");
+        call.sorted = self.sorts && input.text("GET_SORTED") == "X";
+        call.et_data = self.et_data && input.text("USE_ET_DATA_4_RETURN") == "X";
     }
 
     pub fn run(self, context: &mut Context, request: &Request) -> Outcome {
@@ -84,14 +101,14 @@ impl ReadFunction {
             }
             context.work.delivered = rows.count;
         }
-        if self.generation != Classic && request.wants("ET_DATA") {
+        if self.et_data && request.wants("ET_DATA") {
             results.deep.push(lines.finish());
         }
         Ok(results)
     }
 
     fn check_window(self, call: &Call) -> Outcome<()> {
-        if self.generation == Classic || call.skip <= 0 {
+        if !self.sorts || call.skip <= 0 {
             Ok(())
         } else if !call.sorted {
             Err(query::option_not_valid(&["ROWSKIPS requires GET_SORTED"]))
@@ -102,7 +119,7 @@ impl ReadFunction {
         }
     }
 
-    fn open(self, context: &Context, name: &str) -> Outcome<std::sync::Arc<crate::simulator::data::Table>> {
+    fn open(self, context: &Context, name: &str) -> Outcome<Arc<data::Table>> {
         let Some(table) = context.system.catalog.get(name) else {
             let (class, number) = if self.generation == Classic { ("SV", "029") } else { ("DA", "131") };
             let not_available = || Fault::exception("TABLE_NOT_AVAILABLE", class, number, &[name]).into();
@@ -129,7 +146,7 @@ impl ReadFunction {
             Classic => positions
                 .collect::<Option<_>>()
                 .ok_or_else(|| Fault::exception("FIELD_NOT_VALID", "", "000", &[]).into()),
-            Early => Ok(positions.flatten().collect::<std::collections::BTreeSet<_>>().into_iter().collect()),
+            Early => Ok(positions.flatten().collect::<BTreeSet<_>>().into_iter().collect()),
             Late => positions.collect::<Option<_>>().ok_or_else(|| without_data(table)),
         }
     }

@@ -8,7 +8,6 @@ use crate::simulator::condition::{self, Dialect, Rejection, screen::is_suspiciou
 use crate::simulator::data::{Definition, Table};
 use crate::simulator::faults::{Failure, OUT_OF_MEMORY};
 use crate::simulator::functions::{Context, Outcome};
-use crate::simulator::system::visible;
 use crate::wire::Fault;
 
 /// The rows of a reply: a window of the matches, which may be shuffled first.
@@ -118,7 +117,7 @@ pub fn run(
     let end =
         usize::try_from(call.count).ok().filter(|&count| count > 0).map_or(usize::MAX, |count| skip + count);
     let shuffled = !call.sorted && settings.shuffle;
-    let condition = visible(table, &context.user.client, condition);
+    let condition = condition.seen_from(&context.user.client, definition);
     let limit = if shuffled { usize::MAX } else { end };
     let selection = condition::select(table, &condition, limit, settings.profile.charges_for_matches());
 

@@ -1,0 +1,63 @@
+//! The assumptions that can be tested harmlessly. `docs/limits.md` has them under the same names, with the others.
+
+use super::probes::{clauses, clients, numbers, paging, rows, system};
+use super::trial::{Doubt, Trial, Verdict};
+use super::{Check, Status};
+use crate::error::{Kind, Result};
+use Status::{Failed, Note};
+
+/// A name, the status if it does not hold, the probe, and the claim.
+type Assumption = (&'static str, Status, fn(&Trial<'_>) -> Verdict, &'static str);
+
+#[rustfmt::skip]
+const ASSUMPTIONS: [Assumption; 19] = [
+    ("dictionary", Failed, system::dictionary, "DDIF_FIELDINFO_GET describes T000 as it is known"),
+    ("whole rows", Failed, rows::whole_rows, "rows are the same compressed or plain, and cut or at full width"),
+    ("lines", Failed, rows::lines, "ET_DATA has the same texts as DATA"),
+    ("key order", Failed, paging::key_order, "WHERE and GET_SORTED use the same order"),
+    ("key ranges", Failed, paging::key_ranges, "a bound on the key puts each row on one side"),
+    ("row limits", Failed, paging::row_limits, "ROWCOUNT and ROWSKIPS count exactly"),
+    ("client flag", Failed, clients::client_flag, "DD02L says which tables are limited to the logon client"),
+    ("other clients", Failed, clients::other_clients, "a table itself shows whether it is limited to that client"),
+    ("clauses", Failed, clauses::grammar, "the clauses that erpl writes select the right rows"),
+    ("long clauses", Note, clauses::length, "a clause of 4,000 characters is accepted"),
+    ("field widths", Failed, rows::field_widths, "packed numbers get the room that this generation gives them"),
+    ("unknown fields", Note, rows::unknown_fields, "a field that does not exist shows the same generation"),
+    ("amounts", Failed, numbers::amounts, "packed numbers arrive as they are stored"),
+    ("integers", Failed, numbers::integers, "integers arrive as they are stored"),
+    ("floats", Failed, numbers::floats, "ET_DATA has all 17 digits of a float"),
+    ("decimal mark", Failed, numbers::decimal_mark, "ET_DATA uses the decimal mark that USR01 gives"),
+    ("authorization query", Note, system::authorization_query, "SAP says what the user may call"),
+    ("row counts", Note, system::row_counts, "SAP counts a table's rows"),
+    ("servers", Note, system::servers, "the lists of servers and work processes can be read"),
+];
+
+impl Check<'_> {
+    pub(super) fn assumptions(&mut self) -> Result<()> {
+        let (trial, mut lines, mut is_upset) = (Trial::new(self), Vec::new(), false);
+        for (name, if_broken, probe, claim) in ASSUMPTIONS {
+            let verdict =
+                if is_upset { Err(Doubt::Untested("an earlier call failed")) } else { probe(&trial) };
+            let line = match verdict {
+                Ok(()) => (Status::Ok, claim.to_owned(), None),
+                Err(Doubt::Broken(finding)) => (if_broken, format!("does not hold: {finding}."), None),
+                Err(Doubt::Untested(reason)) => (Status::Untested, format!("not tested: {reason}."), None),
+                Err(Doubt::Denied { name, authorization }) => {
+                    (Status::Untested, format!("not tested: not authorized for {name}."), Some(authorization))
+                }
+                Err(Doubt::Error(error)) => {
+                    // After anything but a declined clause or an odd value, more calls could mean more dumps.
+                    is_upset = error.kind != Kind::Data
+                        && error.details.sap_key.as_deref() != Some("OPTION_NOT_VALID");
+                    (if is_upset { Failed } else { if_broken }, self.cause(&error)?, None)
+                }
+            };
+            lines.push((format!("assumption: {name}"), line));
+        }
+        drop(trial);
+        for (topic, (status, text, authorization)) in lines {
+            self.add(&topic, status, &text, authorization);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,39 @@
+//! The WHERE clauses that filters become.
+
+use super::sample::{NAMES, Sample, literal};
+use crate::filter::Condition;
+use crate::scan::check::trial::{Trial, Verdict, require, same};
+
+const LONG_CLAUSE: usize = 4000;
+
+/// NOT, LIKE with its escape, IS NULL and a doubled quote, over several lines.
+pub fn grammar(trial: &Trial<'_>) -> Verdict {
+    let sample = Sample::of(trial)?;
+    sample.subject.only_if_it_declines_harmlessly()?;
+    let like = |pattern| -> Verdict<_> { Ok(Condition::like("TABNAME", &literal(pattern)?, &literal("#")?)) };
+    let equal = |name| literal(name).map(|name| Condition::compare("TABNAME", "=", &name));
+    let condition = Condition::all([
+        Condition::any([like("DD02_")?, like("T%")?, like("USR#_%")?, Condition::is_null("TABNAME")]),
+        Condition::any([equal("T000")?, equal("T'006")?]).negated(),
+    ]);
+    let is_wanted =
+        |name: &str| name != "T000" && ["DD02", "T", "USR_"].iter().any(|start| name.starts_with(start));
+    require(
+        same(sample.narrowed(condition)?, sample.rows_named(is_wanted)),
+        "a clause with NOT, LIKE and IS NULL selects the wrong rows, so filters cannot be trusted",
+    )
+}
+
+/// The sample's names stand last, so a clause that is cut short loses them.
+pub fn length(trial: &Trial<'_>) -> Verdict {
+    let sample = Sample::of(trial)?;
+    sample.subject.only_if_it_declines_harmlessly()?;
+    let unused = |number| format!("ZZ_NO_SUCH_TABLE_{number:013}");
+    let filling: Vec<_> = (0..LONG_CLAUSE / (unused(0).len() + " '',".len())).map(unused).collect();
+    let selection =
+        sample.selection(filling.iter().map(String::as_str).chain(NAMES), Condition::default())?;
+    require(
+        same(sample.subject.call(&selection)?, sample.rows.clone()),
+        "a long list selects the wrong rows. Filter on fewer values at a time",
+    )
+}
