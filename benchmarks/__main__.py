@@ -11,7 +11,20 @@ from pathlib import Path
 from benchmarks import plot
 from benchmarks.figures import Figure
 
-SUITES = ("cpu", "memory", "load", "virtual", "published", "trial", "servers", "widths", "extract")
+SUITES = (
+    "cpu",
+    "floor",
+    "scaling",
+    "start",
+    "memory",
+    "load",
+    "virtual",
+    "published",
+    "trial",
+    "servers",
+    "widths",
+    "extract",
+)
 
 
 def main() -> int:

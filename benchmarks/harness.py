@@ -6,11 +6,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import parse_qsl, urlsplit
 
 import pyarrow as pa
 
@@ -21,6 +22,9 @@ ROOT = Path(__file__).parent.parent
 PEER = ROOT / ".venv-peer"
 PARTITIONS = (1, 2, 4, 8, 12)
 NARROW: dict[str, Any] = {"table": "REPOSRC", "columns": ["PROGNAME"]}
+
+# A figure of CPU time is the best of so many fresh processes.
+ROUNDS = 7
 
 Kind = Literal["native", "sdk", "peer"]
 
@@ -58,40 +62,63 @@ class Process:
 
 
 @contextmanager
-def _process(command: list[str], folder: str | None = None, **variables: str) -> Iterator[Process]:
+def process(command: list[str], folder: str | None = None, **variables: str) -> Iterator[Process]:
     environment = {**os.environ, "DATAZOO_DISABLE_TELEMETRY": "1", **variables}
     pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, text=True, cwd=folder, env=environment
-    ) as process:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=folder, env=environment) as child:
         try:
-            yield Process(process)
+            yield Process(child)
         finally:
-            process.kill()
+            child.kill()
+
+
+def cargo_bench(name: str) -> list[str]:
+    return [
+        "cargo",
+        "bench",
+        "--locked",
+        "--quiet",
+        "--manifest-path",
+        str(ROOT / "Cargo.toml"),
+        "--bench",
+        name,
+    ]
+
+
+def logon_of(url: str, port: int) -> dict[str, str]:
+    """A simulator's URL as the keywords that every reader takes, for a gateway at `port`."""
+    parts = urlsplit(url)
+    user = {"user": str(parts.username), "passwd": str(parts.password)}
+    return (
+        dict(parse_qsl(parts.query))
+        | user
+        | {"ashost": "127.0.0.1", "gwhost": "127.0.0.1", "gwserv": str(port)}
+    )
 
 
 @dataclass(frozen=True)
 class Server:
-    process: Process
+    # Takes the commands of `erpl simulate --control`.
+    ask: Callable[[str], dict[str, Any]]
     logon: dict[str, str]
     url: str
 
     def counters(self) -> dict[str, Any]:
-        return self.process.ask("counters")
+        return self.ask("counters")
 
     def reset(self) -> None:
         """Waits for the calls that an earlier reader left behind, so that they slow nobody."""
         while self.counters()["calls_in_flight"]:
             time.sleep(0.05)
-        self.process.ask("reset")
+        self.ask("reset")
 
 
 @contextmanager
 def simulator(**settings: object) -> Iterator[Server]:
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
-    with _process([sys.executable, "-m", "erpl", "simulate", "--json", "--control", *flags]) as process:
-        ready = process.ask(None)
-        yield Server(process, ready["logon"], ready["url"])
+    with process([sys.executable, "-m", "erpl", "simulate", "--json", "--control", *flags]) as child:
+        ready = child.ask(None)
+        yield Server(child.ask, ready["logon"], ready["url"])
 
 
 @dataclass(frozen=True)
@@ -114,6 +141,8 @@ class Reader:
     process: Process
     server: Server
     folder: Path
+    # How long it took to load its libraries.
+    import_seconds: float
 
     def run(self, action: str, **request: Any) -> Cost:
         if action != "wait":
@@ -121,14 +150,15 @@ class Reader:
         report = self.process.ask(json.dumps({"action": action, **request}))
         return Cost(**report, server=self.server.counters())
 
-    def read(self, **request: Any) -> Cost:
+    def read(self, expected: pa.Table | None = None, **request: Any) -> Cost:
         """Reads into an Arrow table, and then checks that it holds the stored rows."""
         cost = self.run("table", save=str(self.folder / "rows.arrow"), **request)
         rows = pa.ipc.open_file((self.folder / "rows.arrow").read_bytes()).read_all()
         limit = request.get("max_rows")
         # Which rows a limit keeps is not defined with several partitions.
         any_rows = limit is not None and request.get("partitions", 1) != 1
-        expected = stored(request["table"], request.get("columns"), None if any_rows else limit)
+        if expected is None:
+            expected = stored(request["table"], request.get("columns"), None if any_rows else limit)
         comparison = erpl.compare(rows, expected)
         if comparison.only_left.num_rows or rows.num_rows != min(
             limit or expected.num_rows, expected.num_rows
@@ -146,8 +176,14 @@ def reader(kind: Kind, server: Server, *, warm: bool = True) -> Iterator[Reader]
     else:
         logon |= {"transport": kind} | ({"sdk_path": str(peer_libraries())} if kind == "sdk" else {})
     command = [python, "-P", str(ROOT / "benchmarks" / "reader.py"), kind, json.dumps(logon)]
-    with tempfile.TemporaryDirectory() as folder, _process(command, folder, **variables) as process:
-        started = Reader(kind, process, server, Path(folder))
+    with tempfile.TemporaryDirectory() as folder, process(command, folder, **variables) as child:
+        started = Reader(kind, child, server, Path(folder), child.ask(None)["seconds"])
         if warm:
             started.run("table", table="T000")
         yield started
+
+
+def fresh_read(kind: Kind, server: Server, expected: pa.Table | None = None, **request: Any) -> Cost:
+    """A checked read in a new process, which has no freed memory to reuse."""
+    with reader(kind, server) as client:
+        return client.read(expected, **request)

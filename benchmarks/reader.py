@@ -1,7 +1,10 @@
 """A process that reads on request and reports what that cost it. It runs erpl, or ERPL in ERPL's environment.
 
-Its arguments are the kind of reader and the logon as JSON. Each line of input is one read.
+Its arguments are the kind of reader and the logon as JSON. Its first line says how long its libraries took to load.
+Then each line of input is one read.
 """
+
+from __future__ import annotations
 
 import json
 import re
@@ -9,9 +12,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Request = dict[str, Any]
 
@@ -102,11 +106,17 @@ ACTIONS: dict[str, Callable[[Any, Request], Any]] = {
 
 
 def main() -> None:
+    started = time.perf_counter()
     reader = (Peer if sys.argv[1] == "peer" else Erpl)(json.loads(sys.argv[2]))
+    import pyarrow as pa
+
+    print(json.dumps({"seconds": time.perf_counter() - started}), flush=True)
     result: Any = None
     for line in sys.stdin:
         request = json.loads(line)
         action, save = request.pop("action"), request.pop("save", None)
+        if "keys" in request:
+            request["filter"] = pa.table(request.pop("keys"))
         cpu, wall = time.process_time(), time.perf_counter()
         if action != "wait":
             result = None

@@ -5,14 +5,12 @@ import subprocess
 from collections.abc import Iterator
 
 from benchmarks.figures import Figure
-from benchmarks.harness import ROOT
+from benchmarks.harness import cargo_bench
 
 
 def measure(quick: bool) -> Iterator[Figure]:
-    command = ["cargo", "bench", "--locked", "--quiet", "--bench", "planner"]
-    for line in subprocess.run(
-        command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True
-    ).stdout.splitlines():
+    results = subprocess.run(cargo_bench("planner"), stdout=subprocess.PIPE, text=True, check=True)
+    for line in results.stdout.splitlines():
         result = json.loads(line)
         least, most = (None, result["target"]) if result["at_most"] else (result["target"], None)
         yield Figure(result["measure"], result["value"], least, most)

@@ -1,9 +1,8 @@
-"""The calls and the memory that a very wide table takes, and the cost of a long filter."""
+"""The calls and the memory that a very wide table takes."""
 
 import json
 import math
 import os
-import time
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -22,7 +21,6 @@ def measure(quick: bool) -> Iterator[Figure]:
                 yield _calls_per_page(sap, table, generation, quick)
             if generation == "late":
                 yield _memory(server, 3_000 if quick else 10_000)
-                yield _long_filter(sap, 1_000 if quick else 10_000)
 
 
 def _fewest_groups(columns: pa.Table) -> int:
@@ -55,20 +53,3 @@ def _memory(server: Server, count: int) -> Figure:
         peaks.append(cost.peak_memory / MIB)
     name = "ZWIDE_BSEG, all columns, streamed: peak memory for ten times the rows"
     return Figure(name, peaks[1] / peaks[0], at_most=1.3, note=f"{peaks[1]:.0f} and {peaks[0]:.0f} MiB")
-
-
-def _long_filter(sap: erpl.Connection, count: int) -> Figure:
-    seconds = []
-    for rows in (count, 10 * count):
-        keys = stored("REPOSRC", ["PROGNAME", "R3STATE"], rows)
-        started = time.process_time()
-        found = sap.read_table(
-            "REPOSRC", columns=keys.column_names, filter=keys, partitions=4, progress=False
-        )
-        seconds.append(time.process_time() - started)
-        if not erpl.compare(found, keys).equal:
-            raise SystemExit("A table of keys did not select its rows.")
-    name = f"REPOSRC, {10 * count:,} keys over {count:,}: client CPU"
-    return Figure(
-        name, seconds[1] / seconds[0], at_most=15, note=f"{seconds[1]:.2f} s and {seconds[0]:.2f} s"
-    )
