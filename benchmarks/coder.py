@@ -20,7 +20,9 @@ _ERROR_INFO_BYTES = 1752
 
 def place_of_data(found: list[Record]) -> slice:
     """The records that hold the rows of DATA, if those are compressed."""
-    sizes = (at for at, (tag, value) in enumerate(found) if (tag, value[:4]) == (_SIZE, _ROW_BYTES.to_bytes(4)))
+    sizes = (
+        at for at, (tag, value) in enumerate(found) if (tag, value[:4]) == (_SIZE, _ROW_BYTES.to_bytes(4))
+    )
     start = end = next(sizes, -1) + 1
     while found[end][0] == COMPRESSED:
         end += 1

@@ -6,8 +6,8 @@ import json
 import os
 import threading
 import warnings
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -76,9 +76,11 @@ class Scan:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows, a page at a time. The read goes no faster than they are taken, and ends if they are dropped."""
-        with closing(self._pages(self._start())) as pages:
-            for _, batch in pages:
-                yield batch
+        with self._running() as (run, report):
+            while (pages := run.poll()) is not None:
+                report()
+                while pages:
+                    yield pa.record_batch(pages.pop())
 
     def explain(self) -> str:
         """How the table will be read, the most load on SAP, and what concurrent writes can do to the result."""
@@ -139,31 +141,28 @@ class Scan:
             self._plans[os.getpid()] = self._link.prepare(self._checked)
         return self._plans[os.getpid()]
 
-    def _start(self) -> _core.Run:
+    @contextmanager
+    def _running(self) -> Iterator[tuple[_core.Run, Callable[[], None]]]:
+        """A run, and what to call after each wait for it. The waits are short, so that signal handlers run."""
         run = self._runs[os.getpid()] = self._plan.start()
-        return run
 
-    def _pages(self, run: _core.Run) -> Generator[tuple[int, pa.RecordBatch]]:
-        """Each wait is short, so that signal handlers run between them."""
+        def report() -> None:
+            self._link.log()
+            progress.update(self._stats(run) | {"finished": False}, self._options["max_rows"])
+
         try:
             with Progress(self._progress) as progress:
-                while (pages := run.poll()) is not None:
-                    self._link.log()
-                    progress.update(self._stats(run) | {"finished": False}, self._options["max_rows"])
-                    while pages:
-                        yield pages[0][0], pa.record_batch(pages.pop()[1])
+                yield run, report
                 progress.update(self._stats(run))
         finally:
             run.close()
             self._link.log()
             for warning in run.warnings():
-                warnings.warn(warning, stacklevel=4)
+                warnings.warn(warning, stacklevel=5)
 
     def _table(self) -> pa.Table:
-        """Pages are put together by the place at which they were cut, and never sorted."""
-        run = self._start()
-        try:
-            pages = dict(self._pages(run))
-        finally:
-            run.close()
-        return pa.Table.from_batches([pages[page] for page in run.order() if page in pages], self.schema)
+        """Python's work for a page is a tenth of a narrow read, so only a callback hears of each one."""
+        with self._running() as (run, report):
+            while run.gather(callable(self._progress)):
+                report()
+            return pa.RecordBatchReader.from_stream(run.gathered()).read_all()

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::value::is_digits;
+use super::value::{is_digits, takes};
 use super::{Condition, Context, Literal, Operator, Screen, Value};
 use crate::dictionary::{Field, SapType, TableClass};
 use crate::error::{Error, Result};
@@ -18,12 +18,13 @@ const LAST_SECOND: &str = "235959";
 pub(super) type Stored = Option<String>;
 
 pub(super) fn stored(field: &Field, value: &Value) -> Result<String> {
-    value.stored(field).map_err(|takes| {
+    value.stored(field).ok_or_else(|| {
         let message = format!(
-            "The filter compares {} ({}) with {:?}, but that column takes {takes}.",
+            "The filter compares {} ({}) with {:?}, but that column takes {}.",
             field.name,
             field.datatype,
-            value.text()
+            value.text(),
+            takes(field)
         );
         Error::filter(message).on_column(&field.name)
     })
@@ -67,7 +68,7 @@ fn initial(field: &Field) -> Stored {
         SapType::Raw => Some("00".repeat(field.length)),
         SapType::Char | SapType::ShortString => Some(String::new()),
         SapType::Numc if field.datatype == "ACCP" => Some(String::new()),
-        _ => Value::Number("0".to_owned()).stored(field).ok(),
+        _ => Value::Number("0".to_owned()).stored(field),
     }
 }
 

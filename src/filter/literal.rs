@@ -24,6 +24,11 @@ impl Screen {
 
     /// Whether `token` would be a finding, with a blank on either side.
     pub fn objects_to(self, token: &str) -> bool {
+        ((self.early || self.late) && (token.contains(['{', '}', '|']) || self.finds_a_word(token)))
+            || (self.early && token.matches('(').count() != token.matches(')').count())
+    }
+
+    fn finds_a_word(self, token: &str) -> bool {
         let padded = format!(" {} ", token.to_uppercase());
         let suspect = |word: &&str| {
             padded.match_indices(word).any(|(at, _)| {
@@ -31,9 +36,7 @@ impl Screen {
                     || (self.late && padded[at + word.len()..].starts_with([' ', '(']))
             })
         };
-        SUSPECT_WORDS.iter().any(suspect)
-            || ((self.early || self.late) && token.contains(['{', '}', '|']))
-            || (self.early && token.matches('(').count() != token.matches(')').count())
+        SUSPECT_WORDS.iter().filter(|word| padded.contains(*word)).any(suspect)
     }
 }
 

@@ -1,5 +1,7 @@
 //! A user's value, converted without loss to the text that its column stores.
 
+use std::ops::RangeInclusive;
+
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use serde::Deserialize;
 
@@ -53,31 +55,22 @@ impl Value {
         }
     }
 
-    /// The error completes "the column takes ...".
-    pub fn stored(&self, field: &Field) -> Result<String, String> {
-        let length = field.length;
-        let (stored, takes) = match field.sap_type {
-            SapType::Numc => (self.digits(field), format!("at most {length} digits")),
-            SapType::Date => (self.date(), "a real date, as datetime.date or YYYYMMDD".to_owned()),
-            SapType::Time => (self.time(), "a time in whole seconds, as datetime.time or HHMMSS".to_owned()),
-            SapType::UtcLong => (self.instant(), "a datetime with a time zone".to_owned()),
-            SapType::Packed => (
-                self.packed(field),
-                format!("a number of at most {length} digits, {} of them decimals", field.decimals),
-            ),
-            SapType::Float | SapType::DecFloat => (self.float(field), "a finite number".to_owned()),
-            SapType::Raw => (self.bytes(length), format!("exactly {length} bytes")),
-            SapType::Int1 => self.integer(0, 255),
-            SapType::Int2 => self.integer(i16::MIN.into(), i16::MAX.into()),
-            SapType::Int4 => self.integer(i32::MIN.into(), i32::MAX.into()),
-            SapType::Int8 => self.integer(i64::MIN, i64::MAX),
-            SapType::ShortString => (
-                self.characters(length).filter(|_| !self.text().ends_with(' ')),
-                format!("a text of at most {length} characters that does not end in a blank"),
-            ),
-            _ => (self.characters(length), format!("a text of at most {length} characters")),
-        };
-        stored.ok_or(takes)
+    /// `None` if the column cannot hold it. [`takes`] then says what it can.
+    pub fn stored(&self, field: &Field) -> Option<String> {
+        if let Some(range) = integers(field.sap_type) {
+            return self.integer(range);
+        }
+        match field.sap_type {
+            SapType::Numc => self.digits(field),
+            SapType::Date => self.date(),
+            SapType::Time => self.time(),
+            SapType::UtcLong => self.instant(),
+            SapType::Packed => self.packed(field),
+            SapType::Float | SapType::DecFloat => self.float(field),
+            SapType::Raw => self.bytes(field.length),
+            SapType::ShortString if self.text().ends_with(' ') => None,
+            _ => self.characters(field.length),
+        }
     }
 
     fn characters(&self, length: usize) -> Option<String> {
@@ -134,10 +127,9 @@ impl Value {
         }
     }
 
-    fn integer(&self, least: i64, most: i64) -> (Option<String>, String) {
-        let text = if let Self::Number(text) | Self::Text(text) = self { decimal(text, 19, 0) } else { None };
-        let fits = |text: &String| text.parse().is_ok_and(|number: i64| (least..=most).contains(&number));
-        (text.filter(fits), format!("a whole number from {least} to {most}"))
+    fn integer(&self, range: RangeInclusive<i64>) -> Option<String> {
+        let (Self::Number(text) | Self::Text(text)) = self else { return None };
+        decimal(text, 19, 0).filter(|text| text.parse().is_ok_and(|number| range.contains(&number)))
     }
 
     /// In one spelling for each number, so that a list holds no number twice.
@@ -161,6 +153,35 @@ impl Value {
         let (Self::Bytes(hex) | Self::Text(hex)) = self else { return None };
         (hex.len() == 2 * length && hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
             .then(|| hex.to_uppercase())
+    }
+}
+
+/// Completes "the column takes ...".
+pub(super) fn takes(field: &Field) -> String {
+    if let Some(range) = integers(field.sap_type) {
+        return format!("a whole number from {} to {}", range.start(), range.end());
+    }
+    let Field { length, decimals, .. } = field;
+    match field.sap_type {
+        SapType::Numc => format!("at most {length} digits"),
+        SapType::Date => "a real date, as datetime.date or YYYYMMDD".to_owned(),
+        SapType::Time => "a time in whole seconds, as datetime.time or HHMMSS".to_owned(),
+        SapType::UtcLong => "a datetime with a time zone".to_owned(),
+        SapType::Packed => format!("a number of at most {length} digits, {decimals} of them decimals"),
+        SapType::Float | SapType::DecFloat => "a finite number".to_owned(),
+        SapType::Raw => format!("exactly {length} bytes"),
+        SapType::ShortString => format!("a text of at most {length} characters that does not end in a blank"),
+        _ => format!("a text of at most {length} characters"),
+    }
+}
+
+fn integers(sap_type: SapType) -> Option<RangeInclusive<i64>> {
+    match sap_type {
+        SapType::Int1 => Some(0..=255),
+        SapType::Int2 => Some(i16::MIN.into()..=i16::MAX.into()),
+        SapType::Int4 => Some(i32::MIN.into()..=i32::MAX.into()),
+        SapType::Int8 => Some(i64::MIN..=i64::MAX),
+        _ => None,
     }
 }
 

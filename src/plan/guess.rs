@@ -71,7 +71,7 @@ fn raised(field: &Field, start: &[char]) -> Option<String> {
         _ if is_number(field) => {
             let number = digits(10, field.length)?;
             let (whole, fraction) = number.split_at_checked(number.len().checked_sub(field.decimals)?)?;
-            Value::Number(format!("{whole}.{fraction}")).stored(field).ok().filter(|_| !kept.starts_with('-'))
+            Value::Number(format!("{whole}.{fraction}")).stored(field).filter(|_| !kept.starts_with('-'))
         }
         _ => None,
     }

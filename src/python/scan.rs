@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3_arrow::{PyRecordBatch, PySchema};
+use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
 
 use super::process::{ThisProcess, detached, interruptible};
 use crate::error::{Error, Result};
@@ -60,16 +60,21 @@ pub struct Run(ThisProcess<scan::Run>);
 #[pymethods]
 impl Run {
     /// Waits for a moment. Returns the pages that came, none or one, or `None` at the end.
-    fn poll(&self, py: Python<'_>) -> PyResult<Option<Vec<(usize, PyRecordBatch)>>> {
+    fn poll(&self, py: Python<'_>) -> PyResult<Option<Vec<PyRecordBatch>>> {
         Ok(match detached(py, || self.0.get()?.poll(Patience::TICK))? {
-            Poll::Page(id, batch) => Some(vec![(id, PyRecordBatch::new(batch))]),
+            Poll::Page(_, batch) => Some(vec![PyRecordBatch::new(batch)]),
             Poll::Pending => Some(Vec::new()),
             Poll::End => None,
         })
     }
 
-    fn order(&self) -> PyResult<Vec<usize>> {
-        Ok(self.0.get()?.order())
+    fn gather(&self, py: Python<'_>, one_at_a_time: bool) -> PyResult<bool> {
+        detached(py, || self.0.get()?.gather(one_at_a_time))
+    }
+
+    fn gathered(&self) -> PyResult<PyTable> {
+        let run = self.0.get()?;
+        PyTable::try_new(run.gathered(), run.schema())
     }
 
     fn stats(&self) -> PyResult<String> {

@@ -82,29 +82,32 @@ pub fn join(scan: &Scan, Page { rows, groups, .. }: Page<Fetched>) -> Result<Joi
     for group in &groups[1..] {
         found.push(matches(scan, &keys, rows, group)?);
     }
-    let kept: Vec<_> = (0..rows as u32)
-        .filter(|&row| found.iter().flatten().all(|places| places[row as usize].is_some()))
-        .collect();
+    let is_whole = |&row: &u32| found.iter().flatten().all(|places| places[row as usize].is_some());
+    // As a rule all groups have the same rows, and nothing has to move.
+    let kept: Option<Vec<_>> =
+        found.iter().any(Option::is_some).then(|| (0..rows as u32).filter(is_whole).collect());
+    let fewer = kept.as_ref().filter(|kept| kept.len() < rows);
     let mut columns = Vec::new();
     for (group, places) in groups.into_iter().zip(found) {
         let picked: Option<UInt32Array> = match places {
-            Some(places) => Some(kept.iter().filter_map(|&row| places[row as usize]).collect()),
-            None => (kept.len() < rows).then(|| kept.clone().into()),
+            Some(places) => Some(kept.iter().flatten().filter_map(|&row| places[row as usize]).collect()),
+            None => fewer.map(|kept| kept.clone().into()),
         };
         for (output, column) in group.columns {
             columns.push((output, if let Some(picked) = &picked { pick(column, picked)? } else { column }));
         }
     }
-    if kept.len() < rows {
+    if let Some(kept) = fewer {
         keys = keys
             .iter()
             .map(|column| kept.iter().map(|&row| Some(column.value(row as usize))).collect())
             .collect();
     }
     columns.sort_by_key(|(output, _)| *output);
+    let left = fewer.map_or(rows, Vec::len);
     Ok(Joined {
-        rows: kept.len(),
-        dropped: rows - kept.len(),
+        rows: left,
+        dropped: rows - left,
         keys,
         columns: columns.into_iter().map(|(_, column)| column).collect(),
     })

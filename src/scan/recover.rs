@@ -13,7 +13,7 @@ use arrow_array::types::{Decimal128Type, DecimalType, Int16Type, Int32Type, Int6
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, StringArray};
 
 use super::fetch::{Fetched, Fetcher, Recipe};
-use super::prepare::Output;
+use super::outputs::Output;
 use crate::decode::{Column, Decoded, Flaw};
 use crate::dictionary::{Caller, Field, RowSkips, SapType};
 use crate::error::Error;

@@ -1,11 +1,12 @@
 //! One read in progress, as its consumer sees it. Dropping it ends the workers.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
 
 use super::fetch::Fetcher;
 use super::worker::{Shared, State};
@@ -37,6 +38,7 @@ impl Run {
         let state = State {
             schedule: Schedule::new(paging, scan.settings.clone()),
             ready: VecDeque::new(),
+            gathered: HashMap::new(),
             error: None,
             workers,
             in_vain_since: None,
@@ -112,9 +114,30 @@ impl Run {
         Err(Error::cancelled())
     }
 
-    /// The pages so far, in key order.
-    pub fn order(&self) -> Vec<PageId> {
-        self.0.state.lock().schedule.paging().order()
+    /// Keeps the pages of one tick for [`Self::gathered`], or only the next one. Says whether more may come.
+    pub fn gather(&self, one_at_a_time: bool) -> Result<bool> {
+        let started = Instant::now();
+        loop {
+            match self.poll(Patience::TICK.saturating_sub(started.elapsed()))? {
+                Poll::Page(id, batch) => self.0.state.lock().gathered.insert(id, batch),
+                Poll::Pending => return Ok(true),
+                Poll::End => return Ok(false),
+            };
+            if one_at_a_time || started.elapsed() >= Patience::TICK {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Takes those pages in key order. They are put together by the place at which they were cut, and never sorted.
+    pub fn gathered(&self) -> Vec<RecordBatch> {
+        let mut state = self.0.state.lock();
+        let mut pages = std::mem::take(&mut state.gathered);
+        state.schedule.paging().order().iter().filter_map(|id| pages.remove(id)).collect()
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        self.0.fetcher.scan.schema.clone()
     }
 
     /// A checkpoint: everything that [`Self::poll`] has not returned yet. `None` for a read by offsets.
@@ -165,6 +188,7 @@ impl Run {
         if !std::mem::take(&mut state.ready).is_empty() {
             self.0.fail(&mut state, Error::cancelled());
         }
+        state.gathered.clear();
         state.schedule.discard();
     }
 }

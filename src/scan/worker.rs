@@ -1,6 +1,6 @@
 //! A worker's flat loop: take the next package, call SAP, decode, report. Workers never take the GIL.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -29,6 +29,8 @@ const GRACE: Duration = Duration::from_secs(1);
 pub struct State {
     pub schedule: Schedule<Fetched>,
     pub ready: VecDeque<(PageId, RecordBatch)>,
+    /// What the consumer has taken, and wants in key order at the end.
+    pub gathered: HashMap<PageId, RecordBatch>,
     /// The first failure, which is the cause of any others.
     pub error: Option<Error>,
     pub workers: usize,

@@ -3,7 +3,7 @@
 import re
 import struct
 
-from tampering import joined, records
+from benchmarks.relay import joined, records
 
 REPLY, TABLE, SIZE, ROWS, XML = 0x0500, 0x0301, 0x0302, (0x0303, 0x0304), 0x3C05
 EXCEPTION, MESSAGE, DUMP, VARIABLE = 0x0401, 0x0402, 0x0403, 0x0411
@@ -15,12 +15,12 @@ def utf16(text):
 
 def fault(*parts):
     """A reply of these pairs of a tag and a text."""
-    return lambda reply: reply.frames(joined([[REPLY, b""], *([tag, utf16(text)] for tag, text in parts)]))
+    return lambda reply: reply.frames(joined([(REPLY, b""), *((tag, utf16(text)) for tag, text in parts)]))
 
 
 def _rows_of(found, table):
     """The place of a table's rows among the records."""
-    start = next((at for at, record in enumerate(found) if record == [TABLE, utf16(table)]), None)
+    start = next((at for at, record in enumerate(found) if record == (TABLE, utf16(table))), None)
     if start is None:
         return slice(0, 0)
     start = end = next(at for at in range(start, len(found)) if found[at][0] == SIZE) + 1
@@ -38,9 +38,8 @@ def rows_changed(change, *, table="DATA", where=""):
         place = _rows_of(found, table)
         if found[place] and where in "".join(lines):
             rows = change([row for _, row in found[place]])
-            size = found[place.start - 1]
-            size[1] = size[1][:4] + struct.pack(">I", len(rows))
-            found[place] = [[found[place.start][0], row] for row in rows]
+            found[place.start - 1] = SIZE, found[place.start - 1][1][:4] + struct.pack(">I", len(rows))
+            found[place] = [(found[place.start][0], row) for row in rows]
         return reply.frames(joined(found))
 
     return spoil
@@ -49,13 +48,11 @@ def rows_changed(change, *, table="DATA", where=""):
 def replaced(old, new, *, in_rows=True):
     """Replaces the pattern `old` in ET_DATA, and the same text in all else, where `new` is filled up to its length."""
 
-    def spoil(reply):
-        found = records(reply.message)
-        for record in found:
-            if record[0] == XML:
-                record[1] = re.sub(old.encode(), new.encode(), record[1])
-            elif in_rows:
-                record[1] = record[1].replace(utf16(old), utf16(new.ljust(len(old))))
-        return reply.frames(joined(found))
+    def changed(tag, value):
+        if tag == XML:
+            return re.sub(old.encode(), new.encode(), value)
+        return value.replace(utf16(old), utf16(new.ljust(len(old)))) if in_rows else value
 
-    return spoil
+    return lambda reply: reply.frames(
+        joined((tag, changed(tag, value)) for tag, value in records(reply.message))
+    )

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from forging import EXCEPTION, fault, replaced, rows_changed, utf16
-from tampering import Relay
 
+from benchmarks.relay import Relay
 from erpl._cli import main
 
 GROUP = "parallel_generators"
@@ -143,7 +143,7 @@ def assert_broken(report, name):
 
 def check_through_relay(system, marker, spoil):
     with closing(Relay(system.port)) as relay:
-        relay.marker, relay.spoil = utf16(marker), spoil
+        relay.marker, relay.change = utf16(marker), spoil
         with system.connect(gwserv=relay.port, no_compression=1, server_group=GROUP) as sap:
             return sap.check()
 

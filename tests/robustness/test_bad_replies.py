@@ -7,9 +7,9 @@ import time
 import zlib
 
 import pytest
-from tampering import Relay, joined, records
 
 import erpl
+from benchmarks.relay import Relay, joined, records
 
 SIZE, ROW, COMPRESSED, XML, ENCODING = 0x0302, 0x0304, 0x0305, 0x3C05, 0x0101
 SORTED_READ = "GET_SORTED".encode("utf-16-le")
@@ -26,7 +26,7 @@ def editing(edit):
     """Spoils a reply by changing its list of records in place."""
 
     def spoil(reply):
-        found = records(reply.message)
+        found = [list(record) for record in records(reply.message)]
         edit(found)
         return reply.frames(joined(found))
 
@@ -108,13 +108,13 @@ SPOILERS = {
 
 @pytest.mark.parametrize("name", SPOILERS)
 def test_a_bad_reply_is_an_error_and_the_next_read_works(system, relay, name):
-    relay.marker, (relay.spoil, words) = SORTED_READ, SPOILERS[name]
+    relay.marker, (relay.change, words) = SORTED_READ, SPOILERS[name]
     read = {"columns": ["MATNR"], "package_size": 1000, "max_rows": 3000}
     with system.connect(gwserv=relay.port, retries=0, timeout=2 if name == "an endless drip" else 60) as sap:
         with pytest.raises(erpl.CommunicationError, match=words) as raised:
             sap.read_table("MARA", **read)
         assert raised.value.table == "MARA"
-        relay.spoil = None
+        relay.change = None
         assert sap.read_table("MARA", **read).equals(system.rows("MARA", ["MATNR"], max_rows=3000))
 
 
@@ -127,7 +127,7 @@ def test_a_bad_reply_is_an_error_and_the_next_read_works(system, relay, name):
     ids=["a row is missing", "a row is short"],
 )
 def test_plain_rows_are_counted_and_measured_too(system, relay, spoil):
-    relay.marker, relay.spoil = SORTED_READ, spoil
+    relay.marker, relay.change = SORTED_READ, spoil
     with (
         system.connect(gwserv=relay.port) as sap,
         pytest.raises(erpl.CommunicationError, match="not valid RFC"),
@@ -137,7 +137,7 @@ def test_plain_rows_are_counted_and_measured_too(system, relay, spoil):
 
 def test_et_data_that_lacks_a_piece_is_an_error(system, relay):
     relay.marker = "USE_ET_DATA".encode("utf-16-le")
-    relay.spoil = editing(lambda found: found.remove([record for record in found if record[0] == XML][-1]))
+    relay.change = editing(lambda found: found.remove([record for record in found if record[0] == XML][-1]))
     with system.connect(gwserv=relay.port) as sap, pytest.raises(erpl.CommunicationError, match="XML"):
         sap.read_table("REPOSRC", columns=["DATA"], max_rows=100)
 
@@ -146,12 +146,12 @@ def test_strings_beyond_the_limit_of_a_reply_ask_for_smaller_packages(system, re
     # Records of an unknown kind count towards the limit, and take no memory.
     filler = joined([[0x0999, bytes(60_000)]] * 17)[:-6]
     relay.marker = "USE_ET_DATA".encode("utf-16-le")
-    relay.spoil = lambda reply: itertools.repeat(reply.frame(filler, 0), 2**31 // len(filler) + 1)
+    relay.change = lambda reply: itertools.repeat(reply.frame(filler, 0), 2**31 // len(filler) + 1)
     with system.connect(gwserv=relay.port) as sap:
         with pytest.raises(erpl.DataError, match=r"limit of 2 GiB.*smaller package_size") as raised:
             sap.read_table("REPOSRC", columns=["DATA"], max_rows=100)
         assert raised.value.table == "REPOSRC"
-        relay.spoil = None
+        relay.change = None
         assert sap.read_table("REPOSRC", columns=["DATA"], max_rows=100).num_rows == 100
 
 
@@ -169,7 +169,7 @@ def test_a_dictionary_reply_cannot_fill_the_memory(system, relay):
         reply.message = b"".join(frame[84:] for frame in editing(edit)(reply))
         return inflated(reply)
 
-    relay.marker, relay.spoil = "DDIF".encode("utf-16-le"), spoil
+    relay.marker, relay.change = "DDIF".encode("utf-16-le"), spoil
     with system.connect(gwserv=relay.port) as sap, pytest.raises(erpl.CommunicationError, match="limit"):
         sap.read_table("MARA")
 
@@ -184,7 +184,7 @@ def test_a_system_of_another_code_page_is_refused_before_the_password_is_sent(sy
 
 def test_a_big_endian_server_behind_a_little_endian_gateway_is_refused_too(system, relay):
     relay.marker = b"RFCPING"
-    relay.spoil = editing(
+    relay.change = editing(
         lambda found: first(found, ENCODING).__setitem__(1, bytes([1, 1, 1, 5, 4, 1, 0, 2]))
     )
     with system.connect(gwserv=relay.port) as sap, pytest.raises(erpl.ConfigError, match='transport="sdk"'):
@@ -210,7 +210,7 @@ def test_a_window_past_the_end_is_not_waited_for(system, relay):
 
     # The last page takes long enough for the window after it, with ROWSKIPS 100, to be asked for.
     system._configure(profile="wan", time_scale=10)
-    relay.marker, relay.spoil = b"\x02\x03\x00\x04" + struct.pack("<i", 100), hold
+    relay.marker, relay.change = b"\x02\x03\x00\x04" + struct.pack("<i", 100), hold
     with system.connect(gwserv=relay.port, timeout=60, retries=0) as sap:
         scan = sap.scan_table("SFLIGHT", paging="offsets", package_size=50, partitions=2)
         assert erpl.compare(scan, system.rows("SFLIGHT")).equal

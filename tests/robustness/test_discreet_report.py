@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 from forging import DUMP, EXCEPTION, MESSAGE, VARIABLE, fault, utf16
-from tampering import Relay, joined, records
 
+from benchmarks.relay import Relay, joined, records
 from erpl._cli import main
 
 SECRETS = ["sapprd01", "10.20.30.40", "/H/gate/W/Hunt3r", "Pa55word", "Walldorf"]
@@ -56,7 +56,7 @@ def test_sap_s_words_stay_out_whichever_call_fails(system, relay, capsys, caplog
     calls = system.counters["calls"]
     later = zip(range(16, calls + 1), itertools.cycle(FAULTS))
     for good, kind in [*itertools.product(range(1, 16), FAULTS), *later]:
-        relay.spoil = failing_after(good, FAULTS[kind])
+        relay.change = failing_after(good, FAULTS[kind])
         main(command)
         assert_discreet(capsys.readouterr().out)
     assert SECRETS[0] in caplog.text
@@ -66,7 +66,7 @@ def test_sap_s_words_stay_out_whichever_call_fails(system, relay, capsys, caplog
     "marker", ["DDIF_FIELDINFO_GET", "RFC_GET_FUNCTION_INTERFACE", "QUERY_TABLE", "UKURS"]
 )
 def test_sap_s_words_stay_out_on_both_transports(connect, relay, marker, caplog):
-    relay.marker, relay.spoil = utf16(marker), FAULTS["message"]
+    relay.marker, relay.change = utf16(marker), FAULTS["message"]
     report = connect(gwserv=relay.port, retries=0).check()
     assert not report.ok
     assert_discreet(*shown(report))
@@ -78,7 +78,7 @@ def test_the_words_of_a_refused_logon_stay_out(connect, relay, caplog):
         found = [[tag, WORDS.encode() if tag == MESSAGE else value] for tag, value in records(reply.message)]
         return reply.frames(joined(found))
 
-    relay.spoil = reworded
+    relay.change = reworded
     report = connect(gwserv=relay.port, passwd=SECRETS[3]).check()
     assert "SAP refused the logon" in report.findings[-1].text
     assert_discreet(*shown(report))

@@ -4,15 +4,15 @@ from contextlib import closing
 
 import pytest
 from forging import replaced, utf16
-from tampering import Relay
 
 import erpl
+from benchmarks.relay import Relay
 
 
 def read_with_type(system, datatype_and_letter):
     system.add_table("ZT", {"K": [1], "V": ["new"]}, key="K")
     with closing(Relay(system.port)) as relay, system.connect(gwserv=relay.port, no_compression=1) as sap:
-        relay.marker, relay.spoil = utf16("DFIES_TAB"), replaced("CHARC", datatype_and_letter)
+        relay.marker, relay.change = utf16("DFIES_TAB"), replaced("CHARC", datatype_and_letter)
         return sap.read_table("ZT")
 
 

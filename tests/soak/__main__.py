@@ -161,7 +161,14 @@ def _watch():
 
 
 def _is_from_a_fault(error):
-    causes = ("SQL_CAUGHT_RABAX", "TSV_TNEW_PAGE_ALLOC_FAILED", "DB_Error", "DBIF_RSQL_SQL_ERROR", "timed out", "not available at")
+    causes = (
+        "SQL_CAUGHT_RABAX",
+        "TSV_TNEW_PAGE_ALLOC_FAILED",
+        "DB_Error",
+        "DBIF_RSQL_SQL_ERROR",
+        "timed out",
+        "not available at",
+    )
     return any(cause in str(error) for cause in causes)
 
 

@@ -29,7 +29,10 @@ def test_a_filter_at_a_limit_selects_its_rows(system, where):
         (nested(1_000_000), "more than 64 parentheses"),
         (repeated(30_020), "the limit is 30000"),
         ([("PRICE", "not in", range(5000))], "the limit is 30000"),
-        ([(name, "in", range(25_000)) for name in ("PRICE", "SEATSMAX", "SEATSOCC")], "more than 100000 calls"),
+        (
+            [(name, "in", range(25_000)) for name in ("PRICE", "SEATSMAX", "SEATSOCC")],
+            "more than 100000 calls",
+        ),
     ],
     ids=["nesting", "nesting beyond any stack", "size", "size of an exclusion", "calls"],
 )
