@@ -8,12 +8,13 @@ TOOLS := spark airflow notebook
 CARGO_FUZZ := fuzz/target/tools/bin/cargo-fuzz
 FUZZ ?= $(basename $(notdir $(wildcard fuzz/src/bin/*.rs)))
 FUZZ_SECONDS ?= 600
+VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
 
 export DATAZOO_DISABLE_TELEMETRY := 1
 # The tools' modules are compiled at their first import, and only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-sources bench fuzz lint lint-workflow build
+.PHONY: demo test test-all test-sources bench fuzz soak valgrind lint lint-workflow build
 
 demo: build
 	$(BIN)/erpl demo
@@ -38,6 +39,14 @@ fuzz: $(FUZZ:%=fuzz-%)
 fuzz-%: $(CARGO_FUZZ)
 	cd fuzz && RUSTC_BOOTSTRAP=1 $(abspath $<) run $* --debug-assertions --codegen-units 16 \
 		--features libfuzzer-sys/link_libfuzzer -- -max_total_time=$(FUZZ_SECONDS) -timeout=60 -print_final_stats=1
+
+soak: $(PEER)/.ready $(VENV)/.dev build
+	cd tests && $(abspath $(BIN))/python -m soak $(SOAK)
+
+valgrind: $(PEER)/.ready $(VENV)/.dev build
+	cargo test --release --locked --lib --config 'target."cfg(all())".runner="$(VALGRIND)"' -- decode:: wire::lzh::
+	PYTHONPATH=tests PYTHONMALLOC=malloc $(VALGRIND) --suppressions=tests/valgrind/others.supp \
+		$(BIN)/python tests/valgrind/through_the_sdk.py
 
 lint: $(VENV)/.dev
 	cargo fmt --all --check

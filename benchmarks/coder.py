@@ -77,7 +77,7 @@ class Coder:
         function = getattr(self._library, f"Rfc{name}")
         function.restype = ctypes.c_void_p
         result = function(*arguments, self._error)
-        if self._error[:4] != bytes(4):
+        if self._error.raw[:4] != bytes(4):
             raise SystemExit(f"Rfc{name} failed: {self._error.raw[8:].decode('utf-16-le', 'replace')}")
         return ctypes.c_void_p(result)
 

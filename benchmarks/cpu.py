@@ -1,6 +1,7 @@
 """Client CPU per row, with no model. The simulator compresses as SAP does."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from benchmarks.figures import Figure
@@ -35,6 +36,10 @@ def measure(quick: bool) -> Iterator[Figure]:
                     at_least=target,
                     note=f"{costs[kind].ns_per_row:,.0f} ns a row; ERPL {peer.ns_per_row:,.0f}",
                 )
+            plain = replace(server, logon=server.logon | {"no_compression": "1"})
+            cost = fresh_read("sdk", plain, **request)
+            note = f"{cost.ns_per_row:,.0f} ns and {cost.server['bytes_sent'] / cost.rows:,.0f} bytes a row"
+            yield Figure(f"{name}, sdk with no_compression: times less", peer.cpu / cost.cpu, note=note)
             for counter in ("bytes_sent", "calls", "logons"):
                 yield Figure(
                     f"{name}: {counter.replace('_', ' ')}",

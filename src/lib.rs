@@ -30,6 +30,8 @@ pub mod wire;
 
 pub mod cpu;
 
-pub mod error;
 pub mod journal;
+
+pub mod error;
+
 pub mod monitor;

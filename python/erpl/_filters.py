@@ -74,7 +74,8 @@ def _triples(items: Any) -> list[dict[str, Any]]:
 
 def _keys(source: object) -> dict[str, Any]:
     try:
-        table = pa.table(source)
+        # `pa.table` would import pandas.
+        table = source if isinstance(source, pa.Table) else pa.table(source)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise FilterError(f"A table of keys needs named columns ({error}). {_FORMS}") from error
     # A DataFrame that has been filtered brings its row numbers along.
@@ -82,10 +83,17 @@ def _keys(source: object) -> dict[str, Any]:
     if not table.num_columns:
         raise FilterError(f"The table of keys has no columns. {_FORMS}")
     names = table.column_names
-    columns = [
-        [_value(name, item) for item in _as_list(table[index]) or ()] for index, name in enumerate(names)
-    ]
+    columns = map(_cells, names, table.columns)
     return {"keys": {"columns": names, "rows": list(zip(*columns, strict=True))}}
+
+
+def _cells(name: str, column: pa.ChunkedArray) -> list[str | dict[str, str]]:
+    """Most keys are texts. Those of Arrow need no check, and equal ones can share their memory."""
+    if column.type in (pa.string(), pa.large_string()) and not column.null_count:
+        texts = column.to_pylist()
+        encoded: dict[str, str | dict[str, str]] = {text: {"text": text} for text in texts}
+        return [encoded[text] for text in texts]
+    return [_value(name, item) for item in _as_list(column) or ()]
 
 
 def _as_list(operand: object) -> list[Any] | None:

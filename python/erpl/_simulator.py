@@ -214,7 +214,7 @@ class Simulator:
             fault: What goes wrong.
             after: How many occasions pass first.
             times: How many fail then. None is all of them.
-            table: Only reads of this table are occasions. Without it, those of any table but DD02L are.
+            table: Only reads of this table are occasions.
             above_calls: Only a call that makes more than this many in flight.
             above_rows: Only a call that asks for more than this many rows.
             seconds: How long a "stall" lasts. None is until the client gives up.

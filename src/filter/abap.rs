@@ -18,7 +18,7 @@ pub fn check(text: &str, context: Context<'_>) -> Result<Condition> {
     if !parser.input.is_empty() {
         return Err(parser.expected("AND, OR or the end"));
     }
-    super::typed::within_limit(Condition::opaque(parser.output))
+    super::typed::within_limit(Condition::opaque(&parser.output))
 }
 
 fn broken(context: Context<'_>, why: &str) -> Error {

@@ -165,12 +165,13 @@ impl<'a> Column<'a> {
         Ok(self.or_database_null(condition, values.contains(&&initial(self.field))))
     }
 
-    pub fn lists(&self, values: &BTreeSet<Stored>) -> Result<Vec<Condition>> {
+    /// No value comes twice, so no row is in two lists.
+    pub fn lists<'v>(&self, values: impl Iterator<Item = &'v Stored>) -> Result<Vec<Condition>> {
         let size = |value: &&Stored| match (value.as_ref().map_or(0, String::len) + 4, self.field.sap_type) {
             (size, SapType::UtcLong) => 2 * (size + self.field.name.len() + 8),
             (size, _) => size,
         };
-        runs(values.iter(), size).iter().map(|run| self.among(run)).collect()
+        runs(values, size).iter().map(|run| self.among(run)).collect()
     }
 
     pub fn not_among(&self, values: &BTreeSet<Stored>) -> Result<Condition> {

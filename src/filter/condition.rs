@@ -3,22 +3,39 @@
 use super::Literal;
 use crate::wire::layout::OPTIONS_LINE;
 
+/// Follows each token. No token holds it, since a [`Literal`] has no control characters.
+const END: char = '\n';
+
 /// The empty condition is true for every row.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Condition {
-    tokens: Vec<String>,
+    /// In one text, because a table of keys makes millions of them.
+    tokens: String,
     /// Whether it needs parentheses beside an AND.
     loose: bool,
 }
 
 impl Condition {
     /// Tokens whose structure is not known, such as a user's.
-    pub(super) fn opaque(tokens: Vec<String>) -> Self {
-        Self { tokens, loose: true }
+    pub(super) fn opaque(tokens: &[String]) -> Self {
+        Self { loose: true, ..Self::simple(tokens.iter().map(String::as_str)) }
     }
 
     fn simple<'a>(tokens: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { tokens: tokens.into_iter().map(str::to_owned).collect(), loose: false }
+        let mut condition = Self::default();
+        tokens.into_iter().for_each(|token| condition.push(token));
+        condition
+    }
+
+    fn push(&mut self, token: &str) {
+        self.tokens.push_str(token);
+        self.tokens.push(END);
+    }
+
+    fn push_in_parentheses(&mut self, other: &Self) {
+        self.push("(");
+        self.tokens.push_str(&other.tokens);
+        self.push(")");
     }
 
     pub fn compare(column: &str, operator: &'static str, value: &Literal) -> Self {
@@ -47,7 +64,9 @@ impl Condition {
     }
 
     pub fn negated(self) -> Self {
-        Self { tokens: [vec!["NOT".to_owned()], parenthesized(self.tokens)].concat(), loose: false }
+        let mut opposite = Self::simple(["NOT"]);
+        opposite.push_in_parentheses(&self);
+        opposite
     }
 
     pub fn all(conditions: impl IntoIterator<Item = Self>) -> Self {
@@ -64,18 +83,19 @@ impl Condition {
         if conditions.len() <= 1 {
             return conditions.pop().unwrap_or_default();
         }
-        let mut tokens = Vec::new();
-        for condition in conditions {
-            if !tokens.is_empty() {
-                tokens.push(word.to_owned());
+        let size = conditions.iter().map(|condition| condition.size() + word.len() + 1).sum();
+        let mut whole = Self { tokens: String::with_capacity(size), loose: word == "OR" };
+        for condition in &conditions {
+            if !whole.is_true() {
+                whole.push(word);
             }
-            tokens.extend(if condition.loose && word == "AND" {
-                parenthesized(condition.tokens)
+            if condition.loose && word == "AND" {
+                whole.push_in_parentheses(condition);
             } else {
-                condition.tokens
-            });
+                whole.tokens.push_str(&condition.tokens);
+            }
         }
-        Self { tokens, loose: word == "OR" }
+        whole
     }
 
     pub fn is_true(&self) -> bool {
@@ -84,14 +104,14 @@ impl Condition {
 
     /// The characters that it takes.
     pub fn size(&self) -> usize {
-        self.tokens.iter().map(|token| token.len() + 1).sum()
+        self.tokens.len()
     }
 
     /// Lines break only between tokens, and each starts with a blank, since some systems glue them together.
     pub fn lines(&self) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
         let mut room = 0;
-        for token in &self.tokens {
+        for token in self.tokens.split_terminator(END) {
             let width = token.encode_utf16().count();
             let gap = if token == "," { "" } else { " " };
             match lines.last_mut() {
@@ -107,10 +127,6 @@ impl Condition {
         }
         lines
     }
-}
-
-fn parenthesized(tokens: Vec<String>) -> Vec<String> {
-    std::iter::once("(".to_owned()).chain(tokens).chain([")".to_owned()]).collect()
 }
 
 impl std::fmt::Display for Condition {

@@ -17,6 +17,8 @@ pub use literal::{Literal, Screen};
 pub use typed::{Operator, Predicate};
 pub use value::Value;
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
 use crate::dictionary::{Field, SapType, Table};
@@ -31,7 +33,8 @@ pub enum Filter {
     /// Rows that equal one of these in the named columns.
     Keys {
         columns: Vec<String>,
-        rows: Vec<Vec<Value>>,
+        /// Shared, since each copy of a read's options would repeat what can be millions.
+        rows: Arc<[Vec<Value>]>,
     },
     /// Each of these. At most one may be long enough to need several calls.
     All(Vec<Filter>),

@@ -94,7 +94,7 @@ fn predicate(predicate: &Predicate, context: &Context<'_>) -> Result<Vec<Conditi
         values.extend(meanings(column.field, value)?);
     }
     match (predicate.operator, values.last()) {
-        (Operator::In, _) => column.lists(&values.into_iter().collect()),
+        (Operator::In, _) => column.lists(BTreeSet::from_iter(values).iter()),
         (Operator::NotIn, _) => Ok(vec![column.not_among(&values.into_iter().collect())?]),
         (operator, Some(Some(bound))) => Ok(vec![column.ordered(operator, bound)?]),
         _ => {
@@ -132,37 +132,37 @@ pub(super) fn keys(names: &[String], rows: &[Vec<Value>], context: Context<'_>) 
         }
     }
     let columns: Vec<_> = columns.into_values().collect();
-    let Some(((last_index, last), leading)) = columns.split_last() else {
+    let Some(((_, last), leading)) = columns.split_last() else {
         return Ok(rows.iter().take(1).map(|_| Condition::default()).collect());
     };
-    // Rows that differ only in the last column share one list.
-    let mut lists: BTreeMap<Vec<Stored>, BTreeSet<Stored>> = BTreeMap::new();
+    let mut keys = Vec::with_capacity(rows.len());
     for row in rows {
-        let cell = |index: usize, column: &Column<'_>| {
-            meanings(column.field, row.get(index).unwrap_or(&Value::Null))
-        };
-        let mut starts = vec![Vec::new()];
-        for (index, column) in leading {
-            let meanings = cell(*index, column)?;
-            starts = starts
-                .iter()
-                .flat_map(|start| meanings.iter().map(move |m| [start, std::slice::from_ref(m)].concat()))
-                .collect();
-        }
-        for start in starts {
-            lists.entry(start).or_default().extend(cell(*last_index, last)?);
+        let first = keys.len();
+        keys.push(Vec::with_capacity(columns.len()));
+        for (index, column) in &columns {
+            extend(&mut keys, first, meanings(column.field, row.get(*index).unwrap_or(&Value::Null))?);
         }
     }
+    keys.sort_unstable();
+    keys.dedup();
+    // Keys that differ only in the last column share one list.
     let mut terms = Vec::new();
-    for (start, values) in &lists {
-        let equal = leading
-            .iter()
-            .zip(start)
-            .map(|((_, column), value)| column.among(&[value]))
-            .collect::<Result<Vec<_>>>()?;
-        terms.extend(
-            last.lists(values)?.into_iter().map(|list| Condition::all(equal.iter().cloned().chain([list]))),
-        );
+    for alike in keys.chunk_by(|one, other| one[..leading.len()] == other[..leading.len()]) {
+        let equal = leading.iter().zip(&alike[0]).map(|((_, column), value)| column.among(&[value]));
+        let equal = equal.collect::<Result<Vec<_>>>()?;
+        let lists = last.lists(alike.iter().map(|key| &key[leading.len()]))?;
+        terms.extend(lists.into_iter().map(|list| Condition::all(equal.iter().cloned().chain([list]))));
     }
     Ok(runs(terms.into_iter(), Condition::size).into_iter().map(Condition::any).collect())
+}
+
+/// Continues the keys from `first` on by one column, each in as many ways as its value has meanings.
+fn extend(keys: &mut Vec<Vec<Stored>>, first: usize, mut meanings: Vec<Stored>) {
+    let (starts, own) = (first..keys.len(), meanings.pop().flatten());
+    for other in meanings {
+        for start in starts.clone() {
+            keys.push([&keys[start], std::slice::from_ref(&other)].concat());
+        }
+    }
+    keys[starts].iter_mut().for_each(|key| key.push(own.clone()));
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::lookup::{self, Cell};
 use super::{Client, diagnose};
-use crate::dictionary::{Generation, ReadFunction, RowSkips, Selection, Table};
+use crate::dictionary::{Generation, ReadFunction, RowSkips, Selection, Table, TableClass};
 use crate::error::{Error, Result};
 use crate::filter::{Condition, Literal, Screen};
 use crate::monitor::Monitor;
@@ -25,7 +25,9 @@ struct Known {
 
 /// Sets `table.cross_client`. DD02L has the answer, and where that may not be read, the table itself has.
 pub fn settle(client: &Client, table: &mut Table, function: &ReadFunction, stop: &Stop) -> Result<()> {
-    if !table.has_client() {
+    // By the dictionary's rule a table whose first key is a CLNT is limited, except for the lists of clients.
+    let is_in_doubt = table.class == TableClass::View || table.name.starts_with("T000");
+    if !(table.has_client() && is_in_doubt) {
         return Ok(());
     }
     let known = &client.cross_client.0;

@@ -116,17 +116,19 @@ impl Run {
 
     /// Keeps the pages of one tick for [`Self::gathered`], or only the next one. Says whether more may come.
     pub fn gather(&self, one_at_a_time: bool) -> Result<bool> {
-        let started = Instant::now();
-        loop {
-            match self.poll(Patience::TICK.saturating_sub(started.elapsed()))? {
-                Poll::Page(id, batch) => self.0.state.lock().gathered.insert(id, batch),
-                Poll::Pending => return Ok(true),
-                Poll::End => return Ok(false),
+        let (started, mut has_news) = (Instant::now(), false);
+        while started.elapsed() < Patience::TICK && !(has_news && one_at_a_time) {
+            match self.poll(Patience::TICK.saturating_sub(started.elapsed())) {
+                Ok(Poll::Page(id, batch)) => self.0.state.lock().gathered.insert(id, batch),
+                Ok(Poll::Pending) => break,
+                Ok(Poll::End) => return Ok(false),
+                // The consumer gets to tell how far the read has come, and meets the failure next time.
+                Err(_) if has_news => break,
+                Err(error) => return Err(error),
             };
-            if one_at_a_time || started.elapsed() >= Patience::TICK {
-                return Ok(true);
-            }
+            has_news = true;
         }
+        Ok(true)
     }
 
     /// Takes those pages in key order. They are put together by the place at which they were cut, and never sorted.

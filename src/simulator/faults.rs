@@ -64,13 +64,6 @@ pub struct Injection {
     pub seconds: Option<f64>,
 }
 
-impl Injection {
-    /// Clients look into DD02L before a read. A fault that is meant for the read is not spent on that.
-    fn covers(&self, table: &str) -> bool {
-        self.table.as_ref().map_or(table != "DD02L", |named| named.eq_ignore_ascii_case(table))
-    }
-}
-
 #[derive(Default)]
 pub struct Faults(Monitor<Vec<(Failure, Injection)>>);
 
@@ -105,7 +98,7 @@ impl Faults {
     pub fn for_read(&self, call: &Call, calls_in_flight: usize) -> Option<Failure> {
         self.strike(|failure, injection| {
             !matches!(failure, Failure::Silence(_))
-                && injection.covers(&call.table)
+                && injection.table.as_ref().is_none_or(|table| table.eq_ignore_ascii_case(&call.table))
                 && injection.above_calls.is_none_or(|most| calls_in_flight > most)
                 && injection.above_rows.is_none_or(|most| call.count > most || call.count == 0)
         })

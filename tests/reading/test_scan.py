@@ -52,8 +52,12 @@ def test_fields_have_saps_types_and_texts(connection):
 def test_the_hand_over_to_python_copies_nothing(connection, monkeypatch):
     from_the_core, convert = [], pa.record_batch
     monkeypatch.setattr(pa, "record_batch", lambda batch: (from_the_core.append(batch), convert(batch))[1])
-    allocated = pa.total_allocated_bytes()
-    table = connection.read_table("MARA", columns=["MATNR", "ERSDA", "BRGEW"], package_size=20_000)
+    allocated, read = (
+        pa.total_allocated_bytes(),
+        {"columns": ["MATNR", "ERSDA", "BRGEW"], "package_size": 20_000},
+    )
+    table = connection.read_table("MARA", **read)
+    batches = list(connection.scan_table("MARA", **read).batches())
     assert pa.total_allocated_bytes() - allocated < table.nbytes / 100
 
     def addresses(batches):
@@ -62,8 +66,8 @@ def test_the_hand_over_to_python_copies_nothing(connection, monkeypatch):
         ]
 
     # Two exports that are alive together can only agree if neither is a copy.
-    assert addresses(table.to_batches()) == addresses([convert(batch) for batch in from_the_core])
-    assert len(addresses(table.to_batches())) >= 3 * 4
+    assert addresses(batches) == addresses([convert(batch) for batch in from_the_core])
+    assert len(addresses(batches)) >= 3 * 4
 
 
 def test_explain_states_the_plan_the_load_and_the_risks(connection):

@@ -63,7 +63,9 @@ def test_the_user_s_number_format_raises_no_alarm(system, number_format):
 def test_the_manual_lists_the_assumptions_under_the_report_s_names(system):
     tested = LIMITS.read_text().partition("### Tested by")[2].partition("\n### ")[0]
     with system.connect() as sap:
-        assert re.findall(r"^\| `([a-z ]+)` \|", tested, re.MULTILINE) == list(assumptions(sap.check()))
+        assert re.findall(r"^\| `([a-z ]+)`(?: †)? \|", tested, re.MULTILINE) == list(
+            assumptions(sap.check())
+        )
 
 
 def test_a_table_that_may_not_be_read_is_asked_for_once_and_fails_nothing(system, generation, connection):

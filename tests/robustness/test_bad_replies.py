@@ -5,6 +5,7 @@ import struct
 import threading
 import time
 import zlib
+from dataclasses import replace
 
 import pytest
 
@@ -166,8 +167,7 @@ def test_a_dictionary_reply_cannot_fill_the_memory(system, relay):
     )
 
     def spoil(reply):
-        reply.message = b"".join(frame[84:] for frame in editing(edit)(reply))
-        return inflated(reply)
+        return inflated(replace(reply, message=b"".join(frame[84:] for frame in editing(edit)(reply))))
 
     relay.marker, relay.change = "DDIF".encode("utf-16-le"), spoil
     with system.connect(gwserv=relay.port) as sap, pytest.raises(erpl.CommunicationError, match="limit"):

@@ -25,8 +25,8 @@ def test_a_rust_module_uses_only_those_below_it(layer):
     assert rust_imports(layer) <= set(LAYERS[LAYERS.index(layer) :])
 
 
-def test_the_simulator_shares_only_the_protocol_with_the_client():
-    assert rust_imports("simulator") == {"wire"}
+def test_the_simulator_shares_only_the_protocol_and_its_locks_with_the_client():
+    assert rust_imports("simulator") == {"wire", "monitor"}
     client = LAYERS[LAYERS.index("extract") :]
     assert [layer for layer in client if "simulator" in rust_imports(layer)] == []
 

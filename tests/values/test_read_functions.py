@@ -7,7 +7,7 @@ from erpl.testing import assert_same_rows
 
 
 def test_the_generation_is_found_once_and_reads_no_row(system, generation, connection):
-    for table in ("T000", "TCURX"):
+    for table in ("T000", "SFLIGHT"):
         assert f"({generation} generation" in connection.scan_table(table).explain()
     functions = [call["function"] for call in system.calls]
     assert functions.count("RFC_READ_TABLE") == (generation != "classic")
@@ -29,7 +29,7 @@ def test_the_data_services_functions_need_fewer_calls(system, connect, maker, su
     stored = system.rows("ZWIDE_BSEG", max_rows=5)
     connection = connect(read_function=f"/{maker}/RFC_READ_TABLE{suffix}")
     assert_same_rows(connection.read_table("ZWIDE_BSEG", filter=stored.select(range(5))), stored)
-    assert sum(call["table"] == "ZWIDE_BSEG" for call in system.calls) <= (1 if suffix else 3)
+    assert system.counters["read_calls"] <= (1 if suffix else 3)
     assert_same_rows(connection.read_table("SFLIGHT", package_size=20), system.rows("SFLIGHT"))
 
 
