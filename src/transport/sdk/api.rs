@@ -172,7 +172,7 @@ macro_rules! functions {
         impl Api {
             /// # Safety
             /// `library` is SAP's NW RFC SDK.
-            pub unsafe fn bind(library: &'static Library) -> Result<Self, libloading::Error> {
+            pub unsafe fn bind(library: &std::mem::ManuallyDrop<Library>) -> Result<Self, libloading::Error> {
                 // SAFETY: these are the signatures that the SDK documents, and the library is never unloaded.
                 unsafe { Ok(Self { $($field: *library.get(stringify!($symbol))?,)* }) }
             }

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::env;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -53,7 +54,7 @@ impl Sdk {
         // The SDK asks for ICU by its bare name at the first logon, and ends the process if that fails.
         files.icu.iter().try_for_each(|part| open(part).map(drop))?;
         // SAFETY: the file has the SDK's name, in a place that the user or the system's owner chose.
-        let api = unsafe { Api::bind(open(&files.sdk)?) }.map_err(|cause| unusable(&files.sdk, &cause))?;
+        let api = unsafe { Api::bind(&open(&files.sdk)?) }.map_err(|cause| unusable(&files.sdk, &cause))?;
         let (mut release, mut minor, mut patch) = (0, 0, 0);
         // SAFETY: the three numbers outlive the call.
         without_log_file(|| unsafe { (api.version)(&raw mut release, &raw mut minor, &raw mut patch) })?;
@@ -112,7 +113,7 @@ impl Sdk {
     }
 }
 
-fn open(path: &Path) -> Result<&'static Library> {
+fn open(path: &Path) -> Result<ManuallyDrop<Library>> {
     // SAFETY: loading runs the library's initializers, which is what the user installed it for.
     #[cfg(unix)]
     let library = unsafe {
@@ -125,7 +126,7 @@ fn open(path: &Path) -> Result<&'static Library> {
         use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
         Library::load_with_flags(path, LOAD_WITH_ALTERED_SEARCH_PATH)
     };
-    Ok(Box::leak(Box::new(library.map_err(|cause| unusable(path, &cause))?.into())))
+    Ok(ManuallyDrop::new(library.map_err(|cause| unusable(path, &cause))?.into()))
 }
 
 fn unusable(path: &Path, cause: &libloading::Error) -> Error {
