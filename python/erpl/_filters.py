@@ -56,7 +56,7 @@ def predicate(column: object, operator: str, operand: object) -> dict[str, Any]:
 
 
 def like(column: str, pattern: str) -> dict[str, Any]:
-    """`%` and `_` are wildcards, and `#` takes away the next character's meaning."""
+    """`%` and `_` are wildcards, and a `#` before one of those, or before another, takes away its meaning."""
     return {"column": column, "operator": "like", "values": [{"text": pattern}]}
 
 

@@ -2,6 +2,7 @@
 
 use super::column::{is_end_of_day, literal, stored};
 use super::lexer::{Token, tokens};
+use super::literal::escapes_well;
 use super::{Condition, Context, Value};
 use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Result};
@@ -26,16 +27,6 @@ fn broken(context: Context<'_>, why: &str) -> Error {
         "The filter on {} is not a valid condition: {why}. Write it as in BUKRS = '1000' AND GJAHR >= '2026'.",
         context.table.name
     ))
-}
-
-fn escapes_well(pattern: &str, escape: &str) -> bool {
-    let mut characters = pattern.trim_end_matches(' ').chars();
-    while characters.any(|c| escape.contains(c)) {
-        if !characters.next().is_some_and(|c| "%_".contains(c) || escape.contains(c)) {
-            return false;
-        }
-    }
-    true
 }
 
 struct Parser<'a> {

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use super::literal::escapes_well;
 use super::value::{is_digits, takes};
 use super::{Condition, Context, Literal, Operator, Screen, Value};
 use crate::dictionary::{Field, SapType, TableClass};
@@ -193,6 +194,11 @@ impl<'a> Column<'a> {
             ))
             .on_column(name));
         }
+        if !escapes_well(pattern, "#") {
+            let message =
+                format!("In the pattern {pattern:?} for {name}, a # must stand before %, _ or itself.");
+            return Err(Error::filter(message).on_column(name));
+        }
         let [written, escape] = [pattern, "#"].map(|text| literal(self.field, text, self.screen));
         Ok(self
             .or_database_null(Condition::like(name, &written?, &escape?), pattern.chars().all(|c| c == '%')))
@@ -252,4 +258,19 @@ pub(super) fn runs<T>(items: impl Iterator<Item = T>, size: impl Fn(&T) -> usize
         }
     }
     runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_escapes_only_wildcards_and_the_escape() {
+        let field = Field::new("S", SapType::Char, 10, 0);
+        let column = Column { field: &field, nullable: false, screen: Screen::STRICTEST };
+        assert_eq!(column.like("#_##%").unwrap().to_string(), "S LIKE '#_##%' ESCAPE '#'");
+        for pattern in ["#", "a#", "###", "#a"] {
+            assert!(column.like(pattern).unwrap_err().message.contains("must stand before"), "{pattern}");
+        }
+    }
 }

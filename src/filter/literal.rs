@@ -67,6 +67,17 @@ impl Literal {
     }
 }
 
+/// Whether the ESCAPE character of a LIKE stands only before a wildcard or itself. SAP dumps on anything else.
+pub(super) fn escapes_well(pattern: &str, escape: &str) -> bool {
+    let mut characters = pattern.trim_end_matches(' ').chars();
+    while characters.any(|c| escape.contains(c)) {
+        if !characters.next().is_some_and(|c| "%_".contains(c) || escape.contains(c)) {
+            return false;
+        }
+    }
+    true
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -26,7 +26,7 @@ pub enum Operator {
     Above,
     #[serde(rename = ">=")]
     AtLeast,
-    /// A pattern with `%` and `_`, in which `#` takes away the next character's meaning.
+    /// A pattern with `%` and `_`, in which a `#` before one of those, or before another, takes away its meaning.
     #[serde(rename = "like")]
     Like,
 }

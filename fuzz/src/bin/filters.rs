@@ -159,14 +159,7 @@ fn predicates(text: &str, generation: Generation) -> bool {
     let predicate = |line: &str| {
         let mut words = line.split('\t');
         let (column, operator) = (words.next()?, *OPERATORS.get(words.next()?.parse::<usize>().ok()?)?);
-        // Only erpl writes patterns, and it escapes what users give.
-        let escaped =
-            |word: &str| if operator == Operator::Like { word.replace('#', "##") } else { word.into() };
-        Some(Predicate {
-            column: column.into(),
-            operator,
-            values: words.map(|it| value(&escaped(it))).collect(),
-        })
+        Some(Predicate { column: column.into(), operator, values: words.map(value).collect() })
     };
     let filter =
         Filter::Any(text.split("\n\n").map(|all| all.lines().filter_map(predicate).collect()).collect());
