@@ -56,11 +56,13 @@ pub fn inflate(
     result.map(|()| inflater.stored_blocks)
 }
 
-/// Kept out of line, since it may build the workspace on the stack first.
+/// A constant goes straight to the heap. Building it on the stack first would cost each worker half a MiB.
 #[cold]
 #[inline(never)]
 fn new_workspace() -> Box<Workspace> {
-    Box::new(Workspace { window: Window::new(), steps: Steps::new() })
+    let mut workspace = Box::new(const { Workspace { window: Window::EMPTY, steps: Steps::EMPTY } });
+    workspace.window.write_literals();
+    workspace
 }
 
 impl Inflater<'_> {

@@ -76,9 +76,7 @@ impl Step {
 pub struct Steps([Step; SIZE]);
 
 impl Steps {
-    pub fn new() -> Self {
-        Self([Step::default(); SIZE])
-    }
+    pub const EMPTY: Self = Self([Step(0); SIZE]);
 
     /// The step that follows `last`, given the stream from that one's first bit on.
     #[inline(always)]

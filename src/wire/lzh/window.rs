@@ -36,10 +36,11 @@ impl Token {
 pub struct Window(pub [u8; SPAN + OVERSHOOT]);
 
 impl Window {
-    pub fn new() -> Self {
-        let mut window = Self([0; _]);
-        window.0[LITERALS..].iter_mut().zip(0..=u8::MAX).for_each(|(place, byte)| *place = byte);
-        window
+    pub const EMPTY: Self = Self([0; _]);
+
+    /// Once, before the first token.
+    pub fn write_literals(&mut self) {
+        self.0[LITERALS..].iter_mut().zip(0..=u8::MAX).for_each(|(place, byte)| *place = byte);
     }
 
     /// Writes a token at `at`, and returns where it ends; or `None` if it reaches before the start.
