@@ -11,13 +11,15 @@ from typing import Any
 from benchmarks import shapes
 from benchmarks.coder import COMPRESSED, coder, place_of_data, stream_of
 from benchmarks.figures import Figure
-from benchmarks.harness import ROUNDS, Process, Server, cargo_bench, fresh_read, logon_of, process
+from benchmarks.harness import Process, Server, cargo_bench, fresh_read, logon_of, process
 from benchmarks.relay import Relay, Reply, joined, records
 from erpl.testing import Simulator
 
 TABLE = "ZSHAPE"
 # Real servers cut a stream into records of this size.
 RECORD = 250
+# A busy host slows the client more than the floor, so both get many tries at a quiet moment.
+ROUNDS = 21
 
 Recode = Callable[[bytes], bytes]
 
