@@ -10,7 +10,6 @@ use super::fetch::{Fetched, Fetcher};
 use super::flaws::{self, Tally};
 use super::quota::Turn;
 use super::{Event, Stats, diagnose, join};
-use crate::config::Server;
 use crate::error::{Error, Kind, Result, guarded};
 use crate::monitor::Monitor;
 use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Trouble, Verdict};
@@ -166,20 +165,20 @@ impl Shared {
 
     fn fetch(&self, package: &Package) -> Result<Fetched, Failure> {
         let scan = &self.fetcher.scan;
-        let on = |server: Option<&Server>| {
-            self.fetcher.fetch(package, &|call| self.pool.call(server, call, &self.stop))
-        };
         let spread = if scan.options.is_lookup { None } else { scan.client.spread(&self.stop)? };
-        let Some(spread) = spread else { return on(None) };
         let is_page = |rows: &usize| {
             matches!(package.purpose, Purpose::Read(_)) && 2 * rows >= package.query.window.count()
         };
-        spread.run(
-            &scan.client,
-            &self.stop,
-            |server| on(Some(server)),
-            |fetched| Some(fetched.rows).filter(is_page),
-        )
+        // A place on a server is held for the call alone, and is free again while its reply is decoded.
+        self.fetcher.fetch(package, &|call| match spread {
+            None => self.pool.call(None, call, &self.stop),
+            Some(spread) => spread.run(
+                &scan.client,
+                &self.stop,
+                |server| self.pool.call(Some(server), call, &self.stop),
+                |results| Some(call.rows_in(results.as_ref())).filter(is_page),
+            ),
+        })
     }
 
     fn retry(

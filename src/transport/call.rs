@@ -60,6 +60,13 @@ impl Call {
     pub fn table_out(self, name: &'static str, layout: &'static Structure) -> Self {
         self.with(name, Parameter::Table { layout, rows: Vec::new() })
     }
+
+    /// How many rows came back in its `Rows` and `Lines`.
+    pub fn rows_in(&self, results: &dyn Results) -> usize {
+        let outputs =
+            self.parameters.iter().filter(|(_, it)| matches!(it, Parameter::Rows { .. } | Parameter::Lines));
+        outputs.filter_map(|(name, _)| results.count(name).ok()).sum()
+    }
 }
 
 /// What a call returned. It outlives the session's use, and stays on one thread.
