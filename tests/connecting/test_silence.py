@@ -1,12 +1,17 @@
 """A server that stops answering costs the time that the user allowed, and Ctrl-C ends the wait."""
 
 import os
+import platform
 import signal
 import socket
+import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
+from waiting import eventually
 
 import erpl
 
@@ -35,6 +40,21 @@ def test_silence_ends_in_an_error_on_time(silent, connect):
     with pytest.raises(erpl.CommunicationError, match=r"timed out after 0\.5 s"):
         sap.read_table("T000")
     assert 0.5 <= time.monotonic() - started < 0.5 + SLACK
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs Linux x86-64")
+def test_an_attempt_that_was_given_up_leaves_no_thread(silent, connect):
+    def ours():
+        names = {}
+        for file in Path("/proc/self/task").glob("*/comm"):
+            with suppress(OSError):
+                names[file] = file.read_text().strip()
+        return {file for file, name in names.items() if name in ("erpl-connect", "erpl-rescue")}
+
+    before = ours()
+    with pytest.raises(erpl.CommunicationError, match="timed out"):
+        connect(timeout=0.5, retries=0, **silent).read_table("T000")
+    eventually(lambda: ours() <= before, seconds=20)
 
 
 def test_ctrl_c_ends_the_wait_and_frees_the_connection(system, silent, connect):

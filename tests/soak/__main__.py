@@ -27,8 +27,7 @@ THREADS, USES_PER_THREAD = 4, 4
 MAX_CONNECTIONS = 4
 # Memory settles too slowly for a shorter run to be judged by it.
 MINUTES_FOR_MEMORY = 5
-# A connect that was left behind inside SAP's SDK ends by the SDK's own limit of a minute.
-SECONDS_TO_REST = 90
+SECONDS_TO_REST = 30
 
 # A read has to outlive these,
 CURABLE = ("drop", "drop_mid_reply", "stall", "time_limit")

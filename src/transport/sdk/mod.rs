@@ -11,6 +11,7 @@ mod failure;
 mod function;
 mod library;
 mod locate;
+mod rescue;
 mod session;
 mod socket;
 mod table;

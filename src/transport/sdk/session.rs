@@ -5,6 +5,7 @@ use super::api::Api;
 use super::connection::Connection;
 use super::failure::Context;
 use super::function::Function;
+use super::rescue;
 use super::socket::Socket;
 use crate::transport::{Call, Failure, Patience, Results, Session};
 use crate::wire::Secret;
@@ -28,7 +29,9 @@ impl SdkSession {
     ) -> Result<Self, Failure> {
         patience.check()?;
         let (inside, context) = (Inside::enter(), context.clone());
+        let (line, rescue) = rescue::prepare();
         let open = move || {
+            line.tie_to_this_thread();
             let opened = Connection::open(api, &parameters).map_err(|error| context.of_logon(&error));
             let session = opened.map(|connection| Self {
                 api,
@@ -40,7 +43,7 @@ impl SdkSession {
             // If nobody waits any longer, the session is closed before the thread counts as gone.
             (session, inside)
         };
-        patience.outlast(open)?.0
+        patience.outlast(open).inspect_err(|_| rescue.start())?.0
     }
 }
 

@@ -18,20 +18,13 @@ pub struct Socket {
 impl Socket {
     /// The one connected socket of this process that has this local port.
     pub fn find(port: u16) -> Option<Self> {
-        use std::os::fd::{FromRawFd, RawFd};
+        use std::os::fd::RawFd;
 
         let listing = std::fs::read_dir("/proc/self/fd").or_else(|_| std::fs::read_dir("/dev/fd")).ok()?;
         let numbers: Vec<RawFd> =
             listing.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
         // Closing a copy of a file's descriptor would release the locks on that file, so only sockets are copied.
-        let copies =
-            numbers.into_iter().filter(|&number| local_port(number) == Some(port)).filter_map(|number| {
-                // SAFETY: copying fails harmlessly if the number is closed by now, and nothing else owns the copy.
-                unsafe {
-                    let copy = libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 0);
-                    (copy >= 0).then(|| TcpStream::from_raw_fd(copy))
-                }
-            });
+        let copies = numbers.into_iter().filter(|&number| local_port(number) == Some(port)).filter_map(copy);
         let mut found: Vec<_> = copies
             .collect::<Vec<_>>()
             .into_iter()
@@ -46,6 +39,15 @@ impl Socket {
         })
     }
 
+    /// Shuts the socket that has this number, if `is_meant` confirms the number once the socket is held.
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    pub fn shut(number: std::os::fd::RawFd, is_meant: impl FnOnce() -> bool) {
+        let Some(stream) = local_port(number).and_then(|_| copy(number)) else { return };
+        if is_meant() && stream.local_addr().is_ok_and(|address| local_port(number) == Some(address.port())) {
+            let _ = stream.shutdown(Shutdown::Both);
+        }
+    }
+
     /// Whether the peer has hung up. The socket's mode is the SDK's too, and so stays as it is.
     pub fn is_closed(&self) -> bool {
         use std::io::{Error, ErrorKind};
@@ -58,6 +60,15 @@ impl Socket {
             1.. => false,
             _ => !matches!(Error::last_os_error().kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted),
         }
+    }
+}
+
+#[cfg(unix)]
+fn copy(number: std::os::fd::RawFd) -> Option<TcpStream> {
+    // SAFETY: copying fails harmlessly if the number is closed by now, and nothing else owns the copy.
+    unsafe {
+        let copy = libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 0);
+        (copy >= 0).then(|| std::os::fd::FromRawFd::from_raw_fd(copy))
     }
 }
 
