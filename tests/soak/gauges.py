@@ -25,6 +25,8 @@ _malloc_info.restype = _MallocInfo
 
 def sample():
     gc.collect()
+    # glibc keeps the most that each of its arenas has ever needed, and that maximum creeps up in a random run.
+    ctypes.CDLL(None).malloc_trim(0)
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     targets = []
     for number in os.listdir("/proc/self/fd"):

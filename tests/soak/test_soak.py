@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from outside import sdk_directory
 
+import erpl
 from soak import gauges
 from soak.reads import Read
 from soak.server import described
@@ -21,6 +22,23 @@ def test_a_short_soak_passes():
     done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Every result was exact" in done.stdout
+
+
+@pytest.mark.heavy
+@pytest.mark.traces
+@pytest.mark.parametrize("fault", ["dump", "message", "drop"])
+def test_a_session_that_a_fault_ended_leaves_no_memory_in_the_sdk(system, fault):
+    def allocated_after(faults):
+        for _ in range(faults):
+            system.inject(fault, times=1)
+            with pytest.raises(erpl.Error):
+                sap.read_table("T000")
+        return gauges.sample()["allocated MiB"]
+
+    # Each handle that is not closed holds 37 KB.
+    with system.connect(transport="sdk", sdk_path=sdk_directory(), retries=0) as sap:
+        before = allocated_after(10)
+        assert allocated_after(60) - before < 1
 
 
 @pytest.mark.parametrize("in_order", [True, False])

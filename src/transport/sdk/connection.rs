@@ -88,7 +88,9 @@ impl Connection {
     fn is_still_ours(&self) -> bool {
         let conversation =
             self.attributes().map(|attributes| api::string(&attributes[attribute::CONVERSATION..]));
-        conversation.is_ok_and(|conversation| (conversation, self.ask_local_port()) == self.identity)
+        // After a short dump the handle lives on without its socket.
+        conversation.is_ok_and(|conversation| conversation == self.identity.0)
+            && self.ask_local_port().is_none_or(|port| Some(port) == self.identity.1)
     }
 
     fn attributes(&self) -> Result<Attributes, Box<ErrorInfo>> {
