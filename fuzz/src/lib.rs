@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
-use erpl::dictionary::{Field, SapType, Table, TableClass};
+use erpl::dictionary::{Field, SapType, Table, TableClass, Uniqueness};
 use erpl::filter::Condition;
 use erpl::simulator::data::Definition;
 
@@ -61,8 +61,9 @@ pub fn described(definition: &Definition) -> Table {
             ..Field::new(&column.name, sap_type, column.length, column.decimals)
         })
     });
-    let name = definition.name.clone();
-    Table { name, class: TableClass::Transparent, fields: fields.collect(), cross_client: false }
+    let mut table = Table::new(&definition.name, TableClass::Transparent, fields.collect());
+    table.guarantee.uniqueness = Uniqueness::Enforced;
+    table
 }
 
 /// The lines of OPTIONS. Each must fit, must not cut a literal, and must stand a system that glues them together.

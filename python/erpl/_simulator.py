@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import pyarrow as pa
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Generation = Literal["classic", "early", "late"]
 Profile = Literal["none", "published", "trial", "wan", "column"]
+Kind = Literal["table", "view", "cds", "pool", "structure"]
 Compression = Literal["fast", "sap"]
 Fault = Literal[
     "drop",
@@ -154,11 +155,13 @@ class Simulator:
         *,
         key: str | Sequence[str] | None = None,
         types: Mapping[str, ColumnType] | None = None,
-        kind: Literal["table", "view", "structure"] = "table",
+        kind: Kind = "table",
         description: str = "",
+        cross_client: bool = False,
+        replacement_object: str = "",
+        access_control: str = "",
         _cluster: tuple[str, int] | None = None,
         _collation: Literal["binary", "digits_last", "shuffled"] = "binary",
-        _cross_client: bool = False,
     ) -> None:
         """Add a table, or replace the one of that name. A table that erpl has read needs no key or types.
 
@@ -171,19 +174,27 @@ class Simulator:
             key: The key columns, which move to the front. If the first is a CLNT, each client sees its own
                 rows.
             types: SAP types by column, such as "CHAR(10)", "DATS" or "CURR(13,2)", or dicts with any of
-                `type`, `description`, `data_element`, `conversion_exit` and `reference` (the column of the
-                currency or unit). The rest comes from the fields' metadata, or else from the values.
-            kind: A view's key may be missing, repeat or be null. A structure cannot be read.
+                `type`, `description`, `data_element`, `conversion_exit`, `lowercase` and `reference` (the
+                column of the currency or unit). The rest comes from the fields' metadata, or else from the
+                values.
+            kind: The key of a "view" or a "cds" entity may be missing, repeat or be null. A "pool" is a
+                pooled table. A "structure" cannot be read.
             description: The table's text in the dictionary.
+            cross_client: Every client sees all rows, even if the first key column is a CLNT.
+            replacement_object: The name of a view to which reads are redirected, as on S/4HANA. The table
+                still describes as a plain one, but its key may repeat or be null.
+            access_control: For a "cds" entity, the rows that the users' roles allow, as in "BUKRS = '1000'".
         """
-        if kind not in ("table", "view", "structure"):
-            raise ValueError(f'kind must be "table", "view" or "structure", not {kind!r}.')
+        if kind not in get_args(Kind):
+            raise ValueError(f"kind must be one of {', '.join(get_args(Kind))}, not {kind!r}.")
         table = as_table(data)
         definition = {
             "name": name.strip().upper(),
             "description": description,
             "kind": {"cluster": _cluster} if _cluster else kind,
-            "cross_client": _cross_client,
+            "cross_client": cross_client,
+            "replacement_object": replacement_object.strip().upper(),
+            "access_control": access_control,
             "collation": _collation,
             "columns": define(table, key, types or {}),
         }

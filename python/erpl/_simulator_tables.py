@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-ColumnType = str | Mapping[str, str]
+ColumnType = str | Mapping[str, str | bool]
 
-_DETAILS = ("type", "description", "data_element", "conversion_exit", "reference")
+_DETAILS = ("type", "description", "data_element", "conversion_exit", "lowercase", "reference")
 _LONGEST_CHAR = 255
 
 
@@ -50,6 +50,7 @@ def define(
                 "name": name,
                 "sap_type": details.get("type") or _infer(table[name], name in keys),
                 "key": name in keys,
+                "lowercase": bool(details.get("lowercase", name in stated and _has_lower_case(table[name]))),
                 "reference": (of_table, field) if field else None,
                 **{fact: details.get(fact) for fact in ("description", "data_element", "conversion_exit")},
             }
@@ -63,7 +64,7 @@ def internal(table: pa.Table) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(arrays, names=table.column_names)
 
 
-def _details(name: str, details: ColumnType) -> dict[str, str]:
+def _details(name: str, details: ColumnType) -> dict[str, Any]:
     if isinstance(details, str):
         return {"type": details}
     if not isinstance(details, Mapping) or not set(details) <= set(_DETAILS):
@@ -71,12 +72,17 @@ def _details(name: str, details: ColumnType) -> dict[str, str]:
     return dict(details)
 
 
-def _from_metadata(field: pa.Field) -> dict[str, str]:
+def _from_metadata(field: pa.Field) -> dict[str, Any]:
     pairs = (field.metadata or {}).items()
     facts = {key[4:].decode(): value.decode() for key, value in pairs if key.startswith(b"sap.")}
     if "type" in facts and "length" in facts:
         facts["type"] += f"({facts['length']},{facts.get('decimals', 0)})"
     return facts
+
+
+def _has_lower_case(column: pa.ChunkedArray) -> bool:
+    texts = _internal(column)
+    return texts.type == pa.large_string() and bool(pc.any(pc.not_equal(texts, pc.utf8_upper(texts))).as_py())
 
 
 def _is_binary(kind: pa.DataType) -> bool:

@@ -6,7 +6,7 @@ use crate::error::did_you_mean;
 #[rustfmt::skip]
 pub const OPTIONS: &[&str] = &[
     "transport", "sdk_path", "partitions", "fetch_size", "max_connections", "server_group", "timeout",
-    "connect_timeout", "retries", "read_function",
+    "connect_timeout", "retries", "retry_for", "read_function",
 ];
 
 /// The three ways to reach a system. Each list starts with the host that chooses the way.

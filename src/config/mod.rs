@@ -68,6 +68,8 @@ pub struct Config {
     pub timeout: Duration,
     pub connect_timeout: Duration,
     pub retries: u32,
+    /// How long work that has begun waits for a system that cannot be reached.
+    pub retry_for: Duration,
     pub read_function: String,
 }
 
@@ -85,6 +87,7 @@ impl Default for Config {
             timeout: Duration::from_secs(3600),
             connect_timeout: Duration::from_secs(20),
             retries: 4,
+            retry_for: Duration::from_secs(600),
             read_function: "RFC_READ_TABLE".to_owned(),
         }
     }

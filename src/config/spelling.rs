@@ -31,6 +31,7 @@ impl Config {
             ("timeout", Some(self.timeout.as_secs_f64().to_string())),
             ("connect_timeout", Some(self.connect_timeout.as_secs_f64().to_string())),
             ("retries", Some(self.retries.to_string())),
+            ("retry_for", Some(self.retry_for.as_secs_f64().to_string())),
             ("read_function", Some(self.read_function.clone())),
         ];
         let options = options.into_iter().filter_map(|(keyword, value)| Some((keyword.to_owned(), value?)));

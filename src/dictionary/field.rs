@@ -50,8 +50,8 @@ impl SapType {
             (_, "g") => Self::String,
             (_, "P") => Self::Packed,
             (_, "F") => Self::Float,
-            (_, "D") => Self::Date,
-            (_, "T") => Self::Time,
+            ("DATN", _) | (_, "D") => Self::Date,
+            ("TIMN", _) | (_, "T") => Self::Time,
             (_, "p") => Self::UtcLong,
             (_, "X") => Self::Raw,
             (_, "y") => Self::RawString,
@@ -96,6 +96,8 @@ pub struct Field {
     pub description: String,
     pub data_element: String,
     pub conversion_exit: String,
+    /// Whether SAP's screens keep lower case in it. Otherwise they store what is typed in upper case.
+    pub lowercase: bool,
     pub check_table: String,
     pub reference: Option<Reference>,
 }
@@ -114,6 +116,7 @@ impl Field {
             description: String::new(),
             data_element: String::new(),
             conversion_exit: String::new(),
+            lowercase: false,
             check_table: String::new(),
             reference: None,
         }

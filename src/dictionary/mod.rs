@@ -2,6 +2,7 @@
 
 mod field;
 mod function;
+mod guarantee;
 mod queries;
 mod selection;
 mod servers;
@@ -9,6 +10,7 @@ mod table;
 
 pub use field::{Field, Reference, SapType};
 pub use function::{Generation, ReadFunction};
+pub use guarantee::{ClientScope, KeyGuarantee, Uniqueness};
 pub use queries::{ASK_AUTHORIZATION, COUNT_ROWS, authorization_query, may_call, row_counts};
 pub use selection::{Route, RowSkips, Selected, Selection};
 pub use servers::Instance;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Caller, Field, Reference, SapType};
+use super::{Caller, ClientScope, Field, KeyGuarantee, Reference, SapType, Uniqueness};
 use crate::error::{Error, Kind, Result, did_you_mean};
 use crate::transport::{Call, Failure, Parameter, advice};
 use crate::wire::Malformed;
@@ -16,8 +16,9 @@ pub enum TableClass {
     /// Stored inside another table, so only its leading key columns reach the database.
     Cluster,
     Pool,
-    /// Its key need not be unique, and may be NULL.
     View,
+    /// A CDS entity, which shows only the rows that the user's roles allow.
+    Entity,
 }
 
 #[derive(Debug, Clone)]
@@ -26,13 +27,31 @@ pub struct Table {
     pub class: TableClass,
     /// In dictionary order.
     pub fields: Vec<Arc<Field>>,
-    /// Whether SAP returns the rows of all clients, even if the first column is one. A description knows this
-    /// of T000 alone, and a scan finds it out for the others.
-    pub cross_client: bool,
+    /// A description alone vouches for little. A scan asks DD02L for the rest.
+    pub guarantee: KeyGuarantee,
 }
 
 impl Table {
     pub const MAX_NAME: usize = 30;
+
+    /// With no more of a guarantee than its class and fields give.
+    pub fn new(name: &str, class: TableClass, fields: Vec<Arc<Field>>) -> Self {
+        let uniqueness = match class {
+            TableClass::Cluster | TableClass::Pool => Uniqueness::Enforced,
+            TableClass::Transparent => Uniqueness::Unconfirmed,
+            TableClass::View | TableClass::Entity => Uniqueness::Declared,
+        };
+        let first_key = fields.first().filter(|field| field.key);
+        let starts_with_client = first_key.is_some_and(|field| field.datatype == "CLNT") && name != "T000";
+        // The dictionary marks every column of a view as key if it finds none, and SAP refuses to sort by that.
+        let lacks_a_key = uniqueness == Uniqueness::Declared && fields.iter().all(|field| field.key);
+        let guarantee = KeyGuarantee {
+            uniqueness,
+            clients: if starts_with_client { ClientScope::Unknown } else { ClientScope::All },
+            is_sortable: first_key.is_some() && !lacks_a_key,
+        };
+        Self { name: name.to_owned(), class, fields, guarantee }
+    }
 
     /// A table's name as SAP stores it.
     pub fn normal_name(name: &str) -> Result<String> {
@@ -70,9 +89,10 @@ impl Table {
                     "TRANSP" => TableClass::Transparent,
                     "CLUSTER" => TableClass::Cluster,
                     "POOL" => TableClass::Pool,
+                    "STOB" => TableClass::Entity,
                     _ => TableClass::View,
                 };
-                return Ok(Self { cross_client: name == "T000", name, class, fields });
+                return Ok(Self::new(&name, class, fields));
             }
             Err(Failure::Fault(fault)) if fault.key == "NOT_FOUND" => advice::from_fault(
                 Kind::TableNotFound,
@@ -100,9 +120,9 @@ impl Table {
         })
     }
 
-    /// Whether SAP limits reads to the logon client, by the first column.
+    /// Whether the first column is a client that no WHERE clause may name.
     pub fn has_client(&self) -> bool {
-        !self.cross_client && self.fields.first().is_some_and(|field| field.datatype == "CLNT" && field.key)
+        self.guarantee.clients != ClientScope::All
     }
 
     /// The positions of the key columns, without the client.
@@ -139,6 +159,7 @@ fn field(table: &str, row: &[u8]) -> Result<Option<Arc<Field>>, Failure> {
         description: text("FIELDTEXT"),
         data_element: text("ROLLNAME"),
         conversion_exit: text("CONVEXIT"),
+        lowercase: text("LOWERCASE") == "X",
         check_table: text("CHECKTABLE"),
         reference: Some(Reference { table: text("REFTABLE"), field: text("REFFIELD") })
             .filter(|r| !r.field.is_empty()),

@@ -10,7 +10,6 @@ use super::store::Store;
 use super::table::Task;
 use super::{Request, Status, order};
 use crate::config::Partitions;
-use crate::dictionary::TableClass;
 use crate::error::{Error, Kind, Result, guarded};
 use crate::monitor::Monitor;
 use crate::scan::{Client, Options, Quota, Seat, describe};
@@ -132,11 +131,12 @@ impl Site {
             Ok((describe(&self.client, &task.entry.ledger.table, &self.stop)?, task))
         })?;
         if tasks.len() > 1 {
-            // A count is load on SAP, and says less than the last run does. Counting a view would compute it.
-            let unknown = tasks
-                .iter()
-                .filter(|(_, (table, task))| task.last_rows.is_none() && table.class != TableClass::View);
-            let names: Vec<_> = unknown.map(|(_, (table, _))| table.name.as_str()).collect();
+            // A count is load on SAP, and says less than the last run does.
+            let unknown = tasks.iter().filter(|(_, (_, task))| task.last_rows.is_none());
+            let names: Vec<_> = unknown
+                .filter(|(_, (table, _))| self.client.can_count(table, &self.stop))
+                .map(|(_, (table, _))| table.name.as_str())
+                .collect();
             let counts = order::count(&self.client, &names, &self.stop);
             tasks.sort_by_key(|(_, (table, task))| {
                 Reverse(task.last_rows.or(counts.get(&table.name).copied()))

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::literal::escapes_well;
 use super::value::{is_digits, takes};
 use super::{Condition, Context, Literal, Operator, Screen, Value};
-use crate::dictionary::{Field, SapType, TableClass};
+use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Result};
 
 /// A list is cut into parts of about this many characters. Databases limit the size of a statement.
@@ -103,7 +103,7 @@ impl<'a> Column<'a> {
         let field = context.usable(position)?;
         Ok(Self {
             field,
-            nullable: !field.key || context.table.class == TableClass::View,
+            nullable: !field.key || context.table.guarantee.may_be_null(),
             screen: context.screen,
         })
     }

@@ -8,12 +8,14 @@ mod condition;
 mod key;
 mod lexer;
 mod literal;
+mod residual;
 mod typed;
 mod value;
 
 pub use condition::Condition;
 pub use key::{Bound, Key, KeyColumns, KeyRange};
 pub use literal::{Literal, Screen};
+pub use residual::Residual;
 pub use typed::{Operator, Predicate};
 pub use value::Value;
 
@@ -47,6 +49,17 @@ pub struct Context<'a> {
     pub screen: Screen,
     /// The logon client.
     pub client: &'a str,
+}
+
+/// A filter as SAP gets it.
+#[derive(Debug, Clone)]
+pub struct Clauses {
+    /// Each is read on its own, and no row is in two. A filter that nothing can match has none.
+    pub parts: Vec<Condition>,
+    /// Present if the parts also select rows that the filter does not.
+    pub residual: Option<Residual>,
+    /// Whether the filter asked for the logon client, which the parts leave to SAP.
+    pub names_client: bool,
 }
 
 impl Filter {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::dictionary::{Field, ReadFunction, SapType, Table, TableClass};
+use crate::dictionary::{Field, ReadFunction, SapType, Table, Uniqueness};
 use crate::error::{Error, Kind, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Layout {
         // A key that takes too much of the row is given up from its end, and uniqueness with it.
         let whole = table.key();
         let readable = whole.iter().take_while(|&&column| packer.can_carry(&table.fields[column])).count();
-        let unique = table.class != TableClass::View
+        let unique = table.guarantee.uniqueness != Uniqueness::Declared
             && whole.iter().all(|&column| packer.identifies(&table.fields[column]));
         let layout = (0..=readable)
             .rev()

@@ -20,6 +20,8 @@ struct TableArguments {
     description: String,
     kind: TableKind,
     cross_client: bool,
+    replacement_object: String,
+    access_control: String,
     collation: Collation,
     columns: Vec<ColumnArguments>,
 }
@@ -29,7 +31,9 @@ struct TableArguments {
 enum TableKind {
     Table,
     View,
+    Cds,
     Structure,
+    Pool,
     Cluster(String, usize),
 }
 
@@ -42,12 +46,22 @@ struct ColumnArguments {
     description: Option<String>,
     data_element: Option<String>,
     conversion_exit: Option<String>,
+    lowercase: bool,
     reference: Option<(String, String)>,
 }
 
 impl TableArguments {
     fn definition(self) -> Result<Definition, String> {
-        let Self { name, description, kind, cross_client, collation, columns } = self;
+        let Self {
+            name,
+            description,
+            kind,
+            cross_client,
+            replacement_object,
+            access_control,
+            collation,
+            columns,
+        } = self;
         let columns = columns.into_iter().map(|given| {
             let column = Column::new(&given.name, &given.sap_type)
                 .map_err(|reason| format!("Cannot add table {name}: {reason}."))?;
@@ -56,6 +70,7 @@ impl TableArguments {
                 description: given.description.unwrap_or_default(),
                 data_element: given.data_element.unwrap_or(column.data_element),
                 conversion_exit: given.conversion_exit.unwrap_or_default(),
+                lowercase: given.lowercase,
                 reference: given.reference,
                 ..column
             })
@@ -64,10 +79,21 @@ impl TableArguments {
         let class = match kind {
             TableKind::Table => Class::Transparent,
             TableKind::View => Class::View,
+            TableKind::Cds => Class::Entity,
+            TableKind::Pool => Class::Pool,
             TableKind::Structure => Class::Structure,
             TableKind::Cluster(physical, key_columns) => Class::Cluster { physical, key_columns },
         };
-        Ok(Definition { name, description, class, columns, cross_client, collation })
+        Ok(Definition {
+            name,
+            description,
+            class,
+            columns,
+            cross_client,
+            replacement_object,
+            access_control,
+            collation,
+        })
     }
 }
 

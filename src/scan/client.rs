@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use super::cross_client::CrossClient;
+use super::guarantee::Guarantees;
 use super::spread::Spread;
 use crate::config::{Config, Partitions};
 use crate::dictionary::{ReadFunction, Table};
@@ -29,7 +29,7 @@ pub struct Client {
     /// With whether its generation has been probed.
     function: Monitor<Option<(ReadFunction, bool)>>,
     spread: OnceLock<Spread>,
-    pub(super) cross_client: CrossClient,
+    pub(super) guarantees: Guarantees,
 }
 
 impl Client {
@@ -44,7 +44,7 @@ impl Client {
             reached: AtomicBool::new(false),
             function: Monitor::default(),
             spread: OnceLock::new(),
-            cross_client: CrossClient::default(),
+            guarantees: Guarantees::default(),
         })
     }
 

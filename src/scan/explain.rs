@@ -164,7 +164,7 @@ impl Scan {
         } else {
             "\na row that exists throughout comes exactly once; one inserted or deleted meanwhile, at most once"
         };
-        if self.by_offsets && self.table.class == TableClass::View {
+        if self.by_offsets && !self.table.guarantee.is_unique() {
             text += "\nrows of a view with equal keys can change places between calls even without a write";
         }
         if self.layout.groups.len() > 1 {

@@ -66,49 +66,49 @@ fn text(column: &ArrayRef, row: usize) -> String {
 }
 
 /// What came of a look-up that a read can do without.
-pub enum Cell {
-    Found(String),
+pub enum Row {
+    Found(Vec<String>),
     Absent,
     Denied,
 }
 
-impl Cell {
-    pub fn found(self) -> Option<String> {
-        if let Self::Found(text) = self { Some(text) } else { None }
+impl Row {
+    fn first_value(self) -> Option<String> {
+        if let Self::Found(values) = self { values.into_iter().next() } else { None }
     }
 }
 
-/// One column of the row that has this key, in one call. The table is not described first, so it must be one
-/// whose columns are the same on every system.
-pub fn cell(client: &Client, table: &str, column: &str, key: &[(&str, &str)], stop: &Stop) -> Result<Cell> {
+/// Some columns of the row that has this key, in one call. The table is not described first, so the columns must
+/// be known to exist.
+fn row(client: &Client, table: &str, columns: &[&str], key: &[(&str, &str)], stop: &Stop) -> Result<Row> {
     let equal = |&(column, value): &(&str, &str)| {
         Literal::new(value, Screen::STRICTEST).map(|value| Condition::compare(column, "=", &value))
     };
-    let Ok(terms) = key.iter().map(equal).collect::<Result<Vec<_>, _>>() else { return Ok(Cell::Absent) };
+    let Ok(terms) = key.iter().map(equal).collect::<Result<Vec<_>, _>>() else { return Ok(Row::Absent) };
     let selection = Selection {
         lines: Condition::all(terms).lines(),
         window: RowSkips::first(1),
-        ..Selection::new(table, vec![column])
+        ..Selection::new(table, columns.to_vec())
     };
     let function = client.function(stop)?;
     match selection.texts(&function, &|call| client.call(call, stop)) {
-        Ok(rows) => Ok(rows.into_iter().flatten().next().map_or(Cell::Absent, Cell::Found)),
+        Ok(rows) => Ok(rows.into_iter().next().map_or(Row::Absent, Row::Found)),
         Err(Failure::Fault(fault)) if !fault.ends_session() => {
             client.journal.info(format!("Going on without a look-up in {table}, which failed with {fault}."));
-            Ok(if fault.key == "NOT_AUTHORIZED" { Cell::Denied } else { Cell::Absent })
+            Ok(if fault.key == "NOT_AUTHORIZED" { Row::Denied } else { Row::Absent })
         }
-        Err(failure) => Err(advice::explain(failure, &function.name, &format!("look up {table}-{column}"))),
+        Err(failure) => Err(advice::explain(failure, &function.name, &format!("look up a row of {table}"))),
     }
 }
 
-/// One of the facts that DD02L has on a table.
-pub fn table_fact(client: &Client, table: &str, fact: &str, stop: &Stop) -> Result<Cell> {
-    cell(client, "DD02L", fact, &[("TABNAME", table), ("AS4LOCAL", "A")], stop)
+/// Some of the facts that DD02L has on a table.
+pub fn table_facts(client: &Client, table: &str, facts: &[&str], stop: &Stop) -> Result<Row> {
+    row(client, "DD02L", facts, &[("TABNAME", table), ("AS4LOCAL", "A")], stop)
 }
 
 /// The decimal mark with which ET_DATA writes numbers for the logon user.
 pub fn decimal_mark(client: &Client, user: &str, stop: &Stop) -> Result<Option<char>> {
-    let format = cell(client, "USR01", "DCPFM", &[("BNAME", user)], stop)?.found();
+    let format = row(client, "USR01", &["DCPFM"], &[("BNAME", user)], stop)?.first_value();
     Ok(format.map(|format| if format == "X" { '.' } else { ',' }))
 }
 
@@ -118,11 +118,11 @@ pub fn indexed_key_columns(client: &Client, table: &Table, stop: &Stop) -> Resul
     let key = table.key();
     let all_but_last = key.len().saturating_sub(1).max(1);
     match table.class {
-        TableClass::Transparent | TableClass::View => return Ok(key.len()),
+        TableClass::Transparent | TableClass::View | TableClass::Entity => return Ok(key.len()),
         TableClass::Pool => return Ok(all_but_last),
         TableClass::Cluster => {}
     }
-    let name = table_fact(client, &table.name, "SQLTAB", stop)?.found();
+    let name = table_facts(client, &table.name, &["SQLTAB"], stop)?.first_value();
     let cluster = match name.map(|name| client.describe(&name, stop)).transpose() {
         Err(error) if error.kind == Kind::TableNotFound => None,
         described => described?,

@@ -4,13 +4,14 @@
 //! it is a fresh read by workers of its own.
 
 mod check;
+mod clauses;
 mod client;
-mod cross_client;
 mod currency;
 mod diagnose;
 mod explain;
 mod fetch;
 mod flaws;
+mod guarantee;
 mod join;
 mod lookup;
 mod options;

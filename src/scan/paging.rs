@@ -1,7 +1,7 @@
 //! How a table can be paged: on which key columns, or else by offsets.
 
 use super::options::PagingChoice;
-use crate::dictionary::{Field, ReadFunction, SapType, Table, TableClass};
+use crate::dictionary::{Field, ReadFunction, SapType, Table};
 use crate::error::{Error, Result};
 use crate::filter::{Condition, KeyColumns};
 use crate::plan::{Layout, Terrain};
@@ -33,7 +33,7 @@ pub fn chooses_offsets(
             "Cannot page {name} by key: it has no first key column that can stand in a WHERE clause. Use paging=\"auto\"."
         ))),
         PagingChoice::Offsets => Ok(true),
-        _ => Ok(keyless && sorted && table.class != TableClass::View),
+        _ => Ok(keyless && sorted && table.guarantee.is_unique()),
     }
 }
 

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
 
+use super::clauses::clauses;
 use super::currency::Currencies;
 use super::outputs::{Output, outputs};
 use super::paging::{chooses_offsets, cut_columns, set_null_keys_apart};
 use super::settings::settings;
-use super::{Client, Options, cross_client, diagnose, lookup};
-use crate::dictionary::{Generation, ReadFunction, SapType, Table, TableClass};
+use super::{Client, Options, diagnose, lookup};
+use crate::dictionary::{Generation, ReadFunction, SapType, Table};
 use crate::error::{Error, Kind, Result};
-use crate::filter::{Condition, Context, Screen};
+use crate::filter::{Clauses, Condition};
 use crate::plan::{KeyRanges, Layout, Offsets, Paging, Piece, Settings, Terrain};
 use crate::transport::Stop;
 
@@ -37,16 +38,13 @@ impl Scan {
     }
 
     /// For a table that has been described.
-    pub fn plan(client: &Arc<Client>, mut table: Table, options: Options, stop: &Stop) -> Result<Self> {
+    pub fn plan(client: &Arc<Client>, table: Table, options: Options, stop: &Stop) -> Result<Self> {
         let (outputs, schema) = outputs(&table, &options)?;
         let function = client.function_for(&table, stop)?;
         refuse_certain_dump(&table, &function)?;
-        cross_client::settle(client, &mut table, &function, stop)?;
-        let system = client.system(stop)?;
-        let context =
-            Context { table: &table, screen: Screen::of(function.generation), client: &system.client };
-        let parts =
-            options.filter.as_ref().map_or(Ok(vec![Condition::default()]), |filter| filter.parts(context))?;
+        let table = client.vouch_for(table, stop)?;
+        let (Clauses { parts, .. }, currencies) =
+            clauses(client, &table, &function, &options, &outputs, stop)?;
 
         let layout = Layout::new(
             &table,
@@ -55,7 +53,7 @@ impl Scan {
         )?;
         let columns =
             cut_columns(&table, &function, &layout, lookup::indexed_key_columns(client, &table, stop)?);
-        let sorted = function.sorts && table.fields.first().is_some_and(|field| field.key);
+        let sorted = function.sorts && table.guarantee.is_sortable;
         let by_offsets = chooses_offsets(options.paging, &table, &columns, sorted)?;
         let settings = settings(client, &options, &table, &function, &layout)?;
         let mut terrain = Terrain {
@@ -66,7 +64,7 @@ impl Scan {
             leftmost: settings.partitions == 1 || options.max_rows.is_some(),
             uncut: Vec::new(),
         };
-        let parts = if table.class == TableClass::View && !by_offsets {
+        let parts = if table.guarantee.may_be_null() && !by_offsets {
             set_null_keys_apart(parts, &mut terrain)
         } else {
             parts
@@ -80,12 +78,10 @@ impl Scan {
 
         let has_decfloat = outputs.iter().any(|output| output.column.field.sap_type == SapType::DecFloat);
         let decimal_mark = if has_decfloat && function.et_data {
-            lookup::decimal_mark(client, &system.user, stop)?
+            lookup::decimal_mark(client, &client.system(stop)?.user, stop)?
         } else {
             None
         };
-        let scales = outputs.iter().any(|output| output.currency.is_some());
-        let currencies = if scales { Currencies::read(client, stop)? } else { Currencies::default() };
         let client = client.clone();
         Ok(Self {
             client,

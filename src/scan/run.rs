@@ -69,7 +69,7 @@ impl Run {
             return Ok(vec![scan.pieces()]);
         }
         let mut terrain = scan.terrain.clone();
-        if scan.by_offsets && scan.table.class == crate::dictionary::TableClass::View {
+        if scan.by_offsets && scan.table.guarantee.may_be_null() {
             // Its NULL keys have not been set apart, and would fall between the shares.
             terrain.columns.fields.clear();
         }

@@ -19,7 +19,9 @@ impl System {
         let name = definition.name.clone();
         let table = definition.check().and_then(|()| {
             let rows = Stored::from_arrow(&definition, rows)?;
-            Table::empty(definition).upsert(rows)
+            let table = Table::empty(definition).upsert(rows)?;
+            matching(&table, "", "", 1).map_err(|reason| format!("in access_control, {reason}"))?;
+            Ok(table)
         });
         self.catalog.put(table.map_err(|reason| format!("Cannot add table {name}: {reason}."))?);
         Ok(())
@@ -72,10 +74,9 @@ impl System {
 }
 
 fn matching(table: &Table, client: &str, filter: &str, limit: usize) -> Result<Vec<Range<usize>>, String> {
-    let dialect =
-        Dialect { modern: true, glues_lines: false, strict_parentheses: false, strict_literals: false };
     let lines: Vec<String> = filter.lines().map(str::to_owned).collect();
-    let condition = condition::parse(&lines, &table.definition, dialect)
+    let condition = condition::parse(&lines, &table.definition, Dialect::LENIENT)
+        .and_then(|condition| condition.under_access_control(&table.definition))
         .map_err(|rejection| rejection.to_string().trim_end_matches('.').to_owned())?;
     Ok(condition::select(table, &condition.seen_from(client, &table.definition), limit, false).ranges)
 }

@@ -10,12 +10,7 @@ fn table(class: TableClass, key: usize, columns: &[(SapType, usize)]) -> Table {
     let field = |(at, &(sap_type, length))| {
         Arc::new(Field { key: at < key, ..Field::new(&format!("F{at}"), sap_type, length, 0) })
     };
-    Table {
-        name: "ZT".to_owned(),
-        class,
-        cross_client: false,
-        fields: columns.iter().enumerate().map(field).collect(),
-    }
+    Table::new("ZT", class, columns.iter().enumerate().map(field).collect())
 }
 
 fn layout(table: &Table, generation: Generation) -> Result<Layout, String> {

@@ -16,7 +16,7 @@ def add(system, **keywords):
 @pytest.mark.parametrize("denied", [[], ["DD02L"]], ids=["DD02L", "no DD02L"])
 @pytest.mark.parametrize("cross_client", [True, False])
 def test_all_rows_that_sap_shows_are_read(system, generation, connection, kind, denied, cross_client):
-    add(system, kind=kind, _cross_client=cross_client)
+    add(system, kind=kind, cross_client=cross_client)
     system.deny(tables=denied)
     rows = connection.read_table("T000_X", package_size=40).sort_by(
         [("MANDT", "ascending"), ("ID", "ascending")]
@@ -26,7 +26,7 @@ def test_all_rows_that_sap_shows_are_read(system, generation, connection, kind, 
 
 @pytest.mark.parametrize("denied", [[], ["DD02L"]], ids=["DD02L", "no DD02L"])
 def test_the_client_of_such_a_table_can_be_filtered_on(system, connection, denied):
-    add(system, _cross_client=True)
+    add(system, cross_client=True)
     system.deny(tables=denied)
     assert connection.read_table("T000_X", filter={"MANDT": "001"}).to_pylist() == ROWS[:100]
     assert connection.read_table("T000_X", filter={"MANDT": "002"}).to_pylist() == ROWS[100:]
@@ -35,7 +35,7 @@ def test_the_client_of_such_a_table_can_be_filtered_on(system, connection, denie
 def test_column_groups_are_never_joined_across_clients(system, connection):
     system._configure(generation="classic")
     wide = [{**row, "A": row["MANDT"] * 80, "B": row["ID"] * 80, "C": "c" * 240} for row in ROWS]
-    system.add_table("T000_X", wide, key=["MANDT", "ID"], types={"MANDT": "CLNT"}, _cross_client=True)
+    system.add_table("T000_X", wide, key=["MANDT", "ID"], types={"MANDT": "CLNT"}, cross_client=True)
     assert_same_rows(connection.read_table("T000_X"), system.rows("T000_X"))
     system.deny(tables="DD02L")
     with system.connect() as uninformed, pytest.raises(erpl.DataError, match="several rows"):

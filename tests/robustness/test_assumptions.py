@@ -178,7 +178,7 @@ def test_a_table_that_behaves_otherwise_is_found_out(
         rows,
         key=["MANDT", "BNAME"],
         types={"MANDT": "CLNT", "BNAME": "CHAR(12)"},
-        _cross_client=cross_client,
+        cross_client=cross_client,
     )
     assert_broken(connection.check(), name)
 

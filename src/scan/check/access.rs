@@ -35,7 +35,7 @@ impl Check<'_> {
         }
         self.generation()?;
         self.function(
-            dictionary::authorization_query(dictionary::COUNT_ROWS),
+            dictionary::authorization_query(&system.user, dictionary::COUNT_ROWS),
             Status::Note,
             "extracts of several tables, each of which otherwise leaves a short dump",
         )?;

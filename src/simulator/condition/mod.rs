@@ -87,8 +87,23 @@ impl std::fmt::Display for Rejection {
     }
 }
 
+impl Dialect {
+    /// For the conditions that a test writes.
+    pub const LENIENT: Self =
+        Self { modern: true, glues_lines: false, strict_parentheses: false, strict_literals: false };
+}
+
 impl Condition {
     pub const ALWAYS: Self = Self::All(Vec::new());
+
+    /// Narrowed to the rows of an entity that the user's roles allow.
+    pub fn under_access_control(self, table: &Definition) -> Result<Self, Rejection> {
+        if table.access_control.is_empty() {
+            return Ok(self);
+        }
+        let allowed = parse(std::slice::from_ref(&table.access_control), table, Dialect::LENIENT)?;
+        Ok(Self::All(vec![allowed, self]))
+    }
 
     /// Narrowed to the rows that a user of `client` can see.
     pub fn seen_from(self, client: &str, table: &Definition) -> Self {

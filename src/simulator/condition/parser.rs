@@ -5,7 +5,7 @@ use std::iter::Peekable;
 
 use super::tokens::{Token, tokens};
 use super::{Condition, Dialect, Rejection, Term, Test, literal};
-use crate::simulator::data::{Column, Definition, Value};
+use crate::simulator::data::{Class, Column, Definition, Value};
 
 /// Deeper clauses are refused, so that none can overflow the stack.
 const MAX_DEPTH: usize = 200;
@@ -90,6 +90,10 @@ impl Parser<'_> {
         } else if self.take("LIKE") {
             let text = self.literal()?;
             let escape = if self.take("ESCAPE") { Some(self.literal()?) } else { None };
+            if escape.is_some() && table.class == Class::Pool {
+                let reason = "ESCAPE cannot be used with a pooled table.".into();
+                return Err(Rejection::Invalid { dump: "SAPSQL_ESCAPE_WITH_POOLTABLE", reason });
+            }
             Ok(term(Test::Like(literal::pattern(&text, escape.as_deref(), column)?), negated))
         } else {
             self.expect("IN")?;

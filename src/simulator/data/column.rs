@@ -29,7 +29,7 @@ enum Length {
 use Length::{Always, UpTo};
 
 /// The name that people use, the dictionary's code, the family and the length.
-const TYPES: [(&str, &str, Kind, Length); 32] = [
+const TYPES: [(&str, &str, Kind, Length); 34] = [
     ("CHAR", "CHAR", Kind::Char, UpTo(30_000)),
     ("CLNT", "CLNT", Kind::Char, Always(3)),
     ("CUKY", "CUKY", Kind::Char, Always(5)),
@@ -40,6 +40,8 @@ const TYPES: [(&str, &str, Kind, Length); 32] = [
     ("ACCP", "ACCP", Kind::Numc, Always(6)),
     ("DATS", "DATS", Kind::Date, Always(8)),
     ("TIMS", "TIMS", Kind::Time, Always(6)),
+    ("DATN", "DATN", Kind::Date, Always(8)),
+    ("TIMN", "TIMN", Kind::Time, Always(6)),
     ("DEC", "DEC", Kind::Packed, UpTo(31)),
     ("CURR", "CURR", Kind::Packed, UpTo(31)),
     ("QUAN", "QUAN", Kind::Packed, UpTo(31)),
@@ -64,6 +66,9 @@ const TYPES: [(&str, &str, Kind, Length); 32] = [
     ("NODE", "NODE", Kind::Node, Always(0)),
 ];
 
+/// The columns of the built-in tables that keep lower case.
+const TEXTS: [&str; 7] = ["APPLSERVER", "BKTXT", "CLASSNAME", "DDTEXT", "MTEXT", "ORT01", "SGTXT"];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {
     pub name: String,
@@ -77,6 +82,8 @@ pub struct Column {
     pub description: String,
     pub data_element: String,
     pub conversion_exit: String,
+    /// Whether SAP's screens keep lower case. Nothing stops a program from storing it anyway.
+    pub lowercase: bool,
     /// The table and field that hold the currency or unit. An empty table is the column's own.
     pub reference: Option<(String, String)>,
 }
@@ -123,6 +130,7 @@ impl Column {
             // Not the bare name: the data element TIMESTAMP changes how a number is rendered.
             data_element: format!("Z{name}").chars().take(30).collect(),
             conversion_exit: String::new(),
+            lowercase: false,
             reference: None,
         })
     }
@@ -131,7 +139,8 @@ impl Column {
     pub fn built_in(definition: &str) -> Self {
         let (name, sap_type) = definition.split_once(' ').expect("a built-in column has a name and a type");
         let column = Self::new(name.trim_end_matches('*'), sap_type).expect("built-in types are valid");
-        Self { key: name.ends_with('*'), data_element: column.name.clone(), ..column }
+        let lowercase = TEXTS.contains(&column.name.as_str());
+        Self { key: name.ends_with('*'), data_element: column.name.clone(), lowercase, ..column }
     }
 
     /// ABAP's letter for the type.
@@ -184,6 +193,11 @@ impl Column {
 
     pub fn is_string(&self) -> bool {
         matches!(self.kind, Kind::String | Kind::RawString)
+    }
+
+    /// DATN and TIMN, which are the database's own date and time, and no texts.
+    pub fn is_native_moment(&self) -> bool {
+        matches!(self.datatype, "DATN" | "TIMN")
     }
 
     /// LCHR and LRAW, which the database reads only together with the length field before them.

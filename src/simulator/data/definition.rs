@@ -8,7 +8,11 @@ pub enum Class {
     Transparent,
     /// Its keys may repeat or be NULL.
     View,
+    /// A CDS entity: a view that shows only the rows which the user's roles allow, and is not in DD02L.
+    Entity,
     Structure,
+    /// Packed into a table pool.
+    Pool,
     /// Packed into a physical cluster, whose key is the table's first `key_columns` columns.
     Cluster {
         physical: String,
@@ -25,6 +29,10 @@ pub struct Definition {
     pub columns: Vec<Column>,
     /// Shows every client, even though its first column is of type CLNT.
     pub cross_client: bool,
+    /// The CDS view to which S/4HANA redirects every SELECT on this table. Its key is not enforced.
+    pub replacement_object: String,
+    /// The condition that the rows of an entity must meet to be shown, in ABAP's syntax.
+    pub access_control: String,
     pub collation: Collation,
 }
 
@@ -51,6 +59,15 @@ impl Definition {
             Class::Cluster { key_columns, .. } => key_columns,
             _ => self.key_columns(),
         }
+    }
+
+    /// Whether no two rows have the same key, and no key is NULL.
+    pub fn enforces_key(&self) -> bool {
+        !self.is_view() && self.class != Class::Structure && self.replacement_object.is_empty()
+    }
+
+    pub fn is_view(&self) -> bool {
+        matches!(self.class, Class::View | Class::Entity)
     }
 
     pub fn is_client_dependent(&self) -> bool {
@@ -86,12 +103,14 @@ impl Definition {
         }
     }
 
-    /// DD02L-TABCLASS.
+    /// DD02L-TABCLASS, and DDOBJTYPE of DDIF_FIELDINFO_GET.
     pub fn class_name(&self) -> &'static str {
         match self.class {
             Class::Transparent => "TRANSP",
             Class::View => "VIEW",
+            Class::Entity => "STOB",
             Class::Structure => "INTTAB",
+            Class::Pool => "POOL",
             Class::Cluster { .. } => "CLUSTER",
         }
     }
@@ -125,7 +144,13 @@ impl Definition {
         }
         match (&self.class, self.key_columns()) {
             _ if self.real_columns().is_empty() => Err("it needs at least one column".into()),
-            (Class::Transparent, 0) => Err("it needs a key, unless it is a view".into()),
+            (class, _) if *class != Class::Transparent && !self.replacement_object.is_empty() => {
+                Err("only a plain table can have a replacement object".into())
+            }
+            (class, _) if *class != Class::Entity && !self.access_control.is_empty() => {
+                Err("only a CDS entity has access control".into())
+            }
+            (Class::Transparent | Class::Pool, 0) => Err("it needs a key, unless it is a view".into()),
             (&Class::Cluster { key_columns, .. }, keys) if !(1..=keys).contains(&key_columns) => {
                 Err(format!("its cluster's key must be 1 to {keys} of its own key columns"))
             }

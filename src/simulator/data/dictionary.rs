@@ -13,6 +13,7 @@ const DICTIONARY: [(&str, &str, &[&str]); 3] = [
             "TABCLASS CHAR 8",
             "SQLTAB CHAR 30",
             "CLIDEP CHAR 1",
+            "VIEWREF CHAR 30",
         ],
     ),
     (
@@ -47,7 +48,7 @@ pub fn table(name: &str, tables: &[&Definition]) -> Option<Table> {
     let own = DICTIONARY.map(|(name, description, columns)| Definition::built_in(name, description, columns));
     let definition = own.iter().find(|definition| definition.name == name)?.clone();
     let unreplaced = own.iter().filter(|own| tables.iter().all(|table| table.name != own.name));
-    let described = tables.iter().copied().chain(unreplaced);
+    let described = tables.iter().copied().filter(|table| table.class != Class::Entity).chain(unreplaced);
     let rows: Vec<Vec<String>> = match name {
         "DD02L" => described.map(table_row).collect(),
         "DD02T" => described.map(text_row).collect(),
@@ -71,7 +72,9 @@ fn cut(text: &str, length: usize) -> String {
 
 fn table_row(table: &Definition) -> Vec<String> {
     let physical = if let Class::Cluster { physical, .. } = &table.class { physical } else { "" };
-    row(&[&table.name, "A", "0", table.class_name(), &cut(physical, 30), flag(table.is_client_dependent())])
+    let (physical, replacement) = (cut(physical, 30), cut(&table.replacement_object, 30));
+    let limited = flag(table.is_client_dependent());
+    row(&[&table.name, "A", "0", table.class_name(), &physical, limited, &replacement])
 }
 
 fn text_row(table: &Definition) -> Vec<String> {

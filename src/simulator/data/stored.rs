@@ -3,8 +3,9 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
 use arrow_array::{Array, RecordBatch};
+use chrono::{NaiveDate, NaiveTime};
 
-use super::{Cell, Class, Column, Decimal, Definition, Kind, Scratch, Source, Value, trim_end};
+use super::{Cell, Column, Decimal, Definition, Kind, Scratch, Source, Value, trim_end};
 
 /// One vector for each column.
 pub struct Stored(Vec<Vec<Value>>);
@@ -43,9 +44,7 @@ impl Stored {
             let values = (0..batch.num_rows()).map(|row| {
                 match array.filter(|array| array.is_valid(row)) {
                     Some(array) => from_array(column, array, row),
-                    None if column.key && definition.class != Class::View => {
-                        Err("a key cannot be null".into())
-                    }
+                    None if column.key && definition.enforces_key() => Err("a key cannot be null".into()),
                     None => Ok(Value::Null),
                 }
                 .map_err(|reason| format!("column {}, row {row}: {reason}", column.name))
@@ -70,6 +69,7 @@ fn from_array(column: &Column, array: &dyn Array, row: usize) -> Result<Value, S
 
 fn from_text(column: &Column, text: &str) -> Result<Value, String> {
     let value = match column.kind {
+        _ if column.is_native_moment() && !is_valid_moment(column, text) => None,
         Kind::Numc if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) => {
             characters(column, &format!("{text:0>0$}", column.length).encode_utf16().collect::<Vec<_>>())
         }
@@ -89,6 +89,15 @@ fn from_text(column: &Column, text: &str) -> Result<Value, String> {
         Kind::Raw | Kind::RawString | Kind::Node => None,
     };
     value.ok_or_else(|| does_not_fit(column, &format!("{:?}", text.chars().take(60).collect::<String>())))
+}
+
+/// The database checks a DATN or a TIMN, where nothing checks a DATS or a TIMS.
+fn is_valid_moment(column: &Column, text: &str) -> bool {
+    text.len() == column.length
+        && match column.kind {
+            Kind::Date => text == "00000000" || NaiveDate::parse_from_str(text, "%Y%m%d").is_ok(),
+            _ => NaiveTime::parse_from_str(text, "%H%M%S").is_ok(),
+        }
 }
 
 /// Bytes in a column of characters are UTF-16LE: the one way to store half a surrogate pair.

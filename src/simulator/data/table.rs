@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Cell, Class, Definition, Scratch};
+use super::{Cell, Definition, Scratch};
 
 /// Rows that are stored or computed.
 pub trait Source: Send + Sync {
@@ -48,7 +48,7 @@ impl Table {
         self.order.as_ref().map_or((0, row as u32), |order| order[row])
     }
 
-    /// The table with these rows added. Each replaces the row of the same key, except in a view.
+    /// The table with these rows added. Each replaces the row of the same key, if the key is enforced.
     pub fn upsert(&self, rows: impl Source + 'static) -> Result<Self, String> {
         let source = self.sources.len() as u32;
         let mut added: Vec<Place> = (0..rows.rows() as u32).map(|row| (source, row)).collect();
@@ -56,7 +56,7 @@ impl Table {
             Self { order: None, definition: self.definition.clone(), sources: self.sources.clone() };
         table.sources.push(Arc::new(rows));
 
-        let unique = !matches!(self.definition.class, Class::View | Class::Structure);
+        let unique = self.definition.enforces_key();
         let mut scratch = <[Scratch; 2]>::default();
         let mut compare = |left, right| table.compare_keys(left, right, &mut scratch);
         added.sort_by(|&left, &right| compare(left, right));

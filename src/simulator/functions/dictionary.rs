@@ -118,6 +118,7 @@ fn dfies(table: &Definition, index: usize, offset: usize, character_bytes: usize
         ("FIELDTEXT", Text(&column.description)),
         ("SCRTEXT_L", Text(&column.description)),
         ("KEYFLAG", flag(column.key)),
+        ("LOWERCASE", flag(column.lowercase)),
         ("SIGN", flag(signed)),
         ("COMPTYPE", Text("E")),
         ("LFIELDNAME", Text(&column.name)),

@@ -3,6 +3,7 @@
 use super::{Context, Outcome, table_of, texts};
 use crate::simulator::System;
 use crate::simulator::condition::{Condition, select};
+use crate::simulator::data::Class;
 use crate::simulator::server::HOST;
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{MSXXLIST, TABLE_ROWS, WPINFO};
@@ -17,11 +18,16 @@ fn only(table: Table) -> Parameters {
     Parameters { tables: vec![table], ..Parameters::default() }
 }
 
-pub fn count_rows(context: &Context, input: &Parameters) -> Parameters {
+/// The database cannot count a pool or cluster table, so the application server reads all of it.
+pub fn count_rows(context: &mut Context, input: &Parameters) -> Parameters {
     let rows = texts(input, "IT_TABLES", &TABLE_ROWS, "TABNAME").into_iter().map(|name| {
         let count = context.system.catalog.get(&name).map_or(0, |table| {
             let visible = Condition::ALWAYS.seen_from(&context.user.client, &table.definition);
-            select(&table, &visible, usize::MAX, false).found
+            let found = select(&table, &visible, usize::MAX, false).found;
+            if matches!(table.definition.class, Class::Pool | Class::Cluster { .. }) {
+                context.work.skipped += found;
+            }
+            found
         });
         TABLE_ROWS.row(&[("TABNAME", Text(&name)), ("TABROWS", Number(count))])
     });

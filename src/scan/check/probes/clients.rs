@@ -1,12 +1,11 @@
 //! The two ways to tell whether SAP limits a table to the logon client. USR01 is limited, and T000 is not.
 
 use super::sample::{Sample, among};
-use crate::dictionary::{RowSkips, Selection};
-use crate::scan::check::trial::{Trial, Verdict, only_if, require};
-use crate::scan::cross_client::shows_other_clients;
+use crate::dictionary::{ClientScope, RowSkips, Selection};
+use crate::scan::check::trial::{Trial, Verdict, require};
+use crate::scan::guarantee::client_scope;
 
-/// Every system has this client, and in it this user.
-const FIRST_CLIENT: &str = "000";
+/// Every system has this user in client 000.
 const FIRST_USER: &str = "DDIC";
 const MOST_CLIENTS: usize = 1000;
 
@@ -28,10 +27,9 @@ pub fn client_flag(trial: &Trial<'_>) -> Verdict {
 pub fn other_clients(trial: &Trial<'_>) -> Verdict {
     let (users, clients) = (trial.subject("USR01")?, trial.subject("T000")?);
     users.only_if_it_declines_harmlessly()?;
-    only_if(trial.client.system(trial.stop)?.client != FIRST_CLIENT, "client 000 may be the only one")?;
-    let shows = |table| shows_other_clients(trial.client, table, &users.function, trial.stop);
+    let scope = |table| client_scope(trial.client, table, &users.function, trial.stop);
     require(
-        shows(&users.table)? != Some(true) && shows(&clients.table)? == Some(true),
+        scope(&users.table)? != ClientScope::Unknown && scope(&clients.table)? == ClientScope::All,
         "without the right to read DD02L, paging by key can lose rows of a table that all clients share",
     )
 }

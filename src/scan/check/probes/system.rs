@@ -24,8 +24,8 @@ pub fn dictionary(trial: &Trial<'_>) -> Verdict {
 
 pub fn authorization_query(trial: &Trial<'_>) -> Verdict {
     trial.needs(ASK_AUTHORIZATION)?;
-    let allowed =
-        dictionary::may_call(&|call| trial.client.call(call, trial.stop), &trial.client.config.read_function);
+    let (user, function) = (trial.client.system(trial.stop)?.user, &trial.client.config.read_function);
+    let allowed = dictionary::may_call(&|call| trial.client.call(call, trial.stop), &user, function);
     require(
         allowed.map_err(failed(ASK_AUTHORIZATION))?,
         "SAP denies a function that the user has just called, so extracts do not start with their largest table",
@@ -35,7 +35,8 @@ pub fn authorization_query(trial: &Trial<'_>) -> Verdict {
 pub fn row_counts(trial: &Trial<'_>) -> Verdict {
     trial.needs(ASK_AUTHORIZATION)?;
     let subject = trial.subject("TCURX")?;
-    let counts = dictionary::row_counts(&|call| trial.client.call(call, trial.stop), &["TCURX"]);
+    let user = trial.client.system(trial.stop)?.user;
+    let counts = dictionary::row_counts(&|call| trial.client.call(call, trial.stop), &user, &["TCURX"]);
     let counts = counts.map_err(failed(COUNT_ROWS))?.ok_or_else(|| Doubt::function_denied(COUNT_ROWS))?;
     let rows = subject
         .call(&Selection { window: RowSkips::first(MOST_CURRENCIES), ..subject.select(&["CURRKEY"])? })?;

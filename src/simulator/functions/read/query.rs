@@ -99,6 +99,10 @@ pub fn run(
     if generation != Classic {
         check_length_fields(layout).map_err(rejected)?;
     }
+    if call.sorted && definition.is_view() && definition.key_columns() == definition.real_columns().len() {
+        let reason = "ORDER BY PRIMARY KEY needs a view with a key.".into();
+        return Err(rejected(Rejection::Invalid { dump: "SAPSQL_PARSE_ERROR", reason }));
+    }
     match context.failure {
         Some(Failure::Dump(key, text)) => return Err(Fault::dump(key, text).into()),
         Some(Failure::Message) => {
@@ -117,6 +121,7 @@ pub fn run(
     let end =
         usize::try_from(call.count).ok().filter(|&count| count > 0).map_or(usize::MAX, |count| skip + count);
     let shuffled = !call.sorted && settings.shuffle;
+    let condition = condition.under_access_control(definition).map_err(rejected)?;
     let condition = condition.seen_from(&context.user.client, definition);
     let limit = if shuffled { usize::MAX } else { end };
     let selection = condition::select(table, &condition, limit, settings.profile.charges_for_matches());

@@ -45,6 +45,7 @@ pub fn onto_line(
     format: NumberFormat,
     line: &mut Vec<u8>,
 ) {
+    let cell = if column.conversion_exit.is_empty() { cell } else { through_exit(cell, column.kind) };
     match (cell, column.kind) {
         (Cell::Text(text), Kind::DecFloat) => {
             line.extend(user_decfloat(&String::from_utf16_lossy(text), format).bytes())
@@ -69,6 +70,20 @@ pub fn onto_line(
             }
         }
         (Cell::Null, _) => {}
+    }
+}
+
+/// ET_DATA writes three types as their data element, which runs its conversion exit. An exit can do anything, so
+/// these stand for all: seconds as minutes, a float with three decimals, and a time stamp in local time.
+fn through_exit(cell: Cell, kind: Kind) -> Cell {
+    const TICKS_PER_HOUR: i128 = 3600 * 10_000_000;
+    match (cell, kind) {
+        (Cell::Number(seconds), Kind::Integer(4)) => Cell::Number(seconds / 60),
+        (Cell::Float(float), _) => Cell::Float(format!("{float:.3}").parse().unwrap_or(float)),
+        (Cell::Number(ticks), Kind::UtcLong) if utc_moment(ticks).is_some() => {
+            Cell::Number(ticks + TICKS_PER_HOUR)
+        }
+        _ => cell,
     }
 }
 
