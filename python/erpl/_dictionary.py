@@ -106,5 +106,5 @@ def _descriptions(
 
 def _rows(link: Link, table: str, columns: list[str], filters: list[Any]) -> Iterable[tuple[str, ...]]:
     options = _keywords.encode(table, {"columns": columns})
-    options["filter"] = {"all": [{"any": alternatives} for alternatives in filters]}
+    options["filter"] = {"all": [_filters.exact(alternatives) for alternatives in filters]}
     return zip(*Scan(link, options, False)._table().to_pydict().values(), strict=True)

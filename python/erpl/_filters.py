@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import decimal
+import math
 import numbers
 import uuid
 from collections.abc import Iterable, Mapping
@@ -13,6 +14,7 @@ import pyarrow as pa
 from erpl._errors import FilterError
 
 Filter: TypeAlias = "str | Mapping[str, Any] | Iterable[Any] | pa.Table"
+_Value: TypeAlias = str | dict[str, str]
 
 _OPERATORS = {
     **{name: "in" for name in ("=", "==", "in")},
@@ -21,6 +23,10 @@ _OPERATORS = {
 }
 # Beyond any column, FLTP included. It keeps a huge exponent from being spelled out.
 _LARGEST_EXPONENT = 400
+# The digits that a float is sure to keep, by its bits.
+_SURE_DIGITS = {32: 7, 64: 15}
+# Excel saves a number of twelve digits or more with six of them, as 4.71123E+11.
+_EXCEL_SHORTENS_FROM, _EXCEL_DIGITS = 1e11, 6
 _FORMS = (
     "A filter is ABAP text, a dict such as {'GJAHR': 2026}, a list of tuples such as "
     "[('BUDAT', '>=', date(2026, 1, 1))], or an Arrow table of keys."
@@ -48,16 +54,23 @@ def predicate(column: object, operator: str, operand: object) -> dict[str, Any]:
     spelled = " ".join(operator.lower().split())
     if spelled not in _OPERATORS:
         raise FilterError(f"{operator!r} is no operator. Use one of: {', '.join(_OPERATORS)}.")
+    if getattr(operand, "ndim", 1) > 1 or hasattr(operand, "columns"):
+        raise FilterError(f"{column} is compared with a whole table. Pick one of its columns.", column=column)
     listed = _as_list(operand)
     if listed is not None and spelled not in ("in", "not in"):
         raise FilterError(f"{column} {operator} takes one value. For several, use 'in' or 'not in'.")
-    values = [_value(column, item) for item in ([operand] if listed is None else listed)]
+    values = [_value(column, operand)] if listed is None else _values(column, listed, operand)
     return {"column": column, "operator": _OPERATORS[spelled], "values": values}
 
 
 def like(column: str, pattern: str) -> dict[str, Any]:
     """`%` and `_` are wildcards, and a `#` before one of those, or before another, takes away its meaning."""
     return {"column": column, "operator": "like", "values": [{"text": pattern}]}
+
+
+def exact(alternatives: list[list[dict[str, Any]]]) -> dict[str, Any]:
+    """Any of these lists of predicates, whose values nobody has typed. Each stands only for itself."""
+    return {"exact": {"any": alternatives}}
 
 
 def _is_triple(item: object) -> bool:
@@ -72,28 +85,60 @@ def _triples(items: Any) -> list[dict[str, Any]]:
     return [predicate(*item) for item in items]
 
 
-def _keys(source: object) -> dict[str, Any]:
+def _keys(source: Any) -> dict[str, Any]:
     try:
         # `pa.table` would import pandas.
         table = source if isinstance(source, pa.Table) else pa.table(source)
-    except (pa.ArrowException, TypeError, ValueError) as error:
-        raise FilterError(f"A table of keys needs named columns ({error}). {_FORMS}") from error
+    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+        if not hasattr(source, "columns") or not hasattr(source, "items"):
+            raise FilterError(f"A table of keys needs named columns ({error}). {_FORMS}") from error
+        # Arrow has no column of both numbers and texts, which pandas makes of a spreadsheet.
+        levels = [(name, source.index.get_level_values(name)) for name in source.index.names if name]
+        pairs = [(str(name), column) for name, column in [*source.items(), *levels]]
+        return _rows([name for name, _ in pairs], [_values(name, it, it) for name, it in pairs], [])
     # A DataFrame that has been filtered brings its row numbers along.
     table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
     if not table.num_columns:
         raise FilterError(f"The table of keys has no columns. {_FORMS}")
     names = table.column_names
-    columns = map(_cells, names, table.columns)
-    return {"keys": {"columns": names, "rows": list(zip(*columns, strict=True))}}
+    from_a_read = [index for index, field in enumerate(table.schema) if b"sap.type" in (field.metadata or {})]
+    return _rows(names, map(_cells, names, table.columns), from_a_read)
 
 
-def _cells(name: str, column: pa.ChunkedArray) -> list[str | dict[str, str]]:
+def _rows(names: list[str], columns: Iterable[list[_Value]], from_a_read: list[int]) -> dict[str, Any]:
+    keys = {"columns": names, "rows": list(zip(*columns, strict=True))}
+    return {"keys": {**keys, "exact": from_a_read} if from_a_read else keys}
+
+
+def _cells(name: str, column: pa.ChunkedArray) -> list[_Value]:
     """Most keys are texts. Those of Arrow need no check, and equal ones can share their memory."""
     if column.type in (pa.string(), pa.large_string()) and not column.null_count:
         texts = column.to_pylist()
-        encoded: dict[str, str | dict[str, str]] = {text: {"text": text} for text in texts}
+        encoded: dict[str, _Value] = {text: {"text": text} for text in texts}
         return [encoded[text] for text in texts]
-    return [_value(name, item) for item in _as_list(column) or ()]
+    return _values(name, _as_list(column) or (), column)
+
+
+def _values(column: str, items: Iterable[Any], source: object) -> list[_Value]:
+    """A column of narrow floats hands them out as ordinary ones."""
+    kind = str(getattr(source, "dtype", getattr(source, "type", ""))).lower()
+    bits = 32 if kind in ("float32", "float", "float[pyarrow]") else 64
+    return [_float(column, item, bits) if isinstance(item, float) else _value(column, item) for item in items]
+
+
+def _float(column: str, value: float, bits: int) -> _Value:
+    """pandas makes floats of whole numbers, and NaN of an empty cell. Which column can take what, the core knows."""
+    if math.isnan(value):
+        return "null"
+    number = decimal.Decimal(repr(float(value)).removesuffix(".0"))
+    encoded = _value(column, number)
+    digits = len("".join(map(str, number.as_tuple().digits)).strip("0"))
+    is_rounded = (
+        abs(value) >= 10 ** _SURE_DIGITS[bits]
+        or digits > _SURE_DIGITS[64]
+        or (abs(value) >= _EXCEL_SHORTENS_FROM and digits <= _EXCEL_DIGITS)
+    )
+    return {"rounded": format(number, "f")} if is_rounded else encoded
 
 
 def _as_list(operand: object) -> list[Any] | None:
@@ -110,7 +155,7 @@ def _as_list(operand: object) -> list[Any] | None:
         ) from error
 
 
-def _value(column: str, value: object) -> str | dict[str, str]:
+def _value(column: str, value: object) -> _Value:
     match value:
         case str():
             return {"text": _text(f"The value for {column}", value)}
@@ -123,8 +168,7 @@ def _value(column: str, value: object) -> str | dict[str, str]:
         case numbers.Integral():
             return _value(column, decimal.Decimal(int(value)))
         case float():
-            # pandas makes floats of whole numbers, and 1000.0 must still find the company code 1000.
-            return _value(column, decimal.Decimal(repr(float(value)).removesuffix(".0")))
+            return _float(column, value, 64)
         case decimal.Decimal() if value.is_finite() and abs(value.adjusted()) < _LARGEST_EXPONENT:
             return {"number": format(value, "f")}
         case datetime.datetime():
@@ -141,7 +185,7 @@ def _value(column: str, value: object) -> str | dict[str, str]:
             return {"bytes": value.hex}
         case _ if type(value).__module__ == "numpy":
             with contextlib.suppress(pa.ArrowException, TypeError):
-                return _value(column, _from_numpy(value))
+                return _from_numpy(column, value)
     raise FilterError(
         f"The filter compares {column} with {value!r}, which no SAP column can hold. Use a text, a finite number, "
         "a date, a time in whole seconds, a datetime or bytes.",
@@ -149,9 +193,11 @@ def _value(column: str, value: object) -> str | dict[str, str]:
     )
 
 
-def _from_numpy(value: Any) -> object:
+def _from_numpy(column: str, value: Any) -> _Value:
     """A narrow float is the number that it prints as, and not the double next to that."""
-    return float(str(value)) if value.dtype.kind == "f" else pa.array(value.reshape(1))[0]
+    if value.dtype.kind == "f":
+        return _float(column, float(str(value)), 64 if value.dtype.itemsize >= 8 else 32)
+    return _value(column, pa.array(value.reshape(1))[0])
 
 
 def _text(what: str, text: str) -> str:
@@ -162,7 +208,7 @@ def _text(what: str, text: str) -> str:
     return text
 
 
-def _moment(column: str, value: datetime.datetime) -> str | dict[str, str]:
+def _moment(column: str, value: datetime.datetime) -> _Value:
     if value.utcoffset() is None and value.time() == datetime.time() and not getattr(value, "nanosecond", 0):
         return _value(column, value.date())
     why = "has no time zone. Give it one, or use a date"

@@ -49,5 +49,6 @@ def _narrowed(scan: Scan, columns: list[str] | None, predicate: pl.Expr | None, 
 
 
 def _is_long(filter: dict[str, Any]) -> bool:
+    filter = filter.get("exact", filter)
     lists = (predicate["values"] for predicates in filter.get("any", ()) for predicate in predicates)
     return sum(map(len, lists)) + len(filter.get("keys", {}).get("rows", ())) > _LONG_FILTER

@@ -1,6 +1,7 @@
 """Turns a Polars predicate into filters that keep at least its rows. Polars then applies the predicate itself.
 
-Whatever is unknown here, or could mean something else to SAP's database, widens to "every row".
+Whatever is unknown here, or could mean something else to SAP's database, widens to "every row". The core refuses
+a value that SAP would not compare as Polars does, and that filter is then left out.
 """
 
 import json
@@ -20,8 +21,6 @@ Alternatives: TypeAlias = list[list[dict[str, Any]]]
 
 _EVERY_ROW: Alternatives = [[]]
 _MOST_ALTERNATIVES = 32
-# What a read returns for half a surrogate pair, which SAP would not find by it.
-_REPLACEMENT = "\ufffd"
 
 _OPERATORS = {"Eq": "in", "NotEq": "not in", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
 _OPPOSITES = {"in": "not in", "not in": "in", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -34,7 +33,8 @@ _ORDER = (*_EQUALITY, "<", "<=", ">", ">=")
 _SAFE = {
     **dict.fromkeys(("CHAR", "CUKY", "UNIT", "LANG", "SSTR"), (*_EQUALITY, "like")),
     **dict.fromkeys(("NUMC", "ACCP", "RAW"), _EQUALITY),
-    **dict.fromkeys(("DATS", "TIMS", "DEC", "CURR", "QUAN", "INT1", "INT2", "INT4", "INT8"), _ORDER),
+    **dict.fromkeys(("DATS", "DATN", "TIMS", "TIMN"), _ORDER),
+    **dict.fromkeys(("DEC", "CURR", "QUAN", "INT1", "INT2", "INT4", "INT8"), _ORDER),
     "UTCL": ("<", ">", ">="),
 }
 
@@ -45,12 +45,12 @@ class Pushdown:
     def __init__(self, schema: pa.Schema, options: Mapping[str, Any]) -> None:
         as_text = options["as_text"]
         named = [name.strip().upper() for name in as_text["columns"]] if isinstance(as_text, dict) else []
-        changed = {"TIMS": options["time_as_text"], "CURR": options["actual_currency"]}
+        changed = ("TIMS", "TIMN") if options["time_as_text"] else ()
         self._invalid_as_null = options["invalid_as_null"]
         self._fields = {
             field.name: field
             for field in schema
-            if not (as_text == "all" or field.name in named or changed.get(_sap_type(field)))
+            if not (as_text == "all" or field.name in named or _sap_type(field) in changed)
         }
 
     def filters(self, predicate: pl.Expr) -> list[dict[str, Any]]:
@@ -60,7 +60,7 @@ class Pushdown:
         except (pl.exceptions.PolarsError, ValueError):
             return []
         conditions = (self._where(node, True) for node in _conjuncts(tree))
-        return [{"any": alternatives} for alternatives in conditions if alternatives != _EVERY_ROW]
+        return [_filters.exact(alternatives) for alternatives in conditions if alternatives != _EVERY_ROW]
 
     def _where(self, node: Node, outcome: bool) -> Alternatives:
         """Covers the rows for which `node` is `outcome`. A null is neither."""
@@ -97,7 +97,7 @@ class Pushdown:
                 ):
                     return [[_filters.predicate(name, "in" if wants_null else "not in", None)]]
             case {"StringExpr": "StartsWith"}, [{"Column": name}, {"Literal": {"Scalar": {"String": start}}}]:
-                if outcome and self._allows(name, "like") and _REPLACEMENT not in start:
+                if outcome and self._allows(name, "like"):
                     pattern = "".join(f"#{sign}" if sign in "#%_" else sign for sign in start) + "%"
                     return [[_filters.like(name, pattern)]]
         return _EVERY_ROW
@@ -105,9 +105,8 @@ class Pushdown:
     def _compare(self, column: Node, operator: str, literal: Node, outcome: bool) -> Alternatives:
         name, operator = column.get("Column", ""), operator if outcome else _OPPOSITES[operator]
         if self._allows(name, operator):
-            field = self._fields[name]
-            values = _values(literal, field.type)
-            if values is not None and all(_is_taken_as_it_is(field, operator, value) for value in values):
+            values = _values(literal, self._fields[name].type)
+            if values is not None:
                 with suppress(FilterError):
                     return [
                         [_filters.predicate(name, operator, values if operator in _EQUALITY else values[0])]
@@ -162,15 +161,3 @@ def _values(node: Node, column_type: pa.DataType) -> list[Any] | None:
 
 def _is_exact_number(kind: pl.DataType) -> bool:
     return kind.is_integer() or kind.is_decimal()
-
-
-def _is_taken_as_it_is(field: pa.Field, operator: str, value: object) -> bool:
-    """The core trims a text, and pads short digits: in a NUMC always, and in an ALPHA column as a second value."""
-    if not isinstance(value, str):
-        return True
-    if _REPLACEMENT in value:
-        return False
-    short_digits = value.strip(" ").isdigit() and len(value.rstrip(" ")) < int(field.metadata[b"sap.length"])
-    if operator == "in":
-        return not (short_digits and _sap_type(field) in ("NUMC", "ACCP"))
-    return not (short_digits or value.endswith(" "))

@@ -7,7 +7,7 @@
 mod checks;
 mod ini;
 mod keywords;
-mod language;
+pub mod language;
 mod needs;
 mod route;
 mod sources;

@@ -82,7 +82,7 @@ impl Selection {
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
         let differences = [
             ("columns", self.columns != other.columns),
-            ("filter", self.filter != other.filter),
+            ("filter", self.filter != other.filter && self.plain_filter() != other.plain_filter()),
             ("max_rows", self.max_rows != other.max_rows),
             ("as_text", self.as_text != other.as_text),
             ("time_as", self.time_as_text != other.time_as_text),
@@ -90,6 +90,21 @@ impl Selection {
             ("watermark", self.watermark != other.watermark),
         ];
         differences.into_iter().find(|(_, differs)| *differs).map(|(keyword, _)| keyword)
+    }
+
+    /// The filter by which a run and a mark are recognised. The first release did not note where values came from.
+    pub(super) fn plain_filter(&self) -> Value {
+        canonical(without_origins(&self.filter), "")
+    }
+}
+
+fn without_origins(filter: &Value) -> Value {
+    match filter {
+        Value::Object(members) => (members.iter().filter(|(key, it)| !(*key == "exact" && it.is_array())))
+            .map(|(key, member)| (if key == "rounded" { "number" } else { key }, without_origins(member)))
+            .collect(),
+        Value::Array(items) => items.iter().map(without_origins).collect(),
+        other => other.clone(),
     }
 }
 

@@ -128,8 +128,8 @@ impl RunState {
     }
 
     pub fn scope(&self) -> Scope {
-        let Selection { filter, watermark, .. } = &self.selection;
-        Scope { system: self.system.clone(), filter: filter.clone(), columns: watermark.clone() }
+        let (filter, columns) = (self.selection.plain_filter(), self.selection.watermark.clone());
+        Scope { system: self.system.clone(), filter, columns }
     }
 }
 

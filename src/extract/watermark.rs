@@ -132,13 +132,13 @@ impl Stamp {
             Form::Fractions => Value::Instant(text("%Y-%m-%d %H:%M:%S%.6f")),
         };
         let within_the_day = (self.form == Form::DateAndTime).then(|| {
-            Filter::Any(vec![
+            Filter::exact(vec![
                 on(0, Operator::Above, start.clone()),
                 on(1, Operator::AtLeast, Value::Time(text("%H%M%S"))),
                 on(1, Operator::In, Value::Null),
             ])
         });
-        let from_then = Filter::Any(vec![on(0, Operator::AtLeast, start)]);
+        let from_then = Filter::exact(vec![on(0, Operator::AtLeast, start)]);
         Some(Filter::All(filter.into_iter().chain([from_then]).chain(within_the_day).collect()))
     }
 

@@ -1,25 +1,42 @@
-//! Checks a user's ABAP text against the grammar and the dictionary, and spells it as every system accepts.
+//! Reads a user's ABAP text, and writes it again as every system accepts it. Its values mean what they mean in the
+//! other forms of a filter.
+//!
+//! Each NOT is moved down into the comparisons, since those treat a database NULL as the initial value.
 
-use super::column::{is_end_of_day, literal, stored};
+use super::column::Column;
 use super::lexer::{Token, tokens};
-use super::literal::escapes_well;
-use super::{Condition, Context, Value};
+use super::meanings::Reading;
+use super::parts::joined;
+use super::value::is_digits;
+use super::{Condition, Context, Operator, Value, typed};
 use crate::dictionary::{Field, SapType};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 
 const MAX_DEPTH: usize = 64;
-const COMPARISONS: [&str; 12] = ["=", "<>", "<", ">", "<=", ">=", "EQ", "NE", "LT", "GT", "LE", "GE"];
+/// The two spellings of a comparison, its meaning, and its opposite.
+const COMPARISONS: [([&str; 2], Operator, Operator); 6] = [
+    (["=", "EQ"], Operator::In, Operator::NotIn),
+    (["<>", "NE"], Operator::NotIn, Operator::In),
+    (["<", "LT"], Operator::Below, Operator::AtLeast),
+    ([">", "GT"], Operator::Above, Operator::AtMost),
+    (["<=", "LE"], Operator::AtMost, Operator::Above),
+    ([">=", "GE"], Operator::AtLeast, Operator::Below),
+];
 
-pub fn check(text: &str, context: Context<'_>) -> Result<Condition> {
+pub fn condition(
+    text: &str,
+    context: Context<'_>,
+    reading: Reading,
+    names_client: &mut bool,
+) -> Result<Condition> {
     let input = tokens(text).map_err(|why| broken(context, &why))?;
-    let mut parser = Parser { input: &input, output: Vec::new(), context };
-    if !input.is_empty() {
-        parser.condition(0)?;
+    if input.is_empty() {
+        return Ok(Condition::default());
     }
-    if !parser.input.is_empty() {
-        return Err(parser.expected("AND, OR or the end"));
-    }
-    super::typed::within_limit(Condition::opaque(&parser.output))
+    let mut parser =
+        Parser { input: &input, context, reading: Reading { abap: true, ..reading }, names_client };
+    let condition = parser.alternatives(false, 0)?;
+    if parser.input.is_empty() { Ok(condition) } else { Err(parser.expected("AND, OR or the end")) }
 }
 
 fn broken(context: Context<'_>, why: &str) -> Error {
@@ -29,10 +46,23 @@ fn broken(context: Context<'_>, why: &str) -> Error {
     ))
 }
 
+/// What SPACE and INITIAL stand for.
+fn initial(field: &Field) -> Value {
+    match field.sap_type {
+        SapType::Char | SapType::ShortString => Value::Text(String::new()),
+        SapType::Numc if field.datatype == "ACCP" => Value::Text(String::new()),
+        SapType::Date | SapType::UtcLong => Value::Null,
+        SapType::Raw => Value::Bytes("00".repeat(field.length)),
+        _ => Value::Number("0".to_owned()),
+    }
+}
+
+/// `negated` is true under an odd number of NOTs, where AND and OR change places.
 struct Parser<'a> {
     input: &'a [Token],
-    output: Vec<String>,
     context: Context<'a>,
+    reading: Reading,
+    names_client: &'a mut bool,
 }
 
 impl Parser<'_> {
@@ -46,20 +76,13 @@ impl Parser<'_> {
         broken(self.context, &format!("expected {what}, found {found}"))
     }
 
-    fn advance(&mut self, spelled: &str) {
-        self.output.push(spelled.to_owned());
-        self.input = &self.input[1..];
-    }
-
     fn accept(&mut self, wanted: &str) -> bool {
         let found = match self.input.first() {
             Some(Token::Word(word)) => word == wanted,
             Some(Token::Symbol(symbol)) => *symbol == wanted,
             _ => false,
         };
-        if found {
-            self.advance(wanted);
-        }
+        self.input = &self.input[usize::from(found)..];
         found
     }
 
@@ -67,105 +90,130 @@ impl Parser<'_> {
         if self.accept(wanted) { Ok(()) } else { Err(self.expected(wanted)) }
     }
 
-    fn condition(&mut self, depth: usize) -> Result<()> {
+    /// Operands with `word` between them.
+    fn series(
+        &mut self,
+        word: &str,
+        negated: bool,
+        operand: impl Fn(&mut Self) -> Result<Condition>,
+    ) -> Result<Condition> {
+        let operands = (0..).map_while(|index| (index == 0 || self.accept(word)).then(|| operand(self)));
+        Ok(if (word == "OR") != negated {
+            Condition::any(joined(operands)?)
+        } else {
+            Condition::all(joined(operands)?)
+        })
+    }
+
+    fn alternatives(&mut self, negated: bool, depth: usize) -> Result<Condition> {
         if depth > MAX_DEPTH {
             return Err(broken(self.context, &format!("it nests more than {MAX_DEPTH} parentheses")));
         }
-        loop {
-            self.accept("NOT");
-            if self.accept("(") {
-                self.condition(depth + 1)?;
-                self.require(")")?;
+        self.series("OR", negated, |parser| parser.series("AND", negated, |it| it.operand(negated, depth)))
+    }
+
+    fn operand(&mut self, negated: bool, depth: usize) -> Result<Condition> {
+        let negated = negated != self.accept("NOT");
+        if !self.accept("(") {
+            return self.predicate(negated);
+        }
+        let inner = self.alternatives(negated, depth + 1)?;
+        self.require(")").map(|()| inner)
+    }
+
+    fn predicate(&mut self, negated: bool) -> Result<Condition> {
+        let Some((Token::Word(name), rest)) = self.input.split_first() else {
+            return Err(self.expected("a column"));
+        };
+        let position = self.context.position(name).map_err(|error| Error { kind: Kind::Filter, ..error })?;
+        let field = &*self.context.table.fields[position];
+        self.input = rest;
+
+        let mut comparisons = COMPARISONS.iter();
+        if let Some(&(_, operator, opposite)) =
+            comparisons.find(|(words, ..)| words.iter().any(|it| self.accept(it)))
+        {
+            let value = self.value(field)?;
+            return self.compare(position, if negated { opposite } else { operator }, &[value]);
+        }
+        let is = self.accept("IS");
+        let negated = negated != self.accept("NOT");
+        let among = if negated { Operator::NotIn } else { Operator::In };
+        if is && self.accept("INITIAL") {
+            let blank_time = (field.sap_type == SapType::Time).then_some(Value::Null);
+            self.compare(position, among, &Vec::from_iter([initial(field)].into_iter().chain(blank_time)))
+        } else if is {
+            self.require("NULL")?;
+            let name = &self.context.usable(position)?.name;
+            Ok(if negated { Condition::is_not_null(name) } else { Condition::is_null(name) })
+        } else if self.accept("BETWEEN") {
+            let (low, (), high) = (self.value(field)?, self.require("AND")?, self.value(field)?);
+            let [from, to] = if negated {
+                [Operator::Below, Operator::Above]
             } else {
-                self.predicate()?;
-            }
-            if !self.accept("AND") && !self.accept("OR") {
-                return Ok(());
-            }
-        }
-    }
-
-    fn column(&mut self) -> Result<Field> {
-        let Some(Token::Word(name)) = self.input.first() else { return Err(self.expected("a column")) };
-        let position = self
-            .context
-            .table
-            .position(name)
-            .map_err(|error| Error { kind: crate::error::Kind::Filter, ..error })?;
-        let field = self.context.usable(position)?.clone();
-        self.advance(&field.name);
-        Ok(field)
-    }
-
-    fn predicate(&mut self) -> Result<()> {
-        let field = self.column()?;
-        if COMPARISONS.iter().any(|operator| self.accept(operator)) {
-            return self.value(&field);
-        }
-        if self.accept("IS") {
-            self.accept("NOT");
-            return self.require("NULL");
-        }
-        self.accept("NOT");
-        if self.accept("BETWEEN") {
-            self.value(&field)?;
-            self.require("AND")?;
-            self.value(&field)
+                [Operator::AtLeast, Operator::AtMost]
+            };
+            let sides = [self.compare(position, from, &[low])?, self.compare(position, to, &[high])?];
+            Ok(if negated { Condition::any(sides) } else { Condition::all(sides) })
         } else if self.accept("IN") {
             self.require("(")?;
-            self.value(&field)?;
+            let mut values = vec![self.value(field)?];
             while self.accept(",") {
-                self.value(&field)?;
+                values.push(self.value(field)?);
             }
-            self.require(")")
+            self.require(")")?;
+            self.compare(position, among, &values)
         } else if self.accept("LIKE") {
-            if !matches!(
-                field.sap_type,
-                SapType::Char | SapType::Numc | SapType::ShortString | SapType::Date | SapType::Time
-            ) {
-                return Err(broken(
-                    self.context,
-                    &format!("LIKE needs a text column, and {} is {}", field.name, field.datatype),
-                ));
-            }
-            let pattern = self.pattern(&field, 2 * field.length)?;
-            if self.accept("ESCAPE") && !escapes_well(&pattern, &self.pattern(&field, 1)?) {
-                return Err(broken(self.context, "the ESCAPE character must stand before %, _ or itself"));
-            }
-            Ok(())
+            let column = Column::stored(self.context, position, self.reading)?;
+            let pattern = Value::Text(self.quoted("a pattern in single quotes", |_| true)?);
+            let is_one = |text: &str| text.chars().count() == 1 && text != " ";
+            let escape = self.accept("ESCAPE").then(|| self.quoted("one character in single quotes", is_one));
+            typed::like(&column, &pattern, escape.transpose()?.and_then(|it| it.chars().next()), negated)
         } else {
             Err(self.expected(&format!("a comparison, BETWEEN, IN, LIKE or IS NULL after {}", field.name)))
         }
     }
 
-    fn value(&mut self, field: &Field) -> Result<()> {
-        let value = match self.input.first() {
-            Some(Token::Quoted(text)) => Value::Text(text.clone()),
-            Some(Token::Word(word)) if word.chars().all(|c| c.is_ascii_digit() || "+-.".contains(c)) => {
-                Value::Number(word.clone())
-            }
-            _ => return Err(self.expected("a value in single quotes")),
-        };
-        let stored = stored(field, &value)?;
-        if is_end_of_day(field, &stored) {
-            return Err(broken(
-                self.context,
-                "some systems dump on the time '240000', so compare with '235959'",
-            ));
+    fn compare(&mut self, position: usize, operator: Operator, values: &[Value]) -> Result<Condition> {
+        if self.context.is_client(position) {
+            self.context.require_own_client(operator, values, self.reading)?;
+            *self.names_client = true;
+            return Ok(Condition::default());
         }
-        let written = literal(field, &stored, self.context.screen)?;
-        self.advance(written.as_str());
-        Ok(())
+        let column =
+            Column::stored(self.context, position, self.reading)?.for_values(self.context, values)?;
+        typed::condition(&column, operator, values)
     }
 
-    fn pattern(&mut self, field: &Field, longest: usize) -> Result<String> {
-        match self.input.first() {
-            Some(Token::Quoted(text)) if (1..=longest).contains(&text.encode_utf16().count()) => {
-                let written = literal(field, text, self.context.screen)?;
-                self.advance(written.as_str());
+    fn quoted(&mut self, what: &str, fits: impl Fn(&str) -> bool) -> Result<String> {
+        match self.input.split_first() {
+            Some((Token::Quoted(text), rest)) if fits(text) => {
+                self.input = rest;
                 Ok(text.clone())
             }
-            _ => Err(self.expected(&format!("a quoted text of 1 to {longest} characters"))),
+            _ => Err(self.expected(what)),
         }
+    }
+
+    fn value(&mut self, field: &Field) -> Result<Value> {
+        const WHAT: &str = "a value in single quotes";
+        let Some((Token::Word(word), rest)) = self.input.split_first() else {
+            return self.quoted(WHAT, |_| true).map(Value::Text);
+        };
+        let value = match word.trim_start_matches('@') {
+            "SPACE" => initial(field),
+            "ABAP_TRUE" => Value::Text("X".to_owned()),
+            "ABAP_FALSE" => Value::Text(String::new()),
+            "SY-MANDT" => Value::Text(self.context.client.to_owned()),
+            word if is_digits(word) && !word.starts_with('0') => Value::Number(word.to_owned()),
+            word if word.contains(|c: char| c.is_ascii_digit())
+                && word.chars().all(|c| c.is_ascii_digit() || "+-.".contains(c)) =>
+            {
+                Value::Text(word.to_owned())
+            }
+            _ => return Err(self.expected(WHAT)),
+        };
+        self.input = rest;
+        Ok(value)
     }
 }

@@ -2,58 +2,21 @@
 //! NULL is its type's initial value, an empty date is null, which only `None` matches, and a time stamp has
 //! microseconds.
 
-use std::collections::BTreeSet;
+use std::cmp::Ordering;
 
-use super::literal::escapes_well;
-use super::value::{is_digits, takes};
+use super::amount::Actual;
+use super::meanings::{self, MICROSECOND, Reading, Stored};
+use super::pattern::{ESCAPE, Pattern};
 use super::{Condition, Context, Literal, Operator, Screen, Value};
-use crate::dictionary::{Field, SapType};
+use crate::dictionary::{Field, SapType, TableClass};
 use crate::error::{Error, Result};
 
-/// A list is cut into parts of about this many characters. Databases limit the size of a statement.
-const PART_SIZE: usize = 3000;
 const END_OF_DAY: &str = "240000";
 const LAST_SECOND: &str = "235959";
 
-/// A stored text, or `None` for null.
-pub(super) type Stored = Option<String>;
-
-pub(super) fn stored(field: &Field, value: &Value) -> Result<String> {
-    value.stored(field).ok_or_else(|| {
-        let message = format!(
-            "The filter compares {} ({}) with {:?}, but that column takes {}.",
-            field.name,
-            field.datatype,
-            value.text(),
-            takes(field)
-        );
-        Error::filter(message).on_column(&field.name)
-    })
-}
-
-pub(super) fn literal(field: &Field, stored: &str, screen: Screen) -> Result<Literal> {
-    Literal::new(stored, screen).map_err(|why| {
-        let message = format!(
-            "The value {stored:?} for {} cannot be sent to SAP: it {why}. Filter on a wider range or with LIKE, and narrow the result afterwards.",
-            field.name
-        );
-        Error::filter(message).on_column(&field.name)
-    })
-}
-
-/// A time that SAP stores, but that a strict system does not take as a literal.
-pub(super) fn is_end_of_day(field: &Field, stored: &str) -> bool {
-    field.sap_type == SapType::Time && stored == END_OF_DAY
-}
-
-/// The last of the ten stored time stamps that read as this one, unless this one has a seventh decimal.
-fn end_of_microsecond(field: &Field, stored: &str) -> Option<String> {
-    stored.strip_suffix('0').filter(|_| field.sap_type == SapType::UtcLong).map(|start| format!("{start}9"))
-}
-
 /// The least value that is not null, for the types that have a null.
-fn least_value(field: &Field) -> Option<&'static str> {
-    match field.sap_type {
+pub fn least_value(sap_type: SapType) -> Option<&'static str> {
+    match sap_type {
         SapType::Date => Some("00010101"),
         SapType::Time => Some("000000"),
         SapType::UtcLong => Some("0001-01-01 00:00:00.0000000"),
@@ -61,55 +24,99 @@ fn least_value(field: &Field) -> Option<&'static str> {
     }
 }
 
-/// What a database NULL reads as.
-fn initial(field: &Field) -> Stored {
-    match field.sap_type {
-        SapType::Date | SapType::UtcLong => None,
-        SapType::Time => Some("000000".to_owned()),
-        SapType::Raw => Some("00".repeat(field.length)),
-        SapType::Char | SapType::ShortString => Some(String::new()),
-        SapType::Numc if field.datatype == "ACCP" => Some(String::new()),
-        _ => Value::Number("0".to_owned()).stored(field),
-    }
-}
-
-/// What a value stands for. Digits for an ALPHA column stand for themselves, and last, for their padded form.
-pub(super) fn meanings(field: &Field, value: &Value) -> Result<Vec<Stored>> {
-    if *value == Value::Null && least_value(field).is_some() {
-        return Ok(vec![None]);
-    }
-    let text = stored(field, value)?;
-    Ok(match field.sap_type {
-        SapType::Date if text == "00000000" => vec![None],
-        SapType::Char
-            if field.conversion_exit == "ALPHA" && is_digits(&text) && text.len() < field.length =>
-        {
-            let padded = format!("{text:0>width$}", width = field.length);
-            vec![Some(text), Some(padded)]
-        }
-        _ => vec![Some(text)],
-    })
-}
-
 /// Writes the conditions on one column.
-pub(super) struct Column<'a> {
+#[derive(Clone)]
+pub struct Column<'a> {
+    pub position: usize,
     pub field: &'a Field,
+    pub reading: Reading,
+    /// Present if values are amounts as `currency="actual"` returns them.
+    pub actual: Option<Box<Actual<'a>>>,
+    /// What a database NULL reads as.
+    pub initial: Stored,
+    /// SAP dumps on ESCAPE in a pooled table.
+    pub may_escape: bool,
     nullable: bool,
     screen: Screen,
 }
 
 impl<'a> Column<'a> {
-    pub fn new(context: &'a Context<'_>, position: usize) -> Result<Self> {
+    /// One that compares stored values.
+    pub fn stored(context: Context<'a>, position: usize, reading: Reading) -> Result<Self> {
         let field = context.usable(position)?;
+        let initial = match field.sap_type {
+            SapType::Date | SapType::UtcLong => None,
+            SapType::Time => Some("000000".to_owned()),
+            SapType::Raw => Some("00".repeat(field.length)),
+            SapType::Char | SapType::ShortString => Some(String::new()),
+            SapType::Numc if field.datatype == "ACCP" => Some(String::new()),
+            _ => Value::Number("0".to_owned()).stored(field),
+        };
         Ok(Self {
+            position,
             field,
+            reading,
+            actual: None,
+            initial,
+            may_escape: context.table.class != TableClass::Pool,
             nullable: !field.key || context.table.guarantee.may_be_null(),
             screen: context.screen,
         })
     }
 
+    /// One that compares these values with what the read returns. Zero is the same in every currency.
+    pub fn for_values<'v>(
+        mut self,
+        context: Context<'a>,
+        values: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<Self> {
+        let is_zero = |value: &Value| !value.text().contains(|c| matches!(c, '1'..='9'));
+        if self.field.datatype == "CURR" && !values.into_iter().all(is_zero) {
+            let actual = (context.scale)(self.field)?.map(|scale| Actual::new(self.clone(), scale, context));
+            self.actual = actual.transpose()?.map(Box::new);
+            if let Some(actual) = &self.actual {
+                self.initial = Value::Number("0".to_owned()).stored(&actual.field);
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether an update cannot change what a condition makes of a row.
+    pub fn is_key(&self) -> bool {
+        self.field.key && self.actual.as_ref().is_none_or(|actual| actual.currency.is_key())
+    }
+
+    fn returned_field(&self) -> &Field {
+        self.actual.as_ref().map_or(self.field, |actual| &actual.field)
+    }
+
+    /// All that `=` finds. Each can be sent, so the length of a list never decides whether a value is accepted.
+    pub fn meanings(&self, value: &Value) -> Result<Vec<Stored>> {
+        let meanings = meanings::meanings(self.returned_field(), value, self.reading)?;
+        meanings.iter().flatten().try_for_each(|stored| self.literal(stored).map(drop))?;
+        Ok(meanings)
+    }
+
+    pub fn bound(&self, value: &Value) -> Result<Stored> {
+        meanings::bound(self.returned_field(), value, self.reading)
+    }
+
+    pub fn literal(&self, stored: &str) -> Result<Literal> {
+        Literal::new(stored, self.screen).map_err(|why| {
+            let name = &self.field.name;
+            let way_out = if stored.trim().contains(char::is_control) || !stored.contains(char::is_control) {
+                "Filter on a wider range or with LIKE, and narrow the result afterwards"
+            } else {
+                "Remove it from the end or the start of the value, as with strip()"
+            };
+            let message =
+                format!("The value {stored:?} for {name} cannot be sent to SAP: it {why}. {way_out}.");
+            Error::filter(message).on_column(name)
+        })
+    }
+
     fn compare(&self, operator: &'static str, stored: &str) -> Result<Condition> {
-        Ok(Condition::compare(&self.field.name, operator, &literal(self.field, stored, self.screen)?))
+        Ok(Condition::compare(&self.field.name, operator, &self.literal(stored)?))
     }
 
     fn or_database_null(&self, condition: Condition, matches_initial: bool) -> Condition {
@@ -120,115 +127,158 @@ impl<'a> Column<'a> {
         }
     }
 
-    fn and_not_null(&self, condition: Condition) -> Result<Condition> {
-        let floor = least_value(self.field).map(|least| self.compare(">=", least)).transpose()?;
+    fn and_not_empty(&self, condition: Condition) -> Result<Condition> {
+        let floor = least_value(self.field.sap_type).map(|least| self.compare(">=", least)).transpose()?;
         Ok(Condition::all([condition].into_iter().chain(floor)))
     }
 
-    /// The condition for a value that cannot stand in a list.
-    fn unlisted(&self, stored: &str) -> Result<Option<Condition>> {
-        if is_end_of_day(self.field, stored) {
-            return self.compare("LIKE", stored).map(Some);
+    /// For a place where a condition has to stand.
+    pub fn never(&self) -> Condition {
+        Condition::all([Condition::is_null(&self.field.name), Condition::is_not_null(&self.field.name)])
+    }
+
+    /// A time that a TIMS stores, but that a strict system does not take as a literal.
+    pub fn is_end_of_day(&self, stored: &str) -> bool {
+        self.field.sap_type == SapType::Time && stored == END_OF_DAY
+    }
+
+    /// A TIMN cannot hold that time, and takes no LIKE.
+    fn at_end_of_day(&self) -> Result<Condition> {
+        if self.field.datatype == "TIMN" {
+            self.compare(">", LAST_SECOND)
+        } else {
+            self.compare("LIKE", END_OF_DAY)
         }
-        match end_of_microsecond(self.field, stored) {
-            Some(end) => Ok(Some(Condition::all([self.compare(">=", stored)?, self.compare("<=", &end)?]))),
-            None if self.field.sap_type == SapType::UtcLong => {
-                let name = &self.field.name;
-                let message = format!(
-                    "The filter looks for {stored} in {name}, which is read in microseconds. Leave the seventh decimal out, \
-                     or write the filter as ABAP text."
-                );
-                Err(Error::filter(message).on_column(name))
-            }
-            None => Ok(None),
-        }
+    }
+
+    fn is_microsecond(&self, stored: &str) -> bool {
+        self.field.sap_type == SapType::UtcLong && stored.len() == MICROSECOND
+    }
+
+    /// From the first stored value that reads as `low` to the last that reads as `high`.
+    pub fn between(&self, low: &str, high: &str) -> Result<Condition> {
+        let [first, last] = if self.is_microsecond(low) { ["0", "9"] } else { ["", ""] };
+        let (low, high) = (self.literal(&format!("{low}{first}"))?, self.literal(&format!("{high}{last}"))?);
+        Ok(Condition::between(&self.field.name, &low, &high))
     }
 
     fn listed(&self, values: &[&Stored]) -> Result<Option<Condition>> {
         let (mut literals, mut conditions) = (Vec::new(), Vec::new());
         for stored in values.iter().copied().flatten() {
-            match self.unlisted(stored)? {
-                Some(condition) => conditions.push(condition),
-                None => literals.push(literal(self.field, stored, self.screen)?),
+            if self.is_end_of_day(stored) {
+                conditions.push(self.at_end_of_day()?);
+            } else if self.is_microsecond(stored) {
+                conditions.push(self.between(stored, stored)?);
+            } else {
+                literals.push(self.literal(stored)?);
             }
         }
         conditions.extend((!literals.is_empty()).then(|| Condition::among(&self.field.name, &literals)));
         Ok((!conditions.is_empty()).then(|| Condition::any(conditions)))
     }
 
-    /// `values` is not empty.
+    /// About the characters that a value adds to a list.
+    pub fn size_in_list(&self, value: &Stored) -> usize {
+        match (value.as_ref().map_or(0, String::len) + 4, self.field.sap_type) {
+            (size, SapType::UtcLong) => 2 * size + self.field.name.len() + 16,
+            (size, _) => size,
+        }
+    }
+
     pub fn among(&self, values: &[&Stored]) -> Result<Condition> {
-        let null = least_value(self.field)
+        if let Some(actual) = &self.actual {
+            return actual
+                .by_currency(|amounts, unit| amounts.among_owned(&actual.stored(values, unit), false));
+        }
+        if values.is_empty() {
+            return Ok(self.never());
+        }
+        let empty = least_value(self.field.sap_type)
             .filter(|_| values.contains(&&None))
             .map(|least| self.compare("<", least))
             .transpose()?;
-        let condition = Condition::any(self.listed(values)?.into_iter().chain(null));
-        Ok(self.or_database_null(condition, values.contains(&&initial(self.field))))
+        let condition = Condition::any(self.listed(values)?.into_iter().chain(empty));
+        Ok(self.or_database_null(condition, values.contains(&&self.initial)))
     }
 
-    /// No value comes twice, so no row is in two lists.
-    pub fn lists<'v>(&self, values: impl Iterator<Item = &'v Stored>) -> Result<Vec<Condition>> {
-        let size = |value: &&Stored| match (value.as_ref().map_or(0, String::len) + 4, self.field.sap_type) {
-            (size, SapType::UtcLong) => 2 * (size + self.field.name.len() + 8),
-            (size, _) => size,
-        };
-        runs(values, size).iter().map(|run| self.among(run)).collect()
-    }
-
-    pub fn not_among(&self, values: &BTreeSet<Stored>) -> Result<Condition> {
+    pub fn not_among(&self, values: &[&Stored]) -> Result<Condition> {
         if values.is_empty() {
             return Ok(Condition::default());
         }
-        let others =
-            self.listed(&values.iter().collect::<Vec<_>>())?.map(Condition::negated).unwrap_or_default();
-        let initial = initial(self.field);
-        Ok(self.or_database_null(self.and_not_null(others)?, initial.is_some() && !values.contains(&initial)))
+        if let Some(actual) = &self.actual {
+            return actual
+                .by_currency(|amounts, unit| amounts.among_owned(&actual.stored(values, unit), true));
+        }
+        let others = self.listed(values)?.map(Condition::negated).unwrap_or_default();
+        let with_empty = self.reading.abap && !values.contains(&&None);
+        let condition = if with_empty { others } else { self.and_not_empty(others)? };
+        let matches_initial = (with_empty || self.initial.is_some()) && !values.contains(&&self.initial);
+        Ok(self.or_database_null(condition, matches_initial))
     }
 
-    pub fn like(&self, pattern: &str) -> Result<Condition> {
-        let Field { name, length, sap_type, .. } = self.field;
-        let is_text = matches!(sap_type, SapType::Char | SapType::ShortString);
-        if !is_text || pattern.ends_with(' ') || !(1..=2 * length).contains(&pattern.encode_utf16().count()) {
-            return Err(Error::filter(format!(
-                "The pattern {pattern:?} does not fit column {name}. Use a shorter one."
-            ))
-            .on_column(name));
+    pub fn among_owned(&self, values: &[Stored], negated: bool) -> Result<Condition> {
+        let values: Vec<_> = values.iter().collect();
+        if negated { self.not_among(&values) } else { self.among(&values) }
+    }
+
+    /// Without regard to a database NULL.
+    pub fn matches(&self, pattern: &Pattern) -> Result<Condition> {
+        let (name, text) = (&self.field.name, pattern.text());
+        if !pattern.needs_escape() {
+            return self.compare("LIKE", &text);
         }
-        if !escapes_well(pattern, "#") {
-            let message =
-                format!("In the pattern {pattern:?} for {name}, a # must stand before %, _ or itself.");
+        if !self.may_escape {
+            let message = format!(
+                "The pattern {text:?} for {name} needs ESCAPE, which SAP does not allow for a pooled table. Leave the \
+                 escape out, so that % and _ match any character, and narrow the result afterwards."
+            );
             return Err(Error::filter(message).on_column(name));
         }
-        let [written, escape] = [pattern, "#"].map(|text| literal(self.field, text, self.screen));
-        Ok(self
-            .or_database_null(Condition::like(name, &written?, &escape?), pattern.chars().all(|c| c == '%')))
+        Ok(Condition::like(name, &self.literal(&text)?, &self.literal(&ESCAPE.to_string())?))
+    }
+
+    /// `patterns` is not empty.
+    pub fn like(&self, patterns: &[Pattern], negated: bool) -> Result<Condition> {
+        let any = Condition::any(patterns.iter().map(|it| self.matches(it)).collect::<Result<Vec<_>>>()?);
+        let zeros = self.initial.as_ref().map_or(self.field.length, String::len);
+        let matches_initial = patterns.iter().any(|pattern| pattern.matches_zeros(zeros));
+        Ok(self.or_database_null(if negated { any.negated() } else { any }, matches_initial != negated))
     }
 
     fn beside(&self, symbol: &'static str, bound: &str) -> Result<Condition> {
-        if !is_end_of_day(self.field, bound) {
-            let end = end_of_microsecond(self.field, bound).filter(|_| matches!(symbol, "<=" | ">"));
-            return self.compare(symbol, end.as_deref().unwrap_or(bound));
+        if self.is_microsecond(bound) {
+            return self
+                .compare(symbol, &format!("{bound}{}", if matches!(symbol, "<=" | ">") { 9 } else { 0 }));
+        }
+        if !self.is_end_of_day(bound) {
+            return self.compare(symbol, bound);
         }
         let (before, from) = (self.compare("<=", LAST_SECOND)?, self.compare(">", LAST_SECOND)?);
-        let at = self.compare("LIKE", bound)?;
         Ok(match symbol {
             "<" => before,
-            "<=" => Condition::any([before, at]),
-            ">" => Condition::all([from, at.negated()]),
+            "<=" => Condition::any([before, self.at_end_of_day()?]),
+            ">" => Condition::all([from, self.at_end_of_day()?.negated()]),
             _ => from,
         })
     }
 
     pub fn ordered(&self, operator: Operator, bound: &str) -> Result<Condition> {
-        use std::cmp::Ordering::{Equal, Greater, Less};
+        use Ordering::{Equal, Greater, Less};
+        if let Some(actual) = &self.actual {
+            return actual.by_currency(|amounts, unit| {
+                let (operator, bound) = actual.stored_bound(operator, bound, unit);
+                amounts.ordered(operator, &bound)
+            });
+        }
         // The initial value is zero for numbers, and the least of all for the rest.
         let numeric = self.field.sap_type.is_fixed_point()
             || matches!(self.field.sap_type, SapType::Float | SapType::DecFloat);
-        let initial = initial(self.field).map(|initial| match bound {
-            _ if bound == initial => Equal,
-            _ if numeric && bound.starts_with('-') => Greater,
-            _ => Less,
-        });
+        let initial = match self.initial.as_deref() {
+            None => self.reading.abap.then_some(Less),
+            Some(initial) if bound == initial => Some(Equal),
+            Some(_) if numeric && bound.starts_with('-') => Some(Greater),
+            Some(_) => Some(Less),
+        };
         let (symbol, accepted) = match operator {
             Operator::Below => ("<", [Less, Less]),
             Operator::AtMost => ("<=", [Less, Equal]),
@@ -236,41 +286,9 @@ impl<'a> Column<'a> {
             _ => (">=", [Greater, Equal]),
         };
         let mut condition = self.beside(symbol, bound)?;
-        if accepted[0] == Less {
-            condition = self.and_not_null(condition)?;
+        if accepted[0] == Less && !self.reading.abap {
+            condition = self.and_not_empty(condition)?;
         }
         Ok(self.or_database_null(condition, initial.is_some_and(|order| accepted.contains(&order))))
-    }
-}
-
-/// Consecutive items, in runs that each fit into one call.
-pub(super) fn runs<T>(items: impl Iterator<Item = T>, size: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
-    let (mut runs, mut used) = (Vec::<Vec<T>>::new(), 0);
-    for item in items {
-        let size = size(&item);
-        used += size;
-        match runs.last_mut() {
-            Some(run) if used <= PART_SIZE => run.push(item),
-            _ => {
-                runs.push(vec![item]);
-                used = size;
-            }
-        }
-    }
-    runs
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pattern_escapes_only_wildcards_and_the_escape() {
-        let field = Field::new("S", SapType::Char, 10, 0);
-        let column = Column { field: &field, nullable: false, screen: Screen::STRICTEST };
-        assert_eq!(column.like("#_##%").unwrap().to_string(), "S LIKE '#_##%' ESCAPE '#'");
-        for pattern in ["#", "a#", "###", "#a"] {
-            assert!(column.like(pattern).unwrap_err().message.contains("must stand before"), "{pattern}");
-        }
     }
 }

@@ -5,6 +5,8 @@ use crate::wire::layout::OPTIONS_LINE;
 
 /// Follows each token. No token holds it, since a [`Literal`] has no control characters.
 const END: char = '\n';
+/// Oracle takes no longer list after an IN.
+const LONGEST_LIST: usize = 1000;
 
 /// The empty condition is true for every row.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -16,11 +18,6 @@ pub struct Condition {
 }
 
 impl Condition {
-    /// Tokens whose structure is not known, such as a user's.
-    pub(super) fn opaque(tokens: &[String]) -> Self {
-        Self { loose: true, ..Self::simple(tokens.iter().map(String::as_str)) }
-    }
-
     fn simple<'a>(tokens: impl IntoIterator<Item = &'a str>) -> Self {
         let mut condition = Self::default();
         tokens.into_iter().for_each(|token| condition.push(token));
@@ -46,8 +43,15 @@ impl Condition {
         Self::simple([column, "LIKE", pattern.as_str(), "ESCAPE", escape.as_str()])
     }
 
+    pub fn between(column: &str, low: &Literal, high: &Literal) -> Self {
+        Self::simple([column, "BETWEEN", low.as_str(), "AND", high.as_str()])
+    }
+
     /// `values` is not empty.
     pub fn among(column: &str, values: &[Literal]) -> Self {
+        if values.len() > LONGEST_LIST {
+            return Self::any(values.chunks(LONGEST_LIST).map(|values| Self::among(column, values)));
+        }
         if let [value] = values {
             return Self::compare(column, "=", value);
         }
@@ -105,6 +109,10 @@ impl Condition {
     /// The characters that it takes.
     pub fn size(&self) -> usize {
         self.tokens.len()
+    }
+
+    pub fn literals(&self) -> usize {
+        self.tokens.split(END).filter(|token| token.starts_with('\'')).count()
     }
 
     /// Lines break only between tokens, and each starts with a blank, since some systems glue them together.

@@ -1,5 +1,7 @@
 //! A user's ABAP text, cut into tokens.
 
+use super::spelling::is_invisible;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Token {
     /// A keyword, a column or a number, in upper case.
@@ -25,9 +27,10 @@ const SYMBOLS: [(&str, &str); 11] = [
 ];
 
 pub fn tokens(text: &str) -> Result<Vec<Token>, String> {
-    let in_word = |c: char| c.is_alphanumeric() || "_/-+.$%#".contains(c);
+    let in_word = |c: char| c.is_alphanumeric() || "_/-+.$%#@".contains(c);
+    let is_gap = |c: char| c.is_whitespace() || is_invisible(c);
     let mut tokens = Vec::new();
-    let mut rest = text.trim_start();
+    let mut rest = text.trim_start_matches(is_gap);
     while let Some(first) = rest.chars().next() {
         let length = if first == '\'' {
             let length = literal_length(rest)
@@ -47,7 +50,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, String> {
         } else {
             return Err(format!("{first} has no meaning outside quotes"));
         };
-        rest = rest[length..].trim_start();
+        rest = rest[length..].trim_start_matches(is_gap);
     }
     Ok(tokens)
 }

@@ -48,7 +48,7 @@ impl Literal {
     /// The error completes "the value ...".
     pub fn new(content: &str, screen: Screen) -> Result<Self, &'static str> {
         if content.chars().any(|c| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
-            return Err("holds a line break, a control character or an undecodable one");
+            return Err("holds a tab, a line break, a control character or an undecodable one");
         }
         let quoted = format!("'{}'", content.replace('\'', "''"));
         if 1 + quoted.encode_utf16().count() > OPTIONS_LINE {
@@ -65,17 +65,6 @@ impl Literal {
     pub fn as_str(&self) -> &str {
         &self.0
     }
-}
-
-/// Whether the ESCAPE character of a LIKE stands only before a wildcard or itself. SAP dumps on anything else.
-pub(super) fn escapes_well(pattern: &str, escape: &str) -> bool {
-    let mut characters = pattern.trim_end_matches(' ').chars();
-    while characters.any(|c| escape.contains(c)) {
-        if !characters.next().is_some_and(|c| "%_".contains(c) || escape.contains(c)) {
-            return false;
-        }
-    }
-    true
 }
 
 #[cfg(test)]

@@ -3,18 +3,30 @@
 //! Whatever SAP would answer with a short dump or an audit event is refused here, before any call.
 
 mod abap;
+mod amount;
 mod column;
 mod condition;
+mod context;
+mod cover;
 mod key;
 mod lexer;
+mod list;
 mod literal;
+mod meanings;
+mod parts;
+mod pattern;
 mod residual;
+mod spelling;
+mod texts;
 mod typed;
 mod value;
 
+pub use amount::{MOST_DECIMALS, Scale};
 pub use condition::Condition;
+pub use context::{Context, Visibility};
 pub use key::{Bound, Key, KeyColumns, KeyRange};
 pub use literal::{Literal, Screen};
+pub use parts::{LISTS_LITERALS, LISTS_SIZE};
 pub use residual::Residual;
 pub use typed::{Operator, Predicate};
 pub use value::Value;
@@ -23,8 +35,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::dictionary::{Field, SapType, Table};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use meanings::Reading;
+use parts::{Conjunction, Term};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,24 +50,21 @@ pub enum Filter {
         columns: Vec<String>,
         /// Shared, since each copy of a read's options would repeat what can be millions.
         rows: Arc<[Vec<Value>]>,
+        /// The indexes of the columns that come from a read, and whose values stand only for themselves.
+        #[serde(default)]
+        exact: Vec<usize>,
     },
-    /// Each of these. At most one may be long enough to need several calls.
+    /// Each of these.
     All(Vec<Filter>),
-}
-
-/// What a filter is checked against.
-#[derive(Debug, Clone, Copy)]
-pub struct Context<'a> {
-    pub table: &'a Table,
-    pub screen: Screen,
-    /// The logon client.
-    pub client: &'a str,
+    /// A filter that a program has written. Its values stand only for themselves.
+    Exact(Box<Filter>),
 }
 
 /// A filter as SAP gets it.
 #[derive(Debug, Clone)]
 pub struct Clauses {
-    /// Each is read on its own, and no row is in two. A filter that nothing can match has none.
+    /// Each is read on its own. They differ only in key columns, so no row is in two, and none can move from one
+    /// to another. A filter that nothing can match has none.
     pub parts: Vec<Condition>,
     /// Present if the parts also select rows that the filter does not.
     pub residual: Option<Residual>,
@@ -63,55 +73,32 @@ pub struct Clauses {
 }
 
 impl Filter {
-    /// Conditions that no row satisfies twice, and that together are the filter. A long list takes several;
-    /// a filter that nothing can match takes none.
-    pub fn parts(&self, context: Context<'_>) -> Result<Vec<Condition>> {
-        let parts = match self {
-            Self::Abap(text) => abap::check(text, context).map(|condition| vec![condition]),
-            Self::Any(alternatives) => typed::any(alternatives, context),
-            Self::Keys { columns, rows } => typed::keys(columns, rows, context),
-            Self::All(filters) => filters
-                .iter()
-                .map(|filter| filter.parts(context))
-                .collect::<Result<_>>()
-                .and_then(typed::product),
-        };
-        parts.map_err(|error| error.on_table(&context.table.name))
-    }
-}
-
-impl Context<'_> {
-    fn is_client(&self, position: usize) -> bool {
-        position == 0 && self.table.has_client()
+    /// Any of these lists of predicates, whose values stand only for themselves.
+    pub fn exact(alternatives: Vec<Vec<Predicate>>) -> Self {
+        Self::Exact(Box::new(Self::Any(alternatives)))
     }
 
-    fn client_refused(&self) -> Error {
-        let name = &self.table.fields[0].name;
-        let message = format!(
-            "The filter names {name}, the client column of {}. The logon selects the client, which is {} here: \
-             leave {name} out, and connect with another client to read its rows.",
-            self.table.name, self.client
-        );
-        Error::filter(message).on_column(name)
+    pub fn clauses(&self, context: Context<'_>) -> Result<Clauses> {
+        let mut conjunction = Conjunction::default();
+        self.add_to(&mut conjunction, context, Reading::default())
+            .and_then(|()| conjunction.clauses(context))
+            .map_err(|error| error.on_table(&context.table.name))
     }
 
-    /// The field at `position`, if SAP accepts it in a WHERE clause.
-    fn usable(&self, position: usize) -> Result<&Field> {
-        let field = &self.table.fields[position];
-        let why = match field.sap_type {
-            _ if self.is_client(position) => return Err(self.client_refused()),
-            SapType::String | SapType::RawString | SapType::LongChar | SapType::LongRaw => {
-                "SAP cannot compare long texts and blobs"
+    fn add_to<'a>(&self, all: &mut Conjunction<'a>, context: Context<'a>, reading: Reading) -> Result<()> {
+        match self {
+            Self::Abap(text) => {
+                let condition = abap::condition(text, context, reading, &mut all.names_client)?;
+                all.terms.push(Term::Whole(Some(condition)));
+                Ok(())
             }
-            _ if self.screen.objects_to(&field.name) => {
-                "SAP takes its name for an attack, and writes an audit event"
+            Self::Any(alternatives) => typed::add_alternatives(alternatives, all, context, reading),
+            Self::Keys { columns, rows, exact } => {
+                let reading = |index| Reading { exact: reading.exact || exact.contains(&index), ..reading };
+                typed::add_keys(columns, rows, all, context, reading)
             }
-            _ => return Ok(field),
-        };
-        let message = format!(
-            "Column {} of {} cannot be in a filter: {why}. Filter the result instead.",
-            field.name, self.table.name
-        );
-        Err(Error::filter(message).on_column(&field.name))
+            Self::All(filters) => filters.iter().try_for_each(|filter| filter.add_to(all, context, reading)),
+            Self::Exact(filter) => filter.add_to(all, context, Reading { exact: true, ..reading }),
+        }
     }
 }

@@ -1,16 +1,17 @@
-//! Filters made of values: predicates and tables of keys, cut into parts that each fit one call.
+//! Filters made of values: predicates and tables of keys.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::column::{Column, Stored, meanings, runs};
-use super::{Condition, Context, Value};
+use super::column::Column;
+use super::list::List;
+use super::meanings::{Reading, refusal};
+use super::parts::{Conjunction, Term, joined, within_limit};
+use super::pattern::{self, ESCAPE, Wanted};
+use super::{Condition, Context, Value, texts};
+use crate::dictionary::SapType;
 use crate::error::{Error, Result};
-
-/// For a condition that cannot be cut.
-const MAX_SIZE: usize = 30_000;
-const MAX_PARTS: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub enum Operator {
@@ -44,125 +45,145 @@ impl Predicate {
         let values = texts.into_iter().map(|text| Value::Text(text.into())).collect();
         Self { column: column.to_owned(), operator, values }
     }
-}
 
-pub(super) fn within_limit(condition: Condition) -> Result<Condition> {
-    if condition.size() <= MAX_SIZE {
-        return Ok(condition);
-    }
-    Err(Error::filter(format!(
-        "The filter needs {} characters in one call, and the limit is {MAX_SIZE}. Only a list of wanted values or a table of keys \
-         can be spread over several calls.",
-        condition.size()
-    )))
-}
-
-/// Every way to take one part from each factor.
-pub(super) fn product(factors: Vec<Vec<Condition>>) -> Result<Vec<Condition>> {
-    if factors.iter().fold(1usize, |count, factor| count.saturating_mul(factor.len())) > MAX_PARTS {
-        return Err(Error::filter(format!(
-            "The filter's lists would take more than {MAX_PARTS} calls. Keep one long list, or pass a table of keys."
-        )));
-    }
-    let mut parts = vec![Condition::default()];
-    for factor in factors {
-        parts = parts
-            .iter()
-            .flat_map(|part| factor.iter().map(|other| Condition::all([part.clone(), other.clone()])))
-            .collect();
-    }
-    parts.into_iter().map(within_limit).collect()
-}
-
-/// A condition that names the logon client says nothing, and SAP would refuse it.
-fn only_own_client(context: &Context<'_>, values: &[Value]) -> Result<()> {
-    let own = |value: &Value| format!("{:0>3}", value.text()) == context.client;
-    if !values.is_empty() && values.iter().all(own) { Ok(()) } else { Err(context.client_refused()) }
-}
-
-fn predicate(predicate: &Predicate, context: &Context<'_>) -> Result<Vec<Condition>> {
-    let position = context.table.position(&predicate.column)?;
-    if context.is_client(position) && predicate.operator == Operator::In {
-        return only_own_client(context, &predicate.values).map(|()| vec![Condition::default()]);
-    }
-    let column = Column::new(context, position)?;
-    if let (Operator::Like, [pattern]) = (predicate.operator, &predicate.values[..]) {
-        return Ok(vec![column.like(pattern.text())?]);
-    }
-    let mut values = Vec::new();
-    for value in &predicate.values {
-        values.extend(meanings(column.field, value)?);
-    }
-    match (predicate.operator, values.last()) {
-        (Operator::In, _) => column.lists(BTreeSet::from_iter(values).iter()),
-        (Operator::NotIn, _) => Ok(vec![column.not_among(&values.into_iter().collect())?]),
-        (operator, Some(Some(bound))) => Ok(vec![column.ordered(operator, bound)?]),
-        _ => {
-            let name = &column.field.name;
-            Err(Error::filter(format!(
-                "An empty value has no order. Compare {name} with None by = or != only."
-            ))
-            .on_column(name))
+    /// `None` for the logon client, of which `names_client` then tells.
+    fn column<'a>(
+        &self,
+        context: Context<'a>,
+        reading: Reading,
+        names_client: &mut bool,
+    ) -> Result<Option<Column<'a>>> {
+        let position = context.position(&self.column)?;
+        if context.is_client(position) {
+            context.require_own_client(self.operator, &self.values, reading)?;
+            *names_client = true;
+            return Ok(None);
         }
+        let column = Column::stored(context, position, reading)?.for_values(context, &self.values)?;
+        // To SAP, a blank at the end and a zero at the start of a NUMC make no difference. To a program they do.
+        if reading.exact
+            && self.operator != Operator::Like
+            && (texts::is_text(column.field) || column.field.sap_type == SapType::Numc)
+        {
+            for value in &self.values {
+                if column.bound(value)?.as_deref() != Some(value.text()) {
+                    return Err(refusal(column.field, value, "which no read of that column returns"));
+                }
+            }
+        }
+        Ok(Some(column))
+    }
+
+    fn selects_nothing(&self) -> bool {
+        self.operator == Operator::In && self.values.is_empty()
     }
 }
 
-pub(super) fn any(alternatives: &[Vec<Predicate>], context: Context<'_>) -> Result<Vec<Condition>> {
-    let mut parts = Vec::new();
-    for predicates in alternatives {
-        parts.extend(product(predicates.iter().map(|p| predicate(p, &context)).collect::<Result<_>>()?)?);
+/// A comparison that goes into each call as a whole.
+pub(super) fn condition(column: &Column<'_>, operator: Operator, values: &[Value]) -> Result<Condition> {
+    let name = &column.field.name;
+    match (operator, values) {
+        (Operator::In | Operator::NotIn, _) => {
+            let (mut distinct, mut size) = (BTreeSet::new(), 0);
+            for value in values {
+                for stored in column.meanings(value)? {
+                    size += if distinct.contains(&stored) { 0 } else { column.size_in_list(&stored) };
+                    distinct.insert(stored);
+                }
+                within_limit(size)?;
+            }
+            column.among_owned(&Vec::from_iter(distinct), operator == Operator::NotIn)
+        }
+        (Operator::Like, [pattern]) => like(column, pattern, Some(ESCAPE), false),
+        (_, [value]) => match (column.bound(value)?, operator) {
+            (Some(bound), _) => column.ordered(operator, &bound),
+            (None, _) if !column.reading.abap => {
+                let message =
+                    format!("An empty value has no order. Compare {name} with None by = or != only.");
+                Err(Error::filter(message).on_column(name))
+            }
+            (None, Operator::Below) => Ok(column.never()),
+            (None, Operator::AtLeast) => Ok(Condition::default()),
+            (None, _) => column.among_owned(&[None], operator == Operator::Above),
+        },
+        _ => Err(Error::filter(format!("A comparison with {name} takes one value.")).on_column(name)),
+    }
+}
+
+pub(super) fn like(
+    column: &Column<'_>,
+    text: &Value,
+    escape: Option<char>,
+    negated: bool,
+) -> Result<Condition> {
+    match pattern::wanted(column.field, text, escape, column.reading)? {
+        Wanted::Value(value) => {
+            condition(column, if negated { Operator::NotIn } else { Operator::In }, &[value])
+        }
+        Wanted::AnyOf(patterns) => column.like(&patterns, negated),
+    }
+}
+
+pub(super) fn add_alternatives<'a>(
+    alternatives: &[Vec<Predicate>],
+    all: &mut Conjunction<'a>,
+    context: Context<'a>,
+    reading: Reading,
+) -> Result<()> {
+    if let [predicates] = alternatives {
+        for predicate in predicates {
+            let (operator, values) = (predicate.operator, &predicate.values);
+            all.terms.push(match predicate.column(context, reading, &mut all.names_client)? {
+                None => Term::Whole((!predicate.selects_nothing()).then(Condition::default)),
+                Some(column) if operator == Operator::In => {
+                    Term::List(List::new(vec![(column, values.iter().collect())])?)
+                }
+                Some(column) => Term::Whole(Some(condition(&column, operator, values)?)),
+            });
+        }
+        return Ok(());
     }
     // Alternatives can overlap, so they must share one call.
-    if alternatives.len() > 1 && !parts.is_empty() {
-        Ok(vec![within_limit(Condition::any(parts))?])
-    } else {
-        Ok(parts)
-    }
-}
-
-pub(super) fn keys(names: &[String], rows: &[Vec<Value>], context: Context<'_>) -> Result<Vec<Condition>> {
-    let mut columns = BTreeMap::new();
-    for (index, name) in names.iter().enumerate() {
-        let position = context.table.position(name)?;
-        if context.is_client(position) {
-            rows.iter()
-                .try_for_each(|row| only_own_client(&context, row.get(index..=index).unwrap_or_default()))?;
-        } else if columns.insert(position, (index, Column::new(&context, position)?)).is_some() {
-            return Err(Error::filter(format!("The table of keys has column {name} twice. Keep one.")));
-        }
-    }
-    let columns: Vec<_> = columns.into_values().collect();
-    let Some(((_, last), leading)) = columns.split_last() else {
-        return Ok(rows.iter().take(1).map(|_| Condition::default()).collect());
+    let mut whole = |predicate: &Predicate| match predicate.column(context, reading, &mut all.names_client)? {
+        Some(column) => condition(&column, predicate.operator, &predicate.values),
+        None => Ok(Condition::default()),
     };
-    let mut keys = Vec::with_capacity(rows.len());
-    for row in rows {
-        let first = keys.len();
-        keys.push(Vec::with_capacity(columns.len()));
-        for (index, column) in &columns {
-            extend(&mut keys, first, meanings(column.field, row.get(*index).unwrap_or(&Value::Null))?);
-        }
-    }
-    keys.sort_unstable();
-    keys.dedup();
-    // Keys that differ only in the last column share one list.
-    let mut terms = Vec::new();
-    for alike in keys.chunk_by(|one, other| one[..leading.len()] == other[..leading.len()]) {
-        let equal = leading.iter().zip(&alike[0]).map(|((_, column), value)| column.among(&[value]));
-        let equal = equal.collect::<Result<Vec<_>>>()?;
-        let lists = last.lists(alike.iter().map(|key| &key[leading.len()]))?;
-        terms.extend(lists.into_iter().map(|list| Condition::all(equal.iter().cloned().chain([list]))));
-    }
-    Ok(runs(terms.into_iter(), Condition::size).into_iter().map(Condition::any).collect())
+    let possible = alternatives.iter().filter_map(|predicates| {
+        let each = joined(predicates.iter().map(&mut whole)).map(Condition::all);
+        (each.is_err() || !predicates.iter().any(Predicate::selects_nothing)).then_some(each)
+    });
+    let possible = joined(possible)?;
+    all.terms.push(Term::Whole((!possible.is_empty()).then(|| Condition::any(possible))));
+    Ok(())
 }
 
-/// Continues the keys from `first` on by one column, each in as many ways as its value has meanings.
-fn extend(keys: &mut Vec<Vec<Stored>>, first: usize, mut meanings: Vec<Stored>) {
-    let (starts, own) = (first..keys.len(), meanings.pop().flatten());
-    for other in meanings {
-        for start in starts.clone() {
-            keys.push([&keys[start], std::slice::from_ref(&other)].concat());
+/// `reading` is for the column with this index.
+pub(super) fn add_keys<'a>(
+    names: &[String],
+    rows: &[Vec<Value>],
+    all: &mut Conjunction<'a>,
+    context: Context<'a>,
+    reading: impl Fn(usize) -> Reading,
+) -> Result<()> {
+    let mut columns = Vec::<(Column<'a>, Vec<&Value>)>::new();
+    for (index, name) in names.iter().enumerate() {
+        let position = context.position(name)?;
+        let cells = rows.iter().map(|row| row.get(index).unwrap_or(&Value::Null));
+        if context.is_client(position) {
+            context.require_own_client(Operator::In, cells, reading(index))?;
+            all.names_client = true;
+        } else if columns.iter().any(|(column, _)| column.position == position) {
+            return Err(Error::filter(format!("The table of keys has column {name} twice. Keep one.")));
+        } else {
+            let column =
+                Column::stored(context, position, reading(index))?.for_values(context, cells.clone())?;
+            columns.push((column, cells.collect()));
         }
     }
-    keys[starts].iter_mut().for_each(|key| key.push(own.clone()));
+    all.terms.push(if columns.is_empty() {
+        Term::Whole((!rows.is_empty()).then(Condition::default))
+    } else {
+        Term::List(List::new(columns)?)
+    });
+    Ok(())
 }

@@ -2,18 +2,20 @@
 
 use std::ops::RangeInclusive;
 
-use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use serde::Deserialize;
 
 use crate::dictionary::{Field, SapType};
 
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Value {
     Null,
     Text(String),
     /// In plain decimal notation.
     Number(String),
+    /// As `Number`, from a float that may have lost digits.
+    Rounded(String),
     /// `YYYYMMDD`.
     Date(String),
     /// `HHMMSS`.
@@ -48,6 +50,7 @@ impl Value {
             Self::Null => "None",
             Self::Text(text)
             | Self::Number(text)
+            | Self::Rounded(text)
             | Self::Date(text)
             | Self::Time(text)
             | Self::Instant(text)
@@ -101,8 +104,10 @@ impl Value {
 
     fn moment(&self) -> Option<NaiveDateTime> {
         let (Self::Instant(text) | Self::Text(text)) = self else { return None };
-        let moment =
-            NaiveDateTime::parse_from_str(&text.replacen('T', " ", 1), "%Y-%m-%d %H:%M:%S%.f").ok()?;
+        let text = text.replacen('T', " ", 1);
+        let moment = NaiveDateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f")
+            .or_else(|_| DateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f%#z").map(|it| it.naive_utc()))
+            .ok()?;
         let nanoseconds = moment.and_utc().timestamp_subsec_nanos();
         (is_date(&moment.format("%Y%m%d").to_string())
             && nanoseconds % 100 == 0
@@ -117,12 +122,12 @@ impl Value {
     }
 
     fn packed(&self, field: &Field) -> Option<String> {
-        match self {
-            Self::Number(text) | Self::Text(text) => decimal(text, field.length, field.decimals),
-            // TIMESTAMP and TIMESTAMPL are numbers that spell a moment in UTC.
-            Self::Instant(_) if matches!((field.length, field.decimals), (15, 0) | (21, 7)) => {
-                decimal(&self.moment()?.format("%Y%m%d%H%M%S%.9f").to_string(), field.length, field.decimals)
-            }
+        let Field { length, decimals, .. } = *field;
+        // TIMESTAMP and TIMESTAMPL are numbers that spell a moment in UTC.
+        let is_stamp = matches!((length, decimals), (15, 0) | (21, 7));
+        match (self, is_stamp.then(|| self.moment()).flatten()) {
+            (_, Some(moment)) => decimal(&moment.format("%Y%m%d%H%M%S%.9f").to_string(), length, decimals),
+            (Self::Number(text) | Self::Text(text), _) => decimal(text, length, decimals),
             _ => None,
         }
     }
@@ -143,10 +148,9 @@ impl Value {
                 .filter(|number| number.is_finite())
                 .map(|number| format!("{:E}", number + 0.0));
         }
-        let plain = decimal(text, 68, 34)?;
-        let plain = plain.trim_end_matches('0').trim_end_matches('.');
+        let plain = plain_decimal(text)?;
         let digits = plain.replace(['-', '.'], "").trim_matches('0').len();
-        (digits <= if field.datatype.starts_with("D16") { 16 } else { 34 }).then(|| plain.to_owned())
+        (digits <= if field.datatype.starts_with("D16") { 16 } else { 34 }).then_some(plain)
     }
 
     fn bytes(&self, length: usize) -> Option<String> {
@@ -166,7 +170,7 @@ pub(super) fn takes(field: &Field) -> String {
         SapType::Numc => format!("at most {length} digits"),
         SapType::Date => "a real date, as datetime.date or YYYYMMDD".to_owned(),
         SapType::Time => "a time in whole seconds, as datetime.time or HHMMSS".to_owned(),
-        SapType::UtcLong => "a datetime with a time zone".to_owned(),
+        SapType::UtcLong => "a datetime with a time zone, or YYYY-MM-DD HH:MM:SS in UTC".to_owned(),
         SapType::Packed => format!("a number of at most {length} digits, {decimals} of them decimals"),
         SapType::Float | SapType::DecFloat => "a finite number".to_owned(),
         SapType::Raw => format!("exactly {length} bytes"),
@@ -188,6 +192,18 @@ fn integers(sap_type: SapType) -> Option<RangeInclusive<i64>> {
 fn without_separators(text: &str, separator: char, places: [usize; 2]) -> String {
     let found: Vec<_> = text.match_indices(separator).map(|(at, _)| at).collect();
     if found == places { text.replace(separator, "") } else { text.to_owned() }
+}
+
+/// A DECFLOAT without an exponent and without trailing zeros, if a literal can hold that.
+pub(super) fn plain_decimal(text: &str) -> Option<String> {
+    let (mantissa, exponent) = text.split_once(['E', 'e']).unwrap_or((text, "0"));
+    let mut digits = decimal(mantissa, 68, 34)?.replace('.', "");
+    let sign = if digits.starts_with('-') { digits.remove(0) } else { '+' };
+    let zeros = "0".repeat(i8::MAX as usize + 1);
+    let point = (zeros.len() + digits.len() - 34).checked_add_signed(exponent.parse::<i8>().ok()?.into())?;
+    let padded = format!("{zeros}{digits}{zeros}");
+    let plain = decimal(&format!("{sign}{}.{}", &padded[..point], &padded[point..]), 68, 34)?;
+    Some(plain.trim_end_matches('0').trim_end_matches('.').to_owned())
 }
 
 /// A number with exactly `scale` decimals, if it fits without rounding. The minus may follow, as in ABAP.

@@ -1,13 +1,15 @@
 //! A read's filter as WHERE clauses, with the look-ups that it takes to write them.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
-use super::currency::Currencies;
+use super::currency::{self, Currencies};
+use super::options::AsText;
 use super::outputs::Output;
-use super::{Client, Options};
-use crate::dictionary::{ReadFunction, Table};
+use super::{Client, Options, lookup};
+use crate::dictionary::{Field, ReadFunction, SapType, Table};
 use crate::error::Result;
-use crate::filter::{Clauses, Condition, Context, Screen};
+use crate::filter::{Clauses, Context, Filter, Screen, Visibility};
 use crate::transport::Stop;
 
 /// Also returns the currencies, if the read scales amounts by them.
@@ -20,10 +22,49 @@ pub fn clauses(
     stop: &Stop,
 ) -> Result<(Clauses, Currencies)> {
     let system = client.system(stop)?;
-    let context = Context { table, screen: Screen::of(function.generation), client: &system.client };
-    let parts =
-        options.filter.as_ref().map_or(Ok(vec![Condition::default()]), |filter| filter.parts(context))?;
+    let currencies = LazyCell::new(|| Currencies::read(client, stop));
+    let scale = |field: &Field| {
+        if !is_scaled(options, field) {
+            return Ok(None);
+        }
+        let currency = currency::currency_column(table, field)?;
+        Ok(Some(currencies.clone()?.into_scale(currency)))
+    };
+    let visibility = |field: &Field| {
+        let knows_decimal_mark = || lookup::decimal_mark(client, &system.user, stop).map(|it| it.is_some());
+        Ok(match visibility(function, field) {
+            Visibility::Exact if field.sap_type == SapType::DecFloat && !knows_decimal_mark()? => {
+                Visibility::Inexact
+            }
+            visibility => visibility,
+        })
+    };
+    let screen = Screen::of(function.generation);
+    let context = Context { table, screen, client: &system.client, scale: &scale, visibility: &visibility };
+    let clauses = options.filter.as_ref().unwrap_or(&Filter::All(Vec::new())).clauses(context)?;
     let scales = outputs.iter().any(|output| output.currency.is_some());
-    let currencies = if scales { Currencies::read(client, stop)? } else { Currencies::default() };
-    Ok((Clauses { parts, residual: None, names_client: false }, currencies))
+    Ok((clauses, if scales { currencies.clone()? } else { Currencies::default() }))
+}
+
+/// Whether the read would return actual amounts for this field, be it among its columns or not.
+fn is_scaled(options: &Options, field: &Field) -> bool {
+    let is_text = match &options.as_text {
+        AsText::None => false,
+        AsText::All => true,
+        AsText::Columns(names) => names.iter().any(|name| name.trim().eq_ignore_ascii_case(&field.name)),
+    };
+    options.actual_currency && field.datatype == "CURR" && !is_text
+}
+
+fn visibility(function: &ReadFunction, field: &Field) -> Visibility {
+    // ET_DATA runs the conversion exit of these types.
+    let is_converted = !field.conversion_exit.is_empty()
+        && matches!(field.sap_type, SapType::Int4 | SapType::Float | SapType::UtcLong);
+    match (function.et_data, function.data_is_exact(field)) {
+        _ if is_converted => Visibility::Inexact,
+        (true, _) => Visibility::Exact,
+        (false, true) if field.sap_type.is_fixed_point() => Visibility::ShortNumbers,
+        (false, true) => Visibility::Exact,
+        (false, false) => Visibility::Inexact,
+    }
 }

@@ -11,10 +11,8 @@ use arrow_schema::DataType;
 use super::{Client, lookup};
 use crate::dictionary::{Field, SapType, Table};
 use crate::error::{Error, Kind, Result};
+use crate::filter::{MOST_DECIMALS, Scale};
 use crate::transport::Stop;
-
-/// The most decimals that a currency has in SAP.
-const MOST_DECIMALS: u32 = 5;
 
 #[derive(Debug, Clone, Default)]
 pub struct Currencies(HashMap<String, u32>);
@@ -38,6 +36,11 @@ impl Currencies {
             .map(Self)
     }
 
+    /// For a filter on amounts whose currency is in this column.
+    pub fn into_scale(self, currency: usize) -> Scale {
+        Scale { currency, decimals: self.0 }
+    }
+
     /// Multiplies by 10 to the power of two less the currency's decimals. `target` has three more decimals.
     pub fn scale(&self, amounts: &ArrayRef, currencies: &ArrayRef, target: &DataType) -> ArrayRef {
         let pairs = amounts.as_primitive::<Decimal128Type>().iter().zip(currencies.as_string::<i32>());
@@ -50,25 +53,32 @@ impl Currencies {
     }
 }
 
-/// Wide enough for every currency. A field with more than two decimals keeps its extra ones.
+/// Wide enough for every currency.
 pub fn actual_type(field: &Field) -> DataType {
-    let scale = field.decimals as u32 + MOST_DECIMALS - 2;
-    DataType::Decimal128((field.length as u32 + MOST_DECIMALS) as u8, scale as i8)
+    DataType::Decimal128((field.length as u32 + MOST_DECIMALS) as u8, MOST_DECIMALS as i8)
 }
 
-/// The position of the column that holds an amount's currency.
+/// The position of the column that holds an amount's currency, if the amount can be scaled.
 pub fn currency_column(table: &Table, field: &Field) -> Result<usize> {
+    let refusal = |why: String, way_out: &str| {
+        let message = format!(
+            "currency=\"actual\" cannot scale {} of {}: {why}. Leave that column out of the columns and the filter, or \
+             read with currency=\"stored\"{way_out}.",
+            field.name, table.name
+        );
+        Error::config(message).on_table(&table.name).on_column(&field.name)
+    };
+    // Where the point of such a field stands for a currency is up to each application.
+    if field.decimals != 2 {
+        return Err(refusal(format!("it has {} decimals, and SAP's rule is for two", field.decimals), ""));
+    }
     let reference = field.reference.as_ref();
     let own = reference
         .filter(|reference| reference.table == table.name)
         .and_then(|reference| table.position(&reference.field).ok());
     own.filter(|&column| table.fields[column].sap_type == SapType::Char).ok_or_else(|| {
-        let place = reference.map_or("no column".to_owned(), |reference| format!("{}-{}", reference.table, reference.field));
-        let message = format!(
-            "currency=\"actual\" cannot scale {} of {}: the dictionary finds its currency in {place}. Leave that column out, or read \
-             with currency=\"stored\" and scale by TCURX after joining the currency.",
-            field.name, table.name
-        );
-        Error::config(message).on_table(&table.name).on_column(&field.name)
+        let place = reference.map_or("no column".to_owned(), |to| format!("{}-{}", to.table, to.field));
+        let why = format!("the dictionary finds its currency in {place}");
+        refusal(why, " and scale by TCURX after joining the currency")
     })
 }

@@ -24,7 +24,7 @@ pub fn rows(
     stop: &Stop,
 ) -> Result<Vec<Vec<String>>> {
     let predicate = |&(column, value): &(&str, &str)| Predicate::of_texts(column, Operator::In, [value]);
-    let filter = Filter::Any(vec![equal.iter().map(predicate).collect()]);
+    let filter = Filter::exact(vec![equal.iter().map(predicate).collect()]);
     texts(Scan::prepare(client, options(table, columns, Some(filter), None), stop)?, stop)
 }
 

@@ -34,8 +34,8 @@ fn near(client: &Arc<Client>, name: &str, stop: &Stop) -> Result<Vec<Vec<String>
         Predicate::of_texts("TABCLASS", Operator::In, ["TRANSP", "VIEW", "POOL", "CLUSTER"]),
     ];
     let filter = Filter::All(vec![
-        Filter::Any(patterns.into_iter().map(like).chain([listed]).collect()),
-        Filter::Any(vec![readable]),
+        Filter::exact(patterns.into_iter().map(like).chain([listed]).collect()),
+        Filter::exact(vec![readable]),
     ]);
     let options = lookup::options(TABLES, &["TABNAME"], Some(filter), Some(MOST_CANDIDATES));
     lookup::texts(Scan::prepare(client, options, stop)?, stop)

@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 import erpl
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
-TEXTS = ["", "1", "0001", "a", "A", " A", "A B", "A%", "A_", "A#", "O'B", "A|B", "LEFT", "Ä", "😀"]
+TEXTS = ["", "1", "0001", "a", "A", " A", "A B", "A%", "A_", "A#", "O'B", "A*", "A|B", "LEFT", "Ä", "😀"]
 # The type, what is stored, and what queries compare it with.
 COLUMNS = {
     "TEXT": (
@@ -39,6 +39,8 @@ COLUMNS = {
         ["", "000000", "120000", "235959", None],
         [time(), time(12), time(12, 0, 0, 1), time.max],
     ),
+    "DAYN": ("DATN", ["00000000", "20260101", "20260102", None], [date.min, date(2026, 1, 1)]),
+    "CLOCKN": ("TIMN", ["000000", "120000", "235959", None], [time(), time(12), time.max]),
     "STAMP": (
         "UTCLONG",
         ["", "2026-01-01 12:00:00.0000000", "2026-01-01 12:00:00.0000005", "2026-01-01 12:00:01.0000000"],
@@ -131,7 +133,11 @@ def test_every_comparison_keeps_the_eager_rows(system, name):
     "condition",
     [
         pl.col("TEXT") != "",
+        pl.col("TEXT").is_in(["1", "a", " A", "A*"]),
+        pl.col("TEXT") != "1",
         pl.col("TEXT").str.starts_with("A_"),
+        pl.col("TEXT").str.starts_with("a"),
+        (pl.col("DAYN") > date(2026, 1, 1)) & (pl.col("CLOCKN") != time.max),
         pl.col("YEAR").is_in(["2025", "2026"]),
         pl.col("DAY").is_null() | (pl.col("NET") < 0),
         pl.col("DAY").dt.year() == 2026,
@@ -164,6 +170,7 @@ def test_columns_and_the_limit_reach_sap(system, connection):
         ({"max_rows": 20}, pl.col("YEAR") == "2026"),
         ({"as_text": ["day"]}, pl.col("DAY") != "20260101"),
         ({"time_as": "string"}, pl.col("CLOCK") != "120000"),
+        ({"time_as": "string"}, pl.col("CLOCKN") != "120000"),
         ({"on_invalid": "null"}, pl.col("DAY").is_null()),
         ({}, pl.col("ID").is_in(range(0, 9000, 3)) & pl.col("COUNT").is_in(range(1, 256))),
     ],
@@ -180,12 +187,21 @@ def test_a_predicate_means_the_same_whatever_the_keywords(system, connection, ke
     assert lazy.height
 
 
-def test_actual_amounts_are_not_compared_with_stored_ones(connection):
+def test_actual_amounts_are_compared_in_sap(system, connection):
     keywords = {"columns": ["WAERS", "FRATH"], "currency": "actual", "filter": {"WAERS": "JPY"}}
     large = pl.col("FRATH") > 100_000
     lazy = connection.scan_polars("BKPF", **keywords).filter(large).collect()
+    assert 0 < lazy.height == system.calls[-1]["rows"]
     assert_frame_equal(lazy, connection.read_polars("BKPF", **keywords).filter(large))
-    assert lazy.height
+
+
+@pytest.mark.parametrize("start", ["A", "A_", "A#", "A%"])
+def test_a_start_is_found_in_a_pooled_table(system, generation, connection, start):
+    starts = pl.col("TEXT").str.starts_with(start)
+    wanted = add_table(system, kind="pool").filter(starts)
+    lazy = connection.scan_polars("ZMIXED").filter(starts)
+    assert_frame_equal(lazy.collect(), wanted, check_row_order=False)
+    assert wanted.height
 
 
 def test_a_query_that_has_enough_ends_the_read(system, connection):

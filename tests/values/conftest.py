@@ -14,6 +14,17 @@ def read_column(system, connection):
     return read
 
 
+@pytest.fixture
+def found(system, connection):
+    """The positions of the stored values that a filter on the column V selects."""
+
+    def found(sap_type, values, filter):
+        system.add_table("ZT", {"ID": range(len(values)), "V": values}, key="ID", types={"V": sap_type})
+        return sorted(connection.read_table("ZT", columns=["ID"], filter=filter)["ID"].to_pylist())
+
+    return found
+
+
 @pytest.fixture(params=["early", "late"])
 def modern(request, system):
     system._configure(generation=request.param)

@@ -21,17 +21,6 @@ DATES = ["20260905", "00000000", "", None, "20260906"]
 NAMES = ["O'BRIEN", "A  B", "' OR V <> '", " A", ""]
 
 
-@pytest.fixture
-def found(system, connection):
-    """The positions of the stored values that a filter on the column V selects."""
-
-    def found(sap_type, values, filter):
-        system.add_table("ZT", {"ID": range(len(values)), "V": values}, key="ID", types={"V": sap_type})
-        return sorted(connection.read_table("ZT", columns=["ID"], filter=filter)["ID"].to_pylist())
-
-    return found
-
-
 def test_values_find_the_rows_that_read_as_them(generation, found):
     cases = {
         ("DATS", *DATES): [
@@ -111,12 +100,6 @@ def test_what_is_no_filter_is_refused_before_the_logon(system, filter):
     assert system.counters["logons"] == 0
 
 
-def test_digits_find_the_padded_form_in_an_alpha_column(generation, found):
-    values = ["0000004711", "4711", "0000047110", "A4711"]
-    assert found(ALPHA, values, {"V": "4711"}) == found(ALPHA, values, {"V": 4711}) == [0, 1]
-    assert found(ALPHA, values, "V = '4711'") == [1]
-
-
 @pytest.mark.parametrize(
     ("sap_type", "operand", "words"),
     [
@@ -125,7 +108,7 @@ def test_digits_find_the_padded_form_in_an_alpha_column(generation, found):
         ("DATS", datetime(2026, 1, 1, 12), "no time zone"),
         ("CURR(13,2)", 0.001, "2 of them decimals"),
         ("INT2", 2**15, "32767"),
-        ("FLTP", float("nan"), "finite"),
+        ("FLTP", float("inf"), "finite"),
         ("UTCLONG", STAMPS[1], "seventh decimal"),
         ("CHAR(90)", "x" * 70, "69 characters"),
         ("CHAR(20)", "a\nb", "line break"),
@@ -140,7 +123,7 @@ def test_a_value_that_cannot_be_sent_is_refused_before_any_row_is_asked_for(
     with pytest.raises(erpl.FilterError, match=words) as caught:
         found(sap_type, [None], {"V": operand})
     assert " V" in str(caught.value)
-    assert system.counters["read_calls"] == 0
+    assert not [call for call in system.calls if call.get("table") == "ZT" and call.get("where")]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +140,9 @@ def test_a_value_that_cannot_be_sent_is_refused_before_any_row_is_asked_for(
         "CARRID LIKE 'L#' ESCAPE '#'",
         "CARRID = 'LH' ORDER BY CONNID",
         "CARRID IN ( SELECT CARRID FROM SCARR )",
-        "MANDT = '002'",
+        "CARRID LIKE 'L%' ESCAPE ''",
+        "PRICE LIKE '1%'",
+        "FLDATE = SY-DATUM",
     ],
 )
 def test_abap_text_that_would_dump_is_refused(system, classic, text):
@@ -171,8 +156,70 @@ def test_abap_text_survives_glued_lines_and_strict_parentheses(system, generatio
     system.add_table("ZL", rows, key=list(rows), types={"DATUM": "DATS", "UZEIT": "TIMS"})
     text = "(DATUM > '20260101' OR (DATUM = '20260101' AND UZEIT > '120000')) AND UZEIT <= '235959'"
     assert connection.read_table("ZL", filter=text)["UZEIT"].to_pylist() == [time(13)]
-    with pytest.raises(erpl.FilterError, match="235959"):
-        connection.read_table("ZL", filter="UZEIT <= '240000'")
+    assert connection.read_table("ZL", filter="UZEIT <= '240000'").num_rows == 2
+
+
+def test_abap_text_selects_by_what_a_read_returns(generation, found):
+    """Each text also under a NOT, which must select all other rows."""
+    cases = {
+        ("CHAR(4)", "X", "", None, "A_"): {
+            "V <> 'X'": [1, 2, 3],
+            "V EQ SPACE": [1, 2],
+            "V IS NOT INITIAL": [0, 3],
+            "V IS NULL": [2],
+            "V = abap_true OR V < 'A'": [0, 1, 2],
+            "V LIKE '%'": [0, 1, 2, 3],
+            "V NOT LIKE '_!_' ESCAPE '!'": [0, 1, 2],
+            "V NOT BETWEEN 'A' AND 'B' AND V NOT IN ('X', 'Y')": [1, 2],
+        },
+        ("DATS", *DATES): {
+            "V = '00000000'": [1, 2, 3],
+            "V IS INITIAL": [1, 2, 3],
+            "V > '00000000'": [0, 4],
+            "V >= '00000000'": [0, 1, 2, 3, 4],
+            "V <> '20260905'": [1, 2, 3, 4],
+            "V <= 2026-09-05": [0, 1, 2, 3],
+            "V LIKE '202609%'": [0, 4],
+        },
+        ("TIMS", *TIMES): {
+            "V = '240000'": [2],
+            "V IS INITIAL": [0, 3, 4],
+            "V < '240000'": [0, 1, 3, 4],
+            "V LIKE '00%'": [0, 4],
+        },
+        ("UTCLONG", *STAMPS): {
+            "V = '2026-01-02 12:00:00'": [1],
+            "V = '2026-01-02 12:00:00.0000007'": [1],
+            "V > '2026-01-02 12:00:00.0000000'": [1, 2],
+            "V = SPACE": [3],
+        },
+        ("DEC(5,2)", "-1", "0", None, "1"): {"V = 0": [1, 2], "V > -0.5": [1, 2, 3], "V IS INITIAL": [1, 2]},
+    }
+    for (sap_type, *values), texts in cases.items():
+        for text, expected in texts.items():
+            assert found(sap_type, values, text) == expected, text
+            others = [at for at in range(len(values)) if at not in expected]
+            assert found(sap_type, values, f"NOT ( {text} )") == others, text
+
+
+def test_the_databases_own_dates_and_times_take_every_comparison(generation, found):
+    days, times = ["20260905", "00000000", None], ["000000", "235959", None]
+    assert found("DATN", days, {"V": [None]}) == found("DATN", days, "V < '20260101'") == [1, 2]
+    assert found("DATN", days, [("V", "<=", date(2026, 9, 5))]) == [0]
+    assert found("TIMN", times, {"V": [time.max, time()]}) == [0, 2]
+    assert found("TIMN", times, [("V", "!=", time.max)]) == found("TIMN", times, "V <= '240000'") == [0, 1, 2]
+    assert found("TIMN", times, [("V", ">", time.max)]) == []
+    for sap_type, values in (("DATN", days), ("TIMN", times)):
+        with pytest.raises(erpl.FilterError, match="BETWEEN"):
+            found(sap_type, values, "V LIKE '2%'")
+
+
+def test_a_pooled_table_gets_no_escape(system, generation, connection):
+    system.add_table("ZP", {"K": ["A#1", "A_1", "AB1", "B"]}, key="K", kind="pool")
+    for text, count in (("K LIKE 'A%' ESCAPE '#'", 3), ("K LIKE 'A##%' ESCAPE '#'", 1), ("K LIKE 'A_1'", 3)):
+        assert connection.read_table("ZP", filter=text).num_rows == count
+    with pytest.raises(erpl.FilterError, match="pooled table"):
+        connection.read_table("ZP", filter="K LIKE 'A#_%' ESCAPE '#'")
 
 
 def test_abap_text_keeps_its_literals_wherever_a_line_ends(generation, found):
@@ -195,12 +242,38 @@ def test_an_or_means_the_same_at_any_number_of_partitions(system, generation, co
             assert_same_rows(table, expected)
 
 
-def test_the_logon_selects_the_client_except_in_the_table_of_clients(generation, connection):
-    with pytest.raises(erpl.FilterError, match="logon selects the client"):
-        connection.read_table("SFLIGHT", filter={"MANDT": "002"})
-    assert connection.read_table("SFLIGHT", filter={"MANDT": 1}).num_rows == 94
-    assert {"001", "002"} <= set(connection.read_table("T000", package_size=1)["MANDT"].to_pylist())
-    assert connection.read_table("T000", filter="MANDT = '002'").num_rows == 1
+def test_the_logon_selects_the_client(system, generation, connection):
+    for own in (
+        {"MANDT": 1},
+        pa.table({"MANDT": [1.0]}),
+        "MANDT = '001'",
+        "mandt eq sy-mandt",
+        "MANDT IN (1)",
+    ):
+        assert connection.read_table("SFLIGHT", filter=own).num_rows == 94
+    lufthansa = system.rows("SFLIGHT")["CARRID"].to_pylist().count("LH")
+    assert (
+        connection.read_table("SFLIGHT", filter="MANDT = @sy-mandt AND CARRID = 'LH'").num_rows == lufthansa
+    )
+    others = [
+        "MANDT = '002'",
+        "MANDT IN ('001', '002')",
+        "NOT MANDT = '001'",
+        "MANDT <> '001'",
+        "MANDT > '000'",
+    ]
+    for other in [*others, "NOT ( CARRID = 'LH' AND MANDT = '001' )", {"MANDT": 2}, [("MANDT", "!=", 1)]]:
+        with pytest.raises(erpl.FilterError, match="logon selects the client"):
+            connection.read_table("SFLIGHT", filter=other)
+
+
+def test_the_client_is_an_ordinary_column_in_the_table_of_clients(generation, connection):
+    def clients(filter):
+        return sorted(connection.read_table("T000", filter=filter, package_size=1)["MANDT"].to_pylist())
+
+    assert clients(None) == ["000", "001", "002"]
+    assert clients("MANDT = '002'") == clients([("MANDT", ">", 1)]) == ["002"]
+    assert clients("MANDT <> SY-MANDT") == ["000", "002"]
 
 
 @pytest.mark.parametrize("frame", [pa.table, pl.from_arrow, lambda keys: keys.to_pandas().iloc[[2, 0, 1, 1]]])

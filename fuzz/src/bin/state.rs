@@ -71,8 +71,9 @@ fn resume(run: &RunState) {
         assert!(window.mark() >= window.previous);
         filter = stamp.narrow(stamp.narrow(filter, window.from), next.unwrap().from);
     }
-    let context = Context { table: &TABLE, screen: Screen::STRICTEST, client: "100" };
-    conditions.extend(filter.and_then(|filter| filter.parts(context).ok()).unwrap_or_default());
+    let context = Context::new(&TABLE, Screen::STRICTEST, "100");
+    conditions
+        .extend(filter.and_then(|filter| filter.clauses(context).ok()).into_iter().flat_map(|it| it.parts));
     conditions.iter().for_each(|condition| drop(checked_lines(condition)));
 }
 

@@ -1,10 +1,8 @@
 //! The WHERE clauses that filters become.
 
 use super::sample::{NAMES, Sample, literal};
-use crate::filter::Condition;
+use crate::filter::{Condition, LISTS_LITERALS, LISTS_SIZE};
 use crate::scan::check::trial::{Trial, Verdict, require, same};
-
-const LONG_CLAUSE: usize = 4000;
 
 /// NOT, LIKE with its escape, IS NULL and a doubled quote, over several lines.
 pub fn grammar(trial: &Trial<'_>) -> Verdict {
@@ -24,12 +22,13 @@ pub fn grammar(trial: &Trial<'_>) -> Verdict {
     )
 }
 
-/// The sample's names stand last, so a clause that is cut short loses them.
+/// As long as a list on a column outside the key may be. The sample's names stand last, so a clause that is cut
+/// short loses them.
 pub fn length(trial: &Trial<'_>) -> Verdict {
     let sample = Sample::of(trial)?;
     sample.subject.only_if_it_declines_harmlessly()?;
-    let unused = |number| format!("ZZ_NO_SUCH_TABLE_{number:013}");
-    let filling: Vec<_> = (0..LONG_CLAUSE / (unused(0).len() + " '',".len())).map(unused).collect();
+    let digits = (LISTS_SIZE / LISTS_LITERALS).saturating_sub("'ZZ#',".len());
+    let filling: Vec<_> = (0..LISTS_LITERALS).map(|number| format!("ZZ#{number:0digits$}")).collect();
     let selection =
         sample.selection(filling.iter().map(String::as_str).chain(NAMES), Condition::default())?;
     require(

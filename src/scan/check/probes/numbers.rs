@@ -32,6 +32,7 @@ fn fixed_point(subject: &Subject<'_>, is_tested: fn(&Field) -> bool) -> Verdict 
         let filter = Filter::Keys {
             columns: columns[..matched].iter().map(|&name| name.to_owned()).collect(),
             rows: rows.iter().map(|row| row[..matched].iter().enumerate().map(value).collect()).collect(),
+            exact: (0..matched).collect(),
         };
         Ok(same(subject.read(&columns, Some(filter), 2 * ROWS_READ, way)?, rows))
     };

@@ -22,7 +22,7 @@ pub fn whole_rows(trial: &Trial<'_>) -> Verdict {
 
 pub fn lines(trial: &Trial<'_>) -> Verdict {
     let sample = Sample::of(trial)?;
-    let filter = Filter::Any(vec![vec![
+    let filter = Filter::exact(vec![vec![
         Predicate::of_texts("TABNAME", Operator::In, NAMES),
         Predicate::of_texts("AS4LOCAL", Operator::In, ["A"]),
     ]]);
