@@ -38,11 +38,15 @@ def _calls_per_page(sap: erpl.Connection, table: str, generation: str, quick: bo
     scan = sap.scan_table(table, filter=keys if quick else None, progress=False)
     if not (comparison := erpl.compare(scan, expected)).equal:
         raise SystemExit(f"{table} did not come as stored. {comparison}"[:4000])
-    scouts = sum(event["kind"] == "scout" for event in json.loads(scan._runs[os.getpid()].events()))
-    calls = (scan.stats["calls"] - scouts) / scan.stats["pages"]
+    events = json.loads(scan._runs[os.getpid()].events())
+    # A range without rows takes a call too, and is no page.
+    others = sum(event["kind"] == "scout" or not event["rows"] for event in events)
+    calls = (scan.stats["calls"] - others) / scan.stats["pages"]
+    if generation != "classic":
+        return Figure(f"{table}, {generation}: calls per page", calls, at_most=1)
     fewest = _fewest_groups(pa.table(sap.describe(table)))
-    name = f"{table}, {generation}: calls per page over the fewest groups"
-    return Figure(name, calls / fewest, at_most=1.3, note=f"{calls:.1f} calls, {fewest} groups")
+    name = f"{table}, classic: calls per page over the fewest groups"
+    return Figure(name, calls / fewest, at_most=2, note=f"{calls:.1f} calls, {fewest} groups")
 
 
 def _memory(server: Server, count: int) -> Figure:

@@ -121,16 +121,14 @@ fn reposrc() -> Vec<Measure> {
 
 fn calls() -> Vec<Measure> {
     let calls = |partitions, page| {
-        let read =
-            |shape| by_keys(Sap::new(shape, 100_000), Settings { groups: 2, ..settings(partitions, page) });
-        worst(ALL.map(|shape| read(shape).calls as f64))
+        worst(ALL.map(|shape| by_keys(Sap::new(shape, 100_000), settings(partitions, page)).calls as f64))
     };
     let most = worst((1..=12).flat_map(|partitions| [8192, 16_384].map(|page| calls(partitions, page))));
     let sap = Sap::new(REPOSRC, 10_000_000);
     let strained = Sap { fault: |call| (call.calls > 4).then_some(Trouble::Declined), ..sap };
     let slower = by_keys(strained, settings(8, PAGE)).seconds / by_keys(sap, settings(4, PAGE)).seconds;
     vec![
-        at_most("Calls for 100,000 rows in two column groups, at 1 to 12 partitions", most, 100.0),
+        at_most("Calls for 100,000 rows, at 1 to 12 partitions", most, 100.0),
         at_most("Time at 8 partitions where SAP declines a fifth call, over the time at 4", slower, 1.05),
     ]
 }

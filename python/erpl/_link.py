@@ -46,7 +46,7 @@ class Link:
 
     def prepare(self, options: _core.Options) -> _core.Scan:
         with self.logging_on() as client:
-            return client.prepare(options)
+            return client.prepare(options, self.log)
 
     @contextmanager
     def logging_on(self) -> Iterator[_core.Client]:

@@ -93,6 +93,8 @@ def _retries(stats: Mapping[str, Any]) -> str:
 
 def _running(stats: Mapping[str, Any], max_rows: int | None) -> str:
     rows, seconds = stats["rows"], stats["seconds"]
+    if stats["waiting"] is not None:
+        return f"{counted(rows, 'row')}, waiting for SAP, unreachable for {duration(stats['waiting'])}"
     parts = [counted(rows, "row"), _rate(stats), f"{stats['calls_in_flight']} in flight", _retries(stats)]
     if max_rows and rows:
         left = duration(seconds * (max_rows - rows) / rows)

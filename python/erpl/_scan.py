@@ -65,7 +65,7 @@ class Scan:
 
     @property
     def schema(self) -> pa.Schema:
-        """The columns and their types. The fields' metadata holds what SAP's dictionary says of them."""
+        """The columns and their types, as of the last run. The metadata holds what SAP's dictionary says."""
         return pa.schema(self._plan.schema())
 
     @property
@@ -76,7 +76,10 @@ class Scan:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows, a page at a time. The read goes no faster than they are taken, and ends if they are dropped."""
-        with self._running() as (run, report):
+        return self._batches()
+
+    def _batches(self, promised: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+        with self._running(promised) as (run, report):
             while (pages := run.poll()) is not None:
                 report()
                 while pages:
@@ -104,23 +107,22 @@ class Scan:
         if self._options["max_rows"] is not None:
             raise ConfigError("A scan with max_rows cannot be split. Leave max_rows out.")
         with self._link.logging():
-            shares = json.loads(self._plan.split(n))
-        return [
-            Scan(self._link, {**self._options, "partitions": "1", "pieces": share}, False) for share in shares
-        ]
+            fingerprint, shares = json.loads(self._plan_afresh().split(n))
+        options = {**self._options, "partitions": "1", "share_of": fingerprint}
+        return [Scan(self._link, {**options, "pieces": share}, False) for share in shares]
 
     def __arrow_c_schema__(self) -> object:
         return self.schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return pa.RecordBatchReader.from_batches(self.schema, self._foreign_batches()).__arrow_c_stream__(
-            requested_schema
-        )
+        schema = self.schema
+        reader = pa.RecordBatchReader.from_batches(schema, self._foreign_batches(schema))
+        return reader.__arrow_c_stream__(requested_schema)
 
-    def _foreign_batches(self) -> Iterator[pa.RecordBatch]:
+    def _foreign_batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         """The C stream turns Ctrl-C into an ordinary error, which a caller's `except` could swallow."""
         try:
-            yield from self.batches()
+            yield from self._batches(schema)
         except KeyboardInterrupt:
             threading.Timer(_CONSUMER_UNWINDS, _thread.interrupt_main).start()
             raise
@@ -137,14 +139,27 @@ class Scan:
 
     @property
     def _plan(self) -> _core.Scan:
-        if os.getpid() not in self._plans:
-            self._plans[os.getpid()] = self._link.prepare(self._checked)
-        return self._plans[os.getpid()]
+        """The last run's, which serves for looking at the scan."""
+        return self._plans.get(os.getpid()) or self._plan_afresh()
+
+    def _plan_afresh(self) -> _core.Scan:
+        plan = self._plans[os.getpid()] = self._link.prepare(self._checked)
+        return plan
 
     @contextmanager
-    def _running(self) -> Iterator[tuple[_core.Run, Callable[[], None]]]:
-        """A run, and what to call after each wait for it. The waits are short, so that signal handlers run."""
-        run = self._runs[os.getpid()] = self._plan.start()
+    def _running(self, promised: pa.Schema | None = None) -> Iterator[tuple[_core.Run, Callable[[], None]]]:
+        """A run, and what to call after each wait for it. The waits are short, so that signal handlers run.
+
+        `promised` is the schema that the consumer has been told.
+        """
+        plan = self._plan_afresh()
+        if promised is not None and not promised.equals(self.schema):
+            raise ConfigError(
+                f"The columns of table {self._name} have changed in SAP since this scan's schema was taken. "
+                "Read it again.",
+                table=self._name,
+            )
+        run = self._runs[os.getpid()] = plan.start()
 
         def report() -> None:
             self._link.log()

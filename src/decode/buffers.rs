@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use arrow_array::types::ByteArrayType;
 use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray};
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer};
 use arrow_schema::{ArrowError, DataType};
 
 use super::cells::STRIP;
-use super::{FlawKind, vector};
+use super::{FlawKind, memory, vector};
 
 /// What to reserve. Memory that is never written costs nothing, and is given back at the end.
 #[derive(Debug, Clone, Copy)]
@@ -43,7 +43,7 @@ impl Nulls {
         }
         self.0.resize(rows.div_ceil(64), 0);
         self.0.iter_mut().for_each(|word| *word = (!*word).to_le());
-        Some(NullBuffer::new(BooleanBuffer::new(Buffer::from_vec(fitted(self.0)), 0, rows)))
+        Some(NullBuffer::new(BooleanBuffer::new(fitted(self.0), 0, rows)))
     }
 }
 
@@ -153,7 +153,7 @@ impl Varying {
             return Err(ArrowError::OffsetOverflowError(self.bytes.len()));
         }
         let nulls = self.nulls.finish(self.offsets.len() - 1);
-        let (offsets, bytes) = (fitted(self.offsets).into(), Buffer::from_vec(fitted(self.bytes)));
+        let (offsets, bytes) = (fitted(self.offsets).into(), fitted(self.bytes));
         Ok(Arc::new(vector::byte_array::<T>(offsets, bytes, nulls)?))
     }
 }
@@ -165,7 +165,7 @@ fn reserved<T>(capacity: usize) -> Vec<T> {
     vector
 }
 
-fn fitted<T>(mut vector: Vec<T>) -> Vec<T> {
+fn fitted<T: ArrowNativeType>(mut vector: Vec<T>) -> Buffer {
     vector.shrink_to_fit();
-    vector
+    memory::tracked_buffer(Buffer::from_vec(vector))
 }

@@ -44,6 +44,12 @@ impl Column {
         arrow_schema::Field::new(&field.name, self.data_type(), true).with_metadata(metadata)
     }
 
+    /// Whether it is a FLTP or DECFLOAT that is wanted as a number, and not as SAP's text.
+    pub fn is_parsed_float(&self) -> bool {
+        matches!(self.field.sap_type, SapType::Float | SapType::DecFloat)
+            && matches!(self.form, Form::Typed | Form::TimeAsText)
+    }
+
     pub fn data_type(&self) -> DataType {
         use SapType::*;
         match (self.field.sap_type, self.form) {

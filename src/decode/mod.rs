@@ -8,6 +8,7 @@ mod cells;
 mod column;
 mod decoder;
 mod lines;
+mod memory;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use arrow_array::ArrayRef;
 
 pub use column::{Column, Form};
 pub use lines::LineDecoder;
+pub use memory::{Reading, tracked};
 pub use rows::{RowDecoder, Slot};
 
 #[derive(Debug, Clone)]
@@ -37,12 +39,21 @@ pub struct Flaw {
     pub text: String,
 }
 
+impl Flaw {
+    /// Whether this is a number whose first digits DATA has replaced with `*`.
+    pub fn lacks_leading_digits(&self) -> bool {
+        self.kind == FlawKind::Cut && self.text.starts_with('*')
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FlawKind {
     /// The text is no value of the type. The array holds a null.
     Invalid,
     /// SAP lost a part: a number with `*`, half a RAW, a time stamp without its end. The array holds a null.
     Cut,
+    /// A float from DATA that SAP has not confirmed to be the stored one. The array holds a null.
+    Rounded,
     /// The time 240000. The array holds the last microsecond of the day.
     EndOfDay,
     /// Half a surrogate pair. The array holds U+FFFD in its place.

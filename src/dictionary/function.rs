@@ -152,6 +152,13 @@ impl ReadFunction {
         }
     }
 
+    /// Whether there is ET_DATA, and it writes the field's stored values. It writes three types as their data
+    /// element, which runs a conversion exit.
+    pub fn et_data_is_exact(&self, field: &Field) -> bool {
+        let is_converted = matches!(field.sap_type, SapType::Int4 | SapType::Float | SapType::UtcLong);
+        self.et_data && (field.conversion_exit.is_empty() || !is_converted)
+    }
+
     /// Whether DATA carries the field's values whole, or else marks those that it cut.
     pub fn data_is_exact(&self, field: &Field) -> bool {
         match field.sap_type {

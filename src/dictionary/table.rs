@@ -148,8 +148,9 @@ fn field(table: &str, row: &[u8]) -> Result<Option<Arc<Field>>, Failure> {
     let (length, decimals) = (number("LENG")?, number("DECIMALS")?);
     let sap_type = SapType::of(&datatype, &inttype).ok_or_else(|| {
         let message = format!(
-            "Column {name} of {table} has the type {datatype} (ABAP type {inttype:?}), which erpl does not know. Read \
-             a view without that column, and please report the type."
+            "Column {name} of {table} has the type {datatype} (ABAP type {inttype:?}), which erpl does not know. Please \
+             report the type. Unless S/4HANA redirects the table (DD02L-VIEWREF), a database view without that \
+             column can be read instead."
         );
         Error::new(Kind::Data, message).on_column(&name)
     })?;

@@ -128,7 +128,7 @@ impl Site {
             System { id: self.client.system(&self.stop)?.id, name: self.client.config.system_name() };
         let mut tasks = self.each(tasks, |_, task, seat| {
             let _turn = seat.turn(&self.stop)?;
-            Ok((describe(&self.client, &task.entry.ledger.table, &self.stop)?, task))
+            Ok((describe(&self.client, &task.entry.ledger.table, &self.stop.once_begun())?, task))
         })?;
         if tasks.len() > 1 {
             // A count is load on SAP, and says less than the last run does.

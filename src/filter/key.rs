@@ -47,7 +47,7 @@ pub struct KeyColumns {
 
 impl KeyColumns {
     /// Whether a column can stand in a key range at all.
-    pub fn admits(field: &Field) -> bool {
+    pub fn admits(field: &Field, screen: Screen) -> bool {
         let comparable = match field.sap_type {
             SapType::Char
             | SapType::ShortString
@@ -59,7 +59,7 @@ impl KeyColumns {
             SapType::Raw => Literal::new(&"00".repeat(field.length), Screen::STRICTEST).is_ok(),
             other => other.is_integer(),
         };
-        comparable && !Screen::STRICTEST.objects_to(&field.name)
+        comparable && !screen.objects_to(&field.name)
     }
 
     /// Whether every system takes these values as literals, and means the same by them.
@@ -80,13 +80,13 @@ impl KeyColumns {
         (!start.is_empty()).then_some(start)
     }
 
-    /// Selects the one row of this key, if the key is unique and can be written.
-    pub fn equal_to(&self, key: &[String]) -> Option<Condition> {
-        let equal = |(field, value): (&Arc<Field>, &String)| {
-            Some(Condition::compare(&field.name, "=", &literal(field, value)?))
+    /// Selects the rows with one of these keys, which are writable. Without any it selects all rows.
+    pub fn among(&self, keys: &[Key]) -> Result<Condition> {
+        let equal = |key: &Key| {
+            let terms = self.terms(Some(&Bound::before(key.clone())))?;
+            Ok(Condition::all(terms.iter().map(|(name, value)| Condition::compare(name, "=", value))))
         };
-        let terms: Option<Vec<_>> = self.fields.iter().zip(key).map(equal).collect();
-        terms.filter(|_| self.unique).map(Condition::all)
+        keys.iter().map(equal).collect::<Result<Vec<_>>>().map(Condition::any)
     }
 
     pub fn condition(&self, range: &KeyRange) -> Result<Condition> {

@@ -1,12 +1,17 @@
 //! Which columns travel in which call, and by which route.
 //!
-//! DATA is compressed and cheap, but 512 characters wide, and loses parts of some types. ET_DATA has neither
-//! fault. Each group repeats the key, by which the groups are joined.
+//! DATA is compressed, but 512 characters wide, and loses parts of some types. ET_DATA has neither fault, but runs
+//! the conversion exits of a few. One call is used wherever one route carries all columns exactly, since only one
+//! call is sure to show one version of a row. Otherwise each group repeats the key, by which the groups are joined.
 
 use std::collections::BTreeSet;
 
-use crate::dictionary::{Field, ReadFunction, SapType, Table, Uniqueness};
+use crate::dictionary::{ClientScope, Field, ReadFunction, SapType, Table, Uniqueness};
 use crate::error::{Error, Kind, Result};
+
+/// A preselection pays if the rows are at least this many times as wide as it is.
+const PRESELECTION_GAIN: usize = 4;
+const WIDER: &str = "set read_function to a function with wider rows, such as /SAPDS/RFC_READ_TABLE2";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ColumnGroup {
@@ -17,9 +22,9 @@ pub struct ColumnGroup {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Layout {
-    /// The leading key columns, which every group holds.
+    /// The leading key columns, which every group holds. A client that may tell rows apart comes last.
     pub key: Vec<usize>,
-    /// Whether those tell all rows apart.
+    /// Whether those are sure to tell all rows apart.
     pub unique: bool,
     pub groups: Vec<ColumnGroup>,
     /// The key alone, for scouting.
@@ -35,52 +40,77 @@ impl Layout {
     /// `columns` are positions in the table.
     pub fn new(table: &Table, function: &ReadFunction, columns: &[usize]) -> Result<Self> {
         let packer = Packer { table, function };
-        if let Some(field) =
-            columns.iter().map(|&column| &table.fields[column]).find(|field| !packer.can_carry(field))
-        {
-            let what = if field.sap_type.is_string() {
-                "is a string".to_owned()
-            } else {
-                format!("is wider than {} characters", function.width())
-            };
-            return Err(packer.refusal(&format!("column {} {what}", field.name)).on_column(&field.name));
+        if let Some(field) = packer.fields(columns).find(|field| !packer.can_carry(field)) {
+            return Err(packer.column_refusal(field));
         }
-        // A key that takes too much of the row is given up from its end, and uniqueness with it.
-        let whole = table.key();
-        let readable = whole.iter().take_while(|&&column| packer.can_carry(&table.fields[column])).count();
-        let unique = table.guarantee.uniqueness != Uniqueness::Declared
-            && whole.iter().all(|&column| packer.identifies(&table.fields[column]));
-        let layout = (0..=readable)
-            .rev()
-            .find_map(|length| packer.pack(&whole[..length], unique && length == whole.len(), columns));
-        layout.ok_or_else(|| packer.refusal(&format!(
-            "the columns are wider than {} characters, and there is no unique key, or no room beside it, by which to join several calls",
-            function.width()
-        )))
+        let mut whole = table.key();
+        whole.extend((table.guarantee.clients == ClientScope::Unknown).then_some(0));
+        let readable = packer.fields(&whole).take_while(|field| packer.can_carry(field)).count();
+        // A table's key is unique as a rule even where SAP has not vouched for it, and a join checks that it is.
+        let identifies = table.guarantee.uniqueness != Uniqueness::Declared
+            && packer
+                .fields(&whole)
+                .all(|field| function.et_data_is_exact(field) || function.data_is_exact(field));
+        // A key that takes too much of the row is given up from its end, and joining with it.
+        let layout = (0..=readable).rev().find_map(|length| {
+            let (key, can_join) = (&whole[..length], identifies && length == whole.len());
+            let groups = packer.groups(key, columns).filter(|groups| can_join || groups.len() == 1)?;
+            let unique = can_join && table.guarantee.is_unique();
+            Some(Self { key: key.to_vec(), unique, groups, probe: packer.one_call(key)? })
+        });
+        layout.ok_or_else(|| packer.join_refusal(&whole, columns))
+    }
+
+    /// A narrow call for the key and the `tested` columns, if finding the wanted rows first saves much transfer.
+    pub fn preselection(
+        &self,
+        table: &Table,
+        function: &ReadFunction,
+        tested: &[usize],
+    ) -> Option<ColumnGroup> {
+        let packer = Packer { table, function };
+        let narrow = packer.one_call(&[&self.key, tested].concat())?;
+        let is_wide = |group: &ColumnGroup| {
+            packer.fields(&group.fields).any(|field| field.sap_type.is_string())
+                || packer.width(&group.fields) >= PRESELECTION_GAIN * packer.width(&narrow.fields)
+        };
+        (self.groups.len() > 1 || (self.unique && is_wide(&self.groups[0]))).then_some(narrow)
     }
 }
 
 impl Packer<'_> {
-    fn fits_data(&self, field: &Field) -> bool {
-        !field.sap_type.is_string() && self.function.slot(field) <= self.function.width()
-    }
-
-    fn can_carry(&self, field: &Field) -> bool {
-        self.function.et_data || self.fits_data(field)
-    }
-
-    /// Whether different values of a key column always arrive as different.
-    fn identifies(&self, field: &Field) -> bool {
-        self.function.et_data || self.function.data_is_exact(field)
-    }
-
-    fn needs_et_data(&self, columns: &[usize], room: usize) -> bool {
-        let inexact = columns.iter().any(|&column| !self.function.data_is_exact(&self.table.fields[column]));
-        self.function.et_data && (inexact || self.width(columns) > room)
+    fn fields(&self, columns: &[usize]) -> impl Iterator<Item = &Field> {
+        columns.iter().map(|&column| self.table.fields[column].as_ref())
     }
 
     fn width(&self, columns: &[usize]) -> usize {
-        columns.iter().map(|&column| self.function.slot(&self.table.fields[column])).sum()
+        self.fields(columns).map(|field| self.function.slot(field)).sum()
+    }
+
+    fn can_carry(&self, field: &Field) -> bool {
+        self.function.et_data_is_exact(field)
+            || (!field.sap_type.is_string() && self.function.slot(field) <= self.function.width())
+    }
+
+    /// Whether ET_DATA brings the field better than DATA does. Where neither is exact, DATA is the one whose losses
+    /// can be told.
+    fn needs_et_data(&self, field: &Field) -> bool {
+        self.function.et_data_is_exact(field) && !self.function.data_is_exact(field)
+    }
+
+    fn suits_et_data(&self, columns: &[usize]) -> bool {
+        self.function.et_data && self.fields(columns).all(|field| self.function.et_data_is_exact(field))
+    }
+
+    fn suits_data(&self, columns: &[usize]) -> bool {
+        !self.fields(columns).any(|field| self.needs_et_data(field))
+            && self.width(columns) <= self.function.width()
+    }
+
+    fn one_call(&self, columns: &[usize]) -> Option<ColumnGroup> {
+        let fields = Vec::from_iter(BTreeSet::from_iter(columns.iter().copied()));
+        let et_data = !self.suits_data(&fields);
+        (!et_data || self.suits_et_data(&fields)).then_some(ColumnGroup { fields, et_data })
     }
 
     /// The columns beyond the key, in units that must stay together: a long field needs its length before it.
@@ -101,21 +131,14 @@ impl Packer<'_> {
         units
     }
 
-    fn pack(&self, key: &[usize], unique: bool, columns: &[usize]) -> Option<Layout> {
-        let group = |others: &[usize], et_data| {
-            let fields: BTreeSet<_> = key.iter().chain(others).copied().collect();
-            ColumnGroup { fields: fields.into_iter().collect(), et_data }
-        };
-        let probe = group(&[], self.needs_et_data(key, self.function.width()));
-        let layout = |groups| Some(Layout { key: key.to_vec(), unique, groups, probe: probe.clone() });
+    /// As few as it finds: one for all that ET_DATA can carry, and the rest packed into DATA, widest first.
+    fn groups(&self, key: &[usize], columns: &[usize]) -> Option<Vec<ColumnGroup>> {
         let units = self.units(key, columns);
-        let all_at_once = vec![group(&units.concat(), true)];
-        if probe.et_data {
-            return layout(all_at_once);
+        if let Some(group) = self.one_call(&[key, &units.concat()].concat()) {
+            return Some(vec![group]);
         }
-        let room = self.function.width().checked_sub(self.width(key))?;
         let (by_et_data, mut by_data): (Vec<_>, Vec<_>) =
-            units.into_iter().partition(|unit| self.needs_et_data(unit, room));
+            units.into_iter().partition(|unit| self.suits_et_data(&[key, unit].concat()));
         by_data.sort_by_key(|unit| std::cmp::Reverse(self.width(unit)));
         let mut bins: Vec<(usize, Vec<usize>)> = Vec::new();
         for unit in by_data {
@@ -125,27 +148,53 @@ impl Packer<'_> {
                     *free -= width;
                     bin.extend(unit);
                 }
-                None => bins.push((room.checked_sub(width)?, unit)),
+                None => bins.push((self.function.width().checked_sub(self.width(key) + width)?, unit)),
             }
         }
-        let mut groups: Vec<_> = bins.iter().map(|(_, bin)| group(bin, false)).collect();
-        if !by_et_data.is_empty() || groups.is_empty() {
-            groups.push(group(&by_et_data.concat(), !by_et_data.is_empty()));
-        }
-        let wasteful = bins.len() > 1 && room < self.function.width() / 2;
-        match groups.len() {
-            2.. if self.function.et_data && (!unique || wasteful) => layout(all_at_once),
-            2.. if !unique => None,
-            _ => layout(groups),
-        }
+        let bins =
+            bins.into_iter().map(|(_, bin)| bin).chain([by_et_data.concat()]).filter(|bin| !bin.is_empty());
+        let groups: Option<Vec<_>> = bins.map(|bin| self.one_call(&[key, &bin].concat())).collect();
+        groups.filter(|groups| !groups.is_empty())
     }
 
-    fn refusal(&self, why: &str) -> Error {
+    fn column_refusal(&self, field: &Field) -> Error {
+        let (width, note) = (self.function.width(), "have SAP note 2246160 applied");
+        let (what, way_out) = match field.sap_type {
+            SapType::Raw | SapType::LongRaw => (
+                format!("has {} bytes", field.length),
+                "Leave it out: no read function delivers more than 127 bytes of a RAW or LRAW".to_owned(),
+            ),
+            sap_type if sap_type.is_string() => {
+                ("is a string".to_owned(), format!("Leave it out, or {note}"))
+            }
+            _ => (format!("is wider than {width} characters"), format!("Leave it out, {note}, or {WIDER}")),
+        };
         let message = format!(
-            "Cannot read {} through {}, which has no ET_DATA on this system: {why}. Ask for fewer columns, have SAP note 2246160 \
-             applied, or set read_function to a function with wider rows, such as /SAPDS/RFC_READ_TABLE2.",
-            self.table.name, self.function.name
+            "Cannot read {} through {}, which has no ET_DATA on this system: column {} {what}. {way_out}.",
+            self.table.name, self.function.name, field.name
         );
-        Error::new(Kind::Data, message).on_table(&self.table.name)
+        Error::new(Kind::Data, message).on_table(&self.table.name).on_column(&field.name)
+    }
+
+    fn join_refusal(&self, key: &[usize], columns: &[usize]) -> Error {
+        let (table, function) = (&self.table.name, &self.function.name);
+        let message = if self.function.et_data {
+            let all = Vec::from_iter(BTreeSet::from_iter(key.iter().chain(columns).copied()));
+            let converted = self.fields(&all).filter(|field| !self.function.et_data_is_exact(field));
+            format!(
+                "Cannot read these columns of {table} together: some need ET_DATA, which would change {} by a \
+                 conversion exit, and there is no unique key that both routes carry, by which to join two calls. \
+                 Leave those columns out, or read them with only a few texts and dates.",
+                converted.map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ")
+            )
+        } else {
+            format!(
+                "Cannot read {table} through {function}, which has no ET_DATA on this system: the columns are wider \
+                 than {} characters, and there is no unique key, or no room beside it, by which to join several \
+                 calls. Ask for fewer columns, have SAP note 2246160 applied, or {WIDER}.",
+                self.function.width()
+            )
+        };
+        Error::new(Kind::Data, message).on_table(table)
     }
 }

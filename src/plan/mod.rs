@@ -9,6 +9,7 @@ mod groups;
 mod guess;
 mod hops;
 mod offsets;
+mod page;
 mod ranges;
 mod retry;
 mod schedule;
@@ -19,9 +20,10 @@ mod throttle;
 
 pub use groups::{ColumnGroup, Layout};
 pub use offsets::Offsets;
+pub use page::{Calls, Conflict, Grouping, MOST_CHANGES, Page, Rows};
 pub use ranges::{KeyRanges, Terrain};
-pub use retry::{Trouble, Verdict, back_off};
-pub use schedule::{Next, Package, Page, Schedule, Settings};
+pub use retry::{Trouble, Verdict, back_off, outage_pause};
+pub use schedule::{Next, Package, Schedule, Settings};
 pub use servers::{Servers, quota};
 pub use sizing::Sizing;
 pub use split::Census;
@@ -30,7 +32,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dictionary::RowSkips;
 use crate::error::Result;
-use crate::filter::{Key, KeyRange};
+use crate::filter::{Condition, Key, KeyColumns, KeyRange};
 
 /// Names a range or window, and then the page that it becomes.
 pub type PageId = usize;
@@ -48,10 +50,22 @@ pub struct Query {
     pub piece: Piece,
     /// A second range in which the rows must lie.
     pub within: KeyRange,
+    /// If there are any, the rows must also have one of these keys.
+    pub keys: Vec<Key>,
     pub window: RowSkips,
 }
 
 impl Query {
+    pub fn new(piece: Piece, window: RowSkips) -> Self {
+        Self { piece, within: KeyRange::default(), keys: Vec::new(), window }
+    }
+
+    /// Its conditions on the key. The filter's part comes on top.
+    pub fn condition(&self, columns: &KeyColumns) -> Result<Condition> {
+        let ranges = [columns.condition(&self.piece.range)?, columns.condition(&self.within)?];
+        Ok(Condition::all(ranges.into_iter().chain([columns.among(&self.keys)?])))
+    }
+
     /// The most rows that SAP skips and delivers for it.
     fn rows_walked(&self) -> usize {
         self.window.skip() + self.window.count()
@@ -71,6 +85,8 @@ pub enum Purpose {
     Probe,
     /// Reads this column group of a page.
     Read(usize),
+    /// Reads it again, to show that its rows have not changed.
+    Verify(usize),
 }
 
 /// The keys of a reply, in the columns on which ranges are cut.
@@ -105,7 +121,7 @@ pub struct Step {
 }
 
 impl Step {
-    /// Whether it needs a page's worth of the budget. A scout does where SAP cannot skip.
+    /// Whether it needs a page's worth of the budget, unless its page has that. A scout does where SAP cannot skip.
     fn brings_rows(&self) -> bool {
         self.purpose == Purpose::Read(0) || (self.purpose == Purpose::Scout && self.query.window.count() > 1)
     }
@@ -115,12 +131,22 @@ impl Step {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Accepted {
     pub rows: usize,
-    /// Finds the same rows again, for the later column groups.
-    pub again: Query,
-    pub end: End,
+    /// `None` for rows that end a read with `max_rows`, and are only some of their range.
+    pub reread: Option<Reread>,
 }
 
-/// How to tell that a full reply to [`Accepted::again`] has reached the page's end.
+/// How to find a page's rows again.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reread {
+    pub query: Query,
+    pub end: End,
+    /// The rows that the query had at first.
+    pub rows: usize,
+    /// Whether a condition on a row's key finds it. It would miss a key that is NULL.
+    pub can_name_keys: bool,
+}
+
+/// How to tell that a full reply to a [`Reread`] has reached the page's end.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum End {
     /// It has, since it is the same window.
@@ -150,6 +176,11 @@ pub trait Paging: Send {
 
     /// Whether a step in flight has turned out to lie past the table's end.
     fn is_past_the_end(&self, _: PageId) -> bool {
+        false
+    }
+
+    /// Whether a page is larger than the others because no bound can divide its rows.
+    fn is_indivisible(&self, _: PageId) -> bool {
         false
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::chain::Chain;
-use super::{Accepted, End, Keys, Pace, PageId, Paging, Piece, Purpose, Query, Step};
+use super::{Accepted, End, Keys, Pace, PageId, Paging, Piece, Purpose, Query, Reread, Step};
 use crate::dictionary::RowSkips;
 use crate::error::{Error, Result};
 use crate::filter::{Bound, KeyColumns, KeyRange};
@@ -74,10 +74,7 @@ impl Offsets {
                 let range =
                     KeyRange { low: Some(Bound::before(first)), high: Some(Bound::after(last.clone())) };
                 let window = RowSkips::first(query.window.count());
-                return (
-                    Query { piece: Piece { range, ..query.piece }, within: KeyRange::default(), window },
-                    End::Key(last),
-                );
+                return (Query::new(Piece { range, ..query.piece }, window), End::Key(last));
             }
         }
         (query.clone(), End::Window)
@@ -117,11 +114,7 @@ impl Paging for Offsets {
         self.in_flight.insert(id);
         let (piece, progress) = &mut self.pieces[span.piece];
         progress.in_flight += 1;
-        Ok(Some(Step {
-            id,
-            purpose: Purpose::Read(0),
-            query: Query { piece: piece.clone(), within: KeyRange::default(), window },
-        }))
+        Ok(Some(Step { id, purpose: Purpose::Read(0), query: Query::new(piece.clone(), window) }))
     }
 
     fn answer(&mut self, step: &Step, keys: &dyn Keys, _: &Pace) -> Result<Option<Accepted>> {
@@ -136,8 +129,11 @@ impl Paging for Offsets {
                 self.spans.forget(id);
             }
         }
-        let (again, end) = self.later_groups(&step.query, keys);
-        Ok(Some(Accepted { rows: keys.rows(), again, end }))
+        let ((query, end), rows) = (self.later_groups(&step.query, keys), keys.rows());
+        Ok(Some(Accepted {
+            rows,
+            reread: Some(Reread { query, end, rows, can_name_keys: self.columns.unique }),
+        }))
     }
 
     fn again(&mut self, id: PageId) {

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 
 use super::chain::Chain;
 use super::hops::Hops;
-use super::{Accepted, End, Keys, Pace, PageId, Paging, Piece, Purpose, Query, Step, guess};
+use super::{Accepted, End, Keys, Pace, PageId, Paging, Piece, Purpose, Query, Reread, Step, guess};
 use crate::dictionary::RowSkips;
 use crate::error::{Error, Result};
 use crate::filter::{Bound, Key, KeyColumns, KeyRange};
@@ -27,7 +27,7 @@ pub struct Terrain {
     pub filtered: bool,
     /// Whether to work from the left, rather than on the range that has waited longest.
     pub leftmost: bool,
-    /// The parts of the filter whose keys may be NULL, and so lie in no range.
+    /// The parts of the filter whose keys may be NULL, and so lie in no range. They ascend.
     pub uncut: Vec<usize>,
 }
 
@@ -109,7 +109,8 @@ impl KeyRanges {
     }
 
     fn can_cut(&self, id: PageId) -> bool {
-        !self.terrain.columns.fields.is_empty() && !self.terrain.uncut.contains(&self.ranges[id].piece.part)
+        !self.terrain.columns.fields.is_empty()
+            && self.terrain.uncut.binary_search(&self.ranges[id].piece.part).is_err()
     }
 
     fn page_rows(&self, id: PageId, pace: &Pace) -> usize {
@@ -120,7 +121,7 @@ impl KeyRanges {
     }
 
     fn step(&self, id: PageId, purpose: Purpose, within: KeyRange, window: RowSkips) -> Step {
-        Step { id, purpose, query: Query { piece: self.ranges[id].piece.clone(), within, window } }
+        Step { id, purpose, query: Query { within, ..Query::new(self.ranges[id].piece.clone(), window) } }
     }
 
     fn hop(&mut self, id: PageId) -> Option<Step> {
@@ -257,7 +258,10 @@ impl KeyRanges {
     fn read(&mut self, step: &Step, keys: &dyn Keys, pace: &Pace) -> Result<Option<Accepted>, usize> {
         let (id, count, mut rows) = (step.id, step.query.window.count(), keys.rows());
         let mut end = End::Unknown;
-        if rows == count && rows < pace.enough {
+        if rows == count {
+            if rows >= pace.enough {
+                return Ok(Some(Accepted { rows, reread: None }));
+            }
             let Some((kept, bound)) = self.page_end(id, keys) else {
                 self.ranges[id].blind = self.terrain.sorted;
                 let pivot = self.pivot(id, keys);
@@ -272,15 +276,18 @@ impl KeyRanges {
                 self.ranges[rest].blind = kept < count / 2;
             }
         }
-        let again = self.step(id, Purpose::Read(0), KeyRange::default(), step.query.window).query;
-        Ok(Some(Accepted { rows, again, end }))
+        let query = Query::new(self.ranges[id].piece.clone(), step.query.window);
+        Ok(Some(Accepted {
+            rows,
+            reread: Some(Reread { query, end, rows, can_name_keys: self.can_cut(id) }),
+        }))
     }
 
     fn advance(&mut self, step: &Step, keys: &dyn Keys, pace: &Pace) -> Result<Option<Accepted>, usize> {
         let id = step.id;
         let key = step.query.last_key(keys);
         match (step.purpose, std::mem::take(&mut self.ranges[id].stage)) {
-            (Purpose::Read(_), _) => return self.read(step, keys, pace),
+            (Purpose::Read(_) | Purpose::Verify(_), _) => return self.read(step, keys, pace),
             (_, Stage::Verify { bound, mut sides, cause }) => {
                 sides.pop();
                 if key.is_some() && !sides.is_empty() {
@@ -367,6 +374,10 @@ impl Paging for KeyRanges {
 
     fn is_idle(&self) -> bool {
         self.begun.is_empty() && self.waiting.is_empty()
+    }
+
+    fn is_indivisible(&self, id: PageId) -> bool {
+        self.ranges[id].rows.is_some()
     }
 
     fn order(&self) -> Vec<PageId> {

@@ -3,10 +3,11 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::time::Duration;
 
-use super::{PageId, Purpose, Step};
+use super::{PageId, Purpose, Query, Step};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const LONGEST_OUTAGE_PAUSE: Duration = Duration::from_secs(30);
 /// After less load was agreed, for the calls in flight to drain.
 const SHORT_PAUSE: Duration = Duration::from_millis(50);
 
@@ -20,6 +21,8 @@ pub enum Trouble {
     OutOfMemory,
     /// `DB_Error`, which is SAP's answer both to a clause that it rejects and to a database under strain.
     Declined,
+    /// The reply outgrew the memory that was reserved for it, and was given up.
+    TooLarge,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +39,13 @@ pub fn back_off(earlier: u32) -> Duration {
     FIRST_PAUSE.saturating_mul(3u32.saturating_pow(earlier)).min(LONGEST_PAUSE)
 }
 
+/// The pause before the next try at a system that has been unreachable for `so_far`, or `None` once that reaches
+/// `retry_for`. `chance`, from 0 to 1, spreads the tries of many clients, which would otherwise all log on together.
+pub fn outage_pause(so_far: Duration, retry_for: Duration, chance: f64) -> Option<Duration> {
+    let left = retry_for.checked_sub(so_far).filter(|left| !left.is_zero())?;
+    Some((so_far / 4).clamp(FIRST_PAUSE, LONGEST_OUTAGE_PAUSE).mul_f64(0.5 + chance).min(left))
+}
+
 #[derive(Debug, Default)]
 struct Attempts {
     failed: u32,
@@ -43,9 +53,13 @@ struct Attempts {
     rows: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Retries {
     allowed: u32,
+    retry_for: Duration,
+    /// Since when no connection has been accepted, and no call has worked.
+    outage: Option<Duration>,
+    jitter: fastrand::Rng,
     attempts: HashMap<(PageId, Purpose), Attempts>,
     /// Whether a clause without key bounds, and one with them, has worked.
     proven: [bool; 2],
@@ -53,12 +67,25 @@ pub struct Retries {
 }
 
 fn form(step: &Step) -> usize {
-    usize::from(step.query.piece.range != Default::default() || step.query.within != Default::default())
+    let Query { piece, within, keys, .. } = &step.query;
+    usize::from(piece.range != Default::default() || *within != Default::default() || !keys.is_empty())
 }
 
 impl Retries {
-    pub fn new(allowed: u32) -> Self {
-        Self { allowed, ..Self::default() }
+    pub fn new(allowed: u32, retry_for: Duration, seed: u64) -> Self {
+        Self {
+            allowed,
+            retry_for,
+            outage: None,
+            jitter: fastrand::Rng::with_seed(seed),
+            attempts: HashMap::new(),
+            proven: [false; 2],
+            suspect: None,
+        }
+    }
+
+    pub fn outage_began(&self) -> Option<Duration> {
+        self.outage
     }
 
     /// A clause that may be at fault goes alone, so that its failure cannot be taken for overload.
@@ -76,7 +103,7 @@ impl Retries {
 
     /// A smaller call that works wipes no failure out: its range may grow back to the size that fails.
     pub fn succeeded(&mut self, step: &Step) {
-        self.proven[form(step)] = true;
+        (self.proven[form(step)], self.outage) = (true, None);
         if let Entry::Occupied(attempts) = self.attempts.entry((step.id, step.purpose))
             && step.query.rows_walked() >= attempts.get().rows
         {
@@ -85,8 +112,13 @@ impl Retries {
     }
 
     /// At most `calls` were in flight at once while this one was, itself included.
-    pub fn judge(&mut self, step: &Step, trouble: Trouble, calls: usize) -> Verdict {
+    pub fn judge(&mut self, step: &Step, trouble: Trouble, calls: usize, now: Duration) -> Verdict {
         let window = step.query.window;
+        if trouble == Trouble::Unreachable && calls == 1 && self.allowed > 0 {
+            let so_far = now.saturating_sub(*self.outage.get_or_insert(now));
+            return outage_pause(so_far, self.retry_for, self.jitter.f64())
+                .map_or(Verdict::GiveUp, Verdict::Retry);
+        }
         let allowed = match trouble {
             Trouble::Declined if calls == 1 && !self.has_worked(step) => return Verdict::Rejected,
             _ if self.allowed == 0 => 0,

@@ -3,13 +3,15 @@
 //! A page's whole budget is reserved before its first call, and one page is always admitted, so a read
 //! never waits for memory while it holds a connection.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 use super::climb::Yield;
 use super::retry::Retries;
 use super::throttle::Throttle;
-use super::{End, Keys, Pace, PageId, Paging, Purpose, Query, Sizing, Step, Trouble, Verdict};
+use super::{
+    Calls, End, Grouping, Keys, Pace, Page, PageId, Paging, Purpose, Query, Sizing, Step, Trouble, Verdict,
+};
 use crate::dictionary::RowSkips;
 use crate::error::Result;
 
@@ -22,10 +24,13 @@ pub struct Settings {
     pub partitions: usize,
     /// Whether to look for the knee below `partitions`.
     pub auto: bool,
-    /// The column groups of a page.
-    pub groups: usize,
+    pub grouping: Grouping,
     pub max_rows: Option<usize>,
     pub retries: u32,
+    /// How long to wait for a system that cannot be reached.
+    pub retry_for: Duration,
+    /// For the jitter of those waits.
+    pub seed: u64,
     pub sizing: Sizing,
 }
 
@@ -35,6 +40,8 @@ pub struct Package {
     pub ticket: u64,
     pub purpose: Purpose,
     pub query: Query,
+    /// A reply that takes more memory than this is to be given up, as [`Trouble::TooLarge`].
+    pub reply_limit: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,14 +50,6 @@ pub enum Next {
     /// For this long, or else until something happens.
     Wait(Option<Duration>),
     Done,
-}
-
-/// All column groups of the first `rows` rows of the first one. The later ones may hold others too.
-#[derive(Debug)]
-pub struct Page<G> {
-    pub id: PageId,
-    pub rows: usize,
-    pub groups: Vec<G>,
 }
 
 struct Flight {
@@ -63,10 +62,17 @@ struct Flight {
     stale: Option<usize>,
 }
 
+/// A page from its first reply until it is whole.
 struct Assembly<G> {
     rows: usize,
+    /// `None` while the page is away between two rounds.
+    round: Option<Round<G>>,
+}
+
+struct Round<G> {
+    page: Page<G>,
     end: End,
-    groups: BTreeMap<usize, G>,
+    unanswered: usize,
 }
 
 /// `G` is the decoded reply for one column group. Times count from any fixed moment.
@@ -75,10 +81,9 @@ pub struct Schedule<G> {
     paging: Box<dyn Paging>,
     throttle: Throttle,
     retries: Retries,
-    /// Later column groups, and calls to repeat.
+    /// The later rounds of pages, and calls to repeat.
     queued: VecDeque<Step>,
     flights: HashMap<u64, Flight>,
-    /// Pages from their first group's reply until they are joined.
     assemblies: HashMap<PageId, Assembly<G>>,
     /// Bytes, from a page's first call until it is handed over.
     reserved: HashMap<PageId, usize>,
@@ -95,7 +100,7 @@ impl<G: Keys> Schedule<G> {
         Self {
             paging,
             throttle: Throttle::new(settings.partitions, settings.auto),
-            retries: Retries::new(settings.retries),
+            retries: Retries::new(settings.retries, settings.retry_for, settings.seed),
             settings,
             queued: VecDeque::new(),
             flights: HashMap::new(),
@@ -140,6 +145,11 @@ impl<G: Keys> Schedule<G> {
         self.retries.has_begun()
     }
 
+    /// Since when the system cannot be reached.
+    pub fn outage_began(&self) -> Option<Duration> {
+        self.retries.outage_began()
+    }
+
     /// Whether every page has been joined.
     pub fn is_done(&self) -> bool {
         (self.flights.is_empty() && self.has_only_flights_left())
@@ -174,11 +184,13 @@ impl<G: Keys> Schedule<G> {
                 None => return Ok(if self.is_done() { Next::Done } else { Next::Wait(None) }),
             },
         };
-        if step.brings_rows() {
-            self.reserve(step.id, step.query.window.count().saturating_mul(self.settings.sizing.row_bytes()));
+        if self.opens_page(&step) && step.brings_rows() {
+            self.reserve(step.id, 0);
+            self.reserve(step.id, self.settings.sizing.page_bytes(step.query.window.count(), self.free()));
         }
         self.tickets += 1;
-        let package = Package { ticket: self.tickets, purpose: step.purpose, query: step.query.clone() };
+        let (ticket, reply_limit) = (self.tickets, self.reply_limit(&step));
+        let package = Package { ticket, purpose: step.purpose, query: step.query.clone(), reply_limit };
         let flight = Flight { step, started: now, calls: 0, round: self.throttle.round(), stale: None };
         self.flights.insert(package.ticket, flight);
         let calls = self.flights.len();
@@ -186,45 +198,45 @@ impl<G: Keys> Schedule<G> {
         Ok(Next::Call(package))
     }
 
-    /// Takes a package's reply. A page that this completes must be passed to [`Self::joined`].
+    /// Takes a package's reply. A page whose round this ends must come back, to [`Self::read_further`] or to
+    /// [`Self::joined`].
     pub fn answered(&mut self, ticket: u64, reply: G, now: Duration) -> Result<Option<Page<G>>> {
         let Some(flight @ Flight { stale: None, .. }) = self.flights.remove(&ticket) else {
             return Ok(None);
         };
         self.learn(&flight, &reply, now);
         let (id, step) = (flight.step.id, flight.step);
-        match step.purpose {
-            Purpose::Read(group @ 1..) => self.add_later_group(step, group, reply),
-            _ => match self.paging.answer(&step, &reply, &self.pace())? {
-                Some(accepted) => {
-                    let later = (1..self.settings.groups).filter(|_| accepted.rows > 0);
-                    self.queued.extend(later.map(|group| Step {
-                        id,
-                        purpose: Purpose::Read(group),
-                        query: accepted.again.clone(),
-                    }));
-                    self.assemblies.insert(
-                        id,
-                        Assembly { rows: accepted.rows, end: accepted.end, groups: [(0, reply)].into() },
-                    );
-                }
-                None => self.reserve(id, 0),
-            },
+        if !self.opens_page(&step) {
+            return Ok(self.add_to_round(step, reply));
         }
-        let groups = self.settings.groups;
-        let whole = self.assemblies.get_mut(&id).filter(|page| page.rows == 0 || page.groups.len() == groups);
-        Ok(whole.map(|page| Page {
-            id,
-            rows: page.rows,
-            groups: std::mem::take(&mut page.groups).into_values().collect(),
-        }))
+        let Some(accepted) = self.paging.answer(&step, &reply, &self.pace())? else {
+            self.reserve(id, 0);
+            return Ok(None);
+        };
+        self.assemblies.insert(id, Assembly { rows: accepted.rows, round: None });
+        Ok(Some(Page::new(id, accepted, reply, self.settings.grouping)))
     }
 
-    /// A page has `rows` rows after its join, takes `bytes`, and took `peak` while it was read. Returns how
-    /// many of its rows are wanted.
-    pub fn joined(&mut self, id: PageId, rows: usize, bytes: usize, peak: usize) -> usize {
-        self.assemblies.remove(&id);
+    /// Queues the next round of a page. A short round goes first, since a busy row must hold still throughout.
+    pub fn read_further(&mut self, page: Page<G>, Calls { steps, end }: Calls) {
+        let (id, rows) = (page.id, page.rows);
+        self.assemblies
+            .insert(id, Assembly { rows, round: Some(Round { page, end, unanswered: steps.len() }) });
+        if steps.iter().all(|step| step.query.keys.is_empty()) {
+            self.queued.extend(steps);
+        } else {
+            steps.into_iter().rev().for_each(|step| self.queued.push_front(step));
+        }
+    }
+
+    /// So many rows took `peak` bytes while they were read.
+    pub fn observe(&mut self, rows: usize, peak: usize) {
         self.settings.sizing.observe(rows, peak);
+    }
+
+    /// A whole page has `rows` rows, and takes `bytes`. Returns how many of its rows are wanted.
+    pub fn joined(&mut self, id: PageId, rows: usize, bytes: usize) -> usize {
+        self.assemblies.remove(&id);
         self.reserve(id, bytes);
         let wanted = rows.min(self.settings.max_rows.map_or(rows, |most| most - self.delivered));
         self.delivered += wanted;
@@ -252,8 +264,13 @@ impl<G: Keys> Schedule<G> {
             return Verdict::GiveUp;
         };
         let stale = stale.is_some();
-        let verdict =
-            if stale { Verdict::Retry(Duration::ZERO) } else { self.retries.judge(&step, trouble, calls) };
+        let verdict = match trouble {
+            _ if stale => Verdict::Retry(Duration::ZERO),
+            Trouble::TooLarge if self.paging.is_indivisible(step.id) => Verdict::GiveUp,
+            // It is no fault of SAP's or the network's, and smaller pages end it.
+            Trouble::TooLarge => Verdict::Retry(Duration::ZERO),
+            _ => self.retries.judge(&step, trouble, calls, now),
+        };
         let Verdict::Retry(pause) = verdict else { return verdict };
         self.not_before = self.not_before.max(now + pause);
         match trouble {
@@ -262,10 +279,14 @@ impl<G: Keys> Schedule<G> {
             // A lone call that was declined says nothing about a limit, and SAP may still be working on a call
             // that we gave up.
             Trouble::Declined | Trouble::Unreachable | Trouble::TimedOut => self.throttle.pause_below(calls),
-            Trouble::Lost | Trouble::OutOfMemory => {}
+            Trouble::Lost | Trouble::OutOfMemory | Trouble::TooLarge => {}
         }
         match trouble {
             _ if stale => {}
+            Trouble::TooLarge => {
+                self.settings.sizing.too_large(step.query.window.count());
+                self.start_over(step.id);
+            }
             Trouble::TimedOut | Trouble::OutOfMemory if step.purpose != Purpose::Probe => {
                 let rows = if step.purpose == Purpose::Scout {
                     step.query.rows_walked()
@@ -286,7 +307,8 @@ impl<G: Keys> Schedule<G> {
     /// What a call that worked says about the next ones.
     fn learn(&mut self, flight: &Flight, reply: &G, now: Duration) {
         let (step, time) = (&flight.step, now.saturating_sub(flight.started));
-        let (sizing, is_first_group) = (&mut self.settings.sizing, step.purpose == Purpose::Read(0));
+        let is_first_group = step.purpose == Purpose::Read(0) && self.opens_page(step);
+        let sizing = &mut self.settings.sizing;
         let is_page = is_first_group && 2 * reply.rows() >= sizing.rows();
         self.retries.succeeded(step);
         let rows = if is_first_group { reply.rows() } else { 0 };
@@ -294,29 +316,50 @@ impl<G: Keys> Schedule<G> {
         self.throttle.succeeded(flight.round, Yield { full_pages: is_page.into(), rows, seconds });
         sizing.answered(is_page, time);
         // Rows that must come in one call are not to be refused on a mere guess at their strings.
-        if is_first_group && self.settings.groups == 1 && reply.rows() >= sizing.most_rows() {
+        if is_first_group && self.settings.grouping.groups == 1 && reply.rows() >= sizing.most_rows() {
             sizing.observe(reply.rows(), reply.bytes());
         }
     }
 
-    /// Rows inserted since the first group can push the page's own out of a reply, which is then too small.
-    fn add_later_group(&mut self, mut step: Step, group: usize, reply: G) {
-        let Some(page) = self.assemblies.get_mut(&step.id) else { return };
-        let count = step.query.window.count();
+    /// Whether a step is the paging's, and not one of a page's later rounds.
+    fn opens_page(&self, step: &Step) -> bool {
+        !self.assemblies.contains_key(&step.id)
+    }
+
+    fn free(&self) -> usize {
+        self.settings.sizing.fetch_size.saturating_sub(self.held() + self.held_elsewhere)
+    }
+
+    fn reply_limit(&self, step: &Step) -> Option<usize> {
+        let (Purpose::Read(_) | Purpose::Verify(_)) = step.purpose else { return None };
+        let sizing = &self.settings.sizing;
+        let limit = sizing.reply_limit(step.query.window.count(), *self.reserved.get(&step.id)?)?;
+        Some(if self.paging.is_indivisible(step.id) { sizing.fetch_size } else { limit })
+    }
+
+    /// Rows inserted since the first reply can push the page's own out of a later one, which is then too small.
+    fn add_to_round(&mut self, mut step: Step, reply: G) -> Option<Page<G>> {
+        let (Purpose::Read(group) | Purpose::Verify(group)) = step.purpose else { return None };
+        let assembly = self.assemblies.get_mut(&step.id)?;
+        let (round, count) = (assembly.round.as_mut()?, step.query.window.count());
         let reaches_the_end = reply.rows() < count
-            || match &page.end {
+            || match &round.end {
                 End::Window => true,
                 End::Key(last) => reply.key(count - 1) == *last,
                 End::Unknown => false,
             };
         if reaches_the_end {
-            page.groups.insert(group, reply);
-        } else if count > 2 * page.rows + MOST_INSERTED {
+            round.page.replies.entry(group).or_default().push(reply);
+            round.unanswered -= 1;
+            return assembly.round.take_if(|round| round.unanswered == 0).map(|round| round.page);
+        }
+        if count > 2 * round.page.first_rows() + MOST_INSERTED {
             self.start_over(step.id);
         } else {
             step.query.window = RowSkips::first(2 * count);
             self.queued.push_front(step);
         }
+        None
     }
 
     fn start_over(&mut self, id: PageId) {
@@ -346,20 +389,24 @@ impl<G: Keys> Schedule<G> {
                 .map(|flight| &flight.step)
                 .chain(&self.queued);
             let claimed: usize = steps
-                .filter(|step| step.purpose == Purpose::Read(0))
+                .filter(|step| step.purpose == Purpose::Read(0) && self.opens_page(step))
                 .map(|step| step.query.window.count())
                 .sum();
             let missing =
                 (most - self.delivered).saturating_sub(self.assemblies.values().map(|page| page.rows).sum());
             unclaimed = missing.saturating_sub(claimed);
-            // A join can drop rows, so only a page of one group is sure to end the read.
-            if self.settings.groups == 1 {
-                enough = missing;
+            match self.settings.grouping {
+                // A call for the few rows that are missing might bring none that are wanted.
+                Grouping { has_unwanted_rows: true, .. } if unclaimed > 0 => {
+                    unclaimed = unclaimed.max(sizing.rows());
+                }
+                // Any other page can lose rows, and so is not sure to end the read.
+                Grouping::ONE_CALL => enough = missing,
+                _ => {}
             }
         }
         let held = self.held() + self.held_elsewhere;
-        let room =
-            if held == 0 { usize::MAX } else { sizing.fetch_size.saturating_sub(held) / sizing.row_bytes() };
+        let room = if held == 0 { usize::MAX } else { self.free() / sizing.row_bytes() };
         Pace {
             rows: sizing.rows(),
             most_rows: sizing.most_rows(),

@@ -12,6 +12,11 @@ const FIRST_STRING_BYTES: usize = 64 << 10;
 /// One reply may let pages grow by this factor.
 const GROWTH: usize = 4;
 
+/// Pages with strings are sized to fill their memory only by this fraction, since the next strings may be longer.
+const HEADROOM: usize = 2;
+/// After a reply that was too large, pages stay small for so many.
+const CAUTIOUS_PAGES: u32 = 4;
+
 /// After a time-out, pages double again once so many in a row
 const QUICK_PAGES: u32 = 16;
 /// took less than the time-out divided by this.
@@ -30,6 +35,8 @@ pub struct Sizing {
     sap_row_bytes: usize,
     fixed_row_bytes: usize,
     row_bytes: usize,
+    has_strings: bool,
+    cautious_pages: u32,
 }
 
 impl Sizing {
@@ -52,17 +59,19 @@ impl Sizing {
             sap_row_bytes: sap_row_bytes.max(1),
             fixed_row_bytes: row_bytes,
             row_bytes,
+            has_strings: false,
+            cautious_pages: 0,
         }
     }
 
     /// Pages start small, and adapt to the strings that come.
     pub fn with_strings(self) -> Self {
-        Self { row_bytes: self.row_bytes + FIRST_STRING_BYTES, ..self }
+        Self { row_bytes: self.row_bytes + FIRST_STRING_BYTES, has_strings: true, ..self }
     }
 
     /// Sizes that memory dictates are powers of two: those hold still, and suit SAP's rule for ROWSKIPS.
     pub fn rows(&self) -> usize {
-        let fits = (self.share / self.row_bytes).min(SAP_MEMORY / self.sap_row_bytes).max(1);
+        let fits = (self.share / self.row_bytes()).min(SAP_MEMORY / self.sap_row_bytes).max(1);
         if fits >= self.limit { self.limit } else { 1 << fits.ilog2() }
     }
 
@@ -79,15 +88,38 @@ impl Sizing {
         rows.saturating_mul(self.sap_row_bytes)
     }
 
+    /// What to reserve for a row.
     pub(super) fn row_bytes(&self) -> usize {
-        self.row_bytes
+        if self.has_strings { HEADROOM * self.row_bytes } else { self.row_bytes }
+    }
+
+    /// What to reserve for a page of `rows`, while `free` bytes are. Nothing bounds a string, so a page with
+    /// strings takes its whole share.
+    pub(super) fn page_bytes(&self, rows: usize, free: usize) -> usize {
+        let least = if self.has_strings { self.share.min(free) } else { 0 };
+        rows.saturating_mul(self.row_bytes()).max(least)
+    }
+
+    /// The memory that the reply for `rows` may take, out of the `reserved` bytes of its page. The rest is for the
+    /// decoded columns. `None` if its size is bounded anyway, or if pages are as small as they can be.
+    pub(super) fn reply_limit(&self, rows: usize, reserved: usize) -> Option<usize> {
+        let is_least = rows == 1 || (rows == 2 && self.rows() == 1);
+        (self.has_strings && !is_least).then_some(reserved / 3 * 2)
+    }
+
+    /// A reply for `rows` was given up for its size.
+    pub(super) fn too_large(&mut self, rows: usize) {
+        self.row_bytes = self.row_bytes.max(self.share / HEADROOM / (rows / GROWTH).max(1));
+        self.cautious_pages = CAUTIOUS_PAGES;
     }
 
     /// A page took this much memory. One of a few rows is mostly overhead, and cannot raise the estimate far.
     pub(super) fn observe(&mut self, rows: usize, bytes: usize) {
         if rows > 0 {
             let seen = bytes / rows.max(self.rows() / GROWTH);
-            self.row_bytes = seen.max(self.row_bytes / GROWTH).max(self.fixed_row_bytes);
+            let least = if self.cautious_pages > 0 { self.row_bytes } else { self.row_bytes / GROWTH };
+            self.row_bytes = seen.max(least).max(self.fixed_row_bytes);
+            self.cautious_pages = self.cautious_pages.saturating_sub(1);
         }
     }
 

@@ -7,7 +7,7 @@ use arrow_schema::Schema;
 use pyo3::prelude::*;
 use pyo3_arrow::PySchema;
 
-use super::process::{ThisProcess, detached, interruptible};
+use super::process::{ThisProcess, attended, detached, interruptible};
 use super::scan::{Options, Scan, json};
 use crate::config::Config;
 use crate::decode::{Column, Form};
@@ -71,9 +71,11 @@ impl Client {
         self.config.to_string()
     }
 
-    fn prepare(&self, py: Python<'_>, options: &Options) -> PyResult<Scan> {
+    /// `log` is called while this waits, as it may for minutes during an outage.
+    fn prepare(&self, py: Python<'_>, options: &Options, log: &Bound<'_, PyAny>) -> PyResult<Scan> {
         let (client, options) = (self.client.get()?.clone(), options.0.clone());
-        interruptible(py, move |stop| scan::Scan::prepare(&client, options, stop)).map(Scan::new)
+        attended(py, || log.call0().map(drop), move |stop| scan::Scan::prepare(&client, options, stop))
+            .map(Scan::new)
     }
 
     /// A table's fields as JSON, and the schema in which they are read.

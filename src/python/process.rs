@@ -49,6 +49,15 @@ pub fn interruptible<T: Send + 'static>(
     py: Python<'_>,
     work: impl FnOnce(&Stop) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
+    attended(py, || Ok(()), work)
+}
+
+/// As [`interruptible`], and calls `on_wake` each time too.
+pub fn attended<T: Send + 'static>(
+    py: Python<'_>,
+    on_wake: impl Fn() -> PyResult<()>,
+    work: impl FnOnce(&Stop) -> Result<T> + Send + 'static,
+) -> PyResult<T> {
     let (stop, (sender, mut receiver)) = (Stop::default(), mpsc::channel());
     let theirs = stop.clone();
     let thread = std::thread::Builder::new().name("erpl-call".to_owned());
@@ -57,7 +66,9 @@ pub fn interruptible<T: Send + 'static>(
         let waiting = &mut receiver;
         match py.detach(move || waiting.recv_timeout(Patience::TICK)) {
             Ok(result) => return Ok(result?),
-            Err(mpsc::RecvTimeoutError::Timeout) => py.check_signals().inspect_err(|_| stop.set())?,
+            Err(mpsc::RecvTimeoutError::Timeout) => {
+                py.check_signals().and_then(|()| on_wake()).inspect_err(|_| stop.set())?
+            }
             Err(mpsc::RecvTimeoutError::Disconnected) => {
                 return Err(Error::internal("a thread vanished").into());
             }

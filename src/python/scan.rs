@@ -44,9 +44,10 @@ impl Scan {
         detached(py, || Ok(self.0.get()?.explain()))
     }
 
+    /// The scan's fingerprint, and the pieces of each share.
     fn split(&self, py: Python<'_>, parts: usize) -> PyResult<String> {
         let scan = self.0.get()?.clone();
-        interruptible(py, move |stop| json(&scan::Run::split(scan, parts, stop)?))
+        interruptible(py, move |stop| json(&(scan.fingerprint(), scan::Run::split(scan, parts, stop)?)))
     }
 
     fn start(&self, py: Python<'_>) -> PyResult<Run> {

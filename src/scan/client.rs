@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::guarantee::Guarantees;
 use super::spread::Spread;
@@ -11,7 +11,7 @@ use crate::dictionary::{ReadFunction, Table};
 use crate::error::{Error, Result};
 use crate::journal::Journal;
 use crate::monitor::Monitor;
-use crate::plan::back_off;
+use crate::plan::{back_off, outage_pause};
 use crate::transport::{self, Call, Failure, Patience, Pool, Results, Stop, advice};
 use crate::wire::logon::System;
 
@@ -86,31 +86,49 @@ impl Client {
     }
 
     /// One small call, repeated if the network fails. A system that has never answered is not tried again,
-    /// since its address is likelier wrong than down.
+    /// since its address is likelier wrong than down. Work that has begun waits for it as `retry_for` says.
     pub fn call(&self, call: &Call, stop: &Stop) -> Result<Box<dyn Results>, Failure> {
-        let pool = self.pool()?;
-        let mut earlier = 0;
+        let (pool, Config { retries, retry_for, .. }) = (self.pool()?, &self.config);
+        let (mut earlier, mut outage) = (0, None);
         loop {
             let outcome = pool.call(None, call, stop);
-            let cause = match &outcome {
-                Err(Failure::Lost(cause)) => cause,
-                Err(Failure::Unreachable(cause)) if self.reached.load(Ordering::Relaxed) => cause,
-                _ => {
-                    self.reached.fetch_or(outcome.is_ok(), Ordering::Relaxed);
-                    return outcome;
+            let was_reached = self.reached.fetch_or(outcome.is_ok(), Ordering::Relaxed);
+            let pause = match &outcome {
+                Err(Failure::Unreachable(cause)) if stop.has_begun && *retries > 0 => {
+                    let so_far = outage.get_or_insert_with(Instant::now).elapsed();
+                    let pause = outage_pause(so_far, *retry_for, fastrand::f64());
+                    pause
+                        .inspect(|&pause| self.log_outage(so_far, pause, cause))
+                        .ok_or_else(|| self.outage_too_long(cause))?
                 }
+                Err(Failure::Unreachable(_)) if !was_reached => return outcome,
+                Err(Failure::Lost(cause) | Failure::Unreachable(cause)) if earlier < *retries => {
+                    self.journal.warning(format!("Retrying {}: {cause}", call.function));
+                    earlier += 1;
+                    back_off(earlier - 1)
+                }
+                _ => return outcome,
             };
-            if earlier == self.config.retries {
-                return outcome;
-            }
-            self.journal.warning(format!("Retrying {}: {cause}", call.function));
-            let until = Instant::now() + back_off(earlier);
+            let until = Instant::now() + pause;
             while let Some(rest) = until.checked_duration_since(Instant::now()) {
                 pool.check(stop)?;
                 std::thread::sleep(rest.min(Patience::TICK));
             }
-            earlier += 1;
         }
+    }
+
+    pub(super) fn log_outage(&self, so_far: Duration, pause: Duration, cause: &str) {
+        self.journal.warning(format!(
+            "Waiting for SAP, which has been unreachable for {} of at most {} s (retry_for). Retrying in {:.1} s: {cause}",
+            so_far.as_secs(),
+            self.config.retry_for.as_secs_f64(),
+            pause.as_secs_f64()
+        ));
+    }
+
+    pub(super) fn outage_too_long(&self, cause: &str) -> Failure {
+        let seconds = self.config.retry_for.as_secs_f64();
+        Failure::Unreachable(format!("SAP was unreachable for {seconds} s, which is retry_for: {cause}"))
     }
 
     pub fn describe(&self, table: &str, stop: &Stop) -> Result<Table> {

@@ -1,6 +1,6 @@
 //! What a failed call of the read function means: whether it is worth another try, and what to tell the user.
 
-use crate::dictionary::{ReadFunction, Table};
+use crate::dictionary::{ReadFunction, Table, Uniqueness};
 use crate::error::{Error, Kind};
 use crate::plan::Trouble;
 use crate::transport::{Failure, advice};
@@ -25,6 +25,7 @@ pub fn trouble(failure: &Failure) -> Option<Trouble> {
         Failure::Fault(fault) if fault.key == "OPTION_NOT_VALID" && fault.words().contains("DB_Error") => {
             Some(Trouble::Declined)
         }
+        Failure::TooLarge => Some(Trouble::TooLarge),
         Failure::Fault(_) | Failure::Fatal(_) => None,
     }
 }
@@ -35,6 +36,7 @@ pub fn summary(failure: &Failure) -> String {
         Failure::Fault(fault) => fault.to_string(),
         Failure::Unreachable(cause) | Failure::Lost(cause) => cause.clone(),
         Failure::TimedOut(limit) => format!("no reply within {} s", limit.as_secs_f64()),
+        Failure::TooLarge => "the reply outgrew fetch_size".to_owned(),
         Failure::Fatal(error) => error.to_string(),
     }
 }
@@ -44,10 +46,24 @@ pub fn classic_strings(table: &Table) -> Option<(String, String)> {
     let column = &table.fields.iter().find(|field| field.sap_type.is_string())?.name;
     let advice = format!(
         "The classic RFC_READ_TABLE dumps on any table with a string column, here {column}, even if that is not \
-         asked for. Have SAP note 2246160 applied, set read_function to another read function, or read a view \
-         without that column."
+         asked for. Have SAP note 2246160 applied, or set read_function to another read function.{}",
+        view_advice(table, " without that column")
     );
     Some((column.clone(), advice))
+}
+
+/// A sentence that suggests a database view, with a blank before it. On a table that S/4HANA redirects, such a view
+/// shows the stale rows that are left in the table itself.
+fn view_advice(table: &Table, which: &str) -> String {
+    match table.guarantee.uniqueness {
+        Uniqueness::Enforced => format!(" A database view{which} can be read instead."),
+        Uniqueness::Unconfirmed => {
+            format!(
+                " Unless S/4HANA redirects the table (DD02L-VIEWREF), a database view{which} can be read instead."
+            )
+        }
+        Uniqueness::Redirected | Uniqueness::Declared => String::new(),
+    }
 }
 
 /// `filter_suspected`: the user's filter was in the call, and has not worked yet.
@@ -76,10 +92,11 @@ fn way_out(fault: &Fault, table: &Table, filter_suspected: bool) -> (Kind, Strin
             let right = advice::table_authorization(&table.name);
             return (Kind::Authorization, format!("Ask your Basis team for {right}."));
         }
-        "TABLE_NOT_AVAILABLE" => (
-            Kind::TableNotFound,
-            "It is in the dictionary, but this function does not serve it. Try a view on it.",
-        ),
+        "TABLE_NOT_AVAILABLE" => {
+            let advice =
+                "It is in the dictionary, but this function does not serve it. Try another read_function.";
+            return (Kind::TableNotFound, format!("{advice}{}", view_advice(table, " on it")));
+        }
         "FIELD_NOT_VALID" | "TABLE_WITHOUT_DATA" => {
             (Kind::ColumnNotFound, "A column is gone since the table was described. Read it again.")
         }

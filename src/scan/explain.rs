@@ -1,8 +1,7 @@
 //! A scan's plan in words, for the user and for their Basis team.
 
 use super::Scan;
-use super::options::PagingChoice;
-use crate::dictionary::TableClass;
+use crate::dictionary::{TableClass, Uniqueness};
 use crate::error::printable;
 
 const LONGEST_CLAUSE: usize = 600;
@@ -14,15 +13,8 @@ fn size(bytes: usize) -> String {
 impl Scan {
     pub fn explain(&self) -> String {
         let entries = [
-            (
-                "Table",
-                format!(
-                    "{}, {} of {} columns",
-                    self.table.name,
-                    self.schema.fields().len(),
-                    self.table.fields.len()
-                ),
-            ),
+            ("Table", self.table_text()),
+            ("Key", self.key_text()),
             ("Function", self.function_text()),
             ("Paging", self.paging_text()),
             ("Column groups", self.groups_text()),
@@ -35,6 +27,27 @@ impl Scan {
             format!("{:15}{}", format!("{name}:"), text.replace('\n', &format!("\n{:15}", "")))
         });
         printable(&lines.join("\n"))
+    }
+
+    fn table_text(&self) -> String {
+        let (table, columns) = (&self.table, self.schema.fields().len());
+        let roles = match table.class {
+            TableClass::Entity => {
+                "\na CDS entity returns only the rows that the user's roles allow, without any error"
+            }
+            _ => "",
+        };
+        format!("{}, {columns} of {} columns{roles}", table.name, table.fields.len())
+    }
+
+    fn key_text(&self) -> String {
+        let why = match self.table.guarantee.uniqueness {
+            Uniqueness::Enforced => return "unique and never NULL".to_owned(),
+            Uniqueness::Unconfirmed => "DD02L, which would confirm it, may not be read or lacks the table",
+            Uniqueness::Redirected => "S/4HANA redirects this table to a view",
+            Uniqueness::Declared => "this is a view",
+        };
+        format!("may repeat or be NULL, because {why}")
     }
 
     fn function_text(&self) -> String {
@@ -53,9 +66,8 @@ impl Scan {
         let columns = &self.terrain.columns;
         let names = columns.fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ");
         match () {
-            () if self.options.paging == PagingChoice::Offsets => "by offsets, as asked".to_owned(),
-            () if self.by_offsets => "by offsets, because the first key column cannot be read whole or cannot stand in a WHERE clause".to_owned(),
-            () if names.is_empty() => "none: the rows come in one call, because there is neither a usable key nor an order without ties".to_owned(),
+            () if self.by_offsets => "by offsets, as asked".to_owned(),
+            () if names.is_empty() => "none: the rows come in one call, because there is no first key column that can stand in a WHERE clause".to_owned(),
             () => {
                 let mut text = format!("by key ranges on {names}");
                 if matches!(self.table.class, TableClass::Cluster | TableClass::Pool) {
@@ -83,7 +95,7 @@ impl Scan {
         let count = self.layout.groups.len();
         format!(
             "{count}{}{}",
-            if count > 1 { ", one call each, joined by key" } else { "" },
+            if count > 1 { ", each read twice and compared, and joined by key" } else { "" },
             groups.collect::<String>()
         )
     }
@@ -102,7 +114,8 @@ impl Scan {
     }
 
     fn where_text(&self) -> String {
-        let Some(first) = self.parts.first() else {
+        // The first of two parts may be the one for NULL keys.
+        let Some(first) = self.parts.get(self.terrain.uncut.len().min(1)) else {
             return "no row can match, so no call is made".to_owned();
         };
         let clause = if first.is_true() { "no filter".to_owned() } else { first.to_string() };
@@ -111,7 +124,13 @@ impl Scan {
             text += " ...";
         }
         if self.parts.len() > 1 {
-            text += &format!("\nthis is the first of {} parts, which are read one by one", self.parts.len());
+            text += &format!("\nthis is one of {} parts, which are read one by one", self.parts.len());
+        }
+        if self.residual.is_some() {
+            text += "\na list is too long for one call, so this also selects other rows, which erpl discards";
+        }
+        if self.preselection.is_some() {
+            text += "\na narrow call for each page finds the wanted rows, and then their columns are read";
         }
         if let Some(pieces) = &self.options.pieces {
             let range = pieces
@@ -165,14 +184,12 @@ impl Scan {
             "\na row that exists throughout comes exactly once; one inserted or deleted meanwhile, at most once"
         };
         if self.by_offsets && !self.table.guarantee.is_unique() {
-            text += "\nrows of a view with equal keys can change places between calls even without a write";
+            text += "\nrows with equal keys can change places between calls even without a write";
         }
-        if self.layout.groups.len() > 1 {
-            text += "\na row updated between its column groups can mix two versions";
-        }
-        if self.parts.len() > 1 {
-            text += "\na row whose filtered columns change can move between the parts of the filter, and come twice or not at all";
-        }
+        text += match self.layout.groups.len() {
+            1 => "\neach row comes in one call, and so is one version of itself",
+            _ => "\na row that is updated between its column groups is read again",
+        };
         text
     }
 }

@@ -3,52 +3,27 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, StringArray};
-
-use super::Scan;
+use super::fetched::Fetched;
 use super::reply::Reply;
-use crate::decode::{Column, Decoded, Form};
-use crate::dictionary::{Caller, Field, Generation, Route, RowSkips, SapType, Selection};
+use super::{Scan, join};
+use crate::decode::{Column, Form};
+use crate::dictionary::{Caller, Field, Route, RowSkips, SapType, Selection};
 use crate::error::{Error, Kind};
-use crate::filter::{Condition, Key};
+use crate::filter::Condition;
 use crate::monitor::Monitor;
-use crate::plan::{ColumnGroup, Keys, Package, Purpose};
-use crate::transport::Failure;
+use crate::plan::{ColumnGroup, Package, Purpose};
+use crate::transport::{Call, Failure};
 use crate::wire::Malformed;
 
 const MOST_DELIMITERS: usize = 8;
-
-/// One column group of some rows.
-pub struct Fetched {
-    pub rows: usize,
-    /// The stored text of each of the layout's key columns.
-    pub keys: Vec<StringArray>,
-    /// How many of those ranges are cut on.
-    cut: usize,
-    /// By the index of their output.
-    pub columns: Vec<(usize, Decoded)>,
-    pub reply_bytes: usize,
-}
-
-impl Keys for Fetched {
-    fn rows(&self) -> usize {
-        self.rows
-    }
-
-    fn key(&self, row: usize) -> Key {
-        self.keys[..self.cut].iter().map(|column| column.value(row).to_owned()).collect()
-    }
-
-    fn bytes(&self) -> usize {
-        let arrays = self.columns.iter().map(|(_, column)| column.array.get_buffer_memory_size());
-        self.reply_bytes + arrays.sum::<usize>()
-    }
-}
+/// For what a reply holds besides its rows: the list of fields, and the WHERE clause.
+const REPLY_OVERHEAD: usize = 256 << 10;
+/// One byte that XML does not escape, and rare in business data. A reply that holds it is asked for again.
+const FIRST_DELIMITER: char = '`';
 
 /// What is decoded from one column group's replies.
 pub(super) struct Recipe {
-    group: ColumnGroup,
+    pub group: ColumnGroup,
     /// Each with its index among the group's fields. The outputs come first.
     columns: Vec<(Column, usize)>,
     outputs: Vec<usize>,
@@ -56,10 +31,12 @@ pub(super) struct Recipe {
     keys: Vec<usize>,
     /// Set for good once DATA has cut a value.
     et_data: AtomicBool,
+    /// Whether ET_DATA would be exact too.
+    can_switch: bool,
 }
 
 impl Recipe {
-    pub fn new(scan: &Scan, group: &ColumnGroup, outputs: Vec<usize>) -> Self {
+    fn new(scan: &Scan, group: &ColumnGroup, outputs: Vec<usize>) -> Self {
         let index = |position| group.fields.binary_search(&position).unwrap_or_default();
         let mut columns: Vec<_> = outputs
             .iter()
@@ -74,7 +51,16 @@ impl Recipe {
             })
         });
         let keys = keys.collect();
-        Self { group: group.clone(), columns, outputs, keys, et_data: AtomicBool::new(group.et_data) }
+        let can_switch =
+            group.fields.iter().all(|&at| scan.function.et_data_is_exact(&scan.table.fields[at]));
+        Self {
+            group: group.clone(),
+            columns,
+            outputs,
+            keys,
+            et_data: AtomicBool::new(group.et_data),
+            can_switch,
+        }
     }
 }
 
@@ -94,36 +80,38 @@ impl Fetcher {
             layout.groups.iter().position(|group| group.fields.contains(&scan.outputs[output].position))
         };
         let outputs = |group| (0..scan.outputs.len()).filter(|&output| home(output) == Some(group)).collect();
-        let groups = layout
-            .groups
-            .iter()
-            .enumerate()
-            .map(|(index, group)| Recipe::new(&scan, group, outputs(index)))
-            .collect();
+        let preselection =
+            scan.preselection.iter().map(|group| Recipe::new(&scan, group, scan.tested.clone()));
+        let groups =
+            layout.groups.iter().enumerate().map(|(at, group)| Recipe::new(&scan, group, outputs(at)));
+        let groups = preselection.chain(groups).collect();
         let probe = Recipe::new(&scan, &layout.probe, Vec::new());
         Self {
             scan,
             groups,
             probe,
-            delimiter: Monitor::new('~'),
+            delimiter: Monitor::new(FIRST_DELIMITER),
             calls: AtomicU64::new(0),
             bytes: AtomicU64::new(0),
         }
     }
 
     pub fn fetch(&self, package: &Package, caller: Caller<'_>) -> Result<Fetched, Failure> {
-        let Scan { function, terrain, parts, .. } = &*self.scan;
-        let recipe =
-            if let Purpose::Read(group) = package.purpose { &self.groups[group] } else { &self.probe };
-        let query = &package.query;
-        let ranges =
-            [terrain.columns.condition(&query.piece.range)?, terrain.columns.condition(&query.within)?];
-        let condition = Condition::all(ranges.into_iter().chain([parts[query.piece.part].clone()]));
+        let (scan, query) = (&*self.scan, &package.query);
+        let condition =
+            Condition::all([query.condition(&scan.terrain.columns)?, scan.parts[query.piece.part].clone()]);
+        let memory_limit = package.reply_limit.map(|limit| limit + REPLY_OVERHEAD);
+        let caller = &|call: &Call| caller(&Call { memory_limit, ..call.clone() });
+        let (Purpose::Read(group) | Purpose::Verify(group)) = package.purpose else {
+            return self.select(&self.probe, &condition, query.window, caller);
+        };
+        let recipe = &self.groups[group];
         let mut fetched = self.select(recipe, &condition, query.window, caller)?;
-        if function.generation == Generation::Classic {
-            self.recover(&mut fetched, &condition, query.window, caller)?;
+        self.recover(recipe, &mut fetched, &condition, query, caller)?;
+        if group == 0 && scan.preselection.is_some() {
+            fetched.wanted = join::wanted(scan, &fetched.columns, fetched.rows)?;
         }
-        Ok(fetched)
+        Ok(if package.purpose == Purpose::Verify(group) { fetched.into_digests() } else { fetched })
     }
 
     pub(super) fn select(
@@ -164,7 +152,7 @@ impl Fetcher {
                     None
                 }
                 Route::EtData { delimiter } => reply.decode_lines(&recipe.columns, delimiter)?,
-                _ => reply.decode_rows(&recipe.columns)?,
+                _ => reply.decode_rows(&recipe.columns, recipe.can_switch)?,
             };
             if let Some(decoded) = decoded {
                 if decoded.iter().any(|column| column.array.len() != rows) {
@@ -173,11 +161,7 @@ impl Fetcher {
                     ))
                     .into());
                 }
-                let keys = recipe
-                    .keys
-                    .iter()
-                    .map(|&column| decoded[column].array.as_string::<i32>().clone())
-                    .collect();
+                let keys = recipe.keys.iter().map(|&column| decoded[column].array.clone()).collect();
                 let columns = recipe.outputs.iter().copied().zip(decoded).collect();
                 return Ok(Fetched {
                     rows,
@@ -185,6 +169,7 @@ impl Fetcher {
                     cut: terrain.columns.fields.len(),
                     columns,
                     reply_bytes: results.size(),
+                    ..Fetched::default()
                 });
             }
             if let Route::EtData { .. } = selection.route {

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use arrow_array::RecordBatch;
 
-use super::Scan;
-use super::join::Joined;
-use crate::decode::{Flaw, FlawKind};
+use super::fetched::Fetched;
+use super::{Scan, join};
+use crate::decode::{Flaw, FlawKind, tracked};
 use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Kind, Result};
+
+/// The bytes of a RAW that fit into ET_DATA's buffer.
+const LONGEST_RAW: usize = 127;
 
 /// How many values of each output differ from the stored ones, and in what way.
 #[derive(Debug, Clone, Default)]
@@ -29,33 +32,29 @@ impl Tally {
 }
 
 /// The first `rows` rows of a page, as the user gets them.
-pub fn deliver(scan: &Scan, page: &Joined, rows: usize) -> Result<(RecordBatch, Tally)> {
+pub fn deliver(scan: &Scan, page: &Fetched, rows: usize) -> Result<(RecordBatch, Tally)> {
     let mut tally = Tally::default();
     let mut arrays = Vec::new();
     for (index, target) in scan.schema.fields().iter().enumerate() {
-        let (output, column) = (&scan.outputs[index], &page.columns[index]);
+        let (output, column) = (&scan.outputs[index], &page.columns[index].1);
         let field = &output.column.field;
         for flaw in column.flaws.iter().filter(|flaw| flaw.row < rows) {
             let what = match flaw.kind {
-                FlawKind::Invalid | FlawKind::Cut if !scan.options.invalid_as_null => {
+                FlawKind::Invalid | FlawKind::Cut | FlawKind::Rounded if !scan.options.invalid_as_null => {
                     return Err(refusal(scan, page, field, flaw));
                 }
                 FlawKind::Invalid => "invalid for the column's type, and read as null",
                 FlawKind::Cut => "cut short by SAP, and read as null",
+                FlawKind::Rounded => "rounded by SAP, and read as null",
                 FlawKind::EndOfDay => "of 240000, read as 23:59:59.999999; time_as=\"string\" keeps it",
                 FlawKind::HalfSurrogate => "with half a surrogate pair, which became U+FFFD",
             };
             *tally.0.entry((index, what)).or_default() += 1;
         }
-        if matches!(field.sap_type, SapType::Float | SapType::DecFloat) && !scan.function.et_data {
-            tally
-                .0
-                .insert((index, "that SAP may have rounded, because its read function has no ET_DATA"), rows);
-        }
         let array = column.array.slice(0, rows);
         arrays.push(match output.currency {
             Some(currency) => {
-                scan.currencies.scale(&array, &page.columns[currency].array, target.data_type())
+                tracked(scan.currencies.scale(&array, &page.columns[currency].1.array, target.data_type()))
             }
             None => array,
         });
@@ -63,21 +62,23 @@ pub fn deliver(scan: &Scan, page: &Joined, rows: usize) -> Result<(RecordBatch, 
     Ok((RecordBatch::try_new(scan.schema.clone(), arrays).map_err(Error::internal)?, tally))
 }
 
-fn refusal(scan: &Scan, page: &Joined, field: &Field, flaw: &Flaw) -> Error {
-    let names = scan.layout.key.iter().map(|&column| scan.table.fields[column].name.clone());
-    let key: Vec<_> = names.zip(page.keys.iter().map(|column| column.value(flaw.row).to_owned())).collect();
-    let spelled: Vec<_> = key.iter().map(|(name, value)| format!("{name} = '{value}'")).collect();
-    let place =
-        if key.is_empty() { String::new() } else { format!(" in the row with {}", spelled.join(", ")) };
+fn refusal(scan: &Scan, page: &Fetched, field: &Field, flaw: &Flaw) -> Error {
+    let key = scan.key_of(page, flaw.row);
+    let place = if key.is_empty() { String::new() } else { format!(" in the row{}", join::spelled(&key)) };
+    let is_long_raw = matches!(field.sap_type, SapType::Raw | SapType::LongRaw) && field.length > LONGEST_RAW;
     let what = match flaw.kind {
+        FlawKind::Rounded => rounded(scan),
+        FlawKind::Cut if is_long_raw => format!(
+            "was cut short by SAP. No read function delivers more than {LONGEST_RAW} bytes of a RAW or LRAW. Leave the column out, or use on_invalid=\"null\""
+        ),
         FlawKind::Cut if scan.function.et_data => {
-            "was cut short by SAP, which returns no more than 127 bytes of a RAW. Leave the column out, or use on_invalid=\"null\"".to_owned()
+            "was cut short by SAP, and a conversion exit keeps it from coming through ET_DATA. Leave the column out, or use on_invalid=\"null\"".to_owned()
         }
         FlawKind::Cut => format!(
             "was cut short by {}, which has no ET_DATA here. Have SAP note 2246160 applied, leave the column out, or use on_invalid=\"null\"",
             scan.function.name
         ),
-        _ if field.sap_type == SapType::DecFloat && scan.decimal_mark.is_none() => format!(
+        _ if field.sap_type == SapType::DecFloat && scan.function.et_data && scan.decimal_mark.is_none() => format!(
             "depends on the logon user's decimal mark, which erpl looks up in USR01. Ask for the right to read that table, or use as_text=[\"{}\"]",
             field.name
         ),
@@ -87,4 +88,24 @@ fn refusal(scan: &Scan, page: &Joined, field: &Field, flaw: &Flaw) -> Error {
     let mut error = Error::new(Kind::Data, message).on_table(&scan.table.name).on_column(&field.name);
     (error.details.key, error.details.raw) = (key, Some(flaw.text.clone()));
     error
+}
+
+/// Names every column that could fail in the same way, so that one change to the read is enough.
+fn rounded(scan: &Scan) -> String {
+    let columns = scan.outputs.iter().map(|output| &output.column);
+    let floats =
+        columns.filter(|column| column.is_parsed_float() && !scan.function.et_data_is_exact(&column.field));
+    let names: Vec<_> = floats.map(|column| column.field.name.as_str()).collect();
+    let (why, remedy) = match scan.function.et_data {
+        true => ("ET_DATA would run its conversion exit".to_owned(), ""),
+        false => (
+            format!("{} has no ET_DATA here", scan.function.name),
+            " For exact values, have SAP note 2246160 applied.",
+        ),
+    };
+    format!(
+        "was rounded by SAP, because {why}. The columns that SAP rounds in this read are {}.{remedy} You can leave \
+         them out, take SAP's rounded text with as_text={names:?}, or read such values as null with on_invalid=\"null\"",
+        names.join(", ")
+    )
 }

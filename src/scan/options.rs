@@ -44,6 +44,8 @@ pub struct Options {
     pub actual_currency: bool,
     /// The share of the table that a split or a checkpoint has left for this read.
     pub pieces: Option<Vec<Piece>>,
+    /// The fingerprint of the scan that was split into it.
+    pub share_of: Option<String>,
     /// A read that erpl makes for itself, which stays on the server that the user logged on to.
     #[serde(skip)]
     pub is_lookup: bool,

@@ -1,22 +1,26 @@
-//! How a table can be paged: on which key columns, or else by offsets.
+//! How a table can be paged: on which key columns, or if the user asks for it, by offsets.
 
 use super::options::PagingChoice;
-use crate::dictionary::{Field, ReadFunction, SapType, Table};
+use super::{Client, diagnose};
+use crate::dictionary::{Field, ReadFunction, RowSkips, SapType, Selection, Table};
 use crate::error::{Error, Result};
-use crate::filter::{Condition, KeyColumns};
+use crate::filter::{Condition, KeyColumns, Screen};
 use crate::plan::{Layout, Terrain};
+use crate::transport::Stop;
 
 pub fn cut_columns(table: &Table, function: &ReadFunction, layout: &Layout, indexed: usize) -> KeyColumns {
     // Early DATA drops a minus sign without a mark, which would put a bound in the wrong place.
-    let misleads = |field: &Field| {
-        field.sap_type == SapType::Packed && !function.et_data && !function.data_is_exact(field)
-    };
+    let by_data = layout.groups.iter().chain([&layout.probe]).any(|group| !group.et_data);
+    let misleads =
+        |field: &Field| field.sap_type == SapType::Packed && by_data && !function.data_is_exact(field);
+    let screen = Screen::of(function.generation);
     let key = layout.key.iter().take(indexed).map(|&column| table.fields[column].clone());
-    let fields: Vec<_> = key.take_while(|field| KeyColumns::admits(field) && !misleads(field)).collect();
+    let fields: Vec<_> =
+        key.take_while(|field| KeyColumns::admits(field, screen) && !misleads(field)).collect();
     KeyColumns { unique: layout.unique && fields.len() == layout.key.len(), fields }
 }
 
-/// Offsets are exact only in an order that has no ties. Without one, and without a key, rows come in one call.
+/// An insert or a delete shifts offsets, so erpl never chooses them itself. Without a key, rows come in one call.
 pub fn chooses_offsets(
     choice: PagingChoice,
     table: &Table,
@@ -24,29 +28,49 @@ pub fn chooses_offsets(
     sorted: bool,
 ) -> Result<bool> {
     let name = &table.name;
-    let keyless = columns.fields.is_empty() && !columns.unique;
     match choice {
         PagingChoice::Offsets if !sorted => Err(Error::config(format!(
             "Cannot page {name} by offsets: SAP cannot sort it here, so windows would repeat and lose rows. Use paging=\"auto\"."
         ))),
-        PagingChoice::Keys if keyless => Err(Error::config(format!(
+        PagingChoice::Keys if columns.fields.is_empty() && !columns.unique => Err(Error::config(format!(
             "Cannot page {name} by key: it has no first key column that can stand in a WHERE clause. Use paging=\"auto\"."
         ))),
-        PagingChoice::Offsets => Ok(true),
-        _ => Ok(keyless && sorted && table.guarantee.is_unique()),
+        _ => Ok(choice == PagingChoice::Offsets),
     }
 }
 
-/// A NULL lies in no key range, and a view's key may hold one. Such rows become a part of their own.
+fn has_null(columns: &KeyColumns) -> Condition {
+    Condition::any(columns.fields.iter().map(|field| Condition::is_null(&field.name)))
+}
+
+/// A NULL lies in no key range. Where a key may hold one, such rows become a part of their own.
 pub fn set_null_keys_apart(parts: Vec<Condition>, terrain: &mut Terrain) -> Vec<Condition> {
-    if terrain.columns.fields.is_empty() {
+    let columns = &terrain.columns;
+    if columns.fields.is_empty() {
         return parts;
     }
-    let names = || terrain.columns.fields.iter().map(|field| field.name.as_str());
-    let sides = [
-        Condition::any(names().map(Condition::is_null)),
-        Condition::all(names().map(Condition::is_not_null)),
-    ];
+    let has_none = Condition::all(columns.fields.iter().map(|field| Condition::is_not_null(&field.name)));
+    let sides = [has_null(columns), has_none];
     terrain.uncut = (0..parts.len()).map(|part| 2 * part).collect();
     parts.iter().flat_map(|part| sides.clone().map(|side| Condition::all([side, part.clone()]))).collect()
+}
+
+/// One call for the whole table, which can spare one for each part of a long filter. A row that gets such a key
+/// later has not existed throughout the read.
+pub fn has_null_keys(
+    client: &Client,
+    table: &Table,
+    function: &ReadFunction,
+    columns: &KeyColumns,
+    stop: &Stop,
+) -> Result<bool> {
+    let is_short = |field: &Field| !field.sap_type.is_string() && field.length <= function.width();
+    let Some(field) = columns.fields.iter().find(|field| is_short(field)) else { return Ok(true) };
+    let selection = Selection {
+        lines: has_null(columns).lines(),
+        window: RowSkips::first(1),
+        ..Selection::new(&table.name, vec![&field.name])
+    };
+    let rows = selection.texts(function, &|call| client.call(call, stop));
+    Ok(!rows.map_err(|failure| diagnose::error(failure, table, function, false))?.is_empty())
 }

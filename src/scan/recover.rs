@@ -1,206 +1,261 @@
-//! The leading digits that classic DATA replaces with `*`.
+//! The numbers that DATA does not show whole: those cut to `*`, and floats, which it rounds without a mark.
 //!
-//! A WHERE clause compares the stored value, so the lost digits are found by halving their range, for all such
-//! rows of a reply together. A value is accepted only from one reply that shows both: that the row has these
-//! leading digits, and its others. What is not found keeps its flaw.
+//! A WHERE clause compares the stored value, so further calls can find the lost digits, and confirm that a float is
+//! what was shown. A value is accepted only from one reply that shows all of it at once: that the row meets the
+//! conditions on all of its recovered values, and that it looks as it did at first. So a write between the calls
+//! cannot mix two versions. What is not confirmed is a flaw.
 
-use std::collections::{BTreeSet, HashMap};
-use std::ops::RangeInclusive;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal128Type, DecimalType, Int16Type, Int32Type, Int64Type};
-use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, PrimitiveArray, StringArray};
+use arrow_array::types::{Decimal128Type, Float64Type, Int16Type, Int32Type, Int64Type};
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray};
+use arrow_select::nullif::nullif;
 
-use super::fetch::{Fetched, Fetcher, Recipe};
-use super::outputs::Output;
-use crate::decode::{Column, Decoded, Flaw};
-use crate::dictionary::{Caller, Field, RowSkips, SapType};
+use super::cut_digits::{self, Lead, Select};
+use super::fetch::{Fetcher, Recipe};
+use super::fetched::Fetched;
+use crate::decode::{Decoded, Flaw, FlawKind};
+use crate::dictionary::{Caller, Field, RowSkips};
 use crate::error::Error;
-use crate::filter::{Condition, Literal, Screen};
-use crate::plan::ColumnGroup;
+use crate::filter::{Bound, Condition, KeyRange, Literal, Screen};
+use crate::plan::{Keys, Query, Rows};
 use crate::transport::Failure;
 
-/// The first digits of this century's time stamps. SAP cuts every TIMESTAMPL, so these are tried first.
-const CENTURY: i128 = 20;
-const KEY_VALUES_A_CALL: usize = 100;
+const KEY_VALUES_PER_CALL: usize = 100;
+const FLOATS_PER_CALL: usize = 400;
 
-/// What tells a row with a cut value from the others: its key, and the rest of that value.
-type Mark = (Vec<String>, String);
+/// What a value is taken to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    StartsWith(Lead),
+    AsShown,
+}
+
+/// The claims on one row, each with the index of its column among the doubtful ones.
+type Claims = Vec<(usize, Claim)>;
+
+/// A column with values that may not be the stored ones.
+struct Doubtful<'a> {
+    /// Among the reply's columns.
+    index: usize,
+    field: &'a Field,
+    /// By row, the flaw that a value has unless it is confirmed.
+    values: BTreeMap<usize, Flaw>,
+}
 
 impl Fetcher {
-    /// Finds the digits that classic DATA has cut, in calls that select among the same rows.
+    /// Makes the numbers of a reply from DATA exact, or flaws them. `condition` is the reply's whole WHERE clause.
     pub(super) fn recover(
         &self,
+        recipe: &Recipe,
         fetched: &mut Fetched,
         condition: &Condition,
-        window: RowSkips,
+        query: &Query,
         caller: Caller<'_>,
     ) -> Result<(), Failure> {
-        // A full reply is any part of its range. It is thrown away unless it ends a read with `max_rows`.
-        let is_whole = window.count() == 0 || fetched.rows < window.count();
-        if !is_whole && self.scan.options.max_rows.is_none() {
+        let columns = if recipe.group.et_data { Vec::new() } else { self.doubtful(fetched) };
+        if columns.is_empty() {
             return Ok(());
         }
-        for (output, column) in &mut fetched.columns {
-            let Output { position, column: Column { field, .. }, .. } = &self.scan.outputs[*output];
-            if column.flaws.is_empty() || !field.sap_type.is_fixed_point() {
-                continue;
-            }
-            let mut rows: Vec<_> = marked(&fetched.keys, &column.flaws).into_iter().collect();
-            rows.sort_by_key(|(_, row)| *row);
-            let scopes = if is_whole { vec![(condition.clone(), &rows[..])] } else { self.by_key(&rows) };
-            let fields: BTreeSet<_> = self.scan.layout.key.iter().chain([position]).copied().collect();
-            let group = ColumnGroup { fields: fields.into_iter().collect(), et_data: false };
-            let recipe = Recipe::new(&self.scan, &group, vec![*output]);
-            let mut found = HashMap::new();
-            for (scope, rows) in scopes {
-                let select = |narrower| {
-                    let reply =
-                        self.select(&recipe, &Condition::all([scope.clone(), narrower]), window, caller)?;
-                    Ok(marked(&reply.keys, &reply.columns[0].1.flaws))
+        let screen = Screen::of(self.scan.function.generation);
+        let rows: BTreeSet<_> = columns.iter().flat_map(|column| column.values.keys().copied()).collect();
+        let at_first = multiset(fetched);
+        let mut confirmed = BTreeMap::new();
+        for (scope, rows) in self.scopes(fetched, rows.into_iter().collect(), query)? {
+            let select = |narrower: Condition| {
+                let condition = Condition::all([condition.clone(), scope.clone(), narrower]);
+                let window = RowSkips::first(query.window.count());
+                let now = multiset(&self.select(recipe, &condition, window, caller)?);
+                // Rows that look alike count only if they are all there.
+                let is_there = |digest| now.get(&digest) >= at_first.get(&digest);
+                Ok((0..fetched.rows).map(|row| is_there(fetched.digest(row))).collect())
+            };
+            confirmed.extend(Recovery { columns: &columns, screen, select: &select }.run(&rows)?);
+        }
+        for (number, column) in columns.iter().enumerate() {
+            let claim =
+                |row| confirmed.get(&row)?.iter().find(|claim| claim.0 == number).map(|claim| claim.1);
+            mend(&mut fetched.columns[column.index].1, &column.values, claim)?;
+        }
+        fetched.digests.take();
+        Ok(())
+    }
+
+    fn doubtful(&self, fetched: &Fetched) -> Vec<Doubtful<'_>> {
+        let columns =
+            fetched.columns.iter().enumerate().map(|(index, (output, Decoded { array, flaws }))| {
+                let column = &self.scan.outputs[*output].column;
+                let shown = |row| {
+                    let text = match array.as_primitive_opt::<Float64Type>() {
+                        // Scientific notation shows nothing but zero as zero.
+                        Some(floats) => {
+                            Some(floats.value(row)).filter(|&it| it != 0.0).map(|it| format!("{it:E}"))?
+                        }
+                        None => array.as_string::<i32>().value(row).to_owned(),
+                    };
+                    array.is_valid(row).then_some(Flaw { row, kind: FlawKind::Rounded, text })
                 };
-                Search { field, select: &select }.run(rows, &mut found)?;
-            }
-            mend(column, &found);
-        }
-        Ok(())
+                let values: Vec<_> = if column.is_parsed_float() {
+                    (0..fetched.rows).filter_map(shown).collect()
+                } else {
+                    let is_number = column.field.sap_type.is_fixed_point();
+                    flaws.iter().filter(|flaw| is_number && flaw.lacks_leading_digits()).cloned().collect()
+                };
+                Doubtful {
+                    index,
+                    field: &column.field,
+                    values: values.into_iter().map(|it| (it.row, it)).collect(),
+                }
+            });
+        columns.filter(|column| !column.values.is_empty()).collect()
     }
 
-    /// Conditions that each select some of the rows by their keys, and no others.
-    fn by_key<'a>(&self, rows: &'a [(Mark, usize)]) -> Vec<(Condition, &'a [(Mark, usize)])> {
-        let columns = &self.scan.terrain.columns;
-        let scope = |rows: &'a [(Mark, usize)]| {
-            let keys: Vec<_> = rows.iter().filter_map(|((key, _), _)| columns.equal_to(key)).collect();
-            (!keys.is_empty()).then(|| (Condition::any(keys), rows))
-        };
-        rows.chunks((KEY_VALUES_A_CALL / columns.fields.len().max(1)).max(1)).filter_map(scope).collect()
-    }
-}
-
-/// The rows of a column that SAP has marked with `*`. One that looks like another is left out.
-fn marked(keys: &[StringArray], flaws: &[Flaw]) -> HashMap<Mark, usize> {
-    let mut rows = HashMap::new();
-    for flaw in flaws.iter().filter(|flaw| flaw.text.starts_with('*')) {
-        let key = keys.iter().map(|column| column.value(flaw.row).to_owned()).collect();
-        rows.entry((key, flaw.text.clone())).and_modify(|row| *row = None).or_insert(Some(flaw.row));
-    }
-    rows.into_iter().filter_map(|(mark, row)| Some((mark, row?))).collect()
-}
-
-struct Search<'a> {
-    field: &'a Field,
-    /// The marked rows, of those that are searched, that also meet a condition.
-    select: &'a dyn Fn(Condition) -> Result<HashMap<Mark, usize>, Failure>,
-}
-
-/// Values of one sign, of which as many digits are left.
-#[derive(Clone, Copy)]
-struct Side {
-    sign: i128,
-    /// What the last of the lost digits counts.
-    unit: i128,
-    largest: i128,
-}
-
-impl Search<'_> {
-    /// Adds the values of `rows` to `found`, without their decimal point.
-    fn run(&self, rows: &[(Mark, usize)], found: &mut HashMap<usize, i128>) -> Result<(), Failure> {
-        for sign in [1, -1] {
-            // A slot of one character does not even show the sign.
-            let has_sign = |text: &str| text == "*" || text.ends_with('-') == (sign < 0);
-            let mut rows: Vec<_> =
-                rows.iter().filter(|((_, text), row)| has_sign(text) && !found.contains_key(row)).collect();
-            let Some(((_, text), _)) = rows.first() else { continue };
-            let left = digits(text).count();
-            if left > self.field.length.min(31) {
-                continue;
-            }
-            let side = Side { sign, unit: 10i128.pow(left as u32), largest: self.largest(sign) };
-            // The `*` stands for two characters at least. Left of the point, those are digits.
-            let least = if left > self.field.decimals { 10 } else { 0 };
-            rows.retain(|((_, text), _)| digits(text).count() == left);
-            if (self.field.length, self.field.decimals) == (21, 7) {
-                self.halve(side, CENTURY..=CENTURY, rows.clone(), found)?;
-                rows.retain(|(_, row)| !found.contains_key(row));
-            }
-            self.halve(side, least..=side.largest / side.unit, rows, found)?;
-        }
-        Ok(())
-    }
-
-    fn largest(&self, sign: i128) -> i128 {
-        let bits = match self.field.sap_type {
-            SapType::Int2 => 15,
-            SapType::Int4 => 31,
-            SapType::Int8 => 63,
-            _ => return 10i128.pow(self.field.length.min(31) as u32) - 1,
-        };
-        (1 << bits) - i128::from(sign > 0)
-    }
-
-    fn halve(
+    /// Conditions that narrow the reply's own to about these rows, each with the rows that it covers.
+    fn scopes(
         &self,
-        side: Side,
-        lost: RangeInclusive<i128>,
-        rows: Vec<&(Mark, usize)>,
-        found: &mut HashMap<usize, i128>,
-    ) -> Result<(), Failure> {
-        if rows.is_empty() || lost.is_empty() {
-            return Ok(());
+        fetched: &Fetched,
+        rows: Vec<usize>,
+        query: &Query,
+    ) -> Result<Vec<(Condition, Vec<usize>)>, Error> {
+        let (terrain, columns) = (&self.scan.terrain, &self.scan.terrain.columns);
+        let has_no_ranges = columns.fields.is_empty() || terrain.uncut.contains(&query.piece.part);
+        let is_whole = fetched.rows < query.window.count() && query.window.skip() == 0;
+        // In no order, a full reply is any part of its range. It is thrown away unless it ends a read.
+        if !is_whole && !terrain.sorted && self.scan.settings.max_rows.is_none() {
+            return Ok(Vec::new());
         }
-        let (first, last) = lost.into_inner();
-        let middle = first.midpoint(last);
-        let selected = (self.select)(self.between(side, first, middle)?)?;
-        let (lower, upper): (Vec<_>, Vec<_>) =
-            rows.into_iter().partition(|row| selected.contains_key(&row.0));
-        if first == middle {
-            for ((_, text), row) in lower {
-                let value = digits(text).fold(first, |value, digit| 10 * value + i128::from(digit));
-                found.insert(*row, side.sign * value);
-            }
-        } else {
-            self.halve(side, first..=middle, lower, found)?;
+        if is_whole || has_no_ranges {
+            return Ok(vec![(Condition::default(), rows)]);
         }
-        self.halve(side, middle + 1..=last, upper, found)
-    }
-
-    /// Selects the values whose lost digits are from `first` to `last`.
-    fn between(&self, side: Side, first: i128, last: i128) -> Result<Condition, Error> {
-        let ends = [first * side.unit, ((last + 1) * side.unit - 1).min(side.largest)];
-        let operators = if side.sign > 0 { [">=", "<="] } else { ["<=", ">="] };
-        let compare = |(operator, end)| {
-            let text = Decimal128Type::format_decimal(side.sign * end, 38, self.field.decimals as i8);
-            let literal = Literal::new(&text, Screen::STRICTEST).map_err(Error::internal)?;
-            Ok(Condition::compare(&self.field.name, operator, &literal))
+        let [first, last] = [rows[0], rows[rows.len() - 1]].map(|row| fetched.key(row));
+        if terrain.sorted && columns.is_writable(&first) && columns.is_writable(&last) {
+            let range = KeyRange { low: Some(Bound::before(first)), high: Some(Bound::after(last)) };
+            return Ok(vec![(columns.condition(&range)?, rows)]);
+        }
+        let (named, others): (Vec<_>, Vec<_>) =
+            rows.iter().partition(|&&row| columns.is_writable(&fetched.key(row)));
+        let by_key = |rows: &[usize]| {
+            Ok((columns.among(&rows.iter().map(|&row| fetched.key(row)).collect::<Vec<_>>())?, rows.to_vec()))
         };
-        let range =
-            Condition::all(operators.into_iter().zip(ends).map(compare).collect::<Result<Vec<_>, Error>>()?);
-        // The database's NULL reads as zero, and SAP cuts even that where all digits are decimals.
-        let null = (first == 0).then(|| Condition::is_null(&self.field.name));
-        Ok(Condition::any([range].into_iter().chain(null)))
+        let lists = named.chunks((KEY_VALUES_PER_CALL / columns.fields.len()).max(1));
+        lists.map(by_key).chain([Ok((Condition::default(), others))]).collect()
     }
 }
 
-fn digits(text: &str) -> impl Iterator<Item = u32> {
-    text.chars().filter_map(|c| c.to_digit(10))
+/// How often each digest occurs.
+fn multiset(reply: &Fetched) -> HashMap<u64, usize> {
+    let mut counts = HashMap::new();
+    (0..reply.rows).for_each(|row| *counts.entry(reply.digest(row)).or_default() += 1);
+    counts
 }
 
-/// Puts the values that were found in place of their nulls.
-fn mend(column: &mut Decoded, found: &HashMap<usize, i128>) {
+struct Recovery<'a> {
+    columns: &'a [Doubtful<'a>],
+    screen: Screen,
+    select: Select<'a>,
+}
+
+impl Recovery<'_> {
+    /// The claims that hold, by row. Each column is searched alone, and then the rows with several are asked for
+    /// with all their claims at once.
+    fn run(&self, rows: &[usize]) -> Result<BTreeMap<usize, Claims>, Failure> {
+        let mut found: BTreeMap<usize, Claims> = BTreeMap::new();
+        let columns = self.columns.iter().enumerate();
+        for (number, column) in columns.filter(|(_, column)| !self.screen.objects_to(&column.field.name)) {
+            let flaws: Vec<_> = rows.iter().filter_map(|row| column.values.get(row)).collect();
+            let claims: Vec<_> = if column.field.sap_type.is_fixed_point() {
+                let leads = cut_digits::search(column.field, &flaws, self.select)?;
+                leads.into_iter().map(|(row, lead)| (row, Claim::StartsWith(lead))).collect()
+            } else {
+                let rows = flaws.iter().map(|flaw| flaw.row).collect();
+                self.confirm(&[(number, Claim::AsShown)], rows)?
+                    .into_iter()
+                    .map(|row| (row, Claim::AsShown))
+                    .collect()
+            };
+            claims.into_iter().for_each(|(row, claim)| found.entry(row).or_default().push((number, claim)));
+        }
+        let mut alike: BTreeMap<Claims, Vec<usize>> = BTreeMap::new();
+        for (row, claims) in found.extract_if(.., |_, claims| claims.len() > 1) {
+            alike.entry(claims).or_default().push(row);
+        }
+        for (claims, rows) in alike {
+            found.extend(self.confirm(&claims, rows)?.into_iter().map(|row| (row, claims.clone())));
+        }
+        Ok(found)
+    }
+
+    /// Those of `rows` of which all the claims hold at once. The floats with the fewest digits are likeliest to be
+    /// exact, so they are asked for first, and a call that confirms none ends the asking.
+    fn confirm(&self, claims: &[(usize, Claim)], rows: Vec<usize>) -> Result<Vec<usize>, Failure> {
+        let (mut leads, mut floats) = (Vec::new(), Vec::new());
+        for &(number, claim) in claims {
+            match claim {
+                Claim::StartsWith(lead) => leads.push(lead.condition(self.columns[number].field)?),
+                Claim::AsShown => floats.push(&self.columns[number]),
+            }
+        }
+        let mut by_values: BTreeMap<Vec<(usize, &str)>, Vec<usize>> = BTreeMap::new();
+        for row in rows {
+            let texts = floats.iter().map(|column| column.values[&row].text.as_str());
+            by_values.entry(texts.map(|text| (text.len(), text)).collect()).or_default().push(row);
+        }
+        let mut confirmed = Vec::new();
+        for list in Vec::from_iter(by_values).chunks((FLOATS_PER_CALL / floats.len().max(1)).max(1)) {
+            let among = floats.iter().enumerate().map(|(at, column)| {
+                among(column.field, list.iter().map(|(values, _)| values[at].1).collect())
+            });
+            let conditions = leads.iter().cloned().map(Ok).chain(among).collect::<Result<Vec<_>, _>>()?;
+            let (is_selected, before) = ((self.select)(Condition::all(conditions))?, confirmed.len());
+            confirmed.extend(list.iter().flat_map(|(_, rows)| rows).filter(|&&row| is_selected[row]));
+            if confirmed.len() == before {
+                break;
+            }
+        }
+        Ok(confirmed)
+    }
+}
+
+/// Selects the floats that equal one of these. The database's NULL reads as zero.
+fn among(field: &Field, texts: BTreeSet<&str>) -> Result<Condition, Error> {
+    let literals = texts.iter().map(|text| Literal::new(text, Screen::STRICTEST).map_err(Error::internal));
+    let listed = Condition::among(&field.name, &literals.collect::<Result<Vec<_>, _>>()?);
+    let has_zero = texts.iter().any(|text| text.bytes().all(|byte| matches!(byte, b'0' | b'.')));
+    Ok(Condition::any([listed].into_iter().chain(has_zero.then(|| Condition::is_null(&field.name)))))
+}
+
+/// Fills in the numbers that were found, and turns the floats that were not confirmed into nulls with a flaw.
+fn mend(
+    column: &mut Decoded,
+    doubtful: &BTreeMap<usize, Flaw>,
+    claim: impl Fn(usize) -> Option<Claim>,
+) -> Result<(), Error> {
+    let value = |row| match claim(row)? {
+        Claim::StartsWith(lead) => Some(lead.value(&doubtful[&row].text)),
+        Claim::AsShown => None,
+    };
     let kinds = [filled::<Decimal128Type>, filled::<Int16Type>, filled::<Int32Type>, filled::<Int64Type>];
-    if let Some(array) = kinds.iter().find_map(|fill| fill(&column.array, found)) {
+    if let Some(array) = kinds.iter().find_map(|fill| fill(&column.array, &value)) {
         column.flaws.retain(|flaw| array.is_null(flaw.row));
         column.array = array;
+        return Ok(());
     }
+    let is_rounded = |row: usize| doubtful.contains_key(&row) && claim(row).is_none();
+    let mask: BooleanArray = (0..column.array.len()).map(|row| Some(is_rounded(row))).collect();
+    column.array = nullif(&column.array, &mask).map_err(Error::internal)?;
+    column.flaws.extend(doubtful.values().filter(|flaw| is_rounded(flaw.row)).cloned());
+    column.flaws.sort_by_key(|flaw| flaw.row);
+    Ok(())
 }
 
 fn filled<T: ArrowPrimitiveType<Native: TryFrom<i128>>>(
     array: &ArrayRef,
-    found: &HashMap<usize, i128>,
+    found: &dyn Fn(usize) -> Option<i128>,
 ) -> Option<ArrayRef> {
     let values = array.as_primitive_opt::<T>()?.iter().enumerate();
     let values: PrimitiveArray<T> =
-        values.map(|(row, value)| value.or_else(|| (*found.get(&row)?).try_into().ok())).collect();
+        values.map(|(row, value)| value.or_else(|| found(row)?.try_into().ok())).collect();
     Some(Arc::new(values.with_data_type(array.data_type().clone())))
 }

@@ -23,8 +23,12 @@ pub struct Reply<'a> {
 }
 
 impl Reply<'_> {
-    /// `None` if DATA cut a number that ET_DATA would bring whole.
-    pub fn decode_rows(&self, columns: &[(Column, usize)]) -> Result<Option<Vec<Decoded>>, Failure> {
+    /// `None` if DATA cut a number, and the call `can_switch` to ET_DATA, which would bring it whole.
+    pub fn decode_rows(
+        &self,
+        columns: &[(Column, usize)],
+        can_switch: bool,
+    ) -> Result<Option<Vec<Decoded>>, Failure> {
         let function = &self.scan.function;
         let slots = columns
             .iter()
@@ -36,7 +40,7 @@ impl Reply<'_> {
             if function.generation == Generation::Early {
                 distrust_full_slots(&column.field, decoded);
             }
-            if function.et_data && is_cut(column, decoded) {
+            if can_switch && is_cut(column, decoded) {
                 return Ok(None);
             }
         }
@@ -92,7 +96,7 @@ impl Reply<'_> {
         self.results.lines(self.output, &mut |line| {
             seen.extend(String::from_utf8_lossy(line).chars().filter(|c| !c.is_ascii_alphanumeric()))
         })?;
-        Ok("|^`¦¬".chars().chain('\u{2400}'..='\u{d7ff}').find(|candidate| !seen.contains(candidate)))
+        Ok("^~|`¦¬".chars().chain('\u{2400}'..='\u{d7ff}').find(|candidate| !seen.contains(candidate)))
     }
 }
 

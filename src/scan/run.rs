@@ -11,6 +11,7 @@ use arrow_schema::SchemaRef;
 use super::fetch::Fetcher;
 use super::worker::{Shared, State};
 use super::{Event, Scan, Stats};
+use crate::decode::Reading;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::plan::{Census, PageId, Paging, Piece, Schedule};
@@ -46,6 +47,7 @@ impl Run {
             stats: Stats { paging: if scan.by_offsets { "offsets" } else { "keys" }, ..Stats::default() },
             events: Vec::new(),
             tally: Default::default(),
+            reading: None,
         };
         let shared = Arc::new(Shared {
             pool: scan.client.pool()?,
@@ -59,7 +61,9 @@ impl Run {
             .num_threads(workers)
             .thread_name(|index| format!("erpl-worker-{index}"));
         let theirs = shared.clone();
-        threads.build().map_err(Error::no_thread)?.spawn_broadcast(move |thread| theirs.work(thread.index()));
+        let threads = threads.build().map_err(Error::no_thread)?;
+        shared.state.lock().reading = Some(Reading::begin());
+        threads.spawn_broadcast(move |thread| theirs.work(thread.index()));
         Ok(Self(shared))
     }
 
@@ -150,11 +154,13 @@ impl Run {
     pub fn stats(&self) -> Stats {
         let state = self.0.state.lock();
         let running = state.workers > 0;
+        let outage = state.schedule.outage_began().filter(|_| running);
         Stats {
             finished: !running && state.error.is_none() && state.ready.is_empty(),
             calls: self.0.fetcher.calls.load(Ordering::Relaxed),
             bytes: self.0.fetcher.bytes.load(Ordering::Relaxed),
             calls_in_flight: if running { state.schedule.in_flight() } else { 0 },
+            waiting: outage.map(|began| self.0.started.elapsed().saturating_sub(began).as_secs_f64()),
             partitions: state.schedule.limit(),
             knee: state.schedule.knee(),
             seconds: if running { self.0.started.elapsed().as_secs_f64() } else { state.stats.seconds },
@@ -192,11 +198,14 @@ impl Run {
         }
         state.gathered.clear();
         state.schedule.discard();
+        let reading = state.reading.take();
+        drop(state);
+        reading.into_iter().for_each(|it| it.end(self.0.fetcher.bytes.load(Ordering::Relaxed) as usize));
     }
 }
 
 impl Drop for Run {
     fn drop(&mut self) {
-        self.stop();
+        self.discard();
     }
 }

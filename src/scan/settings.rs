@@ -4,7 +4,7 @@ use super::{Client, Options};
 use crate::config::Partitions;
 use crate::dictionary::{ReadFunction, SapType, Table};
 use crate::error::Result;
-use crate::plan::{Layout, Settings, Sizing};
+use crate::plan::{Grouping, Layout, Settings, Sizing};
 
 pub fn settings(
     client: &Client,
@@ -12,6 +12,7 @@ pub fn settings(
     table: &Table,
     function: &ReadFunction,
     layout: &Layout,
+    grouping: Grouping,
 ) -> Result<Settings> {
     let config = &client.config;
     let wanted = options.partitions.unwrap_or(config.partitions);
@@ -25,10 +26,14 @@ pub fn settings(
         .flat_map(|group| &group.fields)
         .map(|&c| table.fields[c].internal_length)
         .sum();
-    let row_bytes = fields().map(|field| 2 * field.length + 8).sum::<usize>() + xml + 32;
+    // Reading a page again keeps its keys and a digest of each row.
+    let key_bytes: usize = layout.key.iter().map(|&column| 2 * table.fields[column].length + 8).sum();
+    let verifying = if layout.groups.len() > 1 { layout.groups.len() * (key_bytes + 16) } else { 0 };
+    let row_bytes = fields().map(|field| 2 * field.length + 8).sum::<usize>() + xml + verifying + 32;
     let widest = layout
         .groups
         .iter()
+        .filter(|group| !group.et_data)
         .map(|group| group.fields.iter().map(|&c| function.slot(&table.fields[c])).sum())
         .max()
         .unwrap_or(0);
@@ -47,9 +52,11 @@ pub fn settings(
     Ok(Settings {
         partitions,
         auto,
-        groups: layout.groups.len(),
+        grouping,
         max_rows: options.max_rows,
         retries: config.retries,
+        retry_for: config.retry_for,
+        seed: fastrand::u64(..) ^ u64::from(std::process::id()),
         sizing,
     })
 }

@@ -15,6 +15,12 @@ pub struct Stats {
     pub rows_skipped: u64,
     /// Rows that were deleted, or left the filter, between their column groups.
     pub rows_dropped: usize,
+    /// Rows that changed between their column groups, and were read again.
+    pub rows_reread: usize,
+    /// Rows that SAP sent, and that a list too long for one call does not want.
+    pub rows_discarded: usize,
+    /// The seconds for which the system has been unreachable, while the read waits for it.
+    pub waiting: Option<f64>,
     pub calls_in_flight: usize,
     pub peak_calls_in_flight: usize,
     /// The most calls in flight that the read allows itself now.
@@ -30,7 +36,7 @@ pub struct Event {
     pub worker: usize,
     pub start: f64,
     pub end: f64,
-    /// `read`, `group` (a later column group), `scout` or `failed`.
+    /// `read`, `group` (a later column group, or one read again), `scout` or `failed`.
     pub kind: &'static str,
     pub rows: usize,
     /// The calls in flight when it began, itself included.

@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 
 use arrow_array::RecordBatch;
 
-use super::fetch::{Fetched, Fetcher};
+use super::fetch::Fetcher;
+use super::fetched::Fetched;
 use super::flaws::{self, Tally};
 use super::quota::Turn;
 use super::{Event, Stats, diagnose, join};
+use crate::decode::Reading;
 use crate::error::{Error, Kind, Result, guarded};
 use crate::monitor::Monitor;
-use crate::plan::{Next, Package, Page, PageId, Purpose, Schedule, Trouble, Verdict};
+use crate::plan::{Keys, Next, Package, Page, PageId, Purpose, Schedule, Trouble, Verdict};
 use crate::transport::{Failure, Pool, Stop};
 
 /// The timeline shows the start of a longer read.
@@ -40,6 +42,7 @@ pub struct State {
     pub stats: Stats,
     pub events: Vec<Event>,
     pub tally: Tally,
+    pub reading: Option<Reading>,
 }
 
 pub struct Shared {
@@ -55,7 +58,7 @@ impl Shared {
         let outcome = guarded(|| {
             while let Some((package, in_flight, turn)) = self.next_package()? {
                 if let Some(page) = self.call(worker, &package, in_flight, turn)? {
-                    self.deliver(page)?;
+                    self.advance(page)?;
                 }
             }
             Ok(())
@@ -123,7 +126,7 @@ impl Shared {
         })
     }
 
-    /// Returns the page that this package completes.
+    /// Returns the page whose round this package ends.
     fn call(
         &self,
         worker: usize,
@@ -136,8 +139,8 @@ impl Shared {
         let end = self.started.elapsed();
         let kind = match package.purpose {
             _ if outcome.is_err() => "failed",
-            Purpose::Read(0) => "read",
-            Purpose::Read(_) => "group",
+            Purpose::Read(0) if package.query.keys.is_empty() => "read",
+            Purpose::Read(_) | Purpose::Verify(_) => "group",
             Purpose::Scout | Purpose::Probe => "scout",
         };
         let rows = outcome.as_ref().map_or(0, |fetched| fetched.rows);
@@ -165,9 +168,11 @@ impl Shared {
 
     fn fetch(&self, package: &Package) -> Result<Fetched, Failure> {
         let scan = &self.fetcher.scan;
-        let spread = if scan.options.is_lookup { None } else { scan.client.spread(&self.stop)? };
+        let spread =
+            if scan.options.is_lookup { None } else { scan.client.spread(&self.stop.once_begun())? };
         let is_page = |rows: &usize| {
-            matches!(package.purpose, Purpose::Read(_)) && 2 * rows >= package.query.window.count()
+            matches!(package.purpose, Purpose::Read(_) | Purpose::Verify(_))
+                && 2 * rows >= package.query.window.count()
         };
         // A place on a server is held for the call alone, and is free again while its reply is decoded.
         self.fetcher.fetch(package, &|call| match spread {
@@ -197,9 +202,25 @@ impl Shared {
             trouble.map(|trouble| state.schedule.failed(package.ticket, trouble, self.started.elapsed()));
         let Some(Verdict::Retry(pause)) = verdict else {
             let suspected = scan.terrain.filtered && (verdict.is_none() || !state.schedule.has_begun());
+            let failure = match (failure, state.schedule.outage_began()) {
+                (Failure::Unreachable(cause), Some(_)) => scan.client.outage_too_long(&cause),
+                (failure, _) => failure,
+            };
             return Err(diagnose::error(failure, &scan.table, &scan.function, suspected));
         };
+        if trouble == Some(Trouble::TooLarge) {
+            let (name, rows) = (&scan.table.name, state.schedule.page_rows());
+            scan.client
+                .journal
+                .info(format!("A page of {name} outgrew fetch_size. Pages now have {rows} rows."));
+            return Ok(());
+        }
         state.stats.retries += 1;
+        if let Some(began) = state.schedule.outage_began() {
+            let so_far = self.started.elapsed().saturating_sub(began);
+            scan.client.log_outage(so_far, pause, &diagnose::summary(&failure));
+            return Ok(());
+        }
         scan.client.journal.warning(format!(
             "Retrying a call on {} in {:.2} s, with at most {} calls in flight and {} rows in each: {}",
             scan.table.name,
@@ -211,16 +232,35 @@ impl Shared {
         Ok(())
     }
 
+    /// Sends a page on its next round, or delivers it.
+    fn advance(&self, mut page: Page<Fetched>) -> Result<()> {
+        let scan = &self.fetcher.scan;
+        match page.advance(&scan.terrain.columns) {
+            Ok(Some(calls)) => self.state.update(|state| state.schedule.read_further(page, calls)),
+            Ok(None) => self.deliver(page)?,
+            Err(conflict) => return Err(join::conflict(scan, &page, conflict)),
+        }
+        Ok(())
+    }
+
     fn deliver(&self, page: Page<Fetched>) -> Result<()> {
-        let (scan, id) = (&self.fetcher.scan, page.id);
-        let reply_bytes: usize = page.groups.iter().map(|group| group.reply_bytes).max().unwrap_or(0);
-        let joined = join::join(scan, page)?;
-        let bytes = joined.bytes();
-        let rows =
-            self.state.update(|state| state.schedule.joined(id, joined.rows, bytes, bytes + reply_bytes));
+        let (scan, sent) = (&self.fetcher.scan, page.first_rows());
+        let Page { id, dropped, changed, .. } = page;
+        let (mut joined, mut observed) = (Fetched::default(), (0, 0));
+        if page.rows > 0 {
+            joined = join::join(scan, page)?;
+            observed = (joined.rows, joined.bytes());
+            joined = join::without_unwanted_rows(scan, joined)?;
+        }
+        let rows = self.state.update(|state| {
+            state.schedule.observe(observed.0, observed.1);
+            state.schedule.joined(id, joined.rows, joined.bytes() - joined.reply_bytes)
+        });
         let batch = (rows > 0).then(|| flaws::deliver(scan, &joined, rows)).transpose()?;
         self.state.update(|state| {
-            state.stats.rows_dropped += joined.dropped;
+            state.stats.rows_dropped += dropped;
+            state.stats.rows_reread += changed;
+            state.stats.rows_discarded += sent - dropped - joined.rows;
             let Some((batch, tally)) = batch else { return state.schedule.handed_over(id) };
             state.stats.rows += rows;
             state.stats.pages += 1;

@@ -80,6 +80,10 @@ pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
             "Cannot {purpose}: {function} timed out after {} s. Raise timeout, or lower package_size.",
             limit.as_secs_f64()
         )),
+        Failure::TooLarge => Error::config(format!(
+            "Cannot {purpose}: rows that no key tells apart must come in one call, and their strings take more than \
+             fetch_size. Raise fetch_size, or read with narrower filters."
+        )),
         Failure::Fatal(error) if error.kind == Kind::Communication => {
             Error::communication(format!("Cannot {purpose}. {error}"))
         }

@@ -40,11 +40,18 @@ pub struct Call {
     pub parameters: Vec<(&'static str, Parameter)>,
     /// A reply of more bytes than this cannot be an answer to this call. `None` if any size can.
     pub reply_limit: Option<usize>,
+    /// A reply that takes more memory than this is given up as it arrives, which ends its session.
+    pub memory_limit: Option<usize>,
 }
 
 impl Call {
     pub fn new(function: &str) -> Self {
-        Self { function: function.to_owned(), parameters: Vec::new(), reply_limit: Some(64 << 20) }
+        Self {
+            function: function.to_owned(),
+            parameters: Vec::new(),
+            reply_limit: Some(64 << 20),
+            memory_limit: None,
+        }
     }
 
     pub fn with(mut self, name: &'static str, parameter: Parameter) -> Self {
@@ -105,6 +112,8 @@ pub enum Failure {
     Lost(String),
     /// SAP was silent for this long, and may still be working.
     TimedOut(Duration),
+    /// The reply outgrew the call's `memory_limit`.
+    TooLarge,
     /// Trying again cannot help.
     Fatal(Error),
 }

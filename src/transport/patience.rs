@@ -9,15 +9,24 @@ use crate::error::Error;
 
 /// A flag that ends all waiting of the work that shares it.
 #[derive(Debug, Clone, Default)]
-pub struct Stop(Arc<AtomicBool>);
+pub struct Stop {
+    flag: Arc<AtomicBool>,
+    /// Whether the work has reached SAP before, and so waits for it through an outage.
+    pub has_begun: bool,
+}
 
 impl Stop {
     pub fn set(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
     }
 
     pub fn is_set(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.flag.load(Ordering::Relaxed)
+    }
+
+    /// The same flag, for the rest of the work.
+    pub fn once_begun(&self) -> Self {
+        Self { flag: self.flag.clone(), has_begun: true }
     }
 }
 

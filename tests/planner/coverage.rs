@@ -1,6 +1,6 @@
 //! Both pagings cover a table with no gap and no overlap, and stop where they are told to.
 
-use erpl::plan::Settings;
+use erpl::plan::{Grouping, Settings};
 
 use crate::model::shapes::{ACDOCA, ALL, DENSE, REPOSRC};
 use crate::model::timed::{Order, Outcome, PAGE, Sap, settings};
@@ -27,7 +27,8 @@ fn pages_tile_a_table_that_ends_before_on_or_after_their_edge() {
 fn max_rows_before_on_and_inside_a_windows_edge_is_exact() {
     for most in [0, 1, 999, 1000, 1001, 2000, 2300, 2499, 2500, 2501] {
         for (partitions, groups) in [(1, 1), (1, 2), (3, 1), (8, 3)] {
-            let limited = Settings { max_rows: Some(most), groups, ..settings(partitions, 1000) };
+            let grouping = Grouping { groups, ..Grouping::ONE_CALL };
+            let limited = Settings { max_rows: Some(most), grouping, ..settings(partitions, 1000) };
             for read in both_ways(Sap::new(ACDOCA, 2500), limited) {
                 let rows: usize = read.rows.iter().map(|run| run.len()).sum();
                 assert_eq!(rows, most.min(2500), "{read:?}");

@@ -90,3 +90,33 @@ fn equal_keys_that_sap_has_no_memory_for_end_the_read() {
     let error = Sap { unique: false, fault, ..Sap::new(shape, ROWS) }.by_keys(settings(1, PAGE)).unwrap_err();
     assert_eq!(error, "GiveUp on OutOfMemory after 4 retries");
 }
+
+#[test]
+fn a_read_outlasts_an_outage_with_few_tries_and_gets_its_speed_back() {
+    let fault = |call: &Arrival<'_>| (1.0..500.0).contains(&call.seconds).then_some(Trouble::Unreachable);
+    let read = read(fault, settings(8, PAGE)).unwrap();
+    assert!(read.faults < 80 && read.limit == 8 && read.seconds < 560.0, "{read:?}");
+}
+
+#[test]
+fn an_outage_longer_than_retry_for_ends_the_read() {
+    let fault = |call: &Arrival<'_>| (1.0..700.0).contains(&call.seconds).then_some(Trouble::Unreachable);
+    assert!(read(fault, settings(8, PAGE)).unwrap_err().starts_with("GiveUp on Unreachable"));
+}
+
+#[test]
+fn each_outage_gets_the_whole_of_retry_for() {
+    let fault = |call: &Arrival<'_>| {
+        let is_down = (1.0..400.0).contains(&call.seconds) || (call.number > 600 && call.seconds < 900.0);
+        is_down.then_some(Trouble::Unreachable)
+    };
+    assert!(read(fault, settings(1, PAGE)).unwrap().seconds > 900.0);
+}
+
+#[test]
+fn clients_do_not_come_back_from_an_outage_in_step() {
+    let fault = |call: &Arrival<'_>| (1.0..300.0).contains(&call.seconds).then_some(Trouble::Unreachable);
+    let [one, other] =
+        [1, 2].map(|seed| read(fault, Settings { seed, ..settings(1, PAGE) }).unwrap().seconds);
+    assert!((one - other).abs() > 0.1, "{one} {other}");
+}

@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use erpl::dictionary::SapType::{self, Char, Float, Int2, LongChar, Numc, Packed, Raw};
-use erpl::dictionary::{Field, Generation, ReadFunction, Table, TableClass};
+use erpl::dictionary::{Field, Generation, KeyGuarantee, ReadFunction, Table, TableClass};
 use erpl::plan::Layout;
 
 fn table(class: TableClass, key: usize, columns: &[(SapType, usize)]) -> Table {
     let field = |(at, &(sap_type, length))| {
         Arc::new(Field { key: at < key, ..Field::new(&format!("F{at}"), sap_type, length, 0) })
     };
-    Table::new("ZT", class, columns.iter().enumerate().map(field).collect())
+    let mut table = Table::new("ZT", class, columns.iter().enumerate().map(field).collect());
+    if class == TableClass::Transparent {
+        table.guarantee = KeyGuarantee::PRIMARY_KEY;
+    }
+    table
 }
 
 fn layout(table: &Table, generation: Generation) -> Result<Layout, String> {
@@ -36,11 +40,23 @@ fn a_row_of_512_characters_takes_one_call_and_513_take_two() {
 }
 
 #[test]
-fn what_data_would_cut_or_round_comes_through_et_data() {
-    let columns = [(Numc, 2), (Char, 9), (Raw, 16), (Float, 16), (SapType::String, 0), (Packed, 13)];
-    let table = table(TableClass::Transparent, 1, &columns);
-    assert_eq!(calls(&table, Generation::Late), [(vec![0, 1, 5], false), (vec![0, 2, 3, 4], true)]);
-    assert_eq!(calls(&table, Generation::Early), [(vec![0, 1], false), (vec![0, 2, 3, 4, 5], true)]);
+fn one_column_that_data_would_cut_or_round_takes_the_whole_row_through_et_data() {
+    for column in [(Raw, 16), (Float, 16), (SapType::String, 0), (Char, 502)] {
+        let table = table(TableClass::Transparent, 1, &[(Numc, 2), (Char, 9), column]);
+        assert_eq!(calls(&table, Generation::Late), [(vec![0, 1, 2], true)]);
+    }
+    let amounts = table(TableClass::Transparent, 1, &[(Numc, 2), (Char, 9), (Packed, 13)]);
+    assert_eq!(calls(&amounts, Generation::Late), [(vec![0, 1, 2], false)]);
+    assert_eq!(calls(&amounts, Generation::Early), [(vec![0, 1, 2], true)]);
+}
+
+#[test]
+fn a_column_whose_exit_et_data_would_run_comes_through_data() {
+    let mut table = table(TableClass::Transparent, 1, &[(Numc, 2), (SapType::Int4, 10), (Char, 600)]);
+    Arc::make_mut(&mut table.fields[1]).conversion_exit = "SDURA".to_owned();
+    assert_eq!(calls(&table, Generation::Late), [(vec![0, 1], false), (vec![0, 2], true)]);
+    Arc::make_mut(&mut table.fields[1]).key = true;
+    assert!(layout(&table, Generation::Late).unwrap_err().contains("F1 by a conversion exit"));
 }
 
 #[test]

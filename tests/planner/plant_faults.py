@@ -24,7 +24,7 @@ FAULTS = [
     ("a page ends inside a run of equal keys", "plan/ranges", "keys.key(row) != key", "true"),
     ("a page keeps one row too few", "plan/ranges", "last + 1", "last"),
     ("an unsorted reply is taken as sorted", "plan/ranges", "!self.terrain.sorted || !self.can_cut(id)", "!self.can_cut(id)"),
-    ("NULL keys are cut", "plan/ranges", "self.terrain.uncut.contains(&self.ranges[id].piece.part)", "false"),
+    ("NULL keys are cut", "plan/ranges", "self.terrain.uncut.binary_search(&self.ranges[id].piece.part).is_err()", "true"),
     ("a guess is its own proof", "plan/ranges", "self.try_cut(step.id, key, Cause::Hop)", "self.settle(step.id, guess.clone(), Cause::Hop)"),
     ("one partition does not work from the left", "plan/ranges", "self.terrain.leftmost", "false"),
     ("scouts skip where SAP refuses it", "plan/ranges", "self.terrain.refuses_skips", "false"),
@@ -44,8 +44,12 @@ FAULTS = [
     ("no page is admitted over the budget", "plan/schedule", "held == 0", "false"),
     ("a smaller call wipes out a failure", "plan/retry", "step.query.rows_walked() >= attempts.get().rows", "true"),
     ("overload costs an attempt", "plan/retry", "calls > 1", "false"),
+    ("a changed row is not read again", "plan/page", "replies[group][number].digest(there) != self.groups[*group].digest(row)", "false"),
+    ("a NULL key is asked for by its value", "plan/page", "!reread.can_name_keys", "false"),
+    ("an unwritable key is asked for by its value", "plan/page", "columns.is_writable(key)", "true"),
+    ("the first of two equal keys is joined", "plan/page", "indices.insert(self.groups[0].identity(row), index).is_some()", "{ indices.insert(self.groups[0].identity(row), index); false }"),
     ("an impossible date is a literal", "filter/key", "is_date(value)", "true"),
-    ("the screen's words are literals", "filter/literal", "SUSPECT_WORDS.iter().any(suspect)", "false"),
+    ("the screen's words are literals", "filter/literal", "self.finds_a_word(token)", "false"),
     ("a range's upper end is always inclusive", "filter/key", 'beyond(&high, ["<", "<="], bound.after)', 'beyond(&high, ["<", "<="], true)'),
 ]  # fmt: skip
 

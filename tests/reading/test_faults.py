@@ -4,6 +4,7 @@ import logging
 
 import pyarrow as pa
 import pytest
+from calls import calls_on
 from waiting import eventually
 
 import erpl
@@ -19,7 +20,7 @@ pagings = pytest.mark.parametrize("paging", ["keys", "offsets"])
 def test_a_dropped_connection_is_retried_logged_and_counted(
     system, connection, caplog, paging, partitions, fault
 ):
-    system.inject(fault, after=3, times=2)
+    system.inject(fault, table="BKPF", after=3, times=2)
     scan = connection.scan_table("BKPF", partitions=partitions, paging=paging, **READ)
     assert_same_rows(scan, system.rows("BKPF", READ["columns"]))
     assert scan.stats["retries"] == 2
@@ -29,17 +30,20 @@ def test_a_dropped_connection_is_retried_logged_and_counted(
 
 
 def test_a_fault_in_a_later_column_group_repeats_no_row(system, connection):
-    system.inject("drop_mid_reply", after=2, times=1)
-    assert connection.read_table("ACDOCA", max_rows=300, package_size=100).equals(
-        system.rows("ACDOCA", max_rows=300)
-    )
+    system._configure(generation="classic")
+    stored = system.rows("ACDOCA", max_rows=30)
+    for after in (2, 12):
+        system.inject("drop_mid_reply", table="ACDOCA", after=after, times=1)
+        scan = connection.scan_table("ACDOCA", filter=stored.select(range(6)))
+        assert_same_rows(scan, stored)
+        assert scan.stats["retries"] == 1
 
 
 def test_retries_come_to_an_end(system, connect):
-    system.inject("drop", after=2)
+    system.inject("drop", table="BKPF", after=2)
     with pytest.raises(erpl.CommunicationError, match="BKPF"):
         connect(retries=1).read_table("BKPF", **READ)
-    assert system.counters["read_calls"] == 4
+    assert calls_on(system, "BKPF") == 4
 
 
 @pytest.mark.traces
@@ -55,19 +59,19 @@ def test_a_page_that_is_too_much_for_sap_is_read_in_smaller_ones(system, connect
 @pytest.mark.traces
 @pytest.mark.parametrize(("fault", "key"), [("dump", "SQL_CAUGHT_RABAX"), ("message", None)])
 def test_what_waiting_cannot_cure_is_not_retried(system, connection, fault, key):
-    system.inject(fault, after=2)
+    system.inject(fault, table="BKPF", after=2)
     with pytest.raises(erpl.ServerError, match="BKPF") as raised:
         connection.read_table("BKPF", **READ)
     assert (raised.value.sap_key, raised.value.table) == (key, "BKPF")
     assert raised.value.sap_message in str(raised.value)
-    assert system.counters["read_calls"] == 3
+    assert calls_on(system, "BKPF") == 3
     system.clear_faults()
     assert connection.read_table("T000").num_rows == 3
 
 
 @pytest.mark.traces
 def test_a_stream_that_fails_ends_in_an_error(system, connection):
-    system.inject("dump", after=3)
+    system.inject("dump", table="BKPF", after=3)
     scan = connection.scan_table("BKPF", paging="offsets", **READ)
     with pytest.raises(erpl.ServerError):
         list(scan.batches())
@@ -80,10 +84,10 @@ def test_a_stream_that_fails_ends_in_an_error(system, connection):
     ("condition", "error"), [("GJAHR > '2000'", erpl.FilterError), (None, erpl.ServerError)]
 )
 def test_db_error_on_the_first_call_is_not_taken_for_overload(system, connection, condition, error):
-    system.inject("db_error")
+    system.inject("db_error", table="BKPF")
     with pytest.raises(error, match="DB_Error"):
         connection.read_table("BKPF", filter=condition, partitions=8, **READ)
-    assert system.counters["read_calls"] == 1
+    assert calls_on(system, "BKPF") == 1
 
 
 def test_a_database_that_declines_a_fifth_call_gets_fewer(system, connect):
@@ -103,12 +107,12 @@ def test_a_database_that_declines_a_fifth_call_gets_fewer(system, connect):
 
 @pytest.mark.parametrize("allowed", [None, 3])
 def test_a_wide_table_needs_few_connections_and_makes_do_with_fewer(system, connect, allowed):
-    system._configure(max_connections=allowed, profile="trial", time_scale=0.2)
+    system._configure(generation="classic", max_connections=allowed, profile="trial", time_scale=0.2)
     stored = system.rows("ACDOCA", max_rows=10)
     with connect() as connection:
         for _ in range(30):
-            table = connection.read_table("ACDOCA", max_rows=10, partitions=8)
-            assert table.equals(stored)
+            table = connection.read_table("ACDOCA", filter=stored.select(range(6)), partitions=8)
+            assert_same_rows(table, stored)
     assert 2 <= system.counters["peak_connections"] <= (allowed or 8)
     assert bool(system.counters["refused_connections"]) == bool(allowed)
     assert eventually(lambda: system.counters["open_connections"] == 0)

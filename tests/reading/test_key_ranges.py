@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
+from calls import before_each_call, calls_on
 
 import erpl
 from erpl.testing import assert_same_rows
@@ -73,7 +74,7 @@ def test_a_filter_that_matches_less_than_a_page_takes_one_call(system, generatio
         "MARA", columns="MATNR", filter={"EAN11": stored["EAN11"].sort()[-1]}, partitions=8
     )
     assert table.num_rows >= 1
-    assert system.counters["read_calls"] == 1
+    assert calls_on(system, "MARA") == 1
 
 
 @pytest.mark.parametrize("partitions", [1, 4])
@@ -99,11 +100,12 @@ def test_a_cluster_table_is_cut_on_the_key_of_its_cluster_alone(system, generati
     assert "cluster" in scan.explain()
 
 
-def test_a_key_that_cannot_stand_in_a_where_clause_is_paged_by_offsets(system, connection):
-    system.add_table("ZK", {"LAST_UPDATE": range(50)}, key="LAST_UPDATE")
+def test_a_key_that_cannot_stand_in_a_where_clause_is_never_paged_by_offsets_unasked(system, connection):
+    system.add_table("ZK", {"LAST_UPDATE": range(100, 150)}, key="LAST_UPDATE")
+    before_each_call(system, "ZK", lambda call: system.upsert("ZK", {"LAST_UPDATE": [call]}))
     scan = connection.scan_table("ZK", package_size=8, partitions=3)
-    assert "by offsets, because" in scan.explain()
-    assert_same_rows(scan, system.rows("ZK"))
+    assert "in one call, because" in scan.explain()
+    assert [key for key in pa.table(scan)["LAST_UPDATE"].to_pylist() if key >= 100] == list(range(100, 150))
     with pytest.raises(erpl.ConfigError, match='paging="auto"'):
         connection.read_table("ZK", paging="keys")
 
@@ -138,7 +140,9 @@ def test_no_row_repeats_or_goes_missing_while_rows_are_inserted(
 
 
 @pytest.mark.parametrize("package_size", [None, 10, 4])
-def test_column_groups_are_joined_by_key_while_rows_come_and_go(system, generation, connection, package_size):
+def test_column_groups_are_joined_by_key_while_rows_come_and_go(system, connection, package_size):
+    system._configure(generation="classic")
+
     def row(number):
         return {"ID": f"{number:04}", **{name: f"{name}{number}" * 80 for name in "ABC"}}
 
@@ -147,7 +151,7 @@ def test_column_groups_are_joined_by_key_while_rows_come_and_go(system, generati
     later_groups = []
 
     def write(call):
-        if len(call["fields"]) > 1 and call["fields"] not in later_groups:
+        if call["table"] == "ZW" and len(call["fields"]) > 1 and call["fields"] not in later_groups:
             later_groups.append(call["fields"])
             if len(later_groups) == 2:
                 system.upsert("ZW", [row(0)])

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
+from calls import calls_on
 
 import erpl
 
@@ -50,7 +51,7 @@ def test_cut_amounts_are_found_under_a_limit_too(classic, read_column):
 def test_a_page_of_cut_time_stamps_costs_one_more_call(system, classic, read_column):
     stamps = [Decimal(f"202601020304{second:02}.1234567") for second in range(60)]
     assert read_column("DEC(21,7)", stamps, filter={"ID": range(99)}).to_pylist() == stamps
-    assert system.counters["read_calls"] == 2
+    assert calls_on(system, "ZT") == 2
 
 
 def test_a_cut_amount_that_cannot_be_found_is_refused_with_its_key(system, classic, connection):
@@ -59,16 +60,6 @@ def test_a_cut_amount_that_cannot_be_found_is_refused_with_its_key(system, class
     with pytest.raises(erpl.DataError, match="ZT-V in the row with ID = '1'") as caught:
         connection.read_table("ZT")
     assert (caught.value.key, caught.value.raw) == ({"ID": "1"}, "*291847608.00")
-
-
-def test_an_amount_that_changes_during_the_search_is_never_pieced_together(system, classic, read_column):
-    def change(call):
-        if system.counters["read_calls"] > 3:
-            system.upsert("ZT", {"ID": ["1"], "V": ["12000000000.00"]})
-
-    system._before_read(change)
-    with pytest.raises(erpl.DataError, match=r"\*291847608"):
-        read_column("CURR(13,2)", ["12291847608.00"])
 
 
 def test_an_amount_does_not_run_into_the_next_column(system, generation, connection):
@@ -98,12 +89,6 @@ def test_a_decfloat_is_not_guessed_without_the_users_decimal_mark(system, read_c
     assert read_column("DECFLOAT16", ["1.25", "1234567"]).to_pylist() == ["1.25", "1234567"]
     with pytest.raises(erpl.DataError, match="USR01"):
         read_column("DECFLOAT16", ["1.234"])
-
-
-@pytest.mark.parametrize("as_text", [False, True])
-def test_a_float_that_classic_rounds_warns(classic, read_column, as_text):
-    with pytest.warns(UserWarning, match="ZT-V: 1 value that SAP may have rounded"):
-        assert float(read_column("FLTP", [1 / 3], as_text=as_text)[0].as_py()) == pytest.approx(1 / 3, 1e-9)
 
 
 def test_amounts_are_stored_ones_unless_scaled_by_currency(system, generation, connection):

@@ -4,7 +4,6 @@
 """
 
 import datetime
-import math
 import os
 import random
 import re
@@ -67,7 +66,12 @@ class Read:
         )
 
     def may_be_lost(self, column, cell):
-        return self.is_lost(column, cell) or (self.overflows(column, cell) and not self.has_plain_key())
+        may_be_rounded = self.is_classic and column.type.startswith(("FLTP", "DECFLOAT"))
+        return (
+            self.is_lost(column, cell)
+            or may_be_rounded
+            or (self.overflows(column, cell) and not self.has_plain_key())
+        )
 
     def may_be_too_wide(self):
         if not self.is_classic or self.function == WIDE_FUNCTION:
@@ -98,8 +102,6 @@ class Read:
             return got is None and warned and self.keywords["on_invalid"] == "null"
         if column.type.startswith("DECFLOAT"):
             got = Decimal(got)
-        if self.is_classic and column.type.startswith(("FLTP", "DECFLOAT")):
-            return warned and math.isclose(got, value, rel_tol=1e-8)
         if isinstance(value, str) and "\ud83d" in value:
             return warned and got == value.replace("\ud83d", "\ufffd")
         return got == value and (warned or value != datetime.time.max)

@@ -128,7 +128,8 @@ impl Session for NativeSession {
     fn call(&mut self, call: &Call, patience: &Patience) -> Result<Box<dyn Results>, Failure> {
         self.socket.patience = patience.clone();
         self.alive = false;
-        match self.exchange(&request(call), call.reply_limit.unwrap_or(MAX_REPLY)) {
+        let limit = call.reply_limit.unwrap_or(MAX_REPLY);
+        match self.exchange(&request(call), limit.min(call.memory_limit.unwrap_or(limit))) {
             Ok((Reply::Success(parameters), size)) => {
                 Ok(Box::new(NativeResults::checked(call, parameters, size)?))
             }
@@ -138,6 +139,7 @@ impl Session for NativeSession {
                 let conversation = self.conversation;
                 self.socket.hang_up(|stream| client::cancel(stream, conversation));
                 Err(match error {
+                    WireError::TooLong(_) if call.memory_limit.is_some() => Failure::TooLarge,
                     WireError::TooLong(_) if call.reply_limit.is_none() => too_much_data(),
                     error => self.socket.failure(error, Failure::Lost),
                 })

@@ -11,6 +11,7 @@ mod failure;
 mod function;
 mod library;
 mod locate;
+mod meter;
 mod rescue;
 mod session;
 mod socket;

@@ -5,6 +5,7 @@ use super::api::Api;
 use super::connection::Connection;
 use super::failure::Context;
 use super::function::Function;
+use super::meter;
 use super::rescue;
 use super::socket::Socket;
 use crate::transport::{Call, Failure, Patience, Results, Session};
@@ -56,6 +57,8 @@ impl Session for SdkSession {
         patience.check()?;
         let connection =
             self.connection.take().ok_or_else(|| Failure::Lost("the session has ended".to_owned()))?;
+        // The SDK holds two bytes for each character that it receives.
+        let metered = self.socket.as_ref().zip(call.memory_limit.map(|bytes| bytes / 2));
         let (api, call, inside) = (self.api, call.clone(), Inside::enter());
         let invoke = move || match Function::new(api, call) {
             Ok(mut function) => {
@@ -64,8 +67,12 @@ impl Session for SdkSession {
             }
             Err(error) => (Some(connection), Err(error), inside),
         };
+        let outcome = match metered {
+            Some((socket, limit)) => meter::within(&socket.stream, limit, || patience.outlast(invoke)),
+            None => patience.outlast(invoke),
+        };
         // Dropping the socket shuts it, which ends the call that was left behind.
-        let (connection, result, _) = patience.outlast(invoke).inspect_err(|_| self.socket = None)?;
+        let (connection, result, _) = outcome.inspect_err(|_| self.socket = None)?;
         self.connection = connection;
         Ok(Box::new(result.map_err(|error| self.context.of_call(&error))?))
     }

@@ -10,7 +10,7 @@ use std::net::{Shutdown, TcpStream};
 /// A descriptor of our own for the SDK's socket. The SDK's number could belong to another file by the time that
 /// we need it.
 pub struct Socket {
-    stream: TcpStream,
+    pub stream: TcpStream,
     process: u32,
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use erpl::dictionary::{Field, SapType};
-use erpl::filter::{Condition, KeyColumns};
+use erpl::filter::KeyColumns;
 use erpl::plan::Query;
 
 use super::clause::Clause;
@@ -65,8 +65,7 @@ impl Index {
         rows: usize,
         row: &dyn Fn(usize) -> Row,
     ) -> Result<Vec<Range<usize>>, String> {
-        let condition = |range| columns.condition(range).map_err(|error| error.message);
-        let lines = Condition::all([condition(&query.piece.range)?, condition(&query.within)?]).lines();
+        let lines = query.condition(columns).map_err(|error| error.message)?.lines();
         let clause = Clause::parse(&lines, &self.fields)?;
         let mut found: Vec<Range<usize>> = Vec::new();
         let mut open = Vec::from_iter((rows > 0).then(|| (0..rows, row(0), row(rows - 1))));

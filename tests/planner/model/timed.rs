@@ -1,11 +1,12 @@
 //! Runs a read of a large table in virtual time, against work processes that charge by a cost profile.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
-use erpl::filter::{Key, KeyColumns, KeyRange};
+use erpl::error::Error;
+use erpl::filter::{Key, KeyColumns};
 use erpl::plan::*;
 use erpl::simulator::{Profile, Work};
 
@@ -30,6 +31,7 @@ pub struct Arrival<'a> {
     pub number: usize,
     /// The calls that SAP is working on, and this one.
     pub calls: usize,
+    pub seconds: f64,
     pub package: &'a Package,
 }
 
@@ -86,7 +88,8 @@ pub fn profile(name: &str) -> Profile {
 /// With memory to spare.
 pub fn settings(partitions: usize, page: usize) -> Settings {
     let sizing = Sizing::new(Some(page), usize::MAX / 2, partitions, 1, 1);
-    Settings { partitions, auto: false, groups: 1, max_rows: None, retries: 4, sizing }
+    let (grouping, retry_for) = (Grouping::ONE_CALL, Duration::from_secs(600));
+    Settings { partitions, auto: false, grouping, max_rows: None, retries: 4, retry_for, seed: 0, sizing }
 }
 
 struct Reply<'a> {
@@ -94,6 +97,7 @@ struct Reply<'a> {
     rows: Range<usize>,
     /// The rows of which a shuffled reply is a sample.
     drawn_from: Option<Range<usize>>,
+    identities: OnceCell<Vec<[u8; 8]>>,
 }
 
 impl Keys for Reply<'_> {
@@ -109,6 +113,36 @@ impl Keys for Reply<'_> {
 
     fn bytes(&self) -> usize {
         0
+    }
+}
+
+/// Nothing writes to this table, so a page's rows stay a run.
+impl Rows for Reply<'_> {
+    fn identity(&self, row: usize) -> &[u8] {
+        &self.identities.get_or_init(|| self.rows.clone().map(|row| (row as u64).to_le_bytes()).collect())
+            [row]
+    }
+
+    fn digest(&self, row: usize) -> u64 {
+        (self.rows.start + row) as u64
+    }
+
+    fn unconfirmed(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    fn is_wanted(&self, _: usize) -> bool {
+        true
+    }
+
+    fn gather(replies: &[&Self], rows: &[(usize, usize)]) -> Result<Self, Error> {
+        let start = rows.first().map_or(0, |&(reply, row)| replies[reply].rows.start + row);
+        Ok(Self {
+            sap: replies[0].sap,
+            rows: start..start + rows.len(),
+            drawn_from: None,
+            identities: OnceCell::new(),
+        })
     }
 }
 
@@ -178,7 +212,7 @@ impl Sap {
             matched: matching.len(),
         };
         let drawn_from = (self.order == Order::Shuffled && rows != matching).then_some(matching);
-        (Reply { sap: self, rows, drawn_from }, work)
+        (Reply { sap: self, rows, drawn_from, identities: OnceCell::new() }, work)
     }
 
     fn run(&self, paging: Box<dyn Paging>, settings: Settings) -> Result<Outcome, String> {
@@ -207,8 +241,9 @@ impl Sap {
                 }
                 Next::Call(package) => {
                     let busy = calls.iter().filter(|call| call.outcome.is_ok()).count();
+                    let Outcome { calls: number, seconds, .. } = outcome;
                     let fault =
-                        (self.fault)(&Arrival { number: outcome.calls, calls: busy + 1, package: &package });
+                        (self.fault)(&Arrival { number, calls: busy + 1, seconds, package: &package });
                     let (reply, work) = self.answer(select(&package.query)?, &package.query);
                     let work = if fault.is_some() { Work::default() } else { work };
                     // Twelve uniform numbers add up to a nearly normal one.
@@ -237,13 +272,15 @@ impl Sap {
             let now = Duration::from_secs_f64(outcome.seconds);
             match call.outcome {
                 Ok(reply) => {
-                    if let Some(page) =
-                        schedule.answered(call.ticket, reply, now).map_err(|error| error.message)?
-                    {
-                        let start = page.groups[0].rows.start;
-                        pages.insert(page.id, start..start + schedule.joined(page.id, page.rows, 0, 0));
-                        schedule.handed_over(page.id);
+                    let page = schedule.answered(call.ticket, reply, now).map_err(|error| error.message)?;
+                    let Some(mut page) = page else { continue };
+                    if let Some(calls) = page.advance(&columns).map_err(|conflict| format!("{conflict:?}"))? {
+                        schedule.read_further(page, calls);
+                        continue;
                     }
+                    let start = page.groups[0].rows.start;
+                    pages.insert(page.id, start..start + schedule.joined(page.id, page.rows, 0));
+                    schedule.handed_over(page.id);
                 }
                 Err(trouble) => match schedule.failed(call.ticket, trouble, now) {
                     Verdict::Retry(_) => outcome.faults += 1,
@@ -262,7 +299,7 @@ impl Sap {
             }
         }
         for part in schedule.paging().parts() {
-            let query = |piece| Query { piece, within: KeyRange::default(), window: Default::default() };
+            let query = |piece| Query::new(piece, Default::default());
             let rows = part.into_iter().map(|piece| select(&query(piece)).map(|run| run.len()));
             outcome.parts.push(rows.sum::<Result<_, _>>()?);
         }

@@ -1,5 +1,5 @@
 //! Deterministic simulation: the real planner reads random tables under writes, faults and delays, is killed
-//! and resumed, and must bring each row exactly once. All of a case follows from its seed.
+//! and resumed, and must bring each row exactly once, as one version of itself. All of a case follows from its seed.
 //!
 //! `PLANNER_SEEDS=17` repeats one case and prints it, and `PLANNER_SEEDS=0..100000` runs many.
 
@@ -9,6 +9,7 @@ mod table;
 
 use std::ops::Range;
 use std::panic::catch_unwind;
+use std::time::Duration;
 
 use erpl::filter::KeyColumns;
 use erpl::plan::*;
@@ -26,7 +27,7 @@ const MOST_RESUMES: usize = 3;
 struct Case {
     server: Server,
     by_offsets: bool,
-    groups: usize,
+    grouping: Grouping,
     max_rows: Option<usize>,
     verbose: bool,
 }
@@ -51,10 +52,18 @@ impl Case {
             leftmost: false,
             uncut: Vec::from_iter((table.is_view && table.parts > 1 && !by_offsets).then_some(0)),
         };
+        let delivered = one_of(dice, &[1, 1, 2, 3]);
+        let preselects = table.has_long_list && dice.bool();
+        let grouping = Grouping {
+            groups: delivered + usize::from(preselects),
+            preselects,
+            has_unwanted_rows: table.has_long_list,
+        };
+        let (shuffles, recovers) = (!by_offsets && dice.bool(), dice.u8(..4) == 0);
         Self {
-            groups: if table.is_view { 1 } else { one_of(dice, &[1, 1, 2, 3]) },
+            grouping,
             max_rows: (dice.u8(..4) == 0).then(|| dice.usize(..table.rows.len() + 3)),
-            server: Server { table, terrain, shuffles: !by_offsets && dice.bool(), calls: 0.into() },
+            server: Server { table, terrain, shuffles, recovers, calls: 0.into() },
             by_offsets,
             verbose,
         }
@@ -68,11 +77,17 @@ impl Case {
         let settings = Settings {
             partitions,
             auto: dice.u8(..5) == 0,
-            groups: self.groups,
+            grouping: self.grouping,
+            retry_for: Duration::from_secs(600),
+            seed: dice.u64(..),
             max_rows: self.max_rows,
             retries: one_of(dice, &[0, 1, 4, 4, 4, 9]),
             // Pages that start small and grow.
-            sizing: if self.groups == 1 && dice.u8(..4) == 0 { sizing.with_strings() } else { sizing },
+            sizing: if self.grouping == Grouping::ONE_CALL && dice.u8(..4) == 0 {
+                sizing.with_strings()
+            } else {
+                sizing
+            },
         };
         let plan = Plan {
             settings,
@@ -106,7 +121,7 @@ impl Case {
         table.rows.chunk_by(|a, b| a.key[..cut] == b.key[..cut]).map(<[_]>::len).max().unwrap_or(0)
     }
 
-    /// Offsets promise nothing about the rows of a table that is being written.
+    /// Offsets promise nothing about a table whose rows come and go.
     fn is_exact(&self) -> bool {
         !self.by_offsets || self.server.table.changing_rows() == 0
     }
@@ -124,10 +139,11 @@ impl Case {
     }
 
     /// The rows of a share. A run that fails is resumed where it can be, and otherwise counts for nothing.
-    fn read(&self, mut pieces: Vec<Piece>, dice: &mut Rng) -> Vec<usize> {
+    /// `None` if the read has to fail.
+    fn read(&self, mut pieces: Vec<Piece>, dice: &mut Rng) -> Option<Vec<usize>> {
         let mut rows = Vec::new();
         for resumes in 0.. {
-            let plan = self.plan(dice, resumes == MOST_RESUMES);
+            let plan = self.plan(dice, resumes >= MOST_RESUMES);
             let paging: Box<dyn Paging> = if self.by_offsets {
                 Box::new(Offsets::new(pieces.clone(), self.server.terrain.columns.clone()))
             } else {
@@ -139,6 +155,9 @@ impl Case {
                 println!("{outcome:?} with the pages {:?}", run.pages);
             }
             self.check_run(&run, &plan, &outcome);
+            if outcome == Err(Cut::RepeatedKey) {
+                return None;
+            }
             let unread = run.schedule.paging().unread().filter(|_| self.max_rows.is_none());
             if outcome.is_ok() || unread.is_some() {
                 rows.extend(run.pages.iter().flat_map(|page| &page.1));
@@ -156,7 +175,7 @@ impl Case {
                 pieces = self.split(pieces, dice).concat();
             }
         }
-        rows
+        Some(rows)
     }
 
     fn check_run(&self, run: &Run<'_>, plan: &Plan, outcome: &Result<(), Cut>) {
@@ -180,8 +199,7 @@ impl Case {
             assert!(streamed == ordered, "a stream of one partition is not in key order");
         }
         if plan.settings.partitions == 1 && self.max_rows.is_some() {
-            let is_passed =
-                |row: &usize| stored[*row].exists_throughout() && Some(&place(row)) < streamed.last();
+            let is_passed = |row: &usize| stored[*row].is_due() && Some(&place(row)) < streamed.last();
             let came = |row| run.pages.iter().any(|page| page.1.contains(&row));
             assert!((0..stored.len()).filter(is_passed).all(came), "max_rows did not bring the first rows");
         }
@@ -192,8 +210,7 @@ impl Case {
         assert!(self.max_rows.is_none_or(|most| rows.len() <= most), "more than max_rows came");
         for (row, stored) in table.rows.iter().enumerate().filter(|_| self.is_exact()) {
             let times = rows.iter().filter(|&&other| other == row).count();
-            let is_due =
-                stored.exists_throughout() && stored.part < table.parts && self.max_rows != Some(rows.len());
+            let is_due = stored.is_due() && stored.part < table.parts && self.max_rows != Some(rows.len());
             assert!(times <= 1, "row {row} came {times} times");
             assert!(times == 1 || !is_due, "row {row} was lost");
         }
@@ -211,8 +228,8 @@ fn simulate(seed: u64, verbose: bool) {
     let whole = (0..table.parts).map(|part| Piece { part, ..Piece::default() }).collect();
     let shares =
         if case.max_rows.is_none() && dice.u8(..6) == 0 { case.split(whole, dice) } else { vec![whole] };
-    let rows: Vec<_> = shares.into_iter().flat_map(|share| case.read(share, dice)).collect();
-    case.check_rows(&rows);
+    let rows: Option<Vec<_>> = shares.into_iter().map(|share| case.read(share, dice)).collect();
+    rows.inspect(|rows| case.check_rows(&rows.concat()));
 }
 
 fn seeds() -> Range<u64> {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use erpl::plan::*;
 use fastrand::Rng;
 
-use super::server::{Memory, ROW_BYTES, Reply, Server, Weather};
+use super::server::{Memory, ROW_BYTES, Reply, Server, Shown, Weather};
 use super::table::one_of;
 
 #[derive(Debug, Clone)]
@@ -29,7 +29,7 @@ enum Event<'a> {
     Arrive(Package),
     /// The flag is set for a fault that came by chance.
     Return(Package, Result<Reply<'a>, (Trouble, bool)>),
-    Join(Page<Reply<'a>>),
+    Join(Box<Page<Reply<'a>>>),
     Consume,
     Wake,
 }
@@ -50,6 +50,8 @@ pub struct Run<'a> {
     idle_workers: usize,
     calls: usize,
     has_reply: bool,
+    /// Once a page's first group has been read again, its calls cannot be told from those that open a page.
+    is_rereading: bool,
     timed_out: Option<Duration>,
     /// The faults that fewer calls at once would not have avoided.
     faults: u32,
@@ -61,6 +63,10 @@ pub enum Cut {
     Killed,
     GaveUp,
     Refused(String),
+    /// A row never held still.
+    KeptChanging,
+    /// Column groups cannot be joined on a key that repeats.
+    RepeatedKey,
 }
 
 impl<'a> Run<'a> {
@@ -79,13 +85,14 @@ impl<'a> Run<'a> {
             idle_workers: plan.settings.partitions,
             calls: 0,
             has_reply: false,
+            is_rereading: false,
             timed_out: None,
             faults: 0,
         }
     }
 
     pub fn play(&mut self) -> Result<(), Cut> {
-        let most_events = 2000 + 200 * self.server.table.rows.len() * self.plan.settings.groups;
+        let most_events = 2000 + 600 * self.server.table.rows.len() * self.plan.settings.grouping.groups;
         for age in 0..self.plan.lifetime {
             assert!(age < most_events, "the read does not end");
             self.hand_out_work()?;
@@ -98,7 +105,7 @@ impl<'a> Run<'a> {
             match event {
                 Event::Arrive(package) => self.arrive(package),
                 Event::Return(package, outcome) => self.take_reply(&package, outcome)?,
-                Event::Join(page) => self.join(page),
+                Event::Join(page) => self.advance(*page)?,
                 Event::Consume => self.consume(),
                 Event::Wake => {}
             }
@@ -124,7 +131,7 @@ impl<'a> Run<'a> {
                         self.calls <= self.schedule.limit(),
                         "there are more calls in flight than the limit"
                     );
-                    if package.purpose == Purpose::Read(0) {
+                    if package.purpose == Purpose::Read(0) && !self.is_rereading {
                         self.largest_call = self.largest_call.max(package.query.window.count());
                     }
                     self.after(10, Event::Arrive(package));
@@ -145,13 +152,15 @@ impl<'a> Run<'a> {
 
     fn arrive(&mut self, package: Package) {
         use Trouble::{Declined, Lost, OutOfMemory, TimedOut, Unreachable};
-        let Weather { mishaps, overload, too_large } = self.plan.weather;
+        let Weather { mishaps, overload, too_large, long_strings } = self.plan.weather;
         let (skipped, rows) = self.server.execute(&package.query, self.dice);
         let busy = self.events.iter().filter(|event| matches!(event.1, Event::Return(_, Ok(_)))).count();
         let outcome = if busy >= overload.0 {
             Err((overload.1, false))
         } else if skipped + rows.len() > too_large.0 {
             Err((too_large.1, false))
+        } else if package.reply_limit.is_some() && self.dice.f64() < long_strings {
+            Err((Trouble::TooLarge, false))
         } else if self.dice.f64() < mishaps {
             Err((
                 one_of(self.dice, &[Lost, Lost, TimedOut, TimedOut, OutOfMemory, Unreachable, Declined]),
@@ -159,7 +168,7 @@ impl<'a> Run<'a> {
             ))
         } else {
             let is_read = matches!(package.purpose, Purpose::Read(_));
-            let bytes = usize::from(is_read) * rows.len() * ROW_BYTES / self.plan.settings.groups;
+            let bytes = usize::from(is_read) * rows.len() * ROW_BYTES / self.plan.settings.grouping.groups;
             Ok(Reply { server: self.server, rows, memory: Memory::take(bytes, &self.memory) })
         };
         self.after(30, Event::Return(package, outcome));
@@ -176,7 +185,7 @@ impl<'a> Run<'a> {
                 self.has_reply = true;
                 let page = self.schedule.answered(package.ticket, reply, self.now);
                 if let Some(page) = page.map_err(|error| Cut::Refused(error.message))? {
-                    self.after(5, Event::Join(page));
+                    self.after(5, Event::Join(Box::new(page)));
                     return Ok(());
                 }
             }
@@ -189,6 +198,14 @@ impl<'a> Run<'a> {
     fn take_fault(&mut self, package: &Package, trouble: Trouble, by_chance: bool) -> Result<(), Cut> {
         let (retries, window) = (self.plan.settings.retries, package.query.window);
         let is_overload = !by_chance && trouble == self.plan.weather.overload.1;
+        if trouble == Trouble::TooLarge {
+            let verdict = self.schedule.failed(package.ticket, trouble, self.now);
+            assert!(
+                verdict == Verdict::Retry(Duration::ZERO) || window.count() > 2,
+                "a small page is too large"
+            );
+            return if verdict == Verdict::GiveUp { Err(Cut::GaveUp) } else { Ok(()) };
+        }
         self.faults += u32::from(!is_overload);
         if let Verdict::Retry(pause) = self.schedule.failed(package.ticket, trouble, self.now) {
             assert!(retries > 0, "a call is retried although retries is 0");
@@ -204,13 +221,51 @@ impl<'a> Run<'a> {
         Err(Cut::GaveUp)
     }
 
-    fn join(&mut self, Page { id, rows, groups }: Page<Reply<'a>>) {
-        assert!(rows == 0 || groups.len() == self.plan.settings.groups, "a page lacks a column group");
-        let mut rows = groups[0].rows[..rows].to_vec();
-        rows.retain(|row| groups.iter().all(|group| group.rows.contains(row)));
+    fn advance(&mut self, mut page: Page<Reply<'a>>) -> Result<(), Cut> {
+        match page.advance(&self.server.terrain.columns) {
+            Ok(Some(calls)) => {
+                self.is_rereading |= page.changed > 0;
+                self.schedule.read_further(page, calls);
+                self.idle_workers += 1;
+            }
+            Ok(None) => self.join(page),
+            Err(Conflict::KeepsChanging(row)) => {
+                let updates = self.server.table.rows[page.groups[0].rows[row].row].updates();
+                assert!(
+                    2 * updates >= MOST_CHANGES,
+                    "a row that is updated {updates} times never held still"
+                );
+                return Err(Cut::KeptChanging);
+            }
+            Err(Conflict::RepeatedKey(_)) => {
+                assert!(self.server.table.has_repeated_keys(), "a unique key is taken to repeat");
+                return Err(Cut::RepeatedKey);
+            }
+            Err(Conflict::Failed(error)) => panic!("{error}"),
+        }
+        Ok(())
+    }
+
+    fn join(&mut self, Page { id, rows, groups, .. }: Page<Reply<'a>>) {
+        let (grouping, table) = (self.plan.settings.grouping, &self.server.table);
+        assert!(rows == 0 || groups.len() == grouping.groups, "a page lacks a column group");
+        let delivered = groups.get(usize::from(grouping.preselects)..).unwrap_or_default();
+        let is_wanted = |&at: &usize| {
+            let Shown { row, version, is_garbled, .. } = delivered[0].rows[at];
+            let mut shown = delivered.iter().map(|group| group.rows[at]);
+            assert!(shown.all(|it| (it.row, it.version) == (row, version)), "row {row} mixes two versions");
+            let cannot_be_reread = table.has_repeated_keys() || self.plan.settings.max_rows.is_some();
+            assert!(
+                !is_garbled || cannot_be_reread || table.rows[row].updates() > 1,
+                "row {row} is not read again"
+            );
+            table.rows[row].is_listed(version)
+        };
+        let mut rows: Vec<_> = (0..rows).filter(is_wanted).map(|at| delivered[0].rows[at].row).collect();
         drop(groups);
         let bytes = rows.len() * ROW_BYTES;
-        rows.truncate(self.schedule.joined(id, rows.len(), bytes, bytes));
+        self.schedule.observe(rows.len(), bytes);
+        rows.truncate(self.schedule.joined(id, rows.len(), bytes));
         self.idle_workers += 1;
         if rows.is_empty() {
             return self.schedule.handed_over(id);
@@ -231,9 +286,14 @@ impl<'a> Run<'a> {
     }
 
     /// A page needs two rows to show where it ends, and a later column group also brings the rows inserted since.
+    /// Rows that are read again are held twice until their round ends.
     fn check_memory(&self) {
-        let inserted = if self.plan.settings.groups > 1 { self.server.table.changing_rows() } else { 0 };
-        let rows = self.memory.get().div_ceil(ROW_BYTES);
-        assert!(rows <= self.plan.budget.max(2) + inserted, "{rows} rows in memory are over the budget");
+        let has_rounds = self.plan.settings.grouping.groups > 1 || self.is_rereading;
+        let inserted = if has_rounds { self.server.table.changing_rows() } else { 0 };
+        let (rows, copies) = (self.memory.get().div_ceil(ROW_BYTES), 1 + usize::from(self.is_rereading));
+        assert!(
+            rows <= copies * self.plan.budget.max(2) + inserted,
+            "{rows} rows in memory are over the budget"
+        );
     }
 }

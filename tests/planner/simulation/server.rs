@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use erpl::error::Error;
 use erpl::filter::{Key, KeyRange};
-use erpl::plan::{Keys, Query, Terrain, Trouble};
+use erpl::plan::{Keys, Query, Rows, Terrain, Trouble};
 use fastrand::Rng;
 
 use super::table::{Table, one_of};
@@ -31,9 +32,19 @@ impl Drop for Memory {
     }
 }
 
+/// A row as one call showed it.
+#[derive(Debug, Clone, Copy)]
+pub struct Shown {
+    pub row: usize,
+    pub version: usize,
+    /// The row changed during the calls that recover its numbers, so they are not its own.
+    pub is_garbled: bool,
+    identity: [u8; 8],
+}
+
 pub struct Reply<'a> {
     pub server: &'a Server,
-    pub rows: Vec<usize>,
+    pub rows: Vec<Shown>,
     pub memory: Memory,
 }
 
@@ -43,11 +54,41 @@ impl Keys for Reply<'_> {
     }
 
     fn key(&self, row: usize) -> Key {
-        self.server.table.rows[self.rows[row]].key[..self.server.terrain.columns.fields.len()].to_vec()
+        self.server.table.rows[self.rows[row].row].key[..self.server.terrain.columns.fields.len()].to_vec()
     }
 
     fn bytes(&self) -> usize {
         self.memory.bytes
+    }
+}
+
+impl Rows for Reply<'_> {
+    fn identity(&self, row: usize) -> &[u8] {
+        &self.rows[row].identity
+    }
+
+    fn digest(&self, row: usize) -> u64 {
+        let Shown { row, version, is_garbled, .. } = self.rows[row];
+        (row << 32 | version << 1 | usize::from(is_garbled)) as u64
+    }
+
+    fn unconfirmed(&self) -> Vec<usize> {
+        let is_unconfirmed = |shown: Shown| shown.is_garbled || self.server.table.rows[shown.row].is_flawed;
+        (0..self.rows.len()).filter(|&row| self.server.recovers && is_unconfirmed(self.rows[row])).collect()
+    }
+
+    fn is_wanted(&self, row: usize) -> bool {
+        self.server.table.rows[self.rows[row].row].is_listed(self.rows[row].version)
+    }
+
+    fn gather(replies: &[&Self], rows: &[(usize, usize)]) -> Result<Self, Error> {
+        let row_bytes =
+            replies.iter().filter_map(|reply| reply.memory.bytes.checked_div(reply.rows.len())).max();
+        Ok(Self {
+            server: replies[0].server,
+            rows: rows.iter().map(|&(reply, row)| replies[reply].rows[row]).collect(),
+            memory: Memory::take(rows.len() * row_bytes.unwrap_or(0), &replies[0].memory.total),
+        })
     }
 }
 
@@ -60,11 +101,14 @@ pub struct Weather {
     pub overload: (usize, Trouble),
     /// Above so many rows in a call, skipped ones included, the answer is this.
     pub too_large: (usize, Trouble),
+    /// The share of replies that outgrow their limit, if they have one.
+    pub long_strings: f64,
 }
 
 impl Weather {
     pub const FAIR: Self = Self {
         mishaps: 0.0,
+        long_strings: 0.0,
         overload: (usize::MAX, Trouble::Declined),
         too_large: (usize::MAX, Trouble::TimedOut),
     };
@@ -76,6 +120,7 @@ impl Weather {
         Self {
             overload: limit(4, [Trouble::Declined, Trouble::Unreachable]),
             too_large: limit(30, [Trouble::OutOfMemory, Trouble::TimedOut]),
+            long_strings: one_of(dice, &[0.0, 0.0, 0.3]),
             mishaps: one_of(dice, &[0.0, 0.0, 0.02, 0.15]),
         }
     }
@@ -87,12 +132,14 @@ pub struct Server {
     pub terrain: Terrain,
     /// Whether rows whose order is not promised come in a new one each time.
     pub shuffles: bool,
+    /// Whether numbers take further calls, as on a classic system.
+    pub recovers: bool,
     pub calls: Cell<usize>,
 }
 
 impl Server {
     /// The rows of a reply, after those that it skipped.
-    pub fn execute(&self, query: &Query, dice: &mut Rng) -> (usize, Vec<usize>) {
+    pub fn execute(&self, query: &Query, dice: &mut Rng) -> (usize, Vec<Shown>) {
         let (stored, call) = (&self.table.rows, self.calls.replace(self.calls.get() + 1));
         let (skip, count) = (query.window.skip(), query.window.count());
         assert!(count > 0, "ROWCOUNT 0 asks for the whole table");
@@ -102,7 +149,9 @@ impl Server {
             .table
             .index
             .select(&self.terrain.columns, query, stored.len(), &|row| stored[row].key.clone());
-        let is_bounded = query.piece.range != KeyRange::default() || query.within != KeyRange::default();
+        let is_bounded = query.piece.range != KeyRange::default()
+            || query.within != KeyRange::default()
+            || !query.keys.is_empty();
         // The keys in such a part are NULL, which no comparison selects.
         let misses_all = is_bounded && self.terrain.uncut.contains(&query.piece.part);
         let matches =
@@ -114,6 +163,11 @@ impl Server {
         if self.terrain.sorted {
             rows.sort_by_key(|&row| stored[row].rank);
         }
-        (skip.min(rows.len()), rows.into_iter().skip(skip).take(count).collect())
+        let shown = |row: usize| {
+            let version = stored[row].version(call);
+            let is_garbled = self.recovers && stored[row].version(call + 1) != version;
+            Shown { row, version, is_garbled, identity: (stored[row].rank as u64).to_le_bytes() }
+        };
+        (skip.min(rows.len()), rows.into_iter().skip(skip).take(count).map(shown).collect())
     }
 }

@@ -1,4 +1,4 @@
-//! A small random table with awkward keys, whose rows come and go while it is read.
+//! A small random table with awkward keys, whose rows come, go and change while it is read.
 
 use std::ops::Range;
 
@@ -22,9 +22,33 @@ pub struct Stored {
     /// The calls between which the row is inserted and deleted, or else deleted and inserted again.
     changes: Range<usize>,
     at_first: bool,
+    /// The calls before which the row is updated, in order.
+    updates: Vec<usize>,
+    /// Which of its versions meet the filter's long list, a bit for each. SAP returns the others too.
+    listed: u32,
+    /// Whether one of its values can never be confirmed, as a rounded float cannot.
+    pub is_flawed: bool,
 }
 
 impl Stored {
+    /// Every update changes all of a row's column groups, and the column of the long list.
+    pub fn version(&self, call: usize) -> usize {
+        self.updates.partition_point(|&update| update <= call)
+    }
+
+    pub fn updates(&self) -> usize {
+        self.updates.len()
+    }
+
+    pub fn is_listed(&self, version: usize) -> bool {
+        self.listed >> (version % 32) & 1 == 1
+    }
+
+    /// Whether a read must return it, however it moves between the values of the list.
+    pub fn is_due(&self) -> bool {
+        self.exists_throughout() && (0..=self.updates()).all(|version| self.is_listed(version))
+    }
+
     pub fn exists(&self, call: usize) -> bool {
         self.changes.contains(&call) != self.at_first
     }
@@ -39,8 +63,11 @@ pub struct Table {
     pub index: Index,
     /// Every row that ever exists, in key order.
     pub rows: Vec<Stored>,
+    /// Whether keys can repeat, and be NULL.
     pub is_view: bool,
     pub has_unwritable_keys: bool,
+    /// Whether the filter has a list that SAP gets only a cover of.
+    pub has_long_list: bool,
     pub parts: usize,
 }
 
@@ -74,7 +101,13 @@ impl Table {
         if !is_view {
             keys.dedup();
         }
+        let (updated, unlisted) = (one_of(dice, &[0.0, 0.1, 0.8]), one_of(dice, &[0.0, 0.0, 0.3, 0.9]));
+        let flawed = one_of(dice, &[0.0, 0.0, 0.2]);
         let row = |key: &Vec<String>| {
+            let (first, gap) = (dice.usize(..60), one_of(dice, &[1, 1, 3, 30]));
+            let count = if dice.f64() < updated { one_of(dice, &[1, 1, 2, 5, 20, 80]) } else { 0 };
+            let mut updates: Vec<_> = (0..count).map(|_| first + dice.usize(..=count * gap)).collect();
+            updates.sort();
             let changes = if dice.f64() < written { dice.usize(..20)..dice.usize(..150) } else { 0..0 };
             Stored {
                 rank: keys.iter().position(|other| other == key).unwrap(),
@@ -82,6 +115,9 @@ impl Table {
                 part: dice.usize(..parts + usize::from(parts > 1)),
                 at_first: changes.is_empty() || dice.bool(),
                 changes,
+                updates,
+                listed: if dice.f64() < unlisted { dice.u32(..) & dice.u32(..) } else { u32::MAX },
+                is_flawed: dice.f64() < flawed,
             }
         };
         Self {
@@ -89,8 +125,13 @@ impl Table {
             index,
             is_view,
             has_unwritable_keys: spoiled > 0.0,
+            has_long_list: unlisted > 0.0,
             parts,
         }
+    }
+
+    pub fn has_repeated_keys(&self) -> bool {
+        self.rows.windows(2).any(|pair| pair[0].rank == pair[1].rank)
     }
 
     pub fn changing_rows(&self) -> usize {

@@ -1,0 +1,322 @@
+//! A page from its first reply until each of its rows is known to be one version of itself.
+//!
+//! A row that came in one call is. A row that took several, because its columns do not fit into one, may have been
+//! written in between. So all column groups are read, and once they have all come, they are all read again. A row
+//! that shows the same values both times had them at the moment between the two rounds. A row that differs is read
+//! and compared anew, by its key.
+//!
+//! Matching rows takes time, so a [`Page`] leaves the schedule for it, and returns if it needs another round.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
+
+use super::{Accepted, End, Keys, PageId, Purpose, Query, Reread, Step};
+use crate::dictionary::RowSkips;
+use crate::error::Error;
+use crate::filter::{Key, KeyColumns};
+
+/// A page fails after so many comparisons in a row in which all of its remaining rows had changed.
+pub const MOST_CHANGES: usize = 12;
+const KEY_VALUES_PER_CALL: usize = 150;
+/// A call costs SAP about as much as delivering this many rows.
+const ROWS_PER_CALL: usize = 256;
+
+/// What a page needs to know of a reply, beyond its keys.
+pub trait Rows: Keys + Sized {
+    /// All key columns of a row, in a form that is only tested for equality.
+    fn identity(&self, row: usize) -> &[u8];
+
+    /// Differs between two replies for the same columns if any value of the row does.
+    fn digest(&self, row: usize) -> u64;
+
+    /// The rows with a value that further calls could not confirm. The row may have changed meanwhile.
+    fn unconfirmed(&self) -> Vec<usize>;
+
+    /// Whether the row meets the share of the filter that SAP was not given.
+    fn is_wanted(&self, row: usize) -> bool;
+
+    /// A reply made of these rows, each given as an index into `replies` and a row there.
+    fn gather(replies: &[&Self], rows: &[(usize, usize)]) -> Result<Self, Error>;
+}
+
+/// The calls that a page is made of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Grouping {
+    /// The column groups, a preselection included.
+    pub groups: usize,
+    /// Whether the first group only finds the wanted rows, so that the others need not bring the rest.
+    pub preselects: bool,
+    /// Whether SAP also returns rows that the filter does not want.
+    pub has_unwanted_rows: bool,
+}
+
+impl Grouping {
+    pub const ONE_CALL: Self = Self { groups: 1, preselects: false, has_unwanted_rows: false };
+
+    /// The groups whose columns are delivered.
+    fn delivered(self) -> Range<usize> {
+        usize::from(self.preselects)..self.groups
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Round {
+    First,
+    Read,
+    Verify,
+}
+
+pub struct Page<G> {
+    pub id: PageId,
+    pub rows: usize,
+    /// One reply for each group so far. The first `rows` rows of each are the page's, in the same order.
+    pub groups: Vec<G>,
+    /// Rows that were missing from a later reply, because they were deleted or left the filter.
+    pub dropped: usize,
+    /// How often a row was found to have changed.
+    pub changed: usize,
+    grouping: Grouping,
+    reread: Option<Reread>,
+    round: Round,
+    /// The rows that this round asks for, in order.
+    pending: Vec<usize>,
+    pub(super) replies: Replies<G>,
+    comparisons_without_progress: usize,
+}
+
+/// The calls of a page's next round.
+pub struct Calls {
+    pub(super) steps: Vec<Step>,
+    pub(super) end: End,
+}
+
+/// Why a page cannot be delivered. A row is one of the page's first group.
+#[derive(Debug)]
+pub enum Conflict {
+    /// Several rows have this one's key, so its columns cannot be joined.
+    RepeatedKey(usize),
+    /// This row changed every time that it was read.
+    KeepsChanging(usize),
+    Failed(Error),
+}
+
+impl From<Error> for Conflict {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// The replies of one round, by group.
+type Replies<G> = BTreeMap<usize, Vec<G>>;
+/// Where a round has a row: an index among its group's replies, and the row there.
+type Place = (usize, usize);
+/// For each group of a round, the place of each pending row.
+type Located = BTreeMap<usize, Vec<Option<Place>>>;
+
+impl<G> Page<G> {
+    pub(super) fn new(id: PageId, Accepted { rows, reread }: Accepted, first: G, grouping: Grouping) -> Self {
+        Self {
+            id,
+            rows,
+            groups: vec![first],
+            dropped: 0,
+            changed: 0,
+            grouping,
+            reread,
+            round: Round::First,
+            pending: Vec::new(),
+            replies: Replies::new(),
+            comparisons_without_progress: 0,
+        }
+    }
+
+    /// The rows that its range had at first, wanted or not.
+    pub fn first_rows(&self) -> usize {
+        self.reread.as_ref().map_or(self.rows, |reread| reread.rows)
+    }
+}
+
+impl<G: Rows> Page<G> {
+    /// Takes in the round that has ended. Returns the next one, or `None` once the page is whole.
+    pub fn advance(&mut self, columns: &KeyColumns) -> Result<Option<Calls>, Conflict> {
+        let (replies, delivered) = (std::mem::take(&mut self.replies), self.grouping.delivered());
+        let (round, groups) = match self.round {
+            Round::First if self.grouping.groups > 1 => {
+                if self.grouping.preselects {
+                    let first = &self.groups[0];
+                    let wanted: Vec<_> = (0..self.rows).filter(|&row| first.is_wanted(row)).collect();
+                    self.keep(&wanted)?;
+                }
+                self.pending = (0..self.rows).collect();
+                (Round::Read, 1..self.grouping.groups)
+            }
+            Round::First => {
+                self.pending = self.unconfirmed();
+                (Round::Verify, delivered)
+            }
+            Round::Read => {
+                self.take_values(&replies)?;
+                if delivered.len() == 1 {
+                    let unconfirmed = self.unconfirmed();
+                    self.pending.retain(|row| unconfirmed.binary_search(row).is_ok());
+                }
+                (Round::Verify, delivered)
+            }
+            Round::Verify => {
+                self.compare(&replies)?;
+                (Round::Read, delivered)
+            }
+        };
+        self.round = round;
+        Ok(self.calls(groups, columns))
+    }
+
+    /// Those that can be found again. The others keep their flaw.
+    fn unconfirmed(&self) -> Vec<usize> {
+        let Some(last) = self.groups.last() else { return Vec::new() };
+        let mut rows = last.unconfirmed();
+        rows.retain(|&row| row < self.rows);
+        if !rows.is_empty() {
+            let mut counts = HashMap::<_, usize>::new();
+            (0..self.rows).for_each(|row| *counts.entry(last.identity(row)).or_default() += 1);
+            rows.retain(|&row| counts[last.identity(row)] == 1);
+        }
+        rows
+    }
+
+    /// By key, and never by position: rows come and go between calls.
+    fn locate(&self, replies: &Replies<G>) -> Result<Located, Conflict> {
+        let mut indices = HashMap::with_capacity(self.pending.len());
+        for (index, &row) in self.pending.iter().enumerate() {
+            if indices.insert(self.groups[0].identity(row), index).is_some() {
+                return Err(Conflict::RepeatedKey(row));
+            }
+        }
+        let places = |replies: &[G]| {
+            let mut places = vec![None; self.pending.len()];
+            for (number, reply) in replies.iter().enumerate() {
+                for row in 0..reply.rows() {
+                    if let Some(&index) = indices.get(reply.identity(row))
+                        && places[index].replace((number, row)).is_some()
+                    {
+                        return Err(Conflict::RepeatedKey(self.pending[index]));
+                    }
+                }
+            }
+            Ok(places)
+        };
+        replies.iter().map(|(&group, replies)| Ok((group, places(replies)?))).collect()
+    }
+
+    /// The page's rows without the pending ones that some group of this round lacks.
+    fn survivors(&self, located: &Located) -> Vec<usize> {
+        let mut is_gone = vec![false; self.rows];
+        for (index, &row) in self.pending.iter().enumerate() {
+            is_gone[row] = located.values().any(|places| places[index].is_none());
+        }
+        (0..self.rows).filter(|&row| !is_gone[row]).collect()
+    }
+
+    /// Gives the pending rows the values of this round.
+    fn take_values(&mut self, replies: &Replies<G>) -> Result<(), Conflict> {
+        let located = self.locate(replies)?;
+        let survivors = self.survivors(&located);
+        let mut merged = Vec::new();
+        for (group, places) in &located {
+            let sources: Vec<_> = replies[group].iter().chain(self.groups.get(*group)).collect();
+            let mut rows: Vec<_> = (0..self.rows).map(|row| (replies[group].len(), row)).collect();
+            for (&row, place) in self.pending.iter().zip(places) {
+                rows[row] = place.unwrap_or(rows[row]);
+            }
+            let rows: Vec<_> = survivors.iter().map(|&row| rows[row]).collect();
+            merged.push(G::gather(&sources, &rows)?);
+        }
+        // A round reads the last groups, or all.
+        self.groups.truncate(self.grouping.groups - merged.len());
+        self.drop_all_but(&survivors)?;
+        self.groups.extend(merged);
+        Ok(())
+    }
+
+    /// Leaves those rows pending that this round shows with other values.
+    fn compare(&mut self, replies: &Replies<G>) -> Result<(), Conflict> {
+        let located = self.locate(replies)?;
+        let survivors = self.survivors(&located);
+        let has_changed = |&(index, &row): &(usize, &usize)| {
+            located.iter().any(|(group, places)| {
+                places[index].is_some_and(|(number, there)| {
+                    replies[group][number].digest(there) != self.groups[*group].digest(row)
+                })
+            })
+        };
+        let asked = self.pending.len();
+        self.pending = self.pending.iter().enumerate().filter(has_changed).map(|(_, &row)| row).collect();
+        self.drop_all_but(&survivors)?;
+        self.changed += self.pending.len();
+        self.comparisons_without_progress =
+            if self.pending.len() == asked { self.comparisons_without_progress + 1 } else { 0 };
+        match self.pending.first() {
+            Some(&row) if self.comparisons_without_progress == MOST_CHANGES => {
+                Err(Conflict::KeepsChanging(row))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn drop_all_but(&mut self, survivors: &[usize]) -> Result<(), Error> {
+        self.dropped += self.rows - survivors.len();
+        self.keep(survivors)
+    }
+
+    /// `rows` ascend.
+    fn keep(&mut self, rows: &[usize]) -> Result<(), Error> {
+        if rows.len() < self.rows {
+            let places: Vec<_> = rows.iter().map(|&row| (0, row)).collect();
+            for group in &mut self.groups {
+                *group = G::gather(&[group], &places)?;
+            }
+            self.pending = self.pending.iter().filter_map(|row| rows.binary_search(row).ok()).collect();
+            self.rows = rows.len();
+        }
+        Ok(())
+    }
+
+    /// The second reading goes backwards. With one call at a time, the two readings of each group are then an odd
+    /// number of calls apart, so a row that flips between two versions cannot look the same in both.
+    fn calls(&self, groups: Range<usize>, columns: &KeyColumns) -> Option<Calls> {
+        let reread = self.reread.as_ref().filter(|_| !self.pending.is_empty())?;
+        let (queries, end) = match self.key_lists(reread, columns) {
+            Some(lists) => {
+                let window = RowSkips::first(reread.query.window.count().saturating_add(1));
+                let query = |keys| Query { keys, window, ..reread.query.clone() };
+                (lists.into_iter().map(query).collect(), End::Unknown)
+            }
+            None => (vec![reread.query.clone()], reread.end.clone()),
+        };
+        let purposes: Vec<_> = match self.round {
+            Round::Verify => groups.rev().map(Purpose::Verify).collect(),
+            _ => groups.map(Purpose::Read).collect(),
+        };
+        let steps = purposes.into_iter().flat_map(|purpose| {
+            queries.iter().map(move |query| Step { id: self.id, purpose, query: query.clone() })
+        });
+        Some(Calls { steps: steps.collect(), end })
+    }
+
+    /// The keys of the pending rows, a list for each call. `None` if the whole range is the cheaper or only way.
+    fn key_lists(&self, reread: &Reread, columns: &KeyColumns) -> Option<Vec<Vec<Key>>> {
+        let keys_per_call = KEY_VALUES_PER_CALL.checked_div(columns.fields.len())?.max(1);
+        let most_calls = 1 + (reread.rows - self.pending.len()) / ROWS_PER_CALL;
+        if !reread.can_name_keys
+            || self.pending.len() == reread.rows
+            || self.pending.len().div_ceil(keys_per_call) > most_calls
+        {
+            return None;
+        }
+        // Ranges may be cut on only the start of the key, which several rows then share.
+        let keys: BTreeSet<_> = self.pending.iter().map(|&row| self.groups[0].key(row)).collect();
+        let keys: Vec<_> = keys.into_iter().collect();
+        let are_writable = keys.iter().all(|key| columns.is_writable(key));
+        are_writable.then(|| keys.chunks(keys_per_call).map(<[_]>::to_vec).collect())
+    }
+}
