@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 from polars.io.plugins import register_io_source
 
 from erpl._errors import FilterError
@@ -15,14 +16,17 @@ _LONG_FILTER = 200
 
 
 def lazy_frame(scan: Scan) -> pl.LazyFrame:
+    schema = scan.schema
+
     def read(
         columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, batch_size: int | None
     ) -> Iterator[pl.DataFrame]:
-        for batch in _narrowed(scan, columns, predicate, limit).batches():
+        promised = pa.schema(map(schema.field, columns)) if columns else schema
+        for batch in _narrowed(scan, columns, predicate, limit)._batches(promised):
             frame = pl.DataFrame(batch)
             yield frame if predicate is None else frame.filter(predicate)
 
-    return register_io_source(read, schema=pl.DataFrame(scan.schema.empty_table()).schema, is_pure=True)
+    return register_io_source(read, schema=pl.DataFrame(schema.empty_table()).schema, is_pure=True)
 
 
 def _narrowed(scan: Scan, columns: list[str] | None, predicate: pl.Expr | None, limit: int | None) -> Scan:

@@ -124,16 +124,19 @@ pub fn wanted(field: &Field, value: &Value, escape: Option<char>, reading: Readi
         }
         let mut clean = spelling::visible(value.text());
         // Whoever writes a % knows the wildcards of LIKE.
-        if !itself.0.contains(&Part::Any) {
+        if !itself.0.contains(&Part::Any) && escape != Some('*') {
             clean = texts::without_wildcard(field, value, &clean)?;
         }
         let clean = parse(&clean)?;
         if is_digit_text && !clean.characters().all(|c| c.is_ascii_digit()) {
             return refuse(&digits_only(field, &clean.text()));
         }
-        patterns.extend(clean.padded(field));
-        patterns.extend((!field.lowercase).then(|| clean.upper()));
-        patterns.push(clean);
+        // One such as ` %` looks for just what cleaning takes away.
+        if clean.characters().any(|c| c != ' ') {
+            patterns.extend(clean.padded(field));
+            patterns.extend((!field.lowercase).then(|| clean.upper()));
+            patterns.push(clean);
+        }
     }
     let mut distinct = Vec::new();
     for pattern in patterns {

@@ -57,14 +57,10 @@ fn is_scaled(options: &Options, field: &Field) -> bool {
 }
 
 fn visibility(function: &ReadFunction, field: &Field) -> Visibility {
-    // ET_DATA runs the conversion exit of these types.
-    let is_converted = !field.conversion_exit.is_empty()
-        && matches!(field.sap_type, SapType::Int4 | SapType::Float | SapType::UtcLong);
-    match (function.et_data, function.data_is_exact(field)) {
-        _ if is_converted => Visibility::Inexact,
-        (true, _) => Visibility::Exact,
-        (false, true) if field.sap_type.is_fixed_point() => Visibility::ShortNumbers,
-        (false, true) => Visibility::Exact,
-        (false, false) => Visibility::Inexact,
+    match function.et_data {
+        true if function.et_data_is_exact(field) => Visibility::Exact,
+        false if function.data_is_exact(field) && field.sap_type.is_fixed_point() => Visibility::ShortNumbers,
+        false if function.data_is_exact(field) => Visibility::Exact,
+        _ => Visibility::Inexact,
     }
 }

@@ -119,7 +119,7 @@ FORGERIES = [
     ("row limits", "ROWSKIPS", rows_changed(lambda rows: rows[::-1])),
     ("client flag", "USR01 ", rows_changed(lambda rows: [*rows, utf16("000") + rows[0][6:]], where="DDIC")),
     ("clauses", "", rows_changed(without_first, where="LIKE")),
-    ("long clauses", "ZZ_NO_SUCH", rows_changed(without_first)),
+    ("long clauses", "ZZ_NO", rows_changed(without_first)),
     ("field widths", "NO_DATA", replaced("000011P", "000009P")),
     ("amounts", "TCURR ", replaced("184.09000-", "184.09000")),
     ("amounts", "TCURR ", replaced("1.06250", "1.06000", in_rows=False)),

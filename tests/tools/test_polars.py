@@ -227,3 +227,12 @@ def test_half_a_surrogate_pair_is_found_as_it_is_read(system, connection, condit
     stored = [text.encode("utf-16-le", "surrogatepass") for text in ("a\ud83d", "b")]
     system.add_table("ZT", {"ID": [1, 2], "T": stored}, key="ID", types={"T": "CHAR(4)"})
     assert connection.scan_polars("ZT").filter(condition).collect()["ID"].to_list() == [1]
+
+
+def test_a_lazy_frame_refuses_a_table_whose_columns_have_changed(system, connection):
+    system.add_table("ZT", {"ID": [1], "V": ["1"]}, key="ID", types={"V": "DEC(5,0)"})
+    lazy = connection.scan_polars("ZT")
+    system.add_table("ZT", {"ID": [1], "V": ["1.5"]}, key="ID", types={"V": "DEC(5,2)"})
+    assert lazy.select("ID").collect().height == 1
+    with pytest.raises(erpl.ConfigError, match="have changed"):
+        lazy.collect()

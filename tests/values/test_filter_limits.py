@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 import pytest
+from calls import calls_on
 
 import erpl
 
@@ -56,7 +57,7 @@ def test_a_filter_beyond_a_limit_is_refused(system, where, words):
     system.add_table("ZT", {name: ["1"] for name in types}, key=["A", "B", "C"], types=types)
     with system.connect() as sap, pytest.raises(erpl.FilterError, match=words):
         sap.read_table("ZT", filter=where)
-    assert not [call for call in system.calls if call.get("table") == "ZT" and call.get("where")]
+    assert calls_on(system, "ZT") == 0
 
 
 def test_the_meanings_of_a_key_are_not_multiplied_out(system):

@@ -8,12 +8,13 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
+from calls import before_each_call
 
 import erpl
 
 START = dt.datetime(2026, 1, 1, tzinfo=dt.UTC)
 CUSTOMERS = [f"{number:010}" for number in range(0, 60_000, 7)]
-NAME_PARTS = ["A", "B ", "_", "%", "#", "ä", "😀", "(x)", "'", "7"]
+NAME_PARTS = ["A", "B ", "_", "%", "#", "ä", "😀", "(x)", "O'", "7"]
 
 
 def name(number):
@@ -122,7 +123,7 @@ def test_a_row_that_moves_between_listed_values_comes_once(system, generation, c
     customers = CUSTOMERS[:count]
     system.add_table("ZT", {"ID": range(5), "KUNNR": [customers[0]] * 5}, key="ID")
     ends = itertools.cycle([customers[0], customers[-1]][::step])
-    system._before_read(lambda call: system.upsert("ZT", {"ID": range(5), "KUNNR": [next(ends)] * 5}))
+    before_each_call(system, "ZT", lambda _: system.upsert("ZT", {"ID": range(5), "KUNNR": [next(ends)] * 5}))
     keys = pa.table({"KUNNR": customers * 2, "ID": [1] * count + [3] * count})
     filter, expected = ({"KUNNR": customers}, [0, 1, 2, 3, 4]) if form == "list" else (keys, [1, 3])
     assert ids(connection, filter, package_size=2) == expected
@@ -149,11 +150,18 @@ def test_several_long_lists_and_tables_share_a_call(system, generation, connecti
     assert max(map(len, calls(system))) < 30_000
 
 
-def test_a_long_list_is_refused_where_its_values_cannot_be_seen(system, connection):
-    system._configure(generation="classic")
-    types = {"AMT": "DEC(6,2)", "N": {"type": "INT4", "conversion_exit": "DURAT"}}
-    system.add_table("ZT", {"ID": [0, 1], "AMT": ["1001", "1"], "N": ["1", "2"]}, key="ID", types=types)
-    assert ids(connection, {"AMT": [Decimal(n) / 4 for n in range(4000)]}) == [1]
-    for name in types:
-        with pytest.raises(erpl.FilterError, match=f"does not deliver {name}"):
-            ids(connection, {name: range(4000)})
+@pytest.mark.parametrize(
+    ("generation", "sap_type"),
+    [("classic", "DEC(6,2)"), ("late", {"type": "INT4", "conversion_exit": "DURAT"})],
+)
+def test_a_long_list_is_refused_where_its_values_cannot_be_seen(system, found, generation, sap_type):
+    system._configure(generation=generation)
+    assert found(sap_type, ["1001", "5000"], {"V": range(0, 2000, 7)}) == [0]
+    with pytest.raises(erpl.FilterError, match="does not deliver V"):
+        found(sap_type, ["1001"], {"V": range(4000)})
+
+
+def test_numbers_that_data_cuts_are_found_by_a_long_list(modern, found):
+    least = -(2**31)
+    assert found("INT4", [least, least + 1], {"V": range(least, least + 8000, 2)}) == [0]
+    assert found("DEC(4,4)", ["-0.0002", "-0.0001"], {"V": [Decimal(-n) / 5000 for n in range(4000)]}) == [0]

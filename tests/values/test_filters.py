@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from calls import calls_on
 
 import erpl
 from erpl.testing import assert_same_rows
@@ -123,7 +124,7 @@ def test_a_value_that_cannot_be_sent_is_refused_before_any_row_is_asked_for(
     with pytest.raises(erpl.FilterError, match=words) as caught:
         found(sap_type, [None], {"V": operand})
     assert " V" in str(caught.value)
-    assert not [call for call in system.calls if call.get("table") == "ZT" and call.get("where")]
+    assert calls_on(system, "ZT") == 0
 
 
 @pytest.mark.parametrize(

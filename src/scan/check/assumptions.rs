@@ -20,7 +20,7 @@ const ASSUMPTIONS: [Assumption; 19] = [
     ("client flag", Failed, clients::client_flag, "DD02L says which tables are limited to the logon client"),
     ("other clients", Failed, clients::other_clients, "a table itself shows whether it is limited to that client"),
     ("clauses", Failed, clauses::grammar, "the clauses that erpl writes select the right rows"),
-    ("long clauses", Note, clauses::length, "a clause of 4,000 characters is accepted"),
+    ("long clauses", Note, clauses::length, "a clause of 24,000 characters is accepted"),
     ("field widths", Failed, rows::field_widths, "packed numbers get the room that this generation gives them"),
     ("unknown fields", Note, rows::unknown_fields, "a field that does not exist shows the same generation"),
     ("amounts", Failed, numbers::amounts, "packed numbers arrive as they are stored"),

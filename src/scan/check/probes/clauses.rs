@@ -27,8 +27,8 @@ pub fn grammar(trial: &Trial<'_>) -> Verdict {
 pub fn length(trial: &Trial<'_>) -> Verdict {
     let sample = Sample::of(trial)?;
     sample.subject.only_if_it_declines_harmlessly()?;
-    let digits = (LISTS_SIZE / LISTS_LITERALS).saturating_sub("'ZZ#',".len());
-    let filling: Vec<_> = (0..LISTS_LITERALS).map(|number| format!("ZZ#{number:0digits$}")).collect();
+    let digits = (LISTS_SIZE / LISTS_LITERALS).saturating_sub("'ZZ_NO',".len());
+    let filling: Vec<_> = (0..LISTS_LITERALS).map(|number| format!("ZZ_NO{number:0digits$}")).collect();
     let selection =
         sample.selection(filling.iter().map(String::as_str).chain(NAMES), Condition::default())?;
     require(
