@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use super::keywords::{self, OPTIONS, SWITCHES};
+use super::keywords::{self, LEVELS, OPTIONS, SWITCHES};
 use super::sources::Settings;
-use super::{Config, Route, Transport, language, needs, route, values};
+use super::{Config, Route, Transport, language, needs, route, services, unused, values};
 use crate::error::{Error, Result};
 
 pub fn check(mut settings: Settings) -> Result<Config> {
+    unused::remove(&mut settings)?;
     let mut config = Config { demo: settings.demo.take(), ..Config::default() };
     for (&keyword, setting) in &settings.values {
         let text = setting.value.expose();
@@ -80,10 +81,14 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
             }
             host.to_owned()
         }
-        "saprouter" if config.parameter(keyword).is_some_and(|earlier| earlier != text) => {
-            return wrong("given once: either on its own, or before the host");
+        "saprouter" => {
+            text.parse::<Route>()?;
+            let route = route::with_capitals(text);
+            if config.parameter(keyword).is_some_and(|earlier| earlier != route) {
+                return wrong("given once: either on its own, or before the host");
+            }
+            route
         }
-        "saprouter" => text.parse::<Route>().map(|_| text.to_owned())?,
         "sysnr" => values::digits(
             keyword,
             text,
@@ -91,18 +96,15 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
             "two digits, such as \"00\" (a port goes in gwserv, a system ID in sysid)",
         )?,
         "client" => values::digits(keyword, text, 3, "three digits, such as \"100\"")?,
-        "gwserv" => match values::port(text) {
-            Some(port) => port.to_string(),
-            None => return wrong("a port such as 3300, or a service such as \"sapgw00\""),
-        },
+        "gwserv" if values::is_service(text) => services::port(text)?.to_string(),
+        "gwserv" => return wrong("a port such as 3300, or a service such as \"sapgw00\""),
         "msserv" if !values::is_service(text) => {
             return wrong("a port such as 3600, or a service such as \"sapmsPRD\"");
         }
-        "wsport" | "proxy_port" => values::count(keyword, text, 1..=65_535)?.to_string(),
-        "sysid" if text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
-            text.to_uppercase()
-        }
-        "sysid" => return wrong("three letters or digits, such as \"PRD\""),
+        "wsport" | "proxy_port" if values::is_service(text) => services::port(text)?.to_string(),
+        "wsport" | "proxy_port" => return wrong("a port such as 443, or a service such as \"https\""),
+        "sysid" if values::is_host(text) => text.to_uppercase(),
+        "sysid" => return wrong("a system ID such as \"PRD\""),
         "group" => values::name(keyword, text, 20)?,
         "user" if text.chars().count() > 12 => {
             return wrong("at most 12 characters long; a longer name goes in alias_user");
@@ -110,7 +112,7 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
         "lang" => language::key(text)?.to_string(),
         "codepage" => values::digits(keyword, text, 4, "four digits, such as \"4103\"")?,
         "snc_qop" => values::one_of(keyword, text, &["1", "2", "3", "8", "9"])?,
-        "trace" => values::count(keyword, text, 0..=4)?.to_string(),
+        _ if LEVELS.contains(&keyword) => values::level(text).unwrap_or(0).to_string(),
         _ if SWITCHES.contains(&keyword) => values::switch(keyword, text)?,
         _ => text.to_owned(),
     };

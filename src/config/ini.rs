@@ -1,14 +1,15 @@
 //! `sapnwrfc.ini`: `KEY=value` lines, where each `DEST=name` starts a destination.
 //!
 //! It takes more than SAP's SDK does (UTF-16, either case, quotes, comments after a value), and so the SDK is
-//! given the values and never the destination's name.
+//! given the values and never the destination's name. Like the SDK, it skips prose and the keys of other programs.
+//! Unlike the SDK, it refuses a line that was plainly meant as a setting and would have no effect.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::keywords;
 use super::sources::Settings;
+use super::{keywords, values};
 use crate::error::{Error, Result, did_you_mean};
 
 const FILE_NAME: &str = "sapnwrfc.ini";
@@ -17,7 +18,7 @@ const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('�
 
 struct Section<'a> {
     name: &'a str,
-    /// Each with its number, the `DEST=` line first.
+    /// Each with its number.
     lines: Vec<(usize, &'a str)>,
 }
 
@@ -67,25 +68,58 @@ fn read(path: &Path) -> std::io::Result<String> {
 }
 
 fn sections(text: &str) -> Vec<Section<'_>> {
-    let (mut sections, mut inside) = (Vec::<Section<'_>>::new(), false);
+    let (mut sections, mut in_destination) = (Vec::<Section<'_>>::new(), false);
+    let mut snc_for_all = Vec::new();
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         if line.is_empty() || ["#", ";", "//", "/*"].iter().any(|mark| line.starts_with(mark)) {
             continue;
         }
-        match line.split_once('=') {
-            Some((key, name)) if key.trim().eq_ignore_ascii_case("dest") => {
-                let name = uncommented(name);
+        match assignment(line).map(|(key, value)| (keywords::canonical(key), uncommented(value))) {
+            Some((Some("dest"), name)) if !name.is_empty() => {
                 sections.push(Section { name: unquoted(name).unwrap_or(name), lines: Vec::new() });
-                inside = true;
+                in_destination = true;
             }
-            None if uncommented(line).eq_ignore_ascii_case("default") => inside = false,
+            // The SDK ignores these outside a destination, and so sends a password that was meant to be protected.
+            Some((Some("snc_mode"), mode)) if !in_destination && values::level(mode) == Some(0) => {}
+            Some((Some("snc_mode" | "snc_partnername"), _)) if !in_destination => {
+                snc_for_all.push((number, line))
+            }
+            None if uncommented(line) == "DEFAULT" => in_destination = false,
             _ => {}
         }
-        if let Some(section) = sections.last_mut().filter(|_| inside) {
+        if let Some(section) = sections.last_mut().filter(|_| in_destination) {
             section.lines.push((number, line));
         }
     }
+    for section in &mut sections {
+        section.lines.splice(..0, snc_for_all.iter().copied());
+    }
     sections
+}
+
+fn assignment(line: &str) -> Option<(&str, &str)> {
+    line.split_once('=').map(|(key, value)| (key.trim(), value.trim()))
+}
+
+/// What is wrong with a line that sets none of our keywords, if it was meant to set one that `is_set` lacks.
+fn mistake(line: &str, is_set: impl Fn(&str) -> bool) -> Option<String> {
+    const SEPARATORS: [char; 3] = [' ', '\t', ':'];
+    let words: Vec<_> = line.split(SEPARATORS).filter(|word| !word.is_empty()).collect();
+    let first = *words.first()?;
+    let starts_with = |prefix| first.to_lowercase().starts_with(prefix);
+    let protects = starts_with("snc") || starts_with("tls");
+    match assignment(line).map(|(key, _)| (key, keywords::meant_by(key))) {
+        Some((key, meant)) if meant.is_some() || !key.contains(SEPARATORS) => {
+            let is_lost = protects || meant.is_some_and(|keyword| !is_set(keyword));
+            is_lost.then(|| format!("unknown key {key}.{}", keywords::hint(key)))
+        }
+        _ => {
+            let keyword =
+                keywords::canonical(first).filter(|_| words.len() == 2 && first == first.to_uppercase());
+            let is_lost = starts_with("snc_") || keyword.is_some_and(|keyword| !is_set(keyword));
+            is_lost.then(|| "expected KEY=value, or a comment that starts with #.".to_owned())
+        }
+    }
 }
 
 fn uncommented(value: &str) -> &str {
@@ -101,19 +135,30 @@ fn unquoted(value: &str) -> Option<&str> {
 fn settings(section: &Section<'_>, path: &Path) -> Result<Settings> {
     let mut settings = Settings::default();
     let (mut quotes_values, mut quoted_secret) = (false, None);
+    let keys = section.lines.iter().filter_map(|(_, line)| assignment(line));
+    let keys: BTreeSet<_> =
+        keys.filter(|(_, value)| !value.is_empty()).map(|(key, _)| key.to_lowercase()).collect();
+    let mut heading = None;
     for &(number, line) in &section.lines {
         let origin = format!("{}, line {number}", path.display());
         let wrong = |what: &str| Error::config(format!("In {origin}: {what}"));
-        let Some((key, value)) = line.split_once('=').map(|(key, value)| (key.trim(), value.trim())) else {
-            return Err(wrong("expected KEY=value, or a comment that starts with #."));
-        };
-        let Some(keyword) = keywords::canonical(key) else {
-            // Other programs keep their keys in this file too, so only what looks like a slip is refused.
-            if keywords::meant_by(key).is_some() || key.to_lowercase().starts_with("snc") {
-                return Err(wrong(&format!("unknown key {key}.{}", keywords::hint(key))));
+        let setting = assignment(line).and_then(|(key, value)| Some((keywords::canonical(key)?, key, value)));
+        let Some((keyword, key, value)) = setting else {
+            if let Some(mistake) = mistake(line, |keyword| keys.contains(keyword)) {
+                return Err(wrong(&mistake));
+            }
+            if line.starts_with('[') && line.ends_with(']') {
+                heading = Some(wrong("a name in brackets starts no destination. Write DEST=name."));
             }
             continue;
         };
+        if let Some(heading) = heading {
+            return Err(heading);
+        }
+        // For the SDK an empty value changes nothing, and PASSWORD is another program's key.
+        if value.is_empty() || (key.eq_ignore_ascii_case("password") && keys.contains(keyword)) {
+            continue;
+        }
         let value = if keywords::is_secret(keyword) {
             quoted_secret = quoted_secret.or(unquoted(value).map(|_| {
                 wrong(&format!(

@@ -1,5 +1,7 @@
 //! The names that a connection takes, and what kind of thing each one sets.
 
+use std::collections::BTreeSet;
+
 use crate::error::did_you_mean;
 
 /// erpl's own options. They say how to read, never where or as whom.
@@ -16,21 +18,43 @@ pub const WAYS: [&[&str]; 3] = [
     &["wshost", "wsport"],
 ];
 
-/// Taken exactly as given, and never shown.
-const SECRETS: &[&str] = &["passwd", "mysapsso2", "x509cert", "proxy_passwd"];
+/// These count only with `wshost`.
+#[rustfmt::skip]
+pub const WEBSOCKET: &[&str] = &[
+    "use_tls", "tls_client_pse", "tls_client_certificate_logon", "tls_trust_all", "proxy_host", "proxy_port",
+    "proxy_user", "proxy_passwd",
+];
 
-/// Parameters that are 0 or 1.
+/// These mean nothing to a client's logon. Most belong to programs that SAP calls, which can share a destination.
+#[rustfmt::skip]
+pub const NOT_FOR_CLIENTS: &[&str] = &[
+    "program_id", "tpname", "server_name", "reg_count", "max_reg_count", "sys_ids", "logon_group_check_interval",
+    "tls_server_pse", "tls_server_partner_auth", "tls_sapcryptolib",
+];
+
+/// Taken exactly as given, and never shown.
+const SECRETS: &[&str] = &["passwd", "mysapsso2", "x509cert", "extiddata", "proxy_passwd"];
+
+/// Parameters that are 0 or 1, and decide how a logon is protected.
 #[rustfmt::skip]
 pub const SWITCHES: &[&str] = &[
-    "snc_mode", "snc_sso", "use_tls", "tls_client_certificate_logon", "tls_trust_all", "no_compression", "delta",
-    "lcheck", "getsso2", "abap_debug", "use_symbolic_names",
+    "snc_mode", "snc_sso", "use_tls", "tls_client_certificate_logon", "tls_trust_all", "password_change_enforced",
 ];
+
+/// Numbers that only tune SAP's SDK, which takes any other text for 0.
+#[rustfmt::skip]
+pub const LEVELS: &[&str] = &[
+    "trace", "no_compression", "delta", "lcheck", "getsso2", "abap_debug", "use_sapgui", "use_symbolic_names",
+    "no_basxml", "asxml", "use_repository_roundtrip_optimization", "pcs", "on_cce",
+];
+
+/// Texts that only tune SAP's SDK.
+const TUNING: &[&str] = &["codepage", "cfit", "compression_type", "serialization_format", "extidtype"];
 
 #[rustfmt::skip]
 const OTHERS: &[&str] = &[
-    "dest", "saprouter", "client", "user", "lang", "alias_user", "pcs", "codepage", "snc_partnername",
-    "snc_myname", "snc_qop", "snc_lib", "tls_client_pse", "proxy_host", "proxy_port", "proxy_user", "trace",
-    "compression_type", "serialization_format", "on_cce", "use_sapgui",
+    "dest", "saplogon_id", "saprouter", "client", "user", "lang", "alias_user", "snc_partnername", "snc_myname",
+    "snc_qop", "snc_lib", "snc_partner_names",
 ];
 
 const ALIASES: &[(&str, &str)] = &[("password", "passwd"), ("r3name", "sysid")];
@@ -46,7 +70,8 @@ const NEAR_MISSES: &[(&str, &str)] = &[
 ];
 
 fn all() -> impl Iterator<Item = &'static str> {
-    [OPTIONS, SECRETS, SWITCHES, OTHERS].into_iter().chain(WAYS).flatten().copied()
+    let kinds = [OPTIONS, SECRETS, SWITCHES, OTHERS, LEVELS, TUNING, WEBSOCKET, NOT_FOR_CLIENTS];
+    WAYS.into_iter().chain(kinds).flatten().copied()
 }
 
 /// The keyword that `name` spells, in either case or by an alias.
@@ -59,9 +84,15 @@ pub fn is_secret(keyword: &str) -> bool {
     SECRETS.contains(&keyword)
 }
 
+/// Whether a logon without this parameter is the same user's, on the same system, and as well protected.
+pub fn only_tunes(keyword: &str) -> bool {
+    LEVELS.contains(&keyword) || TUNING.contains(&keyword)
+}
+
 /// Whether this keyword decides which system gets the password.
 pub fn names_a_system(keyword: &str) -> bool {
-    keyword == "dest" || (keyword != "group" && WAYS.iter().any(|way| way.contains(&keyword)))
+    matches!(keyword, "dest" | "saplogon_id")
+        || (keyword != "group" && WAYS.iter().any(|way| way.contains(&keyword)))
 }
 
 /// The keyword that `name` almost certainly means.
@@ -76,7 +107,10 @@ pub fn meant_by(name: &str) -> Option<&'static str> {
 
 /// What to say after "unknown keyword".
 pub fn hint(name: &str) -> String {
-    match meant_by(name).map_or_else(|| did_you_mean(name, all()), |it| format!(" Did you mean {it}?")) {
+    match meant_by(name).map_or_else(
+        || did_you_mean(name, all().collect::<BTreeSet<_>>()),
+        |it| format!(" Did you mean {it}?"),
+    ) {
         guess if guess.is_empty() => format!(
             " The usual ones are ashost, sysnr, mshost, sysid, group, saprouter, client, user, passwd, lang, dest, {}.",
             OPTIONS.join(", ")

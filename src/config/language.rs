@@ -13,6 +13,20 @@ const KEYS: &[(&str, char)] = &[
     ("Z6", '/'), ("Z7", ':'), ("Z8", ';'), ("Z9", '&'),
 ];
 
+/// The rest of ISO 639-1. A code that is in neither list is a slip, such as JP for Japanese.
+const OTHER_CODES: &str = "AA AB AE AK AM AN AS AV AY AZ BA BE BH BI BM BN BO BR BS CE CH CO CR CU CV CY DV DZ EE EO EU FA FF \
+    FJ FO FY GA GD GL GN GU GV HA HO HT HY HZ IA IE IG II IK IO IU JV KA KG KI KJ KL KM KN KR KS KU KV KW KY LA LB LG LI LN \
+    LO LU MG MH MI MK ML MN MR MT MY NA NB ND NE NG NN NR NV NY OC OJ OM OR OS PA PI PS QU RM RN RW SA SC SD SE SG SI SM SN \
+    SO SQ SS ST SU SW TA TE TG TI TK TL TN TO TS TT TW TY UG UR UZ VE VO WA WO XH YI YO ZA ZU";
+
+/// The key that SAP's SDK computes for a newer language, or for a regional variant such as 6N, British English.
+fn computed(code: &str) -> Option<char> {
+    let &[first, second] = code.as_bytes() else { return None };
+    let is_variant = first.is_ascii_digit() && second.is_ascii_uppercase();
+    let exists = is_variant || OTHER_CODES.split(' ').any(|other| other == code);
+    exists.then(|| char::from_u32(0xac00 + 96 * u32::from(first - b' ') + u32::from(second - b' ')))?
+}
+
 /// The key for a key, a two-letter code or a locale.
 pub fn key(text: &str) -> Result<char> {
     let upper = text.to_uppercase();
@@ -22,11 +36,14 @@ pub fn key(text: &str) -> Result<char> {
         [] => "",
     };
     let known = KEYS.iter().find(|(iso, key)| *iso == code || text.chars().eq([*key]));
-    known.map(|(_, key)| *key).ok_or_else(|| {
+    let is_computed = |key: &char| text.len() == key.len_utf8() && ('\u{ac00}'..='\u{d7a3}').contains(key);
+    let key =
+        known.map(|(_, key)| *key).or_else(|| computed(code)).or(text.chars().next().filter(is_computed));
+    key.ok_or_else(|| {
         let codes: Vec<_> = KEYS.iter().map(|(iso, _)| *iso).collect();
         Error::config(format!(
             "lang must be a two-letter code such as \"EN\", a locale such as \"en_US\", or SAP's case-sensitive key \
-             such as \"E\", not {text:?}. The codes are {}.",
+             such as \"E\", not {text:?}. The usual codes are {}.",
             codes.join(", ")
         ))
     })

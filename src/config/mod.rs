@@ -1,8 +1,9 @@
 //! Every way to name a system, into one type.
 //!
 //! Keywords, a URL, `sapnwrfc.ini` and the environment each become a list of settings. `sources` ranks them,
-//! `checks` turns them into a [`Config`], and `needs` finds what that lacks. What can be refused is refused here,
-//! because a failed logon counts against the user. No message quotes a value that could hold a password.
+//! `unused` drops those that play no part, `checks` turns the rest into a [`Config`], and `needs` finds what that
+//! lacks. What can be refused is refused here, because a failed logon counts against the user. No message quotes a
+//! value that could hold a password.
 
 mod checks;
 mod ini;
@@ -10,15 +11,19 @@ mod keywords;
 mod language;
 mod needs;
 mod route;
+mod services;
 mod sources;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod unused;
 mod url;
 mod values;
 
+pub use keywords::only_tunes;
 pub use route::Route;
-pub use values::{parse_size, port};
+pub use services::port;
+pub use values::parse_size;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -129,7 +134,12 @@ impl Config {
         self.parameter("saprouter").map(str::parse).transpose()
     }
 
+    /// Whether a switch or a level is given, and is not 0.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.parameter(name).is_some_and(|value| value != "0")
+    }
+
     pub fn uses_snc(&self) -> bool {
-        self.parameter("snc_mode") == Some("1")
+        self.is_on("snc_mode")
     }
 }

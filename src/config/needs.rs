@@ -1,7 +1,7 @@
 //! What a [`Config`] must hold before a logon is tried: one whole address, and credentials.
 
+use super::Config;
 use super::keywords::{self, WAYS};
-use super::{Config, values};
 use crate::error::{Error, Result};
 
 const NO_SYSTEM: &str = "No SAP system is named. Name one in any of these ways:
@@ -16,6 +16,8 @@ pub fn address(config: &mut Config) -> Result<()> {
     let has = |keyword| config.parameter(keyword).is_some();
     let wrong = |message: &str| Err(Error::config(message));
     match WAYS.iter().map(|way| way[0]).filter(|host| has(host)).collect::<Vec<_>>()[..] {
+        // The SDK finds the address among the entries of SAP Logon.
+        [] if has("saplogon_id") => Ok(()),
         [] => match config.parameters.keys().find(|keyword| keywords::names_a_system(keyword)) {
             Some(keyword) => wrong(&format!(
                 "{keyword} needs a host: ashost for an application server, or mshost for a logon group. A call that \
@@ -24,7 +26,7 @@ pub fn address(config: &mut Config) -> Result<()> {
             None => wrong(NO_SYSTEM),
         },
         ["ashost"] if !has("sysnr") => {
-            let Some(port) = config.parameter("gwserv").and_then(values::port) else {
+            let Some(port) = config.parameter("gwserv").and_then(|port| port.parse::<u16>().ok()) else {
                 return wrong(
                     "ashost needs sysnr, the two-digit system number: the gateway's port is 3300 plus that.",
                 );
@@ -48,13 +50,16 @@ pub fn logon(config: &Config) -> Result<()> {
     let has = |keyword| config.parameter(keyword).is_some();
     let is = |keyword, value| config.parameter(keyword) == Some(value);
     // A message server can name the SNC partner itself.
-    if config.uses_snc() && !has("snc_partnername") && !has("mshost") {
+    if config.uses_snc() && !has("snc_partnername") && !has("mshost") && !has("saplogon_id") {
         return Err(Error::config(
-            "SNC needs snc_partnername, the system's SNC name, such as \"p:CN=PRD, O=ACME\".",
+            "SNC needs snc_partnername, the system's SNC name, such as \"p:CN=PRD, O=ACME\". To log on \
+             without encryption, set snc_mode=0.",
         ));
     }
     let needs_no_password = has("mysapsso2")
         || has("x509cert")
+        || has("extiddata")
+        || (has("saplogon_id") && !has("user"))
         || is("tls_client_certificate_logon", "1")
         || (config.uses_snc() && !is("snc_sso", "0"));
     let needs = [
@@ -66,9 +71,11 @@ pub fn logon(config: &Config) -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
+    let flags = " The command erpl also takes --password-prompt, --password-stdin or --password-env.";
     Err(Error::config(format!(
         "The logon lacks {}. Give client, user and passwd where the system is named: variables such as ERPL_PASSWD \
-         count only if the environment names the system too.",
-        missing.join(", ")
+         count only if the environment names the system too.{}",
+        missing.join(", "),
+        if missing.contains(&"passwd") { flags } else { "" }
     )))
 }

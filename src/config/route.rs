@@ -41,7 +41,6 @@ impl std::str::FromStr for Route {
         for part in parts.chunks(2) {
             let &[letter, value] = part else { return Err(wrong()) };
             match (letter, route.routers.last_mut()) {
-                _ if value.is_empty() => return Err(wrong()),
                 ("H" | "h", _) if is_host(value) => {
                     let password = std::mem::take(&mut route.password);
                     route.routers.push(Hop {
@@ -64,6 +63,13 @@ impl std::str::FromStr for Route {
         }
         Ok(route)
     }
+}
+
+/// SAP's SDK takes a route with small letters for a host, and would send it to a name server, password and all.
+pub fn with_capitals(route: &str) -> String {
+    let spelled =
+        |(index, part): (usize, &str)| if index % 2 == 1 { part.to_uppercase() } else { part.to_owned() };
+    route.split('/').enumerate().map(spelled).collect::<Vec<_>>().join("/")
 }
 
 /// A route and a host, from a host that has its route before it, as SAP Logon shows it.

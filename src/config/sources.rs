@@ -54,6 +54,10 @@ impl Settings {
         self.values.contains_key(keyword)
     }
 
+    pub fn text(&self, keyword: &str) -> Option<&str> {
+        self.values.get(keyword).map(|setting| setting.value.expose())
+    }
+
     /// Fills the gaps from a weaker source. Its way to the system is left out if this one has chosen another.
     fn over(mut self, mut weaker: Self) -> Self {
         if WAYS.iter().any(|way| self.has(way[0])) {
@@ -102,6 +106,10 @@ pub fn gather(
     }
     if let Some(destination) = settings.values.remove("dest") {
         settings = settings.over(ini::destination(destination.value.expose(), environment)?);
+        // For SAP's SDK, the destination's name is the default of the system ID.
+        if settings.has("mshost") && !settings.has("msserv") {
+            settings.values.entry("sysid").or_insert(destination);
+        }
     }
     Ok(settings.over(from_variables(environment, |keyword| OPTIONS.contains(&keyword))?))
 }

@@ -25,7 +25,7 @@ impl Config {
             ("transport", Some(transport.to_owned())),
             ("sdk_path", self.sdk_path.as_ref().map(|path| path.display().to_string())),
             ("partitions", Some(partitions)),
-            ("fetch_size", Some(self.fetch_size.to_string())),
+            ("fetch_size", Some(format!("{}B", self.fetch_size))),
             ("max_connections", self.max_connections.map(|count| count.to_string())),
             ("server_group", self.server_group.clone()),
             ("timeout", Some(self.timeout.as_secs_f64().to_string())),
@@ -44,6 +44,7 @@ impl Config {
             Some(_) => &["client"],
             None if self.parameter("ashost").is_some() => &["ashost", "sysnr", "client"],
             None if self.parameter("wshost").is_some() => &["wshost", "wsport", "client"],
+            None if self.parameter("mshost").is_none() => &["saplogon_id", "client"],
             None if self.parameter("sysid").is_some() => &["mshost", "sysid", "client"],
             None => &["mshost", "msserv", "client"],
         };
@@ -79,7 +80,8 @@ impl fmt::Display for Config {
         if let Some(port) = self.parameter("gwserv") {
             write!(f, ":{port}")?;
         }
-        let shown = ["sysnr", "mshost", "msserv", "sysid", "group", "wshost", "wsport", "client"];
+        let shown =
+            ["sysnr", "mshost", "msserv", "sysid", "group", "wshost", "wsport", "saplogon_id", "client"];
         f.write_str(&query(shown.into_iter().filter_map(|keyword| Some((keyword, self.parameter(keyword)?)))))
     }
 }

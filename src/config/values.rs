@@ -9,6 +9,8 @@ use crate::error::{Error, Result};
 
 const MAX_PARTITIONS: usize = 256;
 const MAX_SECONDS: f64 = 1e7;
+/// A smaller number without a unit was meant as megabytes or as rows.
+const LEAST_BARE_SIZE: f64 = 65_536.0;
 
 fn expected(name: &str, what: &str, text: &str) -> Error {
     Error::config(format!("{name} must be {what}, not {text:?}."))
@@ -60,6 +62,10 @@ pub fn parse_size(name: &str, text: &str) -> Result<usize> {
         _ => 0u64,
     };
     match number.trim_end().parse::<f64>().map(|number| (number * unit as f64).round()) {
+        Ok(1.0..LEAST_BARE_SIZE) if number == lower => Err(Error::config(format!(
+            "{name} needs a unit: {number} alone counts bytes, not megabytes or rows. Write \"{number}MiB\", or \
+             \"{number}B\" if you do mean bytes."
+        ))),
         Ok(bytes) if (1.0..=(1u64 << 53) as f64).contains(&bytes) => Ok(bytes as usize),
         _ => Err(expected(
             name,
@@ -90,12 +96,17 @@ pub fn digits(name: &str, text: &str, width: usize, what: &str) -> Result<String
     }
 }
 
-pub fn switch(name: &str, text: &str) -> Result<String> {
+/// A number, or a word for on or off. As for SAP's SDK, every number but 0 is on.
+pub fn level(text: &str) -> Option<i64> {
     match text.to_lowercase().as_str() {
-        "1" | "true" | "on" | "yes" | "x" => Ok("1".to_owned()),
-        "0" | "false" | "off" | "no" => Ok("0".to_owned()),
-        _ => Err(expected(name, "1 or 0", text)),
+        "true" | "on" | "yes" | "x" => Some(1),
+        "false" | "off" | "no" => Some(0),
+        number => number.parse().ok(),
     }
+}
+
+pub fn switch(name: &str, text: &str) -> Result<String> {
+    level(text).map(|level| u8::from(level != 0).to_string()).ok_or_else(|| expected(name, "1 or 0", text))
 }
 
 pub fn one_of(name: &str, text: &str, choices: &[&str]) -> Result<String> {
@@ -122,14 +133,4 @@ pub fn is_host(text: &str) -> bool {
 pub fn is_service(text: &str) -> bool {
     let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic()) && is_host(text);
     is_name || text.parse::<std::num::NonZeroU16>().is_ok()
-}
-
-/// The port of a number, or of one of the service names that SAP gives to each system number.
-pub fn port(text: &str) -> Option<u16> {
-    let numbered = |prefix, suffix, base: u16| {
-        let number = text.strip_prefix(prefix)?.strip_suffix(suffix).filter(|number| number.len() == 2)?;
-        Some(base + u16::from(number.parse::<u8>().ok()?))
-    };
-    let plain = text.parse().ok().filter(|&port| port > 0);
-    plain.or(numbered("sapdp", "", 3200)).or(numbered("sapgw", "", 3300)).or(numbered("sapgw", "s", 4800))
 }

@@ -35,8 +35,9 @@ pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
         return Failure::Unreachable(format!("the logon ended in the short dump {fault}"));
     }
     let message = format!(
-        "SAP refused the logon of user {user} to client {client}: {fault}. Check user, password and client, then \
-         connect again. This connection makes no further attempt, because failed logons lock the user."
+        "SAP refused the logon of user {user} to client {client}: {fault}. Check user, password and client. \
+         This connection makes no further attempt, because failed logons lock the user. To try again, connect anew, or \
+         renew the default connection with erpl.set_default(None)."
     );
     from_fault(Kind::Logon, fault, message).into()
 }
@@ -45,6 +46,24 @@ pub fn route_denied(words: &str) -> Failure {
     Error::communication(format!(
         "A SAProuter denies the route: {words}. Check the password in saprouter, or ask your Basis team for an entry \
          in the router's saprouttab."
+    ))
+    .into()
+}
+
+pub fn access_denied(message_server: &str) -> Failure {
+    Error::communication(format!(
+        "Access is denied by {message_server}. Check that msserv is its port for clients, often 3600 plus its system \
+         number, or ask your Basis team whether its access control list admits this machine."
+    ))
+    .into()
+}
+
+/// In these code pages SAP counts a column's place in bytes, and we see characters.
+pub fn double_byte(code_page: &str) -> Failure {
+    Error::config(format!(
+        "This system is not Unicode, and uses the double-byte code page {code_page}. There RFC_READ_TABLE shifts the \
+         columns that follow an Asian text, so erpl reads no such system, on either transport. Read from a Unicode \
+         system that holds the same tables."
     ))
     .into()
 }

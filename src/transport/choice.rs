@@ -58,6 +58,9 @@ pub fn connector(config: &Config, journal: &Journal) -> Result<Box<dyn Connector
         Some(sdk) => Box::new(SdkConnector::new(sdk, config, journal)?),
         None => Box::new(Native::new(config)?),
     };
+    if sdk.is_none() && config.is_on("trace") {
+        journal.warning("trace has no effect on the native transport. Only SAP's SDK writes trace files.");
+    }
     let place = sdk.map(|sdk| format!(", from {}", sdk.path.display())).unwrap_or_default();
     journal.info(format!("Transport: {}{place}", connector.name()));
     Ok(connector)

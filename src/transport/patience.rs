@@ -50,6 +50,10 @@ impl Patience {
         }
     }
 
+    pub fn remaining(&self) -> Duration {
+        self.limit.saturating_sub(self.started.elapsed())
+    }
+
     /// Runs what cannot be interrupted on a thread that can be left behind.
     pub fn outlast<T: Send + 'static>(
         &self,

@@ -95,6 +95,11 @@ impl Pool {
         known.map_or_else(|| self.with_session(None, stop, |session| Ok(session.system().clone())), Ok)
     }
 
+    /// Why SAP refused a logon, if it has.
+    pub fn refusal(&self) -> Option<Error> {
+        self.state.lock().refusal.clone()
+    }
+
     /// Fails once the connection is closed, or the work is stopped.
     pub fn check(&self, stop: &Stop) -> Result<(), Failure> {
         Patience::new(Duration::MAX, stop, &self.closed).check()

@@ -37,6 +37,7 @@ const BEST_SERVER_OF_SDK: u8 = 0x44;
 const GROUP_NAME: std::ops::Range<usize> = 48..88;
 /// An answer repeats this much of the question.
 const REPEATED: usize = 92;
+const ACCESS_DENIED: i8 = -20;
 const NOT_FOUND: u8 = 0x05;
 const UNAVAILABLE: u8 = 0x13;
 
@@ -80,6 +81,10 @@ pub fn attach() -> Vec<u8> {
     message(ATTACH, CLIENT, CLIENT, &[])
 }
 
+pub fn denies_access(payload: &[u8]) -> bool {
+    payload.starts_with(EYE_CATCHER) && payload.get(at::ERROR) == Some(&(ACCESS_DENIED as u8))
+}
+
 pub fn read_attached(payload: &[u8]) -> Result<(), Malformed> {
     split(payload).map(drop)
 }
@@ -96,6 +101,9 @@ pub fn ask_best_server(group: &str) -> Vec<u8> {
 /// `None` if the group is unknown, or has no server that is up.
 pub fn read_best_server(payload: &[u8]) -> Result<Option<ApplicationServer>, Malformed> {
     let body = split(payload)?.1;
+    if !matches!(body, [BEST_SERVER | BEST_SERVER_OF_SDK, ..]) {
+        return Err(Malformed("the message server answered another question".to_owned()));
+    }
     if body.get(1).is_some_and(|&error| error != 0) {
         return Ok(None);
     }

@@ -57,6 +57,10 @@ pub fn read_encoding(record: &[u8]) -> Encoding {
     if record.get(3) == Some(&5) { Encoding::Utf16 } else { Encoding::Latin1 }
 }
 
+pub fn read_code_page(record: &[u8]) -> String {
+    record.iter().skip(4).take(4).map(u8::to_string).collect()
+}
+
 pub fn is_utf16_le(record: &[u8]) -> bool {
     record.get(3..) == Some(&encoding_record(SERVER, Encoding::Utf16)[3..])
 }

@@ -33,6 +33,11 @@ impl Encoding {
     }
 }
 
+/// SAP's code pages for Japanese, Chinese and Korean, and the blended ones that include those.
+pub fn is_double_byte(code_page: &str) -> bool {
+    matches!(code_page.parse(), Ok(6000..=6999 | 8000..=8599))
+}
+
 pub fn units(bytes: &[u8]) -> impl Iterator<Item = u16> {
     bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair))
 }

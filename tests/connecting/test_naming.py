@@ -60,6 +60,11 @@ def test_an_ini_file_from_notepad_serves_both_transports(system, transport, enco
         ({"lang": "Spanish"}, "two-letter code"),
         ({"passwd": "demo\n"}, "line break"),
         ({"saprouter": "router:3299"}, "saprouter must be"),
+        ({"gwserv": "sapgwPRD"}, "sapgwPRD is not in"),
+        ({"use_tls": 1}, "only a WebSocket connection"),
+        ({"tls_client_pse": "client.pse"}, "only a WebSocket connection"),
+        ({"snc_qop": 9}, "SNC needs snc_partnername"),
+        ({"retry_for": -1}, "retry_for must be"),
     ],
 )
 def test_a_bad_parameter_is_refused_before_any_logon(system, connect, options, words):
@@ -76,8 +81,9 @@ def test_a_bad_parameter_is_refused_before_any_logon(system, connect, options, w
         {"x509cert": "certificate"},
         {"alias_user": "someone"},
         {"wshost": "127.0.0.1", "wsport": 1},
-        {"codepage": "8000"},
-        {"trace": 1},
+        {"extiddata": "someone"},
+        {"password_change_enforced": 1},
+        {"saplogon_id": "PRD"},
     ],
     ids=lambda options: next(iter(options)),
 )
@@ -86,6 +92,12 @@ def test_what_needs_the_sdk_never_becomes_a_plain_logon(system, options, tmp_pat
         with pytest.raises(erpl.ConfigError, match=f"native transport cannot honour .*{next(iter(options))}"):
             system.connect(**choice, **options)
     assert system.counters["bytes_received"] == 0
+
+
+def test_a_trace_without_the_sdk_is_a_logon_and_a_warning(system, caplog):
+    with system.connect(trace=1) as sap:
+        assert sap.read_table("T000").equals(system.rows("T000"))
+    assert "trace has no effect" in caplog.text
 
 
 def test_snc_that_is_switched_off_needs_no_sdk(system):

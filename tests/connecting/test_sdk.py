@@ -1,11 +1,14 @@
 """SAP's SDK as a transport: finding it, what it returns, and how it behaves in a process."""
 
 import logging
+import re
+import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import pytest
-from outside import sdk_directory
+from outside import program, sdk_directory
 
 import erpl
 
@@ -17,6 +20,7 @@ TRY_TO_CONNECT = """
     except erpl.ConfigError as error:
         print(error)
 """
+COUNT_ROWS = "import erpl; print(erpl.read_table('SFLIGHT').num_rows)"
 linux = pytest.mark.skipif(sys.platform != "linux", reason="uses the SDK's file names on Linux")
 
 
@@ -130,9 +134,57 @@ def test_the_sdk_s_log_is_kept_only_where_the_user_asks(python, tmp_path):
 
 
 @pytest.mark.heavy
-def test_a_trace_that_is_asked_for_goes_to_the_working_directory(python, tmp_path):
-    python(TRY_TO_CONNECT, SAPNWRFC_HOME=sdk_directory(), ERPL_TRACE="1")
+@pytest.mark.parametrize("level", ["1", "3"])
+def test_a_trace_that_is_asked_for_goes_to_the_working_directory(system, python, tmp_path, level):
+    rows = python(COUNT_ROWS, SAPNWRFC_HOME=sdk_directory(), ERPL_TRACE=level)
+    assert int(rows) == system.rows("SFLIGHT").num_rows
     assert list(tmp_path.glob("*.trc"))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("ini", ["", "DEFAULT\nRFC_TRACE=3"], ids=["no ini", "another program's ini"])
+def test_no_file_holds_a_password_unless_a_log_was_asked_for(system, python, tmp_path, ini):
+    def files_with_it(**variables):
+        route = f"/H/127.0.0.1/S/{system._add_router(password='Hunt3r')}/W/Hunt3r"
+        python(
+            TRY_TO_CONNECT,
+            SAPNWRFC_HOME=sdk_directory(),
+            ERPL_SAPROUTER=route,
+            ERPL_PASSWD="Hunt3r",
+            **variables,
+        )
+        return [file for file in tmp_path.rglob("*") if file.is_file() and b"Hunt3r" in file.read_bytes()]
+
+    (tmp_path / "sapnwrfc.ini").write_text(ini)
+    assert not files_with_it()
+    assert system.counters["failed_logons"] == 1
+    assert files_with_it(RFC_TRACE_DIR=tmp_path)
+
+
+@linux
+@pytest.mark.heavy
+def test_an_sdk_that_lacks_the_newer_functions_reads_all_the_same(system, python, tmp_path):
+    """The stand-in passes all other functions on to SAP's library. None has more than six arguments."""
+    newer = {"RfcSetGlobalLogonTimeout", "RfcSetMaximumCpicConversations", "RfcGetLocalAddress"}
+    bound = set(
+        re.findall(r"= (Rfc\w+)\(", (Path(__file__).parents[2] / "src/transport/sdk/api.rs").read_text())
+    )
+    assert newer < bound
+    source = f"""
+        #include <dlfcn.h>
+        typedef void *P;
+        #define PASS(name) P name(P a, P b, P c, P d, P e, P f) {{ \\
+            P sdk = dlopen("{sdk_directory() / "libsapnwrfc.so"}", RTLD_NOW); \\
+            return ((P (*)(P, P, P, P, P, P)) dlsym(sdk, #name))(a, b, c, d, e, f); }}
+        {" ".join(f"PASS({name})" for name in bound - newer)}
+    """
+    command = [program("cc"), "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "libsapnwrfc.so", "-ldl"]
+    subprocess.run(command, input=source, text=True, check=True)
+    for part in sdk_directory().glob("libicu*"):
+        (tmp_path / part.name).symlink_to(part)
+    system.inject("drop", table="SFLIGHT", times=1)
+    rows = python(COUNT_ROWS, SAPNWRFC_HOME=tmp_path, ERPL_CONNECT_TIMEOUT="90")
+    assert int(rows) == system.rows("SFLIGHT").num_rows
 
 
 @pytest.mark.heavy

@@ -15,17 +15,29 @@ from waiting import eventually
 
 import erpl
 
-POINTS = ["router", "message_server", "silent_hello", "silent_gateway", "silent_logon", "stall"]
+POINTS = ["firewall", "router", "message_server", "silent_hello", "silent_gateway", "silent_logon", "stall"]
 # Far less than any limit of the SDK's own, and enough for a busy machine.
 SLACK = 5
 
 
+@pytest.fixture
+def firewalled_port():
+    """A listener whose queue is full drops the packets of further attempts."""
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=0) as full,
+        socket.create_connection(full.getsockname()),
+    ):
+        yield full.getsockname()[1]
+
+
 @pytest.fixture(params=POINTS)
-def silent(request, system):
+def silent(request, system, firewalled_port):
     """Makes the way to `system` fall silent at one point, and gives the keywords that lead there."""
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         port = deaf.getsockname()[1]
-        if request.param == "router":
+        if request.param == "firewall":
+            yield {"gwserv": firewalled_port}
+        elif request.param == "router":
             yield {"saprouter": f"/H/127.0.0.1/S/{port}"}
         elif request.param == "message_server":
             yield {"mshost": "127.0.0.1", "msserv": port}
@@ -40,6 +52,12 @@ def test_silence_ends_in_an_error_on_time(silent, connect):
     with pytest.raises(erpl.CommunicationError, match=r"timed out after 0\.5 s"):
         sap.read_table("T000")
     assert 0.5 <= time.monotonic() - started < 0.5 + SLACK
+
+
+@pytest.mark.heavy
+def test_a_tcp_connect_gets_all_of_a_long_connect_timeout(connect, firewalled_port):
+    with pytest.raises(erpl.CommunicationError, match=r"timed out after 11 s \(connect_timeout\)"):
+        connect(gwserv=firewalled_port, connect_timeout=11).read_table("T000")
 
 
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs Linux x86-64")

@@ -1,7 +1,8 @@
 """Makes RFC calls through the public API of SAP's SDK, which takes all metadata from the server.
 
 It runs as a process of its own, because a bad reply can crash the SDK. Its argument is the SDK's folder.
-It reads `{"logon": {..}, "calls": [..]}` as JSON, and prints a list with the result of each call.
+It reads `{"logon": {..}, "calls": [..]}` as JSON, and prints a list with the result of each call. A call
+that is null only logs on.
 """
 
 import ctypes
@@ -88,7 +89,7 @@ def main():
     for call in job["calls"]:
         try:
             connection = connection or sdk.open(job["logon"])
-            results.append(sdk.invoke(connection, **call))
+            results.append(sdk.invoke(connection, **call) if call else {})
         except RfcError as error:
             results.append({"error": error.args[0]})
             # Only an ABAP exception leaves the connection open.

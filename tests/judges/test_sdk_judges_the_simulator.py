@@ -65,7 +65,13 @@ def rows_of(result, table="DATA"):
 
 @pytest.mark.parametrize(
     ("compression", "options"),
-    [("fast", {"NO_COMPRESSION": 1}), ("fast", {}), ("sap", {}), ("fast", {"DELTA": 0, "CODEPAGE": 4103})],
+    [
+        ("fast", {"NO_COMPRESSION": 1}),
+        ("fast", {}),
+        ("sap", {}),
+        ("fast", {"DELTA": 0, "CODEPAGE": 4103}),
+        ("fast", {"TRACE": 1}),
+    ],
 )
 def test_the_sdk_reads_the_stored_rows(sdk, compression, options):
     with Simulator(compression=compression) as system:

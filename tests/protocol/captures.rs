@@ -12,7 +12,7 @@ use erpl::wire::{FaultKind, Parameters, Reply, Request};
 
 use crate::{Script, identity};
 
-fn capture(name: &str) -> Option<Vec<u8>> {
+pub fn capture(name: &str) -> Option<Vec<u8>> {
     crate::outside(&format!("captures/{name}.bin"))
 }
 

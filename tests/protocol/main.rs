@@ -5,6 +5,7 @@ mod captures;
 mod limits;
 mod messages;
 mod recordings;
+mod replay;
 
 use std::io::{Cursor, Read, Write};
 use std::path::Path;

@@ -39,7 +39,8 @@ fn check(input: &[u8]) -> bool {
 
 fn seeds() -> Vec<Vec<u8>> {
     let plain = "# Ours\nDEFAULT\nRFC_TRACE=0\n\nDEST=PRD\nMSHOST=central\nR3NAME=PRD\n\n/* Tests */\nDEST=QA\n\
-                 ASHOST=sap\nSYSNR=01\nCLIENT=100\nUSER=READER\nPASSWD=a # b=ä\nLANG=EN\nPROGRAM_ID=other\n";
+                 ASHOST=sap\nSYSNR=01\nCLIENT=100\nUSER=READER\nPASSWD=a # b=ä\nLANG=EN\nPROGRAM_ID=other\n\
+                 [next]\n\t\tProse, in which PCS=2 stands\nCLEINT=1\nPASSWORD=\nDEFAULT\nSNC_MODE=0\n";
     let quoted = "Dest = \"qa\" ; ours\r\nmshost = 'central'\r\nsysid = “PRD”\r\nclient = 1\r\n\
                   saprouter=/H/one/W/pw\r\nSNC_PARTNERNAME=p:CN=QA\r\nfetch_size=1MB\r\n";
     vec![plain.into(), quoted.into(), plain.encode_utf16().flat_map(u16::to_le_bytes).collect()]

@@ -66,6 +66,10 @@ fn seeds() -> Vec<Vec<u8>> {
         seed(1, "sap://?wshost=a&wsport=443&use_tls=on&alias_user=long&\n=\nclient=100"),
         seed(1, "sap://host?gwserv=sapgw07s&client=1&snc_partnername=p:CN=A&\n\nsnc_qop=9"),
         seed(1, "demo://?profile=trial&\n\npartitions=4"),
+        seed(
+            1,
+            "sap://host?sysnr=0&client=1&user=A&mshost=b&use_tls=0&program_id=c&lang=6N&\n\nfetch_size=9B",
+        ),
         seed(2, "\n a/b?c#d%ä\n"),
         seed(3, "saprouter=/H/one/S/3299\n/h/two/P/b/H/\nashost=sap|sysnr=0|client=1|user=A"),
         seed(3, "ashost=/H/one\n/H/sap\nsysnr=0|client=1|user=A"),

@@ -76,13 +76,38 @@ fn a_mistake_is_told_by_file_and_line() {
     for (right, wrong, words) in [
         ("SYSNR=01", "SYSNR=QAS", "sapnwrfc.ini, line 13: sysnr must be two digits"),
         ("CLIENT=100", "CLEINT=100", "line 15: unknown key CLEINT. Did you mean client?"),
-        ("USER=READER", "PASSWD hunter2", "line 16: expected KEY=value"),
+        ("PASSWD=a\"b # c=ä", "PASSWD hunter2", "line 17: expected KEY=value"),
+        ("USER=READER", "LANG: DE", "line 16: expected KEY=value"),
+        ("USER=READER", "SNC_PARTNERNAME p:CN=QA, O=ACME", "line 16: expected KEY=value"),
+        ("USER=READER", "SNC MODE=1", "line 16: unknown key SNC MODE"),
+        ("USER=READER", "TLS_PSE=qa.pse", "line 16: unknown key TLS_PSE"),
+        ("USER=READER", "[PRD]\nASHOST=prd", "line 16: a name in brackets"),
         ("USER=READER", "SNC_PARTNER=p:CN=QA", "line 16: unknown key SNC_PARTNER"),
     ] {
         assert_refused(read(FILE.replace(right, wrong), None, "dest=QA"), words);
     }
     let latin1: Vec<_> = FILE.chars().map(|c| c as u8).collect();
     assert_refused(read(latin1, None, "dest=QA"), "line 17: PASSWD is neither UTF-8 nor UTF-16");
+}
+
+#[test]
+fn the_destination_s_name_stands_in_for_the_system_id() {
+    let read = |file: String| read(file, None, "dest=PRD|client=100|user=A|passwd=b");
+    assert_parameters(read(FILE.replace("R3NAME=PRD", "")), "sysid=PRD");
+    assert_parameters(read(FILE.replace("R3NAME=PRD", "R3NAME=P01")), "sysid=P01");
+}
+
+#[test]
+fn no_line_hides_a_request_for_snc() {
+    let snc = "SNC_PARTNERNAME=p:CN=QA\n";
+    for lines in [format!("default\n{snc}"), format!("DEST=\n{snc}"), format!("{snc}SNC_PARTNERNAME=\n")] {
+        assert!(read(format!("{FILE}{lines}"), None, "dest=QA").unwrap().uses_snc(), "{lines}");
+    }
+    let with_default = |line, rest| read(FILE.replace("RFC_TRACE=0", line) + rest, None, "dest=QA");
+    assert_refused(with_default("SNC_MODE=1", ""), "SNC needs snc_partnername");
+    assert!(!with_default("SNC_MODE=1", "SNC_MODE=0").unwrap().uses_snc());
+    assert!(!with_default("SNC_LIB=for_some.so", "").unwrap().uses_snc());
+    assert!(with_default("SNC_MODE=0", snc).unwrap().uses_snc());
 }
 
 #[test]

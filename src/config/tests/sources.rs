@@ -55,14 +55,15 @@ fn a_password_in_a_url_may_be_escaped_and_may_hold_an_at_sign() {
 }
 
 #[test]
-fn two_ways_to_one_system_are_refused() {
-    assert_refused(with("ashost=a|mshost=b"), "ashost and mshost");
+fn of_two_ways_the_application_server_wins_unless_the_other_is_encrypted() {
+    assert_parameters(with("ashost=a|mshost=b|msserv=no port"), "ashost=a|mshost=|msserv=");
+    assert_refused(with("ashost=a|wshost=b|wsport=443"), "ashost and wshost");
     assert_refused(with("mshost=b"), "needs msserv");
 }
 
 #[test]
 fn options_resolve_to_the_configuration_that_they_came_from() {
-    let tuned = "timeout=0.1|partitions=auto|fetch_size=1.5GB|max_connections=3|server_group=g|retries=0|\
+    let tuned = "timeout=0.1|partitions=auto|fetch_size=100B|retry_for=0|max_connections=3|server_group=g|retries=0|\
                  read_function=z_read|sdk_path=sdk|lang=zh|saprouter=/H/r/W/p|snc_partnername=p:CN=A|passwd= a&b ";
     for config in [with(""), with(tuned), resolve(Some("demo://?seed=1&odd=a%26b%40"), "transport=auto", "")]
     {
@@ -70,6 +71,12 @@ fn options_resolve_to_the_configuration_that_they_came_from() {
         let (url, options) = config.to_options();
         assert_eq!(Config::resolve(url.as_deref(), &options, &BTreeMap::new()).unwrap(), config);
     }
+}
+
+#[test]
+fn an_entry_of_sap_logon_names_a_system() {
+    let config = resolve(None, "saplogon_id=PRD|client=100", ENVIRONMENT).unwrap();
+    assert_eq!((&*config.system_name(), config.parameter("passwd")), ("prd/100", None));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{assert_parameters, assert_refused, resolve, with};
+use super::{URL, assert_parameters, assert_refused, resolve, with};
 use crate::config::{Partitions, parse_size};
 
 #[test]
@@ -52,12 +52,16 @@ fn a_language_becomes_its_key_and_is_never_cut() {
         ("zh-TW", "M"),
         ("a", "a"),
         ("A", "A"),
+        // As SAP's SDK sends them.
+        ("6N 6n 둮", "둮"),
+        ("1Q", "늑"),
     ] {
         for spelling in spellings.split(' ') {
             assert_parameters(with(&format!("lang={spelling}")), &format!("lang={key}"));
         }
     }
     assert_refused(with("lang=Spanish"), "two-letter code");
+    assert_refused(with("lang=JP"), "JA");
     assert_refused(with("lang=e"), "case-sensitive");
 }
 
@@ -66,6 +70,9 @@ fn sizes_take_decimal_and_binary_units() {
     for (text, bytes) in
         [("32MiB", 33_554_432), ("1.5 GB", 1_500_000_000), ("1048576", 1_048_576), ("64 kib", 65_536)]
     {
+        assert_eq!(parse_size("fetch_size", text).unwrap(), bytes);
+    }
+    for (text, bytes) in [("65536", 65_536), ("256B", 256), ("1e6", 1_000_000), ("0.5 KB", 500)] {
         assert_eq!(parse_size("fetch_size", text).unwrap(), bytes);
     }
     for text in ["", "0", "-1MB", "MB", "nan", "inf", "1e30", "1,5 GB", "3 Mä", "True"] {
@@ -77,13 +84,31 @@ fn sizes_take_decimal_and_binary_units() {
 }
 
 #[test]
+fn a_small_size_without_a_unit_is_shown_its_spelling() {
+    for number in ["256", "1.5", "0.5", "4096", "65535"] {
+        assert_refused(with(&format!("fetch_size={number}")), &format!("\"{number}MiB\""));
+    }
+}
+
+#[test]
+fn the_wait_for_an_outage_is_ten_minutes_unless_told_and_may_be_none() {
+    for (options, seconds) in
+        [("", 600.0), ("retry_for=0", 0.0), ("retry_for=0.0", 0.0), ("retry_for=1.5", 1.5)]
+    {
+        assert_eq!(with(options).unwrap().retry_for.as_secs_f64(), seconds);
+    }
+    assert_eq!(resolve(Some(URL), "", "ERPL_RETRY_FOR=30").unwrap().retry_for.as_secs(), 30);
+}
+
+#[test]
 fn options_outside_their_range_are_refused() {
     assert_eq!(
         ["256", "Auto"].map(|text| text.parse().ok()),
         [Some(Partitions::Fixed(256)), Some(Partitions::Auto)]
     );
     let wrong = "partitions=0 partitions=257 partitions=2.5 timeout=0 timeout=nan timeout=1e300 retries=-1 \
-                 max_connections=0 transport=jco read_function= sdk_path= snc_qop=4 sysid=PROD";
+                 max_connections=0 transport=jco read_function= sdk_path= snc_qop=4 sysid=P/D|mshost=a \
+                 retry_for=-1 retry_for=nan retry_for=soon use_tls=maybe|wshost=a snc_mode=maybe";
     for options in wrong.split(' ') {
         assert_refused(with(options), &format!("{} must be", options.split('=').next().unwrap()));
     }
@@ -111,6 +136,17 @@ fn any_snc_parameter_switches_snc_on_unless_it_is_switched_off() {
 }
 
 #[test]
+fn encryption_that_the_way_cannot_give_is_refused_unless_it_is_switched_off() {
+    for options in ["use_tls=1", "tls_client_pse=a.pse", "tls_client_certificate_logon=1"] {
+        assert_refused(with(options), "only a WebSocket connection");
+    }
+    assert_refused(with("wshost=a|wsport=1|use_tls=0|snc_partnername=p:CN=A"), "SNC does not protect");
+    assert_parameters(with("tls_client_pse=a.pse|use_tls=OFF"), "tls_client_pse=|use_tls=");
+    assert_parameters(with("use_tls=1|snc_partnername=p:CN=A"), "use_tls=|snc_mode=1");
+    assert_parameters(with("wshost=a|wsport=1|use_tls=2|proxy_user=u"), "use_tls=1|proxy_user=u");
+}
+
+#[test]
 fn a_logon_needs_a_password_or_something_in_its_place() {
     let logon = |options: &str| resolve(Some("sap://sap.example?sysnr=00&client=100"), options, "");
     assert_refused(logon("user=READER|passwd="), "lacks passwd");
@@ -124,6 +160,11 @@ fn each_router_password_goes_to_the_hop_that_it_opens() {
     let hops = route.to("sap", "3300");
     let hops: Vec<_> = hops.iter().map(|hop| [&hop.host, &hop.service, hop.password.expose()]).collect();
     assert_eq!(hops, [["one", "3299", ""], ["two", "3298", "first"], ["sap", "3300", "second"]]);
+}
+
+#[test]
+fn a_route_s_letters_become_capitals_and_its_values_stay() {
+    assert_parameters(with("saprouter=/h/one/s/3299/w/h/h/"), "saprouter=/H/one/S/3299/W/h/H/");
 }
 
 #[test]

@@ -12,6 +12,11 @@ const OF_LOGONS: &Causes = &[
 ];
 
 const OF_CONNECTIONS: &Causes = &[
+    (
+        &["double-byte"],
+        "the system is not Unicode, and has a double-byte code page, which erpl does not read",
+    ),
+    (&["access is denied by"], "the message server denies access"),
     (&["secure the connection"], "SNC or TLS cannot be set up"),
     (&["denies the route"], "a SAProuter denies the route"),
     (&["logon group"], "the logon group has no running server"),

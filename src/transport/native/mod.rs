@@ -1,12 +1,13 @@
 //! Our own RFC client: `wire` on a socket. It logs on with user and password, and encrypts nothing.
 
+mod dial;
 mod results;
 mod route;
 mod session;
 mod socket;
 
 use super::{Connector, Failure, Patience, Session};
-use crate::config::{Config, Route, Server};
+use crate::config::{Config, Route, Server, only_tunes};
 use crate::error::{Error, Result};
 use crate::wire::Secret;
 use crate::wire::logon::{Logon, Opening};
@@ -30,16 +31,9 @@ pub fn beyond_reach(config: &Config) -> Vec<&str> {
         "ashost" | "sysnr" | "gwhost" | "gwserv" | "mshost" | "msserv" | "sysid" | "group" | "saprouter" => {
             true
         }
-        "client" | "user" | "passwd" | "lang" | "no_compression" => true,
-        // These values ask for what this client does anyway.
-        "trace" | "delta" | "use_sapgui" | "abap_debug" | "getsso2" => value == "0",
-        // Both transports always log on at once.
-        "lcheck" => true,
-        "pcs" => value == "2",
-        "codepage" => value == "4103",
-        "compression_type" => value.eq_ignore_ascii_case("off"),
-        "serialization_format" => value.eq_ignore_ascii_case("rowBased"),
-        _ => name.starts_with("snc_") && !config.uses_snc(),
+        "client" | "user" | "passwd" | "lang" => true,
+        "snc_mode" | "password_change_enforced" => value == "0",
+        _ => only_tunes(name),
     };
     let others = config.parameters.iter().filter(|(name, value)| !honoured(name, value.expose()));
     others.map(|(name, _)| name.as_str()).collect()
@@ -49,7 +43,7 @@ impl Native {
     pub fn new(config: &Config) -> Result<Self> {
         let parameter = |name| config.parameter(name).unwrap_or_default().to_owned();
         let compression =
-            parameter("no_compression") != "1" && config.parameter("compression_type").is_none();
+            !config.is_on("no_compression") && !parameter("compression_type").eq_ignore_ascii_case("off");
         let logon = Logon {
             opening: Opening { compression, ..Opening::default() },
             client: parameter("client"),

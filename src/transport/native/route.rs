@@ -1,9 +1,7 @@
 //! The way to an application server: through SAProuters, and by asking a message server.
 
-use std::path::PathBuf;
-
 use super::socket::Socket;
-use crate::config::{self, Config, Route, Server};
+use crate::config::{Config, Route, Server, port};
 use crate::error::{Error, Result};
 use crate::transport::{Failure, Patience, advice};
 use crate::wire::router::{self, Answer};
@@ -70,51 +68,22 @@ impl Group {
             let mut answer = Vec::new();
             frame::write(&mut socket, &message_server::attach())?;
             frame::read(&mut socket, &mut answer)?;
+            if message_server::denies_access(&answer) {
+                return Ok(Err(advice::access_denied(&name)));
+            }
             message_server::read_attached(&answer)?;
             frame::write(&mut socket, &message_server::ask_best_server(&self.name))?;
             frame::read(&mut socket, &mut answer)?;
-            Ok(message_server::read_best_server(&answer)?)
+            Ok(message_server::read_best_server(&answer)?.ok_or_else(|| advice::group_not_found(&self.name)))
         };
         let best = exchange().map_err(|error| failure(&socket, error, &name, "mshost and msserv"))?;
         socket.hang_up(|stream| frame::write(stream, &message_server::detach()));
-        let best = best.ok_or_else(|| advice::group_not_found(&self.name))?;
+        let best = best?;
         Ok(Server {
             system_number: format!("{:02}", best.gateway_port % 100),
             gateway_host: best.host.clone(),
             gateway_port: best.gateway_port,
             host: best.host,
         })
-    }
-}
-
-fn port(service: &str) -> Result<u16> {
-    let file = match std::env::var_os("SystemRoot").filter(|_| cfg!(windows)) {
-        Some(root) => PathBuf::from(root).join(r"System32\drivers\etc\services"),
-        None => PathBuf::from("/etc/services"),
-    };
-    let listed = || listed_port(&String::from_utf8_lossy(&std::fs::read(&file).ok()?), service);
-    config::port(service).or_else(listed).ok_or_else(|| {
-        Error::config(format!(
-            "The service {service} is not in {}. Give its port as a number: for a message server in msserv, often \
-             3600 plus its system number.",
-            file.display()
-        ))
-    })
-}
-
-fn listed_port(services: &str, service: &str) -> Option<u16> {
-    services.lines().find_map(|line| {
-        let words: Vec<_> = line.split('#').next()?.split_whitespace().collect();
-        words.get(1).filter(|_| words.contains(&service))?.strip_suffix("/tcp")?.parse().ok()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_service_is_found_by_its_name_or_alias_and_not_in_a_comment() {
-        let services = "#sapmsPRD 3699/tcp\nsapmsPRD 3698/udp\nsapmsQAS\t3601/tcp test # sapmsPRD\r\nsapmsPRD 3600/tcp\n";
-        let ports = ["sapmsPRD", "test", "sapmsDEV"].map(|service| super::listed_port(services, service));
-        assert_eq!(ports, [Some(3600), Some(3601), None]);
     }
 }

@@ -8,6 +8,7 @@ use crate::transport::{Call, Failure, Parameter, Patience, Results, Session, adv
 use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
 use crate::wire::gateway::{Conversation, UTF16_LE};
 use crate::wire::logon::{Answer, Logon, Opening, System};
+use crate::wire::text::is_double_byte;
 use crate::wire::{Reply, Request, Table, WireError};
 
 const MAX_LOGON_REPLY: usize = 1 << 20;
@@ -41,10 +42,13 @@ fn identity(socket: &Socket) -> Result<Identity, WireError> {
     })
 }
 
-fn other_code_page() -> Failure {
+fn other_code_page(code_page: &str) -> Failure {
+    if is_double_byte(code_page) {
+        return advice::double_byte(code_page);
+    }
     Error::config(
         "This system is not Unicode, or is big-endian, and the native transport speaks only UTF-16LE (code page \
-         4103). Use transport=\"sdk\", with SAP's NW RFC SDK.",
+         4103). Use transport=\"sdk\", with SAP's NW RFC SDK, which reads single-byte and big-endian systems.",
     )
     .into()
 }
@@ -65,8 +69,9 @@ impl NativeSession {
         let exchange = |socket: &mut Socket| -> Result<_, WireError> {
             let me = identity(socket)?;
             // The password is not sent to a system whose answer we could not read.
-            if client::greet(socket, &me)? != *UTF16_LE {
-                return Ok(None);
+            let code_page = client::greet(socket, &me)?;
+            if code_page != *UTF16_LE {
+                return Ok(Err(other_code_page(&String::from_utf8_lossy(&code_page))));
             }
             let service = format!("sapdp{}", server.system_number);
             let conversation =
@@ -75,20 +80,18 @@ impl NativeSession {
             let mut incoming = Incoming::new(socket, MAX_LOGON_REPLY);
             let answer = Answer::decode(&mut incoming)?;
             incoming.finish()?;
-            Ok(Some((conversation, answer)))
+            Ok(Ok((conversation, answer)))
         };
         let place = format!("{}:{}", server.gateway_host, server.gateway_port);
         let broken = |cause| {
             Failure::Unreachable(format!("the connection to {place} broke before the logon ended: {cause}"))
         };
-        match exchange(&mut socket).map_err(|error| socket.failure(error, broken))? {
-            Some((conversation, Answer::Accepted(system))) => {
+        match exchange(&mut socket).map_err(|error| socket.failure(error, broken))?? {
+            (conversation, Answer::Accepted(system)) => {
                 Ok(Self { socket, conversation, system: *system, opening: Some(logon.opening), alive: true })
             }
-            Some((_, Answer::Refused(fault))) => {
-                Err(advice::logon_refused(&fault, &logon.user, &logon.client))
-            }
-            Some((_, Answer::OtherCodePage)) | None => Err(other_code_page()),
+            (_, Answer::Refused(fault)) => Err(advice::logon_refused(&fault, &logon.user, &logon.client)),
+            (_, Answer::OtherCodePage(code_page)) => Err(other_code_page(&code_page)),
         }
     }
 

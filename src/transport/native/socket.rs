@@ -1,14 +1,11 @@
 //! A TCP stream that waits only as long as its patience lasts.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpStream, ToSocketAddrs};
-use std::time::Duration;
+use std::net::{Shutdown, TcpStream};
 
+use super::dial::dial;
 use crate::transport::{Failure, Patience, keepalive};
 use crate::wire::{Malformed, WireError, frame};
-
-/// For one address of a host that has several.
-const ADDRESS_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Socket {
     stream: TcpStream,
@@ -17,9 +14,9 @@ pub struct Socket {
 
 impl Socket {
     pub fn connect(host: &str, port: u16, patience: &Patience) -> Result<Self, Failure> {
-        let target = (host.to_owned(), port);
-        let stream = patience.outlast(move || dial(target))?;
+        let stream = dial(host, port, patience)?;
         let stream = stream
+            .and_then(tuned)
             .map_err(|cause| Failure::Unreachable(format!("{host}:{port} cannot be reached: {cause}")))?;
         Ok(Self { stream, patience: patience.clone() })
     }
@@ -71,12 +68,7 @@ impl Socket {
     }
 }
 
-fn dial(target: (String, u16)) -> io::Result<TcpStream> {
-    let mut result = Err(io::Error::other("the name has no address"));
-    for address in target.to_socket_addrs()? {
-        result = result.or_else(|_| TcpStream::connect_timeout(&address, ADDRESS_TIMEOUT));
-    }
-    let stream = result?;
+fn tuned(stream: TcpStream) -> io::Result<TcpStream> {
     keepalive::enable(&stream);
     stream.set_nodelay(true)?;
     stream.set_read_timeout(Some(Patience::TICK))?;

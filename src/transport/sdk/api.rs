@@ -133,9 +133,12 @@ pub mod attribute {
     pub const CLIENT: usize = 279;
     pub const USER: usize = 283;
     pub const LANGUAGE: usize = 296;
+    pub const PARTNER_CODE_PAGE: usize = 309;
     pub const PARTNER_RELEASE: usize = 325;
     pub const KERNEL_RELEASE: usize = 330;
     pub const CONVERSATION: usize = 335;
+    pub const PARTNER_CHARACTER_BYTES: usize = 473;
+    pub const PARTNER_SYSTEM_CODE_PAGE: usize = 475;
     pub const PARTNER_ADDRESS: usize = 480;
 }
 
@@ -164,9 +167,13 @@ pub fn string(units: &[u16]) -> String {
 }
 
 macro_rules! functions {
-    ($($field:ident = $symbol:ident($($argument:ty),*) -> $result:ty;)*) => {
+    (
+        required { $($field:ident = $symbol:ident($($argument:ty),*) -> $result:ty;)* }
+        optional { $($newer:ident = $newer_symbol:ident($($newer_argument:ty),*) -> u32;)* }
+    ) => {
         pub struct Api {
             $(pub $field: unsafe extern "system" fn($($argument),*) -> $result,)*
+            $(pub $newer: Option<unsafe extern "system" fn($($newer_argument),*) -> u32>,)*
         }
 
         impl Api {
@@ -174,7 +181,12 @@ macro_rules! functions {
             /// `library` is SAP's NW RFC SDK.
             pub unsafe fn bind(library: &std::mem::ManuallyDrop<Library>) -> Result<Self, libloading::Error> {
                 // SAFETY: these are the signatures that the SDK documents, and the library is never unloaded.
-                unsafe { Ok(Self { $($field: *library.get(stringify!($symbol))?,)* }) }
+                unsafe {
+                    Ok(Self {
+                        $($field: *library.get(stringify!($symbol))?,)*
+                        $($newer: library.get(stringify!($newer_symbol)).ok().map(|function| *function),)*
+                    })
+                }
             }
         }
     };
@@ -183,40 +195,45 @@ macro_rules! functions {
 type Report = *mut ErrorInfo;
 
 functions! {
-    version = RfcGetVersion(*mut u32, *mut u32, *mut u32) -> Text;
-    set_trace_folder = RfcSetTraceDir(Text, Report) -> u32;
-    set_logon_timeout = RfcSetGlobalLogonTimeout(u32, Report) -> u32;
-    set_most_conversations = RfcSetMaximumCpicConversations(u32, Report) -> u32;
-    load_crypto_library = RfcLoadCryptoLibrary(Text, Report) -> u32;
+    required {
+        version = RfcGetVersion(*mut u32, *mut u32, *mut u32) -> Text;
+        set_trace_folder = RfcSetTraceDir(Text, Report) -> u32;
+        load_crypto_library = RfcLoadCryptoLibrary(Text, Report) -> u32;
 
-    open = RfcOpenConnection(*const ConnectionParameter, u32, Report) -> Handle;
-    close = RfcCloseConnection(Handle, Report) -> u32;
-    attributes = RfcGetConnectionAttributes(Handle, *mut Attributes, Report) -> u32;
-    local_address = RfcGetLocalAddress(Handle, *mut u16, *mut u32, *mut u32, Report) -> u32;
-    invoke = RfcInvoke(Handle, Handle, Report) -> u32;
+        open = RfcOpenConnection(*const ConnectionParameter, u32, Report) -> Handle;
+        close = RfcCloseConnection(Handle, Report) -> u32;
+        attributes = RfcGetConnectionAttributes(Handle, *mut Attributes, Report) -> u32;
+        invoke = RfcInvoke(Handle, Handle, Report) -> u32;
 
-    create_type = RfcCreateTypeDesc(Text, Report) -> Handle;
-    add_field = RfcAddTypeField(Handle, *const FieldDescription, Report) -> u32;
-    set_type_length = RfcSetTypeLength(Handle, u32, u32, Report) -> u32;
-    destroy_type = RfcDestroyTypeDesc(Handle, Report) -> u32;
-    create_description = RfcCreateFunctionDesc(Text, Report) -> Handle;
-    add_parameter = RfcAddParameter(Handle, *const ParameterDescription, Report) -> u32;
-    destroy_description = RfcDestroyFunctionDesc(Handle, Report) -> u32;
+        create_type = RfcCreateTypeDesc(Text, Report) -> Handle;
+        add_field = RfcAddTypeField(Handle, *const FieldDescription, Report) -> u32;
+        set_type_length = RfcSetTypeLength(Handle, u32, u32, Report) -> u32;
+        destroy_type = RfcDestroyTypeDesc(Handle, Report) -> u32;
+        create_description = RfcCreateFunctionDesc(Text, Report) -> Handle;
+        add_parameter = RfcAddParameter(Handle, *const ParameterDescription, Report) -> u32;
+        destroy_description = RfcDestroyFunctionDesc(Handle, Report) -> u32;
 
-    create_function = RfcCreateFunction(Handle, Report) -> Handle;
-    destroy_function = RfcDestroyFunction(Handle, Report) -> u32;
-    table = RfcGetTable(Handle, Text, *mut Handle, Report) -> u32;
-    row_count = RfcGetRowCount(Handle, *mut u32, Report) -> u32;
-    move_to = RfcMoveTo(Handle, u32, Report) -> u32;
-    append_row = RfcAppendNewRow(Handle, Report) -> Handle;
+        create_function = RfcCreateFunction(Handle, Report) -> Handle;
+        destroy_function = RfcDestroyFunction(Handle, Report) -> u32;
+        table = RfcGetTable(Handle, Text, *mut Handle, Report) -> u32;
+        row_count = RfcGetRowCount(Handle, *mut u32, Report) -> u32;
+        move_to = RfcMoveTo(Handle, u32, Report) -> u32;
+        append_row = RfcAppendNewRow(Handle, Report) -> Handle;
 
-    whole_row = RfcGetStructureIntoCharBuffer(Handle, *mut u16, u32, Report) -> u32;
-    chars = RfcGetChars(Handle, Text, *mut u16, u32, Report) -> u32;
-    set_chars = RfcSetChars(Handle, Text, Text, u32, Report) -> u32;
-    int = RfcGetInt(Handle, Text, *mut i32, Report) -> u32;
-    set_int = RfcSetInt(Handle, Text, i32, Report) -> u32;
-    bytes = RfcGetBytes(Handle, Text, *mut u8, u32, Report) -> u32;
-    set_bytes = RfcSetBytes(Handle, Text, *const u8, u32, Report) -> u32;
-    string = RfcGetStringByIndex(Handle, u32, *mut u16, u32, *mut u32, Report) -> u32;
-    string_length = RfcGetStringLengthByIndex(Handle, u32, *mut u32, Report) -> u32;
+        whole_row = RfcGetStructureIntoCharBuffer(Handle, *mut u16, u32, Report) -> u32;
+        chars = RfcGetChars(Handle, Text, *mut u16, u32, Report) -> u32;
+        set_chars = RfcSetChars(Handle, Text, Text, u32, Report) -> u32;
+        int = RfcGetInt(Handle, Text, *mut i32, Report) -> u32;
+        set_int = RfcSetInt(Handle, Text, i32, Report) -> u32;
+        bytes = RfcGetBytes(Handle, Text, *mut u8, u32, Report) -> u32;
+        set_bytes = RfcSetBytes(Handle, Text, *const u8, u32, Report) -> u32;
+        string = RfcGetStringByIndex(Handle, u32, *mut u16, u32, *mut u32, Report) -> u32;
+        string_length = RfcGetStringLengthByIndex(Handle, u32, *mut u32, Report) -> u32;
+    }
+    // The earlier patch levels of 7.50 lack these.
+    optional {
+        set_logon_timeout = RfcSetGlobalLogonTimeout(u32, Report) -> u32;
+        set_most_conversations = RfcSetMaximumCpicConversations(u32, Report) -> u32;
+        local_address = RfcGetLocalAddress(Handle, *mut u16, *mut u32, *mut u32, Report) -> u32;
+    }
 }

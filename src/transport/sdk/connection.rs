@@ -11,6 +11,9 @@ use super::api::{self, Api, Attributes, ConnectionParameter, ErrorInfo, Handle, 
 use super::function::Function;
 use crate::wire::Secret;
 use crate::wire::logon::System;
+use crate::wire::text::is_double_byte;
+
+const UTF16: [&str; 2] = ["4102", "4103"];
 
 pub struct Connection {
     api: &'static Api,
@@ -19,6 +22,8 @@ pub struct Connection {
     identity: (String, Option<u16>),
     process: u32,
     pub system: System,
+    /// The partner's code page, if a character there takes one byte or two.
+    pub double_byte: Option<String>,
 }
 
 // SAFETY: the SDK lets any thread use a connection, one at a time, and `&mut self` or ownership ensures that.
@@ -43,6 +48,7 @@ impl Connection {
             identity: Default::default(),
             process: std::process::id(),
             system: System::default(),
+            double_byte: None,
         };
         let attributes = connection.attributes()?;
         let text = |start: usize| api::string(&attributes[start..]);
@@ -58,6 +64,10 @@ impl Connection {
             client: text(attribute::CLIENT),
             language: text(attribute::LANGUAGE),
         };
+        let code_pages = [attribute::PARTNER_CODE_PAGE, attribute::PARTNER_SYSTEM_CODE_PAGE].map(text);
+        // A site's own code page has no telling number, and the SDK counts one byte for a blended one.
+        let is_wide = text(attribute::PARTNER_CHARACTER_BYTES) != "1" && !UTF16.contains(&&*code_pages[0]);
+        connection.double_byte = code_pages.into_iter().find(|it| is_wide || is_double_byte(it));
         Ok(connection)
     }
 
@@ -101,17 +111,12 @@ impl Connection {
     }
 
     fn ask_local_port(&self) -> Option<u16> {
+        let local_address = self.api.local_address?;
         let (mut address, mut port) = ([0; 128], 0);
         let mut length = address.len() as u32;
         // SAFETY: the buffer has this length. The SDK looks a handle up before it follows it.
         let asked = api::checked(|report| unsafe {
-            (self.api.local_address)(
-                self.handle,
-                address.as_mut_ptr(),
-                &raw mut length,
-                &raw mut port,
-                report,
-            )
+            local_address(self.handle, address.as_mut_ptr(), &raw mut length, &raw mut port, report)
         });
         asked.ok().and(u16::try_from(port).ok()).filter(|&port| port > 0)
     }

@@ -72,9 +72,11 @@ impl Sdk {
                 files.sdk.display()
             )));
         }
-        if env::var_os("CPIC_MAX_CONV").is_none() {
+        if let (Some(set_most_conversations), None) =
+            (api.set_most_conversations, env::var_os("CPIC_MAX_CONV"))
+        {
             // SAFETY: it takes no pointer but the report, which may be null. A refusal leaves the limit as it was.
-            unsafe { (api.set_most_conversations)(MOST_CONVERSATIONS, null_mut()) };
+            unsafe { set_most_conversations(MOST_CONVERSATIONS, null_mut()) };
         }
         Ok(Self {
             api,
@@ -87,9 +89,11 @@ impl Sdk {
     /// Raises the SDK's own limit for a logon, which holds for the whole process, to at least `limit`.
     pub fn allow_for_logon(&self, limit: Duration) {
         let seconds = (limit.as_secs_f64().ceil() as u32).min(*LOGON_SECONDS.end());
-        if self.logon_seconds.fetch_max(seconds, Ordering::Relaxed) < seconds {
+        if let Some(set_logon_timeout) = self.api.set_logon_timeout
+            && self.logon_seconds.fetch_max(seconds, Ordering::Relaxed) < seconds
+        {
             // SAFETY: it takes no pointer but the report, which may be null.
-            unsafe { (self.api.set_logon_timeout)(seconds, null_mut()) };
+            unsafe { set_logon_timeout(seconds, null_mut()) };
         }
     }
 

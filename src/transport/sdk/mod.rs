@@ -59,12 +59,12 @@ impl SdkConnector {
         }
         sdk.allow_for_logon(config.connect_timeout);
         keep_freed_memory();
-        if !matches!(text("trace"), "" | "0") {
+        if config.is_on("trace") {
             let refused =
                 |error: Box<_>| Error::config(format!("SAP's SDK cannot trace: {}.", context.words(&error)));
             let folder = sdk.keep_traces().map_err(refused)?;
             journal.warning(format!(
-                "SAP's SDK writes traces to {}. They can hold table contents.",
+                "SAP's SDK writes traces to {}. They can hold table contents, tickets and passwords.",
                 folder.display()
             ));
         }
@@ -81,6 +81,8 @@ impl SdkConnector {
         let mut parameters = config.parameters.clone();
         // Otherwise a wrong password would pass for a logon, and fail again with each call.
         parameters.insert("lcheck".to_owned(), Secret::new("1"));
+        // Rows are declared narrower than SAP's, which is known to work only in the classic format.
+        parameters.remove("serialization_format");
         let mut default = |name: &str, value| {
             parameters.entry(name.to_owned()).or_insert(Secret::new(value));
         };

@@ -7,7 +7,7 @@ use super::failure::Context;
 use super::function::Function;
 use super::rescue;
 use super::socket::Socket;
-use crate::transport::{Call, Failure, Patience, Results, Session};
+use crate::transport::{Call, Failure, Patience, Results, Session, advice};
 use crate::wire::Secret;
 use crate::wire::logon::System;
 
@@ -33,6 +33,8 @@ impl SdkSession {
         let open = move || {
             line.tie_to_this_thread();
             let opened = Connection::open(api, &parameters).map_err(|error| context.of_logon(&error));
+            let opened =
+                opened.and_then(|it| it.double_byte.as_deref().map(advice::double_byte).map_or(Ok(it), Err));
             let session = opened.map(|connection| Self {
                 api,
                 context,

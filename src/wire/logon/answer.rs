@@ -1,6 +1,6 @@
 //! What a server says to a logon.
 
-use crate::wire::opening::{is_utf16_le, write_for_server};
+use crate::wire::opening::{is_utf16_le, read_code_page, write_for_server};
 use crate::wire::record::{Source, Writer, tag};
 use crate::wire::text::{Encoding, padded};
 use crate::wire::{Fault, Reply, ReplyContext, WireError};
@@ -71,8 +71,8 @@ impl System {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Answer {
     Accepted(Box<System>),
-    /// Accepted, by a system that does not speak UTF-16LE.
-    OtherCodePage,
+    /// Accepted, by a system that does not speak UTF-16LE but this code page.
+    OtherCodePage(String),
     Refused(Box<Fault>),
 }
 
@@ -81,10 +81,10 @@ impl Answer {
         if source.available()?.starts_with(&FREE) {
             return Ok(Self::Refused(Box::new(Fault::message("the system ended the session at logon"))));
         }
-        let (mut system, mut unicode) = (System::default(), false);
+        let (mut system, mut unicode, mut code_page) = (System::default(), false, String::new());
         let reply = Reply::decode_with(source, |tag, value, encoding| {
             let slot = match tag {
-                tag::ENCODING => return unicode = is_utf16_le(value),
+                tag::ENCODING => return (unicode, code_page) = (is_utf16_le(value), read_code_page(value)),
                 tag::SYSTEM_ID => &mut system.id,
                 tag::SYSTEM_NUMBER => &mut system.number,
                 tag::SYSTEM_HOST => &mut system.host,
@@ -106,7 +106,7 @@ impl Answer {
         Ok(match reply {
             Reply::Failure(fault) => Self::Refused(fault),
             Reply::Success(_) if unicode => Self::Accepted(Box::new(system)),
-            Reply::Success(_) => Self::OtherCodePage,
+            Reply::Success(_) => Self::OtherCodePage(code_page),
         })
     }
 }

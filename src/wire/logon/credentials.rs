@@ -7,7 +7,7 @@ use crate::wire::request::RELEASE;
 use crate::wire::text::Encoding;
 use crate::wire::{Request, Secret, WireError, malformed};
 
-/// `RFC000000000` in EBCDIC.
+/// `RFC000000000` in EBCDIC. A client that traces puts a `T` in the last place.
 const EYE_CATCHER: [u8; 12] = [0xd9, 0xc6, 0xc3, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0, 0xf0];
 const SCRAMBLE_KEY: [u32; 16] = [
     0xf0ed53b8, 0x3244f1f8, 0x76c67959, 0xfd4f13a2, 0xc15195ec, 0x5483c234, 0x774943a2, 0x7de26596,
@@ -68,7 +68,7 @@ impl Logon {
 
     /// The logon, and the call that came with it.
     pub fn decode(message: &[u8]) -> Result<(Self, Request), WireError> {
-        let Some(records) = message.strip_prefix(&EYE_CATCHER) else {
+        let Some(records) = message.strip_prefix(&EYE_CATCHER[..11]).and_then(|rest| rest.get(1..)) else {
             return malformed("the first message is no logon");
         };
         let mut logon = Self::default();
