@@ -22,7 +22,7 @@ def sap() -> "Connection":
     try:
         return default()
     except ConfigError as error:
-        # Without a traceback, in which pytest would show the environment with its password.
+        # The message says how to name a system, and a traceback would only bury it.
         raise pytest.fail.Exception(str(error), pytrace=False) from None
 
 

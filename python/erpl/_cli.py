@@ -11,14 +11,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from erpl._commands._examples import EXAMPLES
+from erpl._commands._parser import Parser
 from erpl._core import __version__
 from erpl._errors import ConfigError, Error
+from erpl._secrets import hides_variables
 
 _COMMANDS = ("demo", "check", "tables", "describe", "read", "extract", "verify", "simulate", "completion")
 
 
-def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(prog="erpl", **_help("erpl", "Reads SAP tables into Arrow, in parallel."))
+def parser() -> Parser:
+    top = Parser(prog="erpl", **_help("erpl", "Reads SAP tables into Arrow, in parallel."))
     top.add_argument("--version", action="version", version=f"erpl {__version__}")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in _COMMANDS:
@@ -40,9 +42,10 @@ def _help(name: str, description: str) -> dict[str, Any]:
     }
 
 
+@hides_variables
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 1 if the work failed, 2 if the arguments are wrong, and 130 on Ctrl-C."""
-    args = parser().parse_args(arguments)
+    args = parser().parse(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # SAP's text may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -13,10 +13,11 @@ from erpl._errors import ConfigError
 from erpl._extract import Extract, Reports
 from erpl._extract_keywords import OVERLAP, Tables
 from erpl._extras import require
-from erpl._keywords import ReadKeywords
+from erpl._keywords import ReadKeywords, hide_unknown
 from erpl._link import Link
 from erpl._listing import Listing
 from erpl._scan import Scan
+from erpl._secrets import hides_variables
 
 if TYPE_CHECKING:
     import pandas
@@ -32,6 +33,7 @@ class Connection:
 
     __module__ = "erpl"
 
+    @hides_variables
     def __init__(self, link: Link) -> None:
         if not isinstance(link, Link):
             raise ConfigError("A Connection is made by erpl.connect().")
@@ -42,6 +44,10 @@ class Connection:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The link comes first, so that a copy that fails leaves no half-made connection for a traceback to print."""
+        return type(self), (self._link,), vars(self)
 
     def __repr__(self) -> str:
         return f"<erpl.Connection {self._link}{' (closed)' if self._link.closed else ''}>"
@@ -73,6 +79,7 @@ class Connection:
 
     def scan_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
         """Plan a read without starting it. The keywords are those of `read_table`."""
+        hide_unknown(keywords)
         return Scan(self._link, _keywords.encode(table, keywords), keywords.get("progress"))
 
     def read_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> pa.Table:
@@ -84,7 +91,7 @@ class Connection:
             filter: ABAP text, a dict, a list of (column, operator, value), or an Arrow table of keys.
             max_rows: Exactly this many rows, if there are as many. With one partition they are the first.
             partitions: The most calls in flight, or "auto" to find the system's knee. Default: 1.
-            fetch_size: The most memory for rows in flight, in bytes or as a text. Default: "256MiB".
+            fetch_size: The most memory for rows in flight, with its unit, or in bytes. Default: "256MiB".
             package_size: The most rows in one call.
             paging: "auto", "keys" or "offsets".
             on_invalid: "raise", or "null" to read an invalid value as null and warn.
@@ -93,16 +100,19 @@ class Connection:
             currency: "stored", or "actual" to scale amounts by their currency's decimals.
             progress: Whether to show progress, or a function that is called with it.
         """
+        hide_unknown(keywords)
         return self.scan_table(table, **keywords)._table()
 
     def read_pandas(self, table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
         """`read_table` into pandas. The columns stay Arrow's, so dates and amounts stay exact."""
+        hide_unknown(keywords)
         arrow_types = require("pandas", "pandas").ArrowDtype
         frame: pandas.DataFrame = self.read_table(table, **keywords).to_pandas(types_mapper=arrow_types)
         return frame
 
     def read_polars(self, table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
         """`read_table` into Polars."""
+        hide_unknown(keywords)
         convert = require("polars", "polars").from_arrow
         frame: polars.DataFrame = convert(self.read_table(table, **keywords), rechunk=False)
         return frame
@@ -112,6 +122,7 @@ class Connection:
 
         Rows come in key order with one partition, and in order of arrival with more.
         """
+        hide_unknown(keywords)
         require("polars", "polars")
         from erpl._polars import lazy_frame
 
@@ -150,10 +161,12 @@ class Connection:
             **keywords: Those of `read_table`. `partitions` and `fetch_size` hold for all tables together, and
                 `time_as` defaults to "string".
         """
+        hide_unknown(keywords)
         own = {"run": run, "watermark": watermark, "overlap": overlap, "since": since, "timezone": timezone}
         return Extract(self._link, tables, path, deadline, {**own, **keywords}).run()
 
 
+@hides_variables
 def connect(url: str | None = None, **options: Any) -> Connection:
     """Name an SAP system. The arguments are checked now, and the logon happens at first use.
 
@@ -164,7 +177,9 @@ def connect(url: str | None = None, **options: Any) -> Connection:
         url: "sap://USER:password@host?sysnr=00&client=100", or "demo://" for the built-in simulator.
         **options: SAP's parameters (ashost, sysnr, client, user, passwd, lang, mshost, sysid, group, saprouter,
             snc_partnername, dest and the rest), and erpl's own: transport, sdk_path, partitions, fetch_size,
-            max_connections, server_group, timeout, connect_timeout, retries and read_function.
+            max_connections, server_group, timeout, connect_timeout, retries, retry_for and read_function.
+            `retry_for` is the seconds for which a read or extract that has begun waits for a system that cannot
+            be reached. Default: 600.
     """
     if url is not None and not isinstance(url, str):
         raise ConfigError(
@@ -175,8 +190,9 @@ def connect(url: str | None = None, **options: Any) -> Connection:
 
 
 def environment() -> dict[str, str]:
-    """The variables that the core can take, which are those in valid Unicode."""
-    return {name: value for name, value in os.environ.items() if _is_unicode(name + value)}
+    """The variables that the core reads. It can take only those in valid Unicode."""
+    ours = [item for item in os.environ.items() if item[0].startswith("ERPL_") or item[0] == "RFC_INI"]
+    return {name: value for name, value in ours if _is_unicode(name + value)}
 
 
 def _is_unicode(text: str) -> bool:

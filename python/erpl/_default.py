@@ -11,34 +11,54 @@ from erpl._connection import Connection, connect, environment
 from erpl._errors import ConfigError
 from erpl._extract import Reports
 from erpl._extract_keywords import OVERLAP, Tables
-from erpl._keywords import ReadKeywords
+from erpl._keywords import ReadKeywords, hide_unknown
 from erpl._listing import Listing
 from erpl._scan import Scan
+from erpl._secrets import hides_variables
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
 _chosen: Connection | None = None
-# The connection for the present ERPL_ variables, under those as its key.
-_from_environment: dict[frozenset[tuple[str, str]], Connection] = {}
+# The connection for the present variables, under their hash: they hold the password.
+_from_environment: dict[int, Connection] = {}
+# Earlier ones that SAP refused. Their logons are not tried again unasked, since that would lock the user.
+_refused: set[Connection] = set()
 
 
+@hides_variables
 def set_default(connection: Connection | None) -> None:
-    """Choose the connection for `erpl.read_table` and its kin. With None, the environment names it again."""
+    """Choose the connection for `erpl.read_table` and its kin. With None, the environment names it again.
+
+    If the environment names it already, None renews it: the next read logs on afresh, even after a refusal.
+    """
     global _chosen
     if connection is not None and not isinstance(connection, Connection):
         raise ConfigError("set_default takes a connection, as in erpl.set_default(erpl.connect(...)).")
+    if connection is None and _chosen is None:
+        _from_environment.clear()
+        _refused.clear()
     _chosen = connection
 
 
+@hides_variables
 def default() -> Connection:
     if _chosen is not None:
         return _chosen
-    variables = frozenset(item for item in environment().items() if item[0].startswith("ERPL_"))
+    for key, earlier in list(_from_environment.items()):
+        if earlier._link.is_refused:
+            _refused.add(earlier)
+            _from_environment.pop(key, None)
+    variables = hash(frozenset(environment().items()))
     if (connection := _from_environment.get(variables)) is None:
+        # This reads sapnwrfc.ini again, where the password may have been corrected.
+        fresh = connect()
+        for earlier in list(_refused):
+            if earlier._link.logs_on_like(fresh._link):
+                return earlier
         # Of two threads that get here together one wins, so that only one logs on first.
-        connection = _from_environment.setdefault(variables, connect())
+        connection = _from_environment.setdefault(variables, fresh)
         for stale in set(_from_environment) - {variables}:
             _from_environment.pop(stale, None)
     return connection
@@ -56,26 +76,31 @@ def search_tables(name: str | None = None, text: str | None = None) -> Listing:
 
 def scan_table(table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
     """`Connection.scan_table` on the default connection."""
+    hide_unknown(keywords)
     return default().scan_table(table, **keywords)
 
 
 def read_table(table: str, **keywords: Unpack[ReadKeywords]) -> pa.Table:
     """`Connection.read_table` on the default connection: the one given to `set_default`, else the environment's."""
+    hide_unknown(keywords)
     return default().read_table(table, **keywords)
 
 
 def read_pandas(table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
     """`Connection.read_pandas` on the default connection."""
+    hide_unknown(keywords)
     return default().read_pandas(table, **keywords)
 
 
 def read_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
     """`Connection.read_polars` on the default connection."""
+    hide_unknown(keywords)
     return default().read_polars(table, **keywords)
 
 
 def scan_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFrame":
     """`Connection.scan_polars` on the default connection."""
+    hide_unknown(keywords)
     return default().scan_polars(table, **keywords)
 
 
@@ -92,6 +117,7 @@ def extract(
     **keywords: Unpack[ReadKeywords],
 ) -> Reports:
     """`Connection.extract` on the default connection."""
+    hide_unknown(keywords)
     return default().extract(
         tables,
         path,

@@ -37,6 +37,11 @@ _NEAR_MISSES = {
 }
 
 
+def hide_unknown(keywords: Any) -> None:
+    """An unknown keyword is refused by its name. Its value may be a password, which a traceback would show."""
+    keywords.update(dict.fromkeys(keywords.keys() - ReadKeywords.__annotations__.keys(), ...))
+
+
 def encode(table: object, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Checks all that can be checked without SAP."""
     for name in keywords:

@@ -11,21 +11,26 @@ from typing import Any
 
 from erpl import _core
 from erpl._errors import LogonError
+from erpl._secrets import SecretSettings, hides_variables
 
 logger = logging.getLogger("erpl")
 _links: "weakref.WeakSet[Link]" = weakref.WeakSet()
 
 
 class Link:
+    @hides_variables
     def __init__(self, url: str | None, options: list[tuple[str, str]], environment: dict[str, str]) -> None:
         self._clients = {os.getpid(): _core.Client(url, options, environment)}
         self._first = self._clients[os.getpid()]
         self.closed = False
+        # Kept here as well as in the core, so that forks and copies do not repeat the logon and lock the user.
         self._refusal: LogonError | None = None
         _links.add(self)
 
+    @hides_variables
     def __reduce__(self) -> tuple[Any, ...]:
-        return Link, (*self._first.arguments(), {}), {"_refusal": self._refusal}
+        demo, settings = self._first.arguments()
+        return Link, (demo, SecretSettings(settings), {}), {"_refusal": self._refusal}
 
     def __str__(self) -> str:
         return str(self._first)
@@ -39,6 +44,13 @@ class Link:
                 client.close()
         return self._clients[process]
 
+    @property
+    def is_refused(self) -> bool:
+        return self._refusal is not None
+
+    def logs_on_like(self, other: "Link") -> bool:
+        return self._first.logs_on_like(other._first)
+
     def close(self) -> None:
         self.closed = True
         if client := self._clients.get(os.getpid()):
@@ -50,15 +62,11 @@ class Link:
 
     @contextmanager
     def logging_on(self) -> Iterator[_core.Client]:
-        """A refused logon is remembered here too, so that forks and copies do not repeat it and lock the user."""
-        if self._refusal is not None:
+        """The core that was refused may still have sessions. Any other must not try."""
+        if self._refusal is not None and self.client.refusal() is None:
             raise copy.copy(self._refusal)
-        try:
-            with self.logging() as client:
-                yield client
-        except LogonError as refusal:
-            self._refusal = copy.copy(refusal)
-            raise
+        with self.logging() as client:
+            yield client
 
     def log(self) -> None:
         """Passes on what the workers have to say. They never take the GIL themselves."""
@@ -70,6 +78,7 @@ class Link:
         try:
             yield self.client
         finally:
+            self._refusal = self._refusal or self.client.refusal()
             self.log()
 
 

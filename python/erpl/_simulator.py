@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 import pyarrow as pa
 
 from erpl import _core
+from erpl._secrets import hides_variables
 from erpl._simulator_tables import ColumnType, as_table, define, internal, names
 
 if TYPE_CHECKING:
@@ -110,6 +111,7 @@ class Simulator:
         """Logs on as the demo user. It works from any process on this machine."""
         return f"sap://{USER}:{PASSWORD}@127.0.0.1?sysnr=00&client={CLIENT}&gwserv={self.port}"
 
+    @hides_variables
     def connect(self, **options: Any) -> Connection:
         """`erpl.connect` to this system, on the native transport unless `options` name another."""
         import erpl
@@ -240,6 +242,7 @@ class Simulator:
         """Withdraw everything injected. A call that is already stalled stays so."""
         self._system.clear_faults()
 
+    @hides_variables
     def add_user(
         self,
         name: str,

@@ -6,13 +6,15 @@ from urllib.parse import quote, urlencode
 from erpl import _connection
 from erpl._errors import ConfigError
 from erpl._extras import require
+from erpl._secrets import hides_variables
 
 __all__ = ["connect"]
 
-# Airflow masks a password by itself, but does not know that these hold secrets.
-_SECRETS = ("mysapsso2", "x509cert", "saprouter", "proxy_passwd")
+# Airflow masks a connection's password by itself, but not a keyword's, and does not know that the others hold secrets.
+_SECRETS = ("passwd", "password", "mysapsso2", "x509cert", "extiddata", "saprouter", "proxy_passwd")
 
 
+@hides_variables
 def connect(conn_id: str, **options: Any) -> _connection.Connection:
     """`erpl.connect` with the settings of an Airflow connection. Call it inside a task.
 
@@ -40,7 +42,8 @@ def connect(conn_id: str, **options: Any) -> _connection.Connection:
     # As a URL they rank below the keywords, and the environment can lend them no other system.
     scheme = "demo" if stored.conn_type == "demo" else "sap"
     try:
-        return _connection.connect(f"{scheme}://?{urlencode(settings, quote_via=quote)}", **options)
+        query = urlencode(settings, quote_via=quote, errors="surrogatepass")
+        return _connection.connect(f"{scheme}://?{query}", **options)
     except ConfigError as error:
         raise ConfigError(
             f"Airflow connection {conn_id!r}: {str(error).removeprefix('In the URL: ')}"

@@ -13,6 +13,7 @@ from erpl._errors import ConfigError
 from erpl._extras import require
 from erpl._keywords import whole_number
 from erpl._scan import Scan
+from erpl._secrets import SecretPickle, hides_variables
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -23,6 +24,7 @@ __all__ = ["read"]
 _AUTO_TASKS = 8
 
 
+@hides_variables
 def read(spark: "SparkSession", scan: Scan, *, tasks: int | None = None) -> "DataFrame":
     """A DataFrame that reads the scan afresh at each action. The executors need erpl installed.
 
@@ -50,7 +52,7 @@ def read(spark: "SparkSession", scan: Scan, *, tasks: int | None = None) -> "Dat
             field.metadata = {"comment": ours.metadata[b"sap.description"].decode()}
     # Not a Python data source, whose options Spark shows in plans and logs.
     numbers = spark.range(len(parts), numPartitions=len(parts))
-    return numbers.mapInArrow(partial(_read_parts, pickle.dumps(parts)), schema)
+    return numbers.mapInArrow(partial(_read_parts, SecretPickle(pickle.dumps(parts))), schema)
 
 
 def _partitions(scan: Scan) -> int:

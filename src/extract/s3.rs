@@ -22,6 +22,15 @@ pub fn open(bucket: &str) -> Result<AmazonS3> {
     .map_err(refused)
 }
 
+/// After its code and message, S3's answer can repeat the request, with the access key and the session token.
+pub fn without_echo(error: &str) -> String {
+    let Some((before, body)) = error.split_once("<Error>") else { return error.to_owned() };
+    let element =
+        |name| Some(body.split_once(&format!("<{name}>"))?.1.split_once('<')?.0.trim_end_matches('.'));
+    let said: Vec<_> = ["Code", "Message"].into_iter().filter_map(element).collect();
+    format!("{}{}", before.split_once("<?xml").map_or(before, |(start, _)| start), said.join(": "))
+}
+
 /// Without keys, AWS's metadata service is asked for them. That must not happen for another vendor's store.
 fn configured(variables: impl Iterator<Item = (String, String)>) -> Result<AmazonS3Builder> {
     let retries =

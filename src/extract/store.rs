@@ -205,7 +205,7 @@ impl Store {
             _ if self.folder.is_some() => "Check the folder",
             _ => "Check the bucket, the AWS variables and the network",
         };
-        let cause = system.map_or(cause.to_string(), ToString::to_string);
+        let cause = system.map_or_else(|| s3::without_echo(&cause.to_string()), ToString::to_string);
         failed(format!("Cannot {verb} {}: {cause}. {advice}, and run it again.", self.location(key)))
     }
 

@@ -67,6 +67,16 @@ impl Client {
         self.config.to_options()
     }
 
+    /// Whether both send the same logon to the same system, whatever their options.
+    fn logs_on_like(&self, other: &Self) -> bool {
+        (&self.config.demo, &self.config.parameters) == (&other.config.demo, &other.config.parameters)
+    }
+
+    /// Why SAP refused a logon of this client, if it has.
+    fn refusal(&self, py: Python<'_>) -> Option<PyErr> {
+        py.detach(|| self.client.get().ok()?.pool().ok()?.refusal()).map(Into::into)
+    }
+
     fn __str__(&self) -> String {
         self.config.to_string()
     }

@@ -12,6 +12,7 @@ CASES = [
     ("erpl de", ["demo", "describe"]),
     ("erpl read MARA --part", ["--partitions"]),
     ("erpl simulate --generation ", ["classic", "early", "late"]),
+    ("erpl check --password-", ["--password-env", "--password-prompt", "--password-stdin"]),
     ("erpl completion f", ["fish"]),
 ]
 # zsh calls the function as its line editor would, with `compadd` printing what is offered.

@@ -8,7 +8,8 @@ EXAMPLES = {
     "demo": """
         erpl demo --max-rows 50000""",
     "check": """
-        erpl check --url 'sap://READER:secret@sap.example.com?sysnr=00&client=100'
+        export SAP_PASSWORD=secret  # or type it, with --password-prompt
+        erpl check --url 'sap://READER@sap.example.com?sysnr=00&client=100' --password-env SAP_PASSWORD
         erpl check --table BKPF --json""",
     "tables": """
         erpl tables 'DD0*'

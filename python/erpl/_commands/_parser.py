@@ -1,0 +1,37 @@
+"""An argument parser whose errors do not repeat a stray argument, which may be a password."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+_URL_WITH_SECRET = re.compile(r"(?i)\s*(--[\w-]+=)?((sap|demo):/|\w+://[^/\s]*:[^/\s]*@)")
+# Where argparse quotes what no flag of ours has claimed.
+_QUOTATION = re.compile(
+    r"(?<=^argument COMMAND: invalid choice).*(?= \(choose from )"
+    r"|(?<=ignored explicit argument).*"
+    r"|=.*(?= could match --)",
+    re.DOTALL,
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        # Any later error could quote it, as a table's name for example.
+        for before, argument in zip(["", *arguments], arguments, strict=False):
+            url = _URL_WITH_SECRET.match(argument)
+            if url and not re.fullmatch("--u(r|rl)?=?", url[1] or before):
+                self.error("the URL of an SAP system goes after --url, and no other URL may hold a password")
+        args, stray = self.parse_known_args(arguments)
+        if stray:
+            flag = re.match(r"--[A-Za-z-]+(?==|$)", stray[0])
+            what = (
+                f"unrecognized flag {flag[0]}"
+                if flag
+                else "an argument too many, not shown in case it is a password"
+            )
+            self.error(f"{what}. `erpl {args.command} --help` lists what the command takes")
+        return args
+
+    def error(self, message: str) -> NoReturn:
+        super().error(_QUOTATION.sub("", message))
