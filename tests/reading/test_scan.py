@@ -5,6 +5,7 @@ import pickle
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from calls import calls_on
 
 import erpl
 from erpl.testing import assert_same_rows
@@ -15,7 +16,7 @@ def test_nothing_is_read_before_the_first_batch_and_each_use_reads_afresh(system
     assert (system.counters["logons"], scan.stats) == (0, {})
     assert pa.schema(scan).names == scan.schema.names == ["CONNID", "CARRID"]
     reader = pa.RecordBatchReader.from_stream(scan)
-    assert system.counters["read_calls"] == 0
+    assert calls_on(system, "SFLIGHT") == 0
     assert reader.read_all().num_rows == 94
     system.delete("SFLIGHT", "CARRID = 'LH'")
     assert pa.table(scan).num_rows == system.rows("SFLIGHT").num_rows < 94
@@ -26,7 +27,7 @@ def test_stats_agree_with_what_the_server_counted(system, connection):
     pages = len(list(scan.batches()))
     stats, counters = scan.stats, system.counters
     assert (stats["finished"], stats["rows"], stats["pages"], stats["retries"]) == (True, 25_000, pages, 0)
-    assert stats["calls"] == counters["read_calls"]
+    assert stats["calls"] == calls_on(system, "BKPF")
 
 
 def test_fields_have_saps_types_and_texts(connection):
@@ -75,11 +76,11 @@ def test_explain_states_the_plan_the_load_and_the_risks(connection):
     for part in (
         "RFC_READ_TABLE (late",
         "key ranges on PROGNAME, R3STATE",
-        "ET_DATA: PROGNAME, R3STATE, DATA",
+        "ET_DATA: PROGNAME, R3STATE, SQLX",
         "5000",
     ):
         assert part in text
-    for part in ("UNAM = 'SAP'", "at most 8 calls", "exactly once", "mix two versions"):
+    for part in ("UNAM = 'SAP'", "at most 8 calls", "exactly once", "one version of itself"):
         assert part in text
     assert "repeat or lose rows" in connection.scan_table("MARA", paging="offsets").explain()
 

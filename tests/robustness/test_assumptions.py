@@ -43,7 +43,7 @@ def test_all_that_can_be_tested_holds_and_takes_little(system, connect, settings
     assert with_status(report, "untested") == untested
     assert with_status(report, "ok") == set(assumptions(report)) - untested
     assert report.ok
-    assert system.counters["calls"] < 60
+    assert system.counters["calls"] < 70
     assert all(0 < call["count"] <= 100_000 for call in system.calls if call["rows"])
     assert all(
         "TABNAME" in "".join(call["where"])

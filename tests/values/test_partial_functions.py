@@ -64,8 +64,9 @@ def test_a_string_column_is_refused_and_the_others_can_be_read(system, early_wit
     assert_same_rows(names, system.rows("REPOSRC", "PROGNAME", max_rows=5))
 
 
-def test_half_a_raw_value_is_refused_and_a_rounded_float_warns(early_without_et_data, read_column):
+def test_half_a_raw_value_and_a_rounded_float_are_refused(early_without_et_data, read_column):
     with pytest.raises(erpl.DataError, match="cut short"):
         read_column("RAW(4)", [b"abcd"])
-    with pytest.warns(UserWarning, match="may have rounded"):
-        assert read_column("FLTP", [0.5]).to_pylist() == [0.5]
+    with pytest.raises(erpl.DataError, match="rounded"):
+        read_column("FLTP", [1 / 3])
+    assert read_column("FLTP", [0.5]).to_pylist() == [0.5]

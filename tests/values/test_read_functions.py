@@ -1,6 +1,7 @@
 """What each read function and each kind of table can do, found out without leaving a trace."""
 
 import pytest
+from calls import calls_on
 
 import erpl
 from erpl.testing import assert_same_rows
@@ -9,9 +10,8 @@ from erpl.testing import assert_same_rows
 def test_the_generation_is_found_once_and_reads_no_row(system, generation, connection):
     for table in ("T000", "SFLIGHT"):
         assert f"({generation} generation" in connection.scan_table(table).explain()
-    functions = [call["function"] for call in system.calls]
-    assert functions.count("RFC_READ_TABLE") == (generation != "classic")
-    assert system.counters["read_calls"] == 0
+    assert sum(call["no_data"] for call in system.calls) == (generation != "classic")
+    assert calls_on(system, "T000") == calls_on(system, "SFLIGHT") == 0
 
 
 @pytest.mark.parametrize("sap_type", ["CHAR(20)", "SSTRING(20)"])
@@ -29,7 +29,7 @@ def test_the_data_services_functions_need_fewer_calls(system, connect, maker, su
     stored = system.rows("ZWIDE_BSEG", max_rows=5)
     connection = connect(read_function=f"/{maker}/RFC_READ_TABLE{suffix}")
     assert_same_rows(connection.read_table("ZWIDE_BSEG", filter=stored.select(range(5))), stored)
-    assert system.counters["read_calls"] <= (1 if suffix else 3)
+    assert calls_on(system, "ZWIDE_BSEG") == (1 if suffix else 4)
     assert_same_rows(connection.read_table("SFLIGHT", package_size=20), system.rows("SFLIGHT"))
 
 
