@@ -121,6 +121,17 @@ def simulator(**settings: object) -> Iterator[Server]:
         yield Server(child.ask, ready["logon"], ready["url"])
 
 
+def in_process(system: Simulator) -> Server:
+    """For tables of a suite's own. The readers still have processes of their own."""
+
+    def ask(command: str) -> dict[str, Any]:
+        if command == "reset":
+            system.reset_counters()
+        return dict(system.counters)
+
+    return Server(ask, logon_of(system.url, system.port), system.url)
+
+
 @dataclass(frozen=True)
 class Cost:
     rows: int

@@ -4,8 +4,11 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow as pa
+
 from benchmarks.figures import MIB, Figure
-from benchmarks.harness import NARROW, Kind, Server, reader, simulator
+from benchmarks.harness import NARROW, Kind, Server, in_process, reader, simulator
+from erpl.testing import Simulator
 
 FETCH_SIZE = 32 * MIB
 
@@ -15,9 +18,38 @@ def _peak(kind: Kind, server: Server, **request: Any) -> float:
         return client.run("stream", **request).peak_memory / MIB
 
 
+def _blobs() -> Iterator[Figure]:
+    """Pages have grown large on empty blobs by the time that the large ones come."""
+    blobs = [b""] * 100_100 + [bytes(256 * 1024)] * 800
+    with Simulator() as system:
+        keys = pa.array(range(len(blobs)), pa.int32())
+        system.add_table("ZBLOBS", {"ID": keys, "V": blobs}, key="ID", types={"V": "RAWSTRING"})
+        kinds: tuple[Kind, ...] = ("native", "sdk")
+        for kind in kinds:
+            with reader(kind, in_process(system)) as client:
+                idle = client.run("wait").memory
+                cost = client.run("stream", table="ZBLOBS", fetch_size=FETCH_SIZE)
+            if cost.rows != len(blobs):
+                raise SystemExit(f"The {kind} reader returned {cost.rows} of {len(blobs)} blobs.")
+            growth = cost.peak_memory - idle
+            name = f"Large blobs after empty ones, {kind}: peak above idle, over fetch_size"
+            yield Figure(name, growth / FETCH_SIZE, at_most=3, note=f"{growth / MIB:.0f} MiB")
+
+
+def _dropped(server: Server, request: dict[str, Any]) -> Figure:
+    with reader("native", server) as client:
+        idle = client.run("wait").memory
+        held = client.run("table", **request, partitions=8).memory - idle
+        kept = client.run("drop").memory - idle
+    name = f"{request['table']}: memory kept after the result is dropped, over that with it"
+    return Figure(name, kept / held, at_most=0.1, note=f"{kept / MIB:.0f} and {held / MIB:.0f} MiB")
+
+
 def measure(quick: bool) -> Iterator[Figure]:
     request = {**NARROW, "max_rows": 500_000 if quick else None}
+    yield from _blobs()
     with simulator() as server:
+        yield _dropped(server, {"table": "REPOSRC", "max_rows": 500_000 if quick else None})
         kinds: tuple[Kind, ...] = ("native", "peer")
         for kind in kinds:
             one, eight = (_peak(kind, server, **request, partitions=partitions) for partitions in (1, 8))

@@ -101,6 +101,7 @@ ACTIONS: dict[str, Callable[[Any, Request], Any]] = {
     "table": _table,
     "stream": _stream,
     "stall": _stall,
+    "drop": lambda reader, request: None,
     "parquet": lambda reader, request: reader.parquet(request),
 }
 

@@ -3,7 +3,7 @@
 //! A row that came in one call is. A row that took several, because its columns do not fit into one, may have been
 //! written in between. So all column groups are read, and once they have all come, they are all read again. A row
 //! that shows the same values both times had them at the moment between the two rounds. A row that differs is read
-//! and compared anew, by its key.
+//! and compared anew, by its key. Both rounds go in the same order, so a change that is undone again is noticed too.
 //!
 //! Matching rows takes time, so a [`Page`] leaves the schedule for it, and returns if it needs another round.
 
@@ -20,6 +20,7 @@ pub const MOST_CHANGES: usize = 12;
 const KEY_VALUES_PER_CALL: usize = 150;
 /// A call costs SAP about as much as delivering this many rows.
 const ROWS_PER_CALL: usize = 256;
+const FEW_ROWS: usize = 64;
 
 /// What a page needs to know of a reply, beyond its keys.
 pub trait Rows: Keys + Sized {
@@ -63,6 +64,9 @@ impl Grouping {
 enum Round {
     First,
     Read,
+    /// With an even number of groups, a row that flips between two versions at every call would look the same in
+    /// both rounds. One call between them puts the writer out of step. It is made for few rows, as hot ones are.
+    Offset,
     Verify,
 }
 
@@ -160,8 +164,13 @@ impl<G: Rows> Page<G> {
                     let unconfirmed = self.unconfirmed();
                     self.pending.retain(|row| unconfirmed.binary_search(row).is_ok());
                 }
-                (Round::Verify, delivered)
+                if delivered.len().is_multiple_of(2) && self.pending.len() <= FEW_ROWS {
+                    (Round::Offset, delivered.end - 1..delivered.end)
+                } else {
+                    (Round::Verify, delivered)
+                }
             }
+            Round::Offset => (Round::Verify, delivered),
             Round::Verify => {
                 self.compare(&replies)?;
                 (Round::Read, delivered)
@@ -281,8 +290,6 @@ impl<G: Rows> Page<G> {
         Ok(())
     }
 
-    /// The second reading goes backwards. With one call at a time, the two readings of each group are then an odd
-    /// number of calls apart, so a row that flips between two versions cannot look the same in both.
     fn calls(&self, groups: Range<usize>, columns: &KeyColumns) -> Option<Calls> {
         let reread = self.reread.as_ref().filter(|_| !self.pending.is_empty())?;
         let (queries, end) = match self.key_lists(reread, columns) {
@@ -293,11 +300,8 @@ impl<G: Rows> Page<G> {
             }
             None => (vec![reread.query.clone()], reread.end.clone()),
         };
-        let purposes: Vec<_> = match self.round {
-            Round::Verify => groups.rev().map(Purpose::Verify).collect(),
-            _ => groups.map(Purpose::Read).collect(),
-        };
-        let steps = purposes.into_iter().flat_map(|purpose| {
+        let purpose = if self.round == Round::Read { Purpose::Read } else { Purpose::Verify };
+        let steps = groups.map(purpose).flat_map(|purpose| {
             queries.iter().map(move |query| Step { id: self.id, purpose, query: query.clone() })
         });
         Some(Calls { steps: steps.collect(), end })

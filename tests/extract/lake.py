@@ -38,7 +38,7 @@ def rows_of(table_report):
 
 def half_finished(system, path, table="ZITEMS", **keywords):
     """SAP's connection breaks after five calls for up to 100 rows. Returns the table's report."""
-    system.inject("drop", after=5)
+    system.inject("drop", table=table, after=5)
     with system.connect(retries=0) as sap, pytest.raises(erpl.ExtractError) as failure:
         sap.extract(table, path, package_size=100, **keywords)
     system.clear_faults()

@@ -104,7 +104,7 @@ def test_a_new_run_names_the_unfinished_one(system, connection, tmp_path):
 
 def test_a_second_process_on_the_same_run_is_refused(system, connection, tmp_path):
     stored = add_items(system)
-    system.inject("stall", times=1)
+    system.inject("stall", table="ZITEMS", times=1)
     process, pipe = start(system.url, "ZITEMS", tmp_path)
     with pipe:
         eventually(lambda: system.counters["read_calls"] and system.counters["calls_in_flight"])
@@ -120,7 +120,7 @@ def test_a_second_process_on_the_same_run_is_refused(system, connection, tmp_pat
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, None)])
 def test_a_signal_ends_a_stalled_call_and_keeps_every_page(system, connection, tmp_path, number, status):
     stored = add_items(system)
-    system.inject("stall", after=3)
+    system.inject("stall", table="ZITEMS", after=3)
 
     def interrupt(stats):
         if stats["rows"] and stats["calls"] > 3:
@@ -138,7 +138,7 @@ def test_a_signal_ends_a_stalled_call_and_keeps_every_page(system, connection, t
 
 def test_a_deadline_raises_and_the_same_call_resumes(system, connection, tmp_path):
     stored = add_items(system)
-    system.inject("stall", after=3)
+    system.inject("stall", table="ZITEMS", after=3)
     with pytest.raises(erpl.ExtractError, match="ZITEMS: The deadline came first") as late:
         connection.extract("ZITEMS", tmp_path, package_size=100, deadline=timedelta(seconds=0.5))
     assert not late.value.report["ZITEMS"]["finished"]

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import pyarrow.parquet as pq
 import pytest
+from calls import before_each_call
 from lake import add_items, half_finished, start, survive_kills
 from seaweed import BUCKET, KEY, SECRET, Seaweed
 from waiting import eventually
@@ -78,8 +79,8 @@ def test_a_run_resumes_after_the_server_went_away(system, server, path):
 
 def test_a_holder_on_another_machine_is_respected_until_it_falls_silent(system, server, path, monkeypatch):
     stored, calls = add_items(system), []
-    system._before_read(calls.append)
-    system.inject("stall", times=1)
+    before_each_call(system, "ZITEMS", calls.append)
+    system.inject("stall", table="ZITEMS", times=1)
     process, pipe = start(system.url, "ZITEMS", path, run="a")
     eventually(lambda: calls)
     with pipe, tempfile.TemporaryDirectory() as elsewhere:

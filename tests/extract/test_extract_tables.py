@@ -21,7 +21,7 @@ def order_of_reads(system, connection, path):
     read = []
     system._before_read(lambda call: read.append(call["table"]))
     connection.extract(list(SIZES), path)
-    return list(dict.fromkeys(read))
+    return [table for table in dict.fromkeys(read) if table in SIZES]
 
 
 def test_all_tables_share_one_cap(system, connection, stored, tmp_path):

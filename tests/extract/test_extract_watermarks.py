@@ -166,7 +166,7 @@ def test_a_run_is_not_resumed_when_earlier_rows_are_asked_for(system, tmp_path):
 
 def test_an_attempt_that_stored_nothing_does_not_keep_its_start(system, tmp_path):
     documents = Documents(system, "timestamp")
-    system.inject("message", times=1)
+    system.inject("message", table="ZDOCS", times=1)
     with pytest.raises(erpl.ExtractError):
         documents.extract(tmp_path, since=documents.now)
     assert ids(documents.extract(tmp_path, since=documents.now - timedelta(days=12))) == [997, 998, 999]

@@ -90,7 +90,7 @@ def test_parquet_holds_the_stored_rows(system, erpl_command):
 @pytest.mark.parametrize("name", ["old.csv", "old.parquet"])
 def test_a_failed_read_leaves_the_old_file_and_no_other(system, erpl_command, tmp_path, name):
     (tmp_path / name).write_text("old")
-    system.inject("message", after=2)
+    system.inject("message", table="ZT", after=2)
     assert erpl_command("read", "ZT", "-o", name, "--package-size", "2")[0] == 1
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(name, "old")]
 
@@ -98,7 +98,7 @@ def test_a_failed_read_leaves_the_old_file_and_no_other(system, erpl_command, tm
 @pytest.mark.parametrize(("form", "parse"), [("csv", pyarrow.csv.read_csv), ("parquet", pq.read_table)])
 def test_half_a_stream_does_not_parse(system, erpl_command, monkeypatch, form, parse):
     monkeypatch.setattr("erpl._commands._parquet._ROW_GROUP_BYTES", 1)
-    system.inject("message", after=2)
+    system.inject("message", table="ZT", after=2)
     status, out, _ = erpl_command("read", "ZT", "--format", form, "--package-size", "2")
     assert (status, bool(out)) == (1, True)
     with pytest.raises(pa.ArrowInvalid):

@@ -15,9 +15,10 @@ import erpl
 
 def when_stalled(system, calls, action):
     """Runs `action` on another thread once so many calls hang. That it runs at all shows that the GIL is free."""
-    system.inject("stall", after=1)
+    system.inject("stall", table="D010TAB", after=1)
+    # Besides those, one call looks up the table and one succeeds.
     thread = threading.Thread(
-        target=lambda: eventually(lambda: system.counters["read_calls"] > calls) and action()
+        target=lambda: eventually(lambda: system.counters["read_calls"] > calls + 1) and action()
     )
     thread.start()
     return thread
@@ -46,13 +47,13 @@ def test_closing_the_connection_from_another_thread_ends_its_reads(system, conne
 
 
 def test_a_call_that_takes_too_long_times_out(system, connect):
-    system.inject("stall")
+    system.inject("stall", table="MARA")
     with pytest.raises(erpl.CommunicationError, match=r"MARA.*timed out"):
         connect(timeout=1, connect_timeout=20, retries=0).read_table("MARA")
 
 
 def test_a_dropped_stream_ends_its_calls(system, connection):
-    system.inject("stall", after=2)
+    system.inject("stall", table="D010TAB", after=2)
     scan = connection.scan_table("D010TAB", partitions=4, paging="offsets")
     batches = scan.batches()
     next(batches)

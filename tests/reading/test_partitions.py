@@ -33,7 +33,7 @@ def test_a_stream_holds_the_rows_of_the_serial_read_and_the_stored_ones(
 @pytest.mark.parametrize("columns", [None, ["BKTXT", "KURSF"]], ids=["all", "without the key"])
 def test_read_table_is_in_key_order(system, connection, paging, partitions, columns):
     # The first pages arrive last.
-    system.inject("stall", after=2, times=1, seconds=0.05)
+    system.inject("stall", table="BKPF", after=2, times=1, seconds=0.05)
     table = connection.read_table(
         "BKPF", columns=columns, partitions=partitions, package_size=1000, paging=paging
     )

@@ -1,5 +1,6 @@
 """Every row is one version of itself, however often it is written while it is read."""
 
+import itertools
 from decimal import Decimal
 
 import pyarrow as pa
@@ -67,6 +68,16 @@ def test_a_row_that_never_holds_still_comes_in_one_call_or_raises(system, genera
         assert connection.read_table("ZW").to_pylist()[1] == version(1, 1)
 
 
+def test_a_change_that_is_undone_at_any_moment_tears_no_row(system, connection):
+    system._configure(generation="classic")
+    for change, undo in itertools.combinations(range(6), 2):
+        system.add_table("ZW", [version(key, 0) for key in range(100)], key="ID", types=TYPES)
+        writes = {change: [version(1, 1)], undo: [version(1, 0)]}
+        before_each_call(system, "ZW", lambda call, at=writes: call in at and system.upsert("ZW", at[call]))
+        row = connection.read_table("ZW", filter="AMT > 0").sort_by("ID").to_pylist()[1]
+        assert row in (version(1, 0), version(1, 1))
+
+
 def test_only_the_changed_row_is_read_again(system, connection):
     system._configure(generation="classic")
     system.add_table("ZW", [version(key, 0) for key in range(100)], key="ID", types=TYPES)
@@ -74,7 +85,7 @@ def test_only_the_changed_row_is_read_again(system, connection):
     connection.scan_table("ZW").explain()
     system.reset_counters()
     assert_same_rows(connection.read_table("ZW", filter="AMT > 0"), system.rows("ZW"))
-    assert system.counters["rows_delivered"] == 4 * 100 + 4
+    assert system.counters["rows_delivered"] == 4 * 100 + 5
 
 
 def test_a_changed_row_whose_key_no_clause_can_spell_is_read_again_too(system, connection):
@@ -89,7 +100,7 @@ def test_a_changed_row_whose_key_no_clause_can_spell_is_read_again_too(system, c
 
 @pytest.mark.parametrize("function", ["RFC_READ_TABLE", "/SAPDS/RFC_READ_TABLE2"])
 def test_a_wide_page_takes_one_call_wherever_one_can_carry_it(system, generation, connect, function):
-    system.add_table("ZW", [version(key, 0) for key in range(3)], key="ID", types=TYPES)
+    system.add_table("ZW", [version(key, 0) for key in range(100)], key="ID", types=TYPES)
     assert_same_rows(connect(read_function=function).read_table("ZW", filter="AMT > 0"), system.rows("ZW"))
     assert calls_on(system, "ZW") == (4 if (generation, function) == ("classic", "RFC_READ_TABLE") else 1)
 

@@ -21,8 +21,6 @@ def test_a_new_type_is_read_as_the_abap_type_that_it_has(system):
 
 
 def test_a_new_abap_type_is_refused_by_name(system):
-    with pytest.raises(
-        erpl.DataError, match=r"Column V of ZT has the type NEWT.*view without"
-    ) as caught:
+    with pytest.raises(erpl.DataError, match=r"Column V of ZT has the type NEWT.*view without") as caught:
         read_with_type(system, "NEWTq")
     assert (caught.value.table, caught.value.column) == ("ZT", "V")

@@ -34,13 +34,14 @@ def in_terminal(code):
 
 def stats(table, rows, **others):
     usual = {"finished": False, "seconds": 10.0, "calls": 3, "calls_in_flight": 2, "retries": 0}
+    usual["waiting"] = None
     return {"table": table, "rows": rows, **usual, **others}
 
 
 def test_a_terminal_shows_a_slow_read_and_keeps_only_warnings_and_the_result():
     written, screen = in_terminal(
-        "system.inject('stall', times=1, seconds=1)\n"
-        "system.inject('drop', after=1, times=1)\n"
+        "system.inject('stall', table='MARA', times=1, seconds=1)\n"
+        "system.inject('drop', table='MARA', after=1, times=1)\n"
         "sap.read_table('MARA', columns='MATNR', package_size=10_000)"
     )
     assert "rows/s, 1 in flight, 0 retries" in written
@@ -74,7 +75,7 @@ def test_a_callback_sees_the_rows_grow_and_the_end_once(connection):
 
 
 def test_a_failed_read_is_never_shown_as_done(system, connect, capsys):
-    system.inject("drop", after=2)
+    system.inject("drop", table="MARA", after=2)
     with pytest.raises(erpl.CommunicationError):
         connect(retries=0).read_table("MARA", columns="MATNR", package_size=1000, progress=True)
     assert capsys.readouterr().err.splitlines()[-1].startswith("MARA: stopped after")
@@ -99,3 +100,8 @@ def test_each_of_several_tables_ends_in_one_line(capsys):
             progress.update(update)
     lines = [line.partition(" in ")[0] for line in capsys.readouterr().err.splitlines()]
     assert lines == ["A: 1 row", "B: 9 rows", "C: stopped after 7 rows"]
+
+
+def test_an_outage_shows_as_waiting(capsys):
+    Progress(True).update(stats("T", 1000, waiting=75.0))
+    assert capsys.readouterr().err == "T: 1,000 rows, waiting for SAP, unreachable for 1 min 15 s\n"

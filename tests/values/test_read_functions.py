@@ -29,7 +29,7 @@ def test_the_data_services_functions_need_fewer_calls(system, connect, maker, su
     stored = system.rows("ZWIDE_BSEG", max_rows=5)
     connection = connect(read_function=f"/{maker}/RFC_READ_TABLE{suffix}")
     assert_same_rows(connection.read_table("ZWIDE_BSEG", filter=stored.select(range(5))), stored)
-    assert calls_on(system, "ZWIDE_BSEG") == (1 if suffix else 4)
+    assert calls_on(system, "ZWIDE_BSEG") == (1 if suffix else 5)
     assert_same_rows(connection.read_table("SFLIGHT", package_size=20), system.rows("SFLIGHT"))
 
 

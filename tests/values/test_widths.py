@@ -28,7 +28,7 @@ def test_every_column_of_a_wide_row_comes(system, generation, connection, widths
 @pytest.mark.parametrize("table", ["ACDOCA", "ZWIDE_BSEG"])
 def test_hundreds_of_columns_come_under_a_limit_that_costs_little(system, generation, connection, table):
     rows = connection.read_table(table, max_rows=10)
-    assert system.counters["rows_delivered"] < 200
+    assert system.counters["rows_delivered"] < (250 if generation == "classic" else 20)
     key = [field.name for field in rows.schema if field.metadata[b"sap.key"] == b"true"]
     stored = system.rows(table, key)
     assert erpl.compare(rows.select(key), stored).only_left.num_rows == 0

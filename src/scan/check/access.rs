@@ -11,7 +11,7 @@ const INTERFACE: &str = "RFC_GET_FUNCTION_INTERFACE";
 const ANY_TABLE: &str = "T000";
 /// The tables of SAP's own that erpl reads, each with a field and with what is lost without it.
 const LOOK_UPS: [(&str, &str, &str); 4] = [
-    ("DD02L", "TABNAME", "search_tables, and the best key ranges on cluster tables"),
+    ("DD02L", "TABNAME", "search_tables, and for knowing what a key guarantees, which saves calls"),
     ("DD02T", "TABNAME", "search_tables, and the descriptions of tables"),
     ("TCURX", "CURRKEY", "currency=\"actual\""),
     ("USR01", "BNAME", "the user's decimal mark, with which SAP writes some numbers"),
@@ -155,7 +155,7 @@ impl Check<'_> {
                 "ET_DATA",
                 function.et_data,
                 "strings, floats and RAW values come whole",
-                "strings cannot be read, floats are rounded and RAW values are cut",
+                "strings cannot be read, RAW values and long floats are invalid, and wide rows take many calls",
             ),
         ];
         for (name, present, with, without) in abilities {
