@@ -8,11 +8,12 @@ use arrow_array::types::{Decimal128Type, Float64Type, Int16Type, Int32Type, Int6
 use arrow_schema::DataType;
 
 use super::options::AsText;
-use super::{Client, Options, Run, Scan};
+use super::{Client, Options, Run, Scan, diagnose};
 use crate::config::Partitions;
 use crate::dictionary::{RowSkips, Selection, Table, TableClass};
 use crate::error::{Kind, Result};
 use crate::filter::{Condition, Filter, Literal, Operator, Predicate, Screen};
+use crate::plan::Trouble;
 use crate::transport::{Failure, Stop, advice};
 
 /// The text of `columns` in the rows where each of `equal` has its value.
@@ -91,13 +92,22 @@ fn row(client: &Client, table: &str, columns: &[&str], key: &[(&str, &str)], sto
         ..Selection::new(table, columns.to_vec())
     };
     let function = client.function(stop)?;
-    match selection.texts(&function, &|call| client.call(call, stop)) {
+    let ask = || selection.texts(&function, &|call| client.call(call, stop));
+    let mut outcome = ask();
+    // The client repeats a call whose connection broke. A system under strain gets one more try here.
+    let trouble = outcome.as_ref().err().and_then(diagnose::trouble).filter(|_| client.config.retries > 0);
+    if matches!(trouble, Some(Trouble::TimedOut | Trouble::OutOfMemory | Trouble::Declined)) {
+        outcome = ask();
+    }
+    match outcome {
         Ok(rows) => Ok(rows.into_iter().next().map_or(Row::Absent, Row::Found)),
         Err(Failure::Fault(fault)) if !fault.ends_session() => {
             client.journal.info(format!("Going on without a look-up in {table}, which failed with {fault}."));
             Ok(if fault.key == "NOT_AUTHORIZED" { Row::Denied } else { Row::Absent })
         }
-        Err(failure) => Err(advice::explain(failure, &function.name, &format!("look up a row of {table}"))),
+        Err(failure) => {
+            Err(advice::explain(failure, &function.name, &format!("look up {} in {table}", key[0].1)))
+        }
     }
 }
 

@@ -33,7 +33,7 @@ def test_a_stream_holds_the_rows_of_the_serial_read_and_the_stored_ones(
 @pytest.mark.parametrize("columns", [None, ["BKTXT", "KURSF"]], ids=["all", "without the key"])
 def test_read_table_is_in_key_order(system, connection, paging, partitions, columns):
     # The first pages arrive last.
-    system.inject("stall", after=2, times=1, seconds=0.05)
+    system.inject("stall", table="BKPF", after=2, times=1, seconds=0.05)
     table = connection.read_table(
         "BKPF", columns=columns, partitions=partitions, package_size=1000, paging=paging
     )
@@ -63,25 +63,25 @@ def test_max_rows_is_exact(system, connection, paging, partitions, max_rows):
 
 @pagings
 @pytest.mark.parametrize("partitions", [1, 8])
-def test_wide_rows_come_in_as_few_calls_as_fit(system, connection, paging, partitions):
+def test_a_page_of_wide_rows_takes_one_call(system, connection, paging, partitions):
     stored = system.rows("ACDOCA", max_rows=1500)
     system.add_table("ZACDOCA", stored, key=stored.column_names[:6], types={"RCLNT": "CLNT"})
     assert connection.read_table("ZACDOCA", partitions=partitions, package_size=400, paging=paging).equals(
         stored
     )
-    later = [call for call in system.calls if call["rows"] > 1 and "RYEAR" not in call["fields"]]
-    assert min(len(call["fields"]) for call in later) > 6
-    assert sum(call["skip"] > 0 for call in later) < len(later) / 4, "later groups go by key, not by offset"
+    pages = [call for call in system.calls if call["rows"] > 1]
+    assert {len(call["fields"]) for call in pages} == {511}
+    assert sum(call["rows"] for call in pages) <= 1500
 
 
 @pagings
-def test_blobs_come_through_et_data_beside_the_other_columns(system, connection, paging):
+def test_blobs_come_through_et_data_with_the_other_columns(system, connection, paging):
     stored = system.rows("REPOSRC", max_rows=30_000)
     condition = [("PROGNAME", "<", stored["PROGNAME"][-1])]
     table = connection.read_table("REPOSRC", filter=condition, partitions=8, paging=paging)
     assert table.num_rows >= stored.num_rows - 2
     assert table.equals(stored.slice(0, table.num_rows))
-    assert {call["et_data"] for call in system.calls if call["rows"] > 1} == {True, False}
+    assert {call["et_data"] for call in system.calls if call["rows"] > 1} == {True}
 
 
 def test_the_headline_call_returns_all_of_reposrc(system, connection):
