@@ -10,6 +10,8 @@ use super::Condition;
 use super::column::Column;
 use super::meanings::Stored;
 use super::pattern::Pattern;
+use super::texts::padded_length;
+use super::value::is_digits;
 use crate::dictionary::SapType;
 use crate::error::Result;
 
@@ -66,11 +68,14 @@ pub fn cover(column: &Column<'_>, values: &[&Stored], budget: Budget) -> Result<
     let (special, ordinary): (Vec<&Stored>, Vec<&Stored>) = values.iter().partition(|&&value| {
         *value == column.initial || value.as_deref().is_none_or(|text| column.is_end_of_day(text))
     });
-    let special = (!special.is_empty()).then(|| column.among(&special)).transpose()?;
-    let ordinary: Vec<&str> = ordinary.into_iter().filter_map(Option::as_deref).collect();
-    let Some(budget) = budget.less(special.as_ref().unwrap_or(&Condition::default())) else {
-        return Ok(Condition::default());
-    };
+    let special = (!special.is_empty()).then(|| column.among(&special));
+    let is_unpadded =
+        |text: &&str| is_digits(text) && Some(text.len()) < padded_length(column.field, text.len());
+    let (unpadded, ordinary): (Vec<_>, Vec<_>) =
+        ordinary.into_iter().filter_map(Option::as_deref).partition(is_unpadded);
+    let unpadded = (!unpadded.is_empty()).then(|| by_lengths(column, unpadded));
+    let special = special.into_iter().chain(unpadded).collect::<Result<Vec<_>>>()?;
+    let Some(budget) = special.iter().try_fold(budget, Budget::less) else { return Ok(Condition::default()) };
     let wide = match column.field.sap_type {
         _ if ordinary.is_empty() => None,
         SapType::Char | SapType::ShortString | SapType::Numc => Some(by_prefixes(column, &ordinary, budget)?),
@@ -96,6 +101,15 @@ fn common_start<'v>(group: &[&'v str]) -> &'v str {
     let (first, last) = (group[0], group[group.len() - 1]);
     let common = first.chars().zip(last.chars()).take_while(|(a, b)| a == b);
     &first[..common.map(|(c, _)| c.len_utf8()).sum()]
+}
+
+/// For numbers without the zeros that their column's exit adds. Hardly any row holds one, so they get little of the
+/// budget, and patterns that no padded number matches.
+fn by_lengths(column: &Column<'_>, mut numbers: Vec<&str>) -> Result<Condition> {
+    numbers.sort_by_key(|number| number.len());
+    let groups: Vec<_> =
+        numbers.chunk_by(|one, other| (one.len(), &one[..1]) == (other.len(), &other[..1])).collect();
+    written(column, &groups, |group| column.matches(&Pattern::of_length(common_start(group), group[0].len())))
 }
 
 /// Starts with one prefix for all texts, and replaces the shortest prefix by longer ones while those fit.

@@ -50,6 +50,11 @@ impl Pattern {
         Self(start.chars().map(part).chain([Part::Any]).collect())
     }
 
+    /// Matches the texts of this length that start so.
+    pub fn of_length(start: &str, length: usize) -> Self {
+        Self(start.chars().map(Part::Char).chain(std::iter::repeat(Part::One)).take(length).collect())
+    }
+
     fn characters(&self) -> impl Iterator<Item = char> {
         self.0.iter().filter_map(|part| if let Part::Char(c) = part { Some(*c) } else { None })
     }

@@ -103,6 +103,19 @@ def test_sap_sends_few_rows_beyond_a_long_list(system, connection, sap_type, kin
     assert system.counters["rows_delivered"] < 1.1 * len(found)
 
 
+def test_numbers_without_their_zeros_get_as_close_a_condition(system, connection):
+    stored = (
+        [f"{n:010}" for n in range(0, 600_000, 200)] + [f"{n}" for n in range(10**9, 10**9 + 500)] + ["7001"]
+    )
+    types = {"V": {"type": "CHAR(10)", "conversion_exit": "ALPHA"}}
+    system.add_table("ZT", {"ID": range(len(stored)), "V": stored}, key="ID", types=types)
+    found = ids(
+        connection, {"V": [1000 * run + at for run in range(600) for at in range(0, 100, 20)] + [7001]}
+    )
+    assert found == [*range(0, 3000, 5), len(stored) - 1]
+    assert system.counters["rows_delivered"] < 1.1 * len(found)
+
+
 def test_a_list_that_fits_goes_whole_into_one_call(system, connection):
     system.add_table("ZT", {"ID": range(3000), "V": CUSTOMERS[:3000]}, key="ID")
     assert ids(connection, {"V": CUSTOMERS[:3000:2]}) == list(range(0, 3000, 2))

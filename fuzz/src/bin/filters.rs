@@ -101,6 +101,8 @@ fn read(filter: &Filter, generation: Generation) -> Option<Vec<usize>> {
     };
     if let Some(residual) = &clauses.residual {
         rows.retain(|&row| {
+            // In key order, the first column is the one that changes last.
+            let row = row.reverse_bits() >> (usize::BITS - 3);
             let keys: Vec<_> = residual.columns().iter().map(|&column| key(row, column)).collect();
             residual.keeps(&Vec::from_iter(keys.iter().map(String::as_str)))
         });
