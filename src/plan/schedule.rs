@@ -317,7 +317,7 @@ impl<G: Keys> Schedule<G> {
         sizing.answered(is_page, time);
         // Rows that must come in one call are not to be refused on a mere guess at their strings.
         if is_first_group && self.settings.grouping.groups == 1 && reply.rows() >= sizing.most_rows() {
-            sizing.observe(reply.rows(), reply.bytes());
+            sizing.observe_without_caution(reply.rows(), reply.bytes());
         }
     }
 

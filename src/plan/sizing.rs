@@ -123,6 +123,11 @@ impl Sizing {
         }
     }
 
+    pub(super) fn observe_without_caution(&mut self, rows: usize, bytes: usize) {
+        self.cautious_pages = 0;
+        self.observe(rows, bytes);
+    }
+
     /// SAP had no memory for `rows` in one call. Trying that size again would risk another dump.
     pub(super) fn ran_out_of_memory(&mut self, rows: usize) {
         self.shrink(rows);

@@ -200,10 +200,9 @@ impl<'a> Run<'a> {
         let is_overload = !by_chance && trouble == self.plan.weather.overload.1;
         if trouble == Trouble::TooLarge {
             let verdict = self.schedule.failed(package.ticket, trouble, self.now);
-            assert!(
-                verdict == Verdict::Retry(Duration::ZERO) || window.count() > 2,
-                "a small page is too large"
-            );
+            let Server { terrain, table, .. } = self.server;
+            let can_divide = terrain.sorted && terrain.columns.unique && !table.has_unwritable_keys;
+            assert!(verdict != Verdict::GiveUp || !can_divide, "a page that is too large is not divided");
             return if verdict == Verdict::GiveUp { Err(Cut::GaveUp) } else { Ok(()) };
         }
         self.faults += u32::from(!is_overload);
