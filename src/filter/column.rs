@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use super::amount::Actual;
 use super::meanings::{self, MICROSECOND, Reading, Stored};
 use super::pattern::{ESCAPE, Pattern};
-use super::{Condition, Context, Literal, Operator, Screen, Value};
+use super::{Condition, Context, Literal, Operator, Screen, Translations, Value};
 use crate::dictionary::{Field, SapType, TableClass};
 use crate::error::{Error, Result};
 
@@ -38,6 +38,7 @@ pub struct Column<'a> {
     pub may_escape: bool,
     nullable: bool,
     screen: Screen,
+    translations: &'a dyn Fn(&Field) -> Result<Translations>,
 }
 
 impl<'a> Column<'a> {
@@ -61,6 +62,7 @@ impl<'a> Column<'a> {
             may_escape: context.table.class != TableClass::Pool,
             nullable: !field.key || context.table.guarantee.may_be_null(),
             screen: context.screen,
+            translations: context.translations,
         })
     }
 
@@ -92,7 +94,14 @@ impl<'a> Column<'a> {
 
     /// All that `=` finds. Each can be sent, so the length of a list never decides whether a value is accepted.
     pub fn meanings(&self, value: &Value) -> Result<Vec<Stored>> {
-        let meanings = meanings::meanings(self.returned_field(), value, self.reading)?;
+        let mut meanings = meanings::meanings(self.returned_field(), value, self.reading)?;
+        if !self.reading.exact && !self.field.conversion_exit.is_empty() {
+            let translations = (self.translations)(self.field)?;
+            let stored = meanings.iter().flatten().filter_map(|shown| translations.get(shown));
+            meanings.extend(stored.cloned().map(Some).collect::<Vec<_>>());
+            meanings.sort_unstable();
+            meanings.dedup();
+        }
         meanings.iter().flatten().try_for_each(|stored| self.literal(stored).map(drop))?;
         Ok(meanings)
     }

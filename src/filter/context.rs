@@ -1,5 +1,8 @@
 //! What a filter is checked against: the table, the system, and how the read returns each column.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::meanings::{Reading, bound};
 use super::{Operator, Scale, Screen, Value, spelling};
 use crate::dictionary::{Field, SapType, Table};
@@ -14,7 +17,10 @@ pub enum Visibility {
     Inexact,
 }
 
-/// The two functions may ask SAP, so they are called only for a column that needs them.
+/// The stored value of each code that SAP's screens translate, such as `ST` for the unit `PC`.
+pub type Translations = Arc<HashMap<String, String>>;
+
+/// The functions may ask SAP, so they are called only for a column that needs them.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub table: &'a Table,
@@ -24,12 +30,20 @@ pub struct Context<'a> {
     /// How the read scales the amounts of a column, if it does.
     pub scale: &'a dyn Fn(&Field) -> Result<Option<Scale>>,
     pub visibility: &'a dyn Fn(&Field) -> Result<Visibility>,
+    pub translations: &'a dyn Fn(&Field) -> Result<Translations>,
 }
 
 impl<'a> Context<'a> {
     /// For a read that returns every value as it is stored.
     pub fn new(table: &'a Table, screen: Screen, client: &'a str) -> Self {
-        Self { table, screen, client, scale: &|_| Ok(None), visibility: &|_| Ok(Visibility::Exact) }
+        Self {
+            table,
+            screen,
+            client,
+            scale: &|_| Ok(None),
+            visibility: &|_| Ok(Visibility::Exact),
+            translations: &|_| Ok(Translations::default()),
+        }
     }
 
     /// The first header of a CSV file often starts with a byte order mark.

@@ -23,7 +23,7 @@ mod value;
 
 pub use amount::{MOST_DECIMALS, Scale};
 pub use condition::Condition;
-pub use context::{Context, Visibility};
+pub use context::{Context, Translations, Visibility};
 pub use key::{Bound, Key, KeyColumns, KeyRange};
 pub use literal::{Literal, Screen};
 pub use parts::{LISTS_LITERALS, LISTS_SIZE};

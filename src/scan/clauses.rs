@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::currency::{self, Currencies};
 use super::options::AsText;
 use super::outputs::Output;
+use super::translations::TranslationCache;
 use super::{Client, Options, lookup};
 use crate::dictionary::{Field, ReadFunction, SapType, Table};
 use crate::error::Result;
@@ -39,8 +40,17 @@ pub fn clauses(
             visibility => visibility,
         })
     };
+    let cache = TranslationCache::default();
+    let translations = |field: &Field| cache.get(client, field, stop);
     let screen = Screen::of(function.generation);
-    let context = Context { table, screen, client: &system.client, scale: &scale, visibility: &visibility };
+    let context = Context {
+        table,
+        screen,
+        client: &system.client,
+        scale: &scale,
+        visibility: &visibility,
+        translations: &translations,
+    };
     let clauses = options.filter.as_ref().unwrap_or(&Filter::All(Vec::new())).clauses(context)?;
     let scales = outputs.iter().any(|output| output.currency.is_some());
     Ok((clauses, if scales { currencies.clone()? } else { Currencies::default() }))

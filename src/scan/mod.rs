@@ -28,6 +28,7 @@ mod settings;
 mod spread;
 mod stats;
 mod suggest;
+mod translations;
 mod worker;
 
 pub use check::check;

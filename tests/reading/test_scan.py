@@ -25,7 +25,7 @@ def test_nothing_is_read_before_the_first_batch_and_each_use_reads_afresh(system
 def test_stats_agree_with_what_the_server_counted(system, connection):
     scan = connection.scan_table("BKPF", package_size=5000, partitions=2, paging="offsets")
     pages = len(list(scan.batches()))
-    stats, counters = scan.stats, system.counters
+    stats = scan.stats
     assert (stats["finished"], stats["rows"], stats["pages"], stats["retries"]) == (True, 25_000, pages, 0)
     assert stats["calls"] == calls_on(system, "BKPF")
 

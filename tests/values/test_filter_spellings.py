@@ -186,3 +186,16 @@ def test_keys_from_a_read_stand_only_for_themselves(system, generation, connecti
         assert connection.read_table("ZK", filter=keys.slice(at, 1)) == keys.slice(at, 1)
     with_a_typed_column = keys.select(["K"]).append_column("N", pa.array([10] * len(stored)))
     assert connection.read_table("ZK", filter=with_a_typed_column).num_rows == len(stored)
+
+
+@pytest.mark.parametrize(
+    ("exit", "table", "stored", "shown"),
+    [("CUNIT", "T006A", "MSEHI", "MSEH3"), ("AUART", "TAUUM", "AUART", "AUART_SPR"), ("PARVW", "TPAUM", "PARVW", "PABEZ")],
+)
+def test_a_code_is_found_as_the_screens_translate_it(system, found, exit, table, stored, shown):
+    codes = {"SPRAS": ["D", "E", "E"], stored: ["KG", "KG", "ST"], shown: ["PC", "KG", "PC"]}
+    system.add_table(table, codes, key=["SPRAS", stored], types={"SPRAS": "LANG"})
+    column, values = {"type": "CHAR(3)", "conversion_exit": exit}, ["ST", "KG", ""]
+    for filter in [{"V": "PC"}, {"V": "ST"}, "V = 'pc'", pa.table({"V": ["PC", "ST"]})]:
+        assert found(column, values, filter) == [0], filter
+    assert found(column, values, [("V", "!=", "PC")]) == [1, 2]

@@ -41,6 +41,19 @@ pub fn t006() -> Table {
     from_lines(Definition::built_in("T006", "Units of Measurement", &columns), &rows)
 }
 
+pub fn t006a() -> Table {
+    let columns = ["MANDT* CLNT", "SPRAS* LANG", "MSEHI* UNIT 3", "MSEH3 CHAR 3", "MSEHT CHAR 10"];
+    let rows = [
+        "001,D,KG,KG,kg",
+        "001,D,ST,ST,Stück",
+        "001,D,TAG,TAG,Tage",
+        "001,E,KG,KG,kg",
+        "001,E,ST,PC,Piece",
+        "001,E,TAG,DAY,Days",
+    ];
+    from_lines(Definition::built_in("T006A", "Assign Internal to Language-Dependent Unit", &columns), &rows)
+}
+
 pub fn tcurr() -> Table {
     #[rustfmt::skip]
     let columns = [

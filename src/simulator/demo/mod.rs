@@ -9,7 +9,7 @@ mod small;
 
 use super::data::Table;
 
-pub fn tables(seed: u64) -> [Table; 11] {
+pub fn tables(seed: u64) -> [Table; 12] {
     [
         repository::reposrc(seed),
         repository::d010tab(seed),
@@ -20,6 +20,7 @@ pub fn tables(seed: u64) -> [Table; 11] {
         small::mara(seed),
         customizing::t000(),
         customizing::t006(),
+        customizing::t006a(),
         customizing::tcurr(),
         customizing::tcurx(),
     ]
