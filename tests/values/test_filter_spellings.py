@@ -190,7 +190,11 @@ def test_keys_from_a_read_stand_only_for_themselves(system, generation, connecti
 
 @pytest.mark.parametrize(
     ("exit", "table", "stored", "shown"),
-    [("CUNIT", "T006A", "MSEHI", "MSEH3"), ("AUART", "TAUUM", "AUART", "AUART_SPR"), ("PARVW", "TPAUM", "PARVW", "PABEZ")],
+    [
+        ("CUNIT", "T006A", "MSEHI", "MSEH3"),
+        ("AUART", "TAUUM", "AUART", "AUART_SPR"),
+        ("PARVW", "TPAUM", "PARVW", "PABEZ"),
+    ],
 )
 def test_a_code_is_found_as_the_screens_translate_it(system, found, exit, table, stored, shown):
     codes = {"SPRAS": ["D", "E", "E"], stored: ["KG", "KG", "ST"], shown: ["PC", "KG", "PC"]}
