@@ -114,7 +114,8 @@ pub(super) fn within_limit(size: usize) -> Result<()> {
     }
     Err(Error::filter(format!(
         "The filter needs too many characters in one call: the limit is {MAX_SIZE}. Only a list of wanted values or \
-         a table of keys may be longer, and not inside alternatives or ABAP text."
+         a table of keys may be longer, and not inside alternatives or ABAP text. A number counts once for each \
+         way to pad it with zeros, so write numbers as texts, the way SAP stores them."
     )))
 }
 

@@ -23,13 +23,20 @@ pub fn is_invisible(c: char) -> bool {
 pub fn visible(text: &str) -> String {
     let shown = text.trim_start_matches(MISREAD_MARK).chars().filter(|&c| !is_invisible(c));
     let plain: String = shown.map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
-    ComposingNormalizerBorrowed::new_nfc().normalize(plain.trim()).into_owned()
+    // East Asian keyboards type full-width digits, which only the compatibility form turns into plain ones.
+    let is_wide_number = plain.trim().chars().all(|c| matches!(c, '０'..='９'));
+    let form = if is_wide_number {
+        ComposingNormalizerBorrowed::new_nfkc()
+    } else {
+        ComposingNormalizerBorrowed::new_nfc()
+    };
+    form.normalize(plain.trim()).into_owned()
 }
 
 /// Without the quotes of a CSV file, and without `'0001` and `="0001"`, by which Excel keeps a text a text.
 pub fn unquoted(text: &str) -> &str {
     let inside = |(open, close)| Some(text.strip_prefix(open)?.strip_suffix(close)?.trim());
-    let quotes = [("=\"", "\""), ("\"", "\""), ("'", "'"), ("'", "")];
+    let quotes = [("=\"", "\""), ("\"", "\""), ("'", "'"), ("'", ""), ("“", "”"), ("„", "“"), ("‘", "’")];
     quotes.into_iter().find_map(inside).filter(|inside| !inside.is_empty()).unwrap_or(text)
 }
 
@@ -42,7 +49,8 @@ pub fn upper(c: char) -> char {
 /// The digits of `1000`, and of `1000.0` and `1000,00`, which have been a float. `1.000` may be a thousand.
 pub fn whole_number(text: &str) -> Option<&str> {
     let (digits, zeros) = text.split_once(['.', ',']).unwrap_or((text, ""));
-    (is_digits(digits) && matches!(zeros, "" | "0" | "00")).then_some(digits)
+    let is_thousands = zeros.len() == 3 && digits.len() <= 3;
+    (is_digits(digits) && zeros.bytes().all(|byte| byte == b'0') && !is_thousands).then_some(digits)
 }
 
 /// `4.711E+17`, as which a spreadsheet saves a long number.

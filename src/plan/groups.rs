@@ -184,7 +184,8 @@ impl Packer<'_> {
             format!(
                 "Cannot read these columns of {table} together: some need ET_DATA, which would change {} by a \
                  conversion exit, and there is no unique key that both routes carry, by which to join two calls. \
-                 Leave those columns out, or read them with only a few texts and dates.",
+                 Leave those columns out, or read them in a read of their own, without any RAW, float or string \
+                 column, even one of the key.",
                 converted.map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ")
             )
         } else {

@@ -3,7 +3,8 @@
 //! A row that came in one call is. A row that took several, because its columns do not fit into one, may have been
 //! written in between. So all column groups are read, and once they have all come, they are all read again. A row
 //! that shows the same values both times had them at the moment between the two rounds. A row that differs is read
-//! and compared anew, by its key. Both rounds go in the same order, so a change that is undone again is noticed too.
+//! and compared anew, by its key. All rounds go in the same order, so a change that is undone again is noticed too.
+//! Only a row that returns to earlier values can agree by chance. Once one has, the page asks for more agreements.
 //!
 //! Matching rows takes time, so a [`Page`] leaves the schedule for it, and returns if it needs another round.
 
@@ -17,6 +18,8 @@ use crate::filter::{Key, KeyColumns};
 
 /// A page fails after so many comparisons in a row in which all of its remaining rows had changed.
 pub const MOST_CHANGES: usize = 12;
+/// How many further readings must agree once a row has returned to earlier values.
+const AGREEMENTS_AFTER_A_REVERT: usize = 6;
 const KEY_VALUES_PER_CALL: usize = 150;
 /// A call costs SAP about as much as delivering this many rows.
 const ROWS_PER_CALL: usize = 256;
@@ -67,7 +70,8 @@ enum Round {
     /// With an even number of groups, a row that flips between two versions at every call would look the same in
     /// both rounds. One call between them puts the writer out of step. It is made for few rows, as hot ones are.
     Offset,
-    Verify,
+    /// With the number of such rounds that are still to follow.
+    Verify(usize),
 }
 
 pub struct Page<G> {
@@ -84,6 +88,11 @@ pub struct Page<G> {
     round: Round,
     /// The rows that this round asks for, in order.
     pending: Vec<usize>,
+    /// Those of them that have differed since they were last read.
+    differing: BTreeSet<usize>,
+    /// The groups and digests of the values that rows have been seen to leave.
+    superseded: BTreeSet<(usize, u64)>,
+    has_reverted: bool,
     pub(super) replies: Replies<G>,
     comparisons_without_progress: usize,
 }
@@ -129,6 +138,9 @@ impl<G> Page<G> {
             reread,
             round: Round::First,
             pending: Vec::new(),
+            differing: BTreeSet::new(),
+            superseded: BTreeSet::new(),
+            has_reverted: false,
             replies: Replies::new(),
             comparisons_without_progress: 0,
         }
@@ -156,7 +168,7 @@ impl<G: Rows> Page<G> {
             }
             Round::First => {
                 self.pending = self.unconfirmed();
-                (Round::Verify, delivered)
+                (self.first_verification(), delivered)
             }
             Round::Read => {
                 self.take_values(&replies)?;
@@ -167,17 +179,32 @@ impl<G: Rows> Page<G> {
                 if delivered.len().is_multiple_of(2) && self.pending.len() <= FEW_ROWS {
                     (Round::Offset, delivered.end - 1..delivered.end)
                 } else {
-                    (Round::Verify, delivered)
+                    (self.first_verification(), delivered)
                 }
             }
-            Round::Offset => (Round::Verify, delivered),
-            Round::Verify => {
+            Round::Offset => (self.first_verification(), delivered),
+            Round::Verify(further) => {
                 self.compare(&replies)?;
-                (Round::Read, delivered)
+                if further > 0 && self.differing.len() < self.pending.len() {
+                    (Round::Verify(further - 1), delivered)
+                } else {
+                    self.keep_differing_pending()?;
+                    (Round::Read, delivered)
+                }
             }
         };
         self.round = round;
         Ok(self.calls(groups, columns))
+    }
+
+    fn first_verification(&mut self) -> Round {
+        let has_reverted = |&row: &usize| {
+            self.grouping
+                .delivered()
+                .any(|group| self.superseded.contains(&(group, self.groups[group].digest(row))))
+        };
+        self.has_reverted |= !self.superseded.is_empty() && self.pending.iter().any(has_reverted);
+        Round::Verify(if self.has_reverted { AGREEMENTS_AFTER_A_REVERT - 1 } else { 0 })
     }
 
     /// Those that can be found again. The others keep their flaw.
@@ -247,20 +274,25 @@ impl<G: Rows> Page<G> {
         Ok(())
     }
 
-    /// Leaves those rows pending that this round shows with other values.
+    /// Notes the rows that this round shows with other values.
     fn compare(&mut self, replies: &Replies<G>) -> Result<(), Conflict> {
         let located = self.locate(replies)?;
         let survivors = self.survivors(&located);
-        let has_changed = |&(index, &row): &(usize, &usize)| {
-            located.iter().any(|(group, places)| {
-                places[index].is_some_and(|(number, there)| {
-                    replies[group][number].digest(there) != self.groups[*group].digest(row)
-                })
-            })
-        };
+        for (&group, places) in &located {
+            for (&row, place) in self.pending.iter().zip(places) {
+                let held = self.groups[group].digest(row);
+                if place.is_some_and(|(number, there)| replies[&group][number].digest(there) != held) {
+                    self.differing.insert(row);
+                    self.superseded.insert((group, held));
+                }
+            }
+        }
+        Ok(self.drop_all_but(&survivors)?)
+    }
+
+    fn keep_differing_pending(&mut self) -> Result<(), Conflict> {
         let asked = self.pending.len();
-        self.pending = self.pending.iter().enumerate().filter(has_changed).map(|(_, &row)| row).collect();
-        self.drop_all_but(&survivors)?;
+        self.pending = std::mem::take(&mut self.differing).into_iter().collect();
         self.changed += self.pending.len();
         self.comparisons_without_progress =
             if self.pending.len() == asked { self.comparisons_without_progress + 1 } else { 0 };
@@ -285,6 +317,7 @@ impl<G: Rows> Page<G> {
                 *group = G::gather(&[group], &places)?;
             }
             self.pending = self.pending.iter().filter_map(|row| rows.binary_search(row).ok()).collect();
+            self.differing = self.differing.iter().filter_map(|row| rows.binary_search(row).ok()).collect();
             self.rows = rows.len();
         }
         Ok(())

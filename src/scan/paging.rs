@@ -4,7 +4,7 @@ use super::options::PagingChoice;
 use super::{Client, diagnose};
 use crate::dictionary::{Field, ReadFunction, RowSkips, SapType, Selection, Table};
 use crate::error::{Error, Result};
-use crate::filter::{Condition, KeyColumns, Screen};
+use crate::filter::{Condition, KeyColumns, LISTS_LITERALS, LISTS_SIZE, Screen};
 use crate::plan::{Layout, Terrain};
 use crate::transport::Stop;
 
@@ -50,9 +50,16 @@ pub fn set_null_keys_apart(parts: Vec<Condition>, terrain: &mut Terrain) -> Vec<
         return parts;
     }
     let has_none = Condition::all(columns.fields.iter().map(|field| Condition::is_not_null(&field.name)));
-    let sides = [has_null(columns), has_none];
-    terrain.uncut = (0..parts.len()).map(|part| 2 * part).collect();
-    parts.iter().flat_map(|part| sides.clone().map(|side| Condition::all([side, part.clone()]))).collect()
+    let mut with_twins = Vec::new();
+    // Such rows are rare, so one call asks for those of as many parts as fit.
+    let fitting =
+        |part: &Condition| (LISTS_SIZE / part.size().max(1)).min(LISTS_LITERALS / part.literals().max(1));
+    for parts in parts.chunks(parts.iter().map(fitting).min().unwrap_or(1).max(1)) {
+        terrain.uncut.push(with_twins.len());
+        with_twins.push(Condition::all([has_null(columns), Condition::any(parts.to_vec())]));
+        with_twins.extend(parts.iter().map(|part| Condition::all([has_none.clone(), part.clone()])));
+    }
+    with_twins
 }
 
 /// One call for the whole table, which can spare one for each part of a long filter. A row that gets such a key

@@ -84,9 +84,22 @@ impl Pool {
         call: &Call,
         stop: &Stop,
     ) -> Result<Box<dyn Results>, Failure> {
-        self.with_session(server, stop, |session| {
+        let outcome = self.with_session(server, stop, |session| {
             session.call(call, &Patience::new(self.timeout, stop, &self.closed))
-        })
+        });
+        if matches!(outcome, Err(Failure::Lost(_))) {
+            self.discard_idle(server);
+        }
+        outcome
+    }
+
+    /// What broke one connection may have broken the idle ones unnoticed, and each would use up a retry.
+    fn discard_idle(&self, server: Option<&Server>) {
+        let stale: Vec<_> =
+            self.state.lock().idle.extract_if(.., |(place, _)| place.as_ref() == server).collect();
+        let count = stale.len();
+        drop(stale);
+        self.state.update(|state| state.open -= count);
     }
 
     /// What the system said of itself at logon. Logs on if that has not happened yet.

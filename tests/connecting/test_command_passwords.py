@@ -95,9 +95,10 @@ def test_a_password_that_cannot_be_had_brings_no_logon(system, flags, given, wor
         ("check --password=Hunt3r", "could match --password-prompt"),
         ("check --password-stdin=Hunt3r", "ignored explicit argument"),
         ("check --password-prompt Hunt3r", "an argument too many"),
+        (f"completion --url {URL}", "invalid choice (choose from"),
         ("--passwd Hunt3r check", "invalid choice (choose from"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_mistake_on_the_command_line_is_named_and_not_repeated(line, words, capsys):
     with pytest.raises(SystemExit, match="2"):

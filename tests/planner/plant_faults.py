@@ -44,7 +44,7 @@ FAULTS = [
     ("no page is admitted over the budget", "plan/schedule", "held == 0", "false"),
     ("a smaller call wipes out a failure", "plan/retry", "step.query.rows_walked() >= attempts.get().rows", "true"),
     ("overload costs an attempt", "plan/retry", "calls > 1", "false"),
-    ("a changed row is not read again", "plan/page", "replies[group][number].digest(there) != self.groups[*group].digest(row)", "false"),
+    ("a changed row is not read again", "plan/page", "replies[&group][number].digest(there) != held", "false"),
     ("a NULL key is asked for by its value", "plan/page", "!reread.can_name_keys", "false"),
     ("an unwritable key is asked for by its value", "plan/page", "columns.is_writable(key)", "true"),
     ("the first of two equal keys is joined", "plan/page", "indices.insert(self.groups[0].identity(row), index).is_some()", "{ indices.insert(self.groups[0].identity(row), index); false }"),
@@ -67,7 +67,8 @@ def build() -> str:
         shutil.copytree(ROOT / folder, COPY / folder)
     shutil.copy(ROOT / "Cargo.lock", COPY)
     # Without the shared library, the copy's build leaves the real one's files alone.
-    (COPY / "Cargo.toml").write_text((ROOT / "Cargo.toml").read_text().replace('"cdylib", ', ""))
+    manifest = (ROOT / "Cargo.toml").read_text().replace('"cdylib", ', "")
+    (COPY / "Cargo.toml").write_text(manifest.replace('members = ["fuzz"]', ""))
     (COPY / "src/lib.rs").write_text("#![allow(unused)]\n" + (ROOT / "src/lib.rs").read_text() + SWITCH)
     for fault, module, right, wrong in FAULTS:
         path = COPY / "src" / f"{module}.rs"

@@ -166,3 +166,12 @@ def test_an_extract_counts_only_what_the_database_can_count(system, connection, 
     assert [table["rows"] for table in report.values()] == [50, 50, 94, 3]
     assert any(call["function"] == "EM_GET_NUMBER_OF_ENTRIES" for call in system.calls)
     assert system.counters["rows_skipped"] == 0
+
+
+def test_a_long_list_of_keys_costs_a_redirected_table_few_calls_more(system, connection):
+    keys = [f"{number:010}" for number in range(10_000)]
+    system.add_table("ZPLAIN", {"ID": keys}, key="ID")
+    system.add_table("ZMOVED", {"ID": keys}, key="ID", replacement_object="ZMOVED_V")
+    for table in ("ZPLAIN", "ZMOVED"):
+        assert sorted(connection.read_table(table, filter={"ID": keys})["ID"].to_pylist()) == keys
+    assert calls_on(system, "ZMOVED") <= 1.2 * calls_on(system, "ZPLAIN")

@@ -45,6 +45,15 @@ def test_a_read_waits_and_says_so(system, generation, connect, caplog, partition
     assert "Waiting for SAP" in caplog.text
 
 
+def test_idle_sessions_that_the_outage_has_broken_use_up_no_retries(system, connect):
+    sap = connect(retries=1)
+    system._configure(profile="trial")
+    sap.read_table("BKPF", columns=["BELNR"], package_size=500, partitions=4)
+    assert system.counters["open_connections"] > 2
+    go_down(system, "BKPF", 3)
+    assert sap.read_table("BKPF", progress=come_back_after(system, 2), **READ).num_rows == 25_000
+
+
 def test_a_read_outlasts_a_restart_of_the_system(system, connect):
     def restart(stats):
         if stats["waiting"] and not restarted:

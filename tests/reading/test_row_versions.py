@@ -78,6 +78,15 @@ def test_a_change_that_is_undone_at_any_moment_tears_no_row(system, connection):
         assert row in (version(1, 0), version(1, 1))
 
 
+def test_a_row_that_has_changed_back_is_not_taken_on_one_agreement(system, connection):
+    system._configure(generation="classic")
+    system.add_table("ZW", [version(key, 0) for key in range(100)], key="ID", types=TYPES)
+    # The two groups differ in calls 0 to 3. Calls 4 and 5 read a mixture, which 7 and 8 happen to confirm.
+    numbers = dict(enumerate([0, 0, 1, 1, 0, 1, 1, 0, 1]))
+    before_each_call(system, "ZW", lambda call: system.upsert("ZW", [version(1, numbers.get(call, 1))]))
+    assert connection.read_table("ZW", filter="AMT > 0").sort_by("ID").to_pylist()[1] == version(1, 1)
+
+
 def test_only_the_changed_row_is_read_again(system, connection):
     system._configure(generation="classic")
     system.add_table("ZW", [version(key, 0) for key in range(100)], key="ID", types=TYPES)

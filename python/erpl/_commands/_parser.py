@@ -8,7 +8,7 @@ from typing import NoReturn
 _URL_WITH_SECRET = re.compile(r"(?i)\s*(--[\w-]+=)?((sap|demo):/|\w+://[^/\s]*:[^/\s]*@)")
 # Where argparse quotes what no flag of ours has claimed.
 _QUOTATION = re.compile(
-    r"(?<=^argument COMMAND: invalid choice).*(?= \(choose from )"
+    r"(?<=: invalid choice).*(?= \(choose from )"
     r"|(?<=ignored explicit argument).*"
     r"|=.*(?= could match --)",
     re.DOTALL,
