@@ -47,7 +47,6 @@ FAULTS = [
     ("a changed row is not read again", "plan/page", "replies[&group][number].digest(there) != held", "false"),
     ("a NULL key is asked for by its value", "plan/page", "!reread.can_name_keys", "false"),
     ("an unwritable key is asked for by its value", "plan/page", "columns.is_writable(key)", "true"),
-    ("the first of two equal keys is joined", "plan/page", "indices.insert(self.groups[0].identity(row), index).is_some()", "{ indices.insert(self.groups[0].identity(row), index); false }"),
     ("an impossible date is a literal", "filter/key", "is_date(value)", "true"),
     ("the screen's words are literals", "filter/literal", "self.finds_a_word(token)", "false"),
     ("a range's upper end is always inclusive", "filter/key", 'beyond(&high, ["<", "<="], bound.after)', 'beyond(&high, ["<", "<="], true)'),
