@@ -24,6 +24,7 @@ SUITES = (
     "servers",
     "widths",
     "extract",
+    "nights",
 )
 
 

@@ -97,10 +97,17 @@ def _stall(reader: Erpl | Peer, request: Request) -> Iterator[pa.RecordBatch]:
     return stream
 
 
+def _current(reader: Erpl | Peer, request: Request) -> int:
+    import erpl
+
+    return sum(batch.num_rows for batch in erpl.read_extract(**request))
+
+
 ACTIONS: dict[str, Callable[[Any, Request], Any]] = {
     "table": _table,
     "stream": _stream,
     "stall": _stall,
+    "current": _current,
     "drop": lambda reader, request: None,
     "parquet": lambda reader, request: reader.parquet(request),
 }

@@ -7,13 +7,16 @@ s3:// URL. To try it without SAP, set AIRFLOW_CONN_SAP_PRD=demo:// and AIRFLOW_V
 from datetime import timedelta
 
 from airflow.sdk import Variable, dag, task
+from airflow.sdk.exceptions import AirflowFailException
 
 TABLES = {
+    # A new material has only its creation date, so both dates count.
+    "MARA": {"watermark": ["ERSDA", "LAEDA"], "timezone": "Europe/Berlin"},
+    # No stamp sees every change to these, so they are read whole.
     "ACDOCA": {
-        "columns": ["RLDNR", "RBUKRS", "GJAHR", "BELNR", "DOCLN", "RACCT", "HSL", "RHCUR", "TIMESTAMP"],
-        "watermark": "TIMESTAMP",
+        "columns": ["RLDNR", "RBUKRS", "GJAHR", "BELNR", "DOCLN", "RACCT", "HSL", "RHCUR"],
+        "filter": [("GJAHR", ">=", 2025)],
     },
-    "BKPF": {"watermark": ("CPUDT", "CPUTM"), "timezone": "Europe/Berlin"},
     "TCURX": {},
 }
 
@@ -22,18 +25,33 @@ TABLES = {
 def sap_nightly():
     # One task for all tables keeps them under one cap. A retry has the same run_id, so it resumes.
     @task(retries=3, retry_delay=timedelta(minutes=5), execution_timeout=timedelta(hours=4))
-    def extract(run_id=None):
+    def extract(run_id=None, logical_date=None):
         import erpl
 
-        with erpl.airflow.connect("sap_prd") as sap:
-            return sap.extract(TABLES, Variable.get("sap_lake"), run=run_id, partitions=4)
+        # Only a full run sees deletes.
+        is_sunday = logical_date is not None and logical_date.isoweekday() == 7
+        try:
+            with erpl.airflow.connect("sap_prd") as sap:
+                return sap.extract(TABLES, Variable.get("sap_lake"), run=run_id, full=is_sunday, partitions=4)
+        except (erpl.LogonError, erpl.ConfigError) as error:
+            # Each retry with a wrong password brings the SAP user closer to being locked.
+            raise AirflowFailException(str(error)) from error
+        except erpl.ExtractError as error:
+            if error.retryable:
+                raise
+            raise AirflowFailException(str(error)) from error
 
-    @task
+    # It loads the current rows and not only this run's, so a night on which it failed is made up for.
+    @task(retries=3)
     def load(report):
-        """Put your warehouse's load here."""
-        for table, result in report.items():
-            print(f"{table}: {result['rows']:,} rows in {result['path']}, up to {result['watermark']}")
-        return report
+        import erpl
+
+        loaded = {}
+        for table in report:
+            batches = erpl.read_extract(Variable.get("sap_lake"), table)
+            # Put your warehouse's load here, and let it replace the table.
+            loaded[table] = sum(batch.num_rows for batch in batches)
+        return loaded
 
     load(extract())
 

@@ -1,8 +1,8 @@
 """Checks of SAP's data, as pytest tests. Try them with: ERPL_URL=demo:// pytest examples/test_data_checks.py"""
 
 import duckdb
-import pyarrow.parquet as pq
 
+import erpl
 from erpl.testing import assert_same_rows
 
 ITEM_COLUMNS = ["RLDNR", "RBUKRS", "GJAHR", "BELNR", "HSL"]
@@ -25,8 +25,8 @@ def test_documents_balance(sap):
 
 def test_the_extract_equals_its_source(sap, tmp_path):
     sap.extract("BKPF", tmp_path, run="check", filter={"GJAHR": 2026})
-    source = sap.scan_table("BKPF", filter={"GJAHR": 2026}, time_as="string")
-    assert_same_rows(pq.read_table(tmp_path / "BKPF" / "check"), source)
+    source = sap.scan_table("BKPF", filter={"GJAHR": 2026})
+    assert_same_rows(erpl.read_extract(tmp_path, "BKPF"), source, key=["BUKRS", "BELNR", "GJAHR"])
 
 
 def test_the_balance_check_finds_a_missing_item(sap_simulator):

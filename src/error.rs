@@ -16,7 +16,9 @@ pub enum Kind {
     Data,
     Server,
     Communication,
-    /// An extract cannot be stored or resumed.
+    /// A folder or bucket cannot be used now, or another process is at work in it. A retry may succeed.
+    Storage,
+    /// What an extract has stored is missing, damaged, forbidden, or does not fit what is asked for.
     Extract,
     /// The caller stopped the work.
     Cancelled,
@@ -44,6 +46,8 @@ pub struct Details {
     /// The key columns and values of the row concerned.
     pub key: Vec<(String, String)>,
     pub raw: Option<String>,
+    /// Whether a retry may succeed, although the kind of error says otherwise.
+    pub is_transient: bool,
 }
 
 impl Error {
@@ -61,6 +65,18 @@ impl Error {
 
     pub fn communication(message: impl AsRef<str>) -> Self {
         Self::new(Kind::Communication, message)
+    }
+
+    pub fn storage(message: impl AsRef<str>) -> Self {
+        Self::new(Kind::Storage, message)
+    }
+
+    pub fn extract(message: impl AsRef<str>) -> Self {
+        Self::new(Kind::Extract, message)
+    }
+
+    pub fn no_temporary_file(cause: std::io::Error) -> Self {
+        Self::storage(format!("Cannot use temporary files: {cause}. Set TMPDIR to a folder with room."))
     }
 
     pub fn cancelled() -> Self {

@@ -8,6 +8,8 @@ mod python;
 
 pub mod extract;
 
+pub mod store;
+
 pub mod compare;
 
 pub mod scan;

@@ -35,6 +35,7 @@ from erpl._errors import (
     ServerError,
     TableNotFoundError,
 )
+from erpl._read_extract import read_extract
 from erpl._scan import Scan
 
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "connect",
     "describe",
     "extract",
+    "read_extract",
     "read_pandas",
     "read_polars",
     "read_table",

@@ -6,10 +6,10 @@ import io
 import os
 import sys
 import textwrap
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
+from erpl._commands import _log
 from erpl._commands._examples import EXAMPLES
 from erpl._commands._parser import Parser
 from erpl._core import __version__
@@ -50,10 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # SAP's text may hold characters that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings(action="default", category=UserWarning):
-            warnings.showwarning = lambda text, *_: print(
-                f"erpl {args.command}: warning: {text}", file=sys.stderr
-            )
+        with _log.to_standard_error(getattr(args, "verbose", False)):
             status: int = args.run(args)
         sys.stdout.flush()
     except Error as error:

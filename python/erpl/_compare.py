@@ -1,18 +1,18 @@
 """Compares two sets of rows, in which order does not count and repeats do."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
-from erpl import _core
+from erpl import _core, _differences, _keywords
 from erpl._errors import ConfigError
 from erpl._scan import Scan
 
 _SHOWN_ROWS = 10
-_SHOWN_CHARACTERS = 60
+_END_OF_DAY = ("23:59:59.999999", "24:00:00")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,6 +22,7 @@ class Comparison:
     only_left: pa.Table
     only_right: pa.Table
     _mismatch: str = ""
+    _by_key: Sequence[str] = ()
 
     @property
     def equal(self) -> bool:
@@ -34,18 +35,32 @@ class Comparison:
         if self.equal or self._mismatch:
             return self._mismatch or "The rows are the same."
         sides = (("left", self.only_left), ("right", self.only_right))
-        return "\n".join(
-            ["The rows differ.", *(line for side, rows in sides for line in _listing(side, rows))]
-        )
+        lines = self._by_key or [line for side, rows in sides for line in _listing(side, rows)]
+        return "\n".join(["The rows differ.", *lines])
 
 
-def compare(left: Any, right: Any) -> Comparison:
+def compare(
+    left: Any,
+    right: Any,
+    *,
+    key: str | Iterable[str] | None = None,
+    ignore: str | Iterable[str] | None = None,
+) -> Comparison:
     """Compare two Arrow tables, DataFrames, streams or scans as multisets.
 
-    Columns are matched by name, and types that hold the same values, such as string and large_string, count as
-    one. If the columns differ, no row matches. The result has `equal`, `only_left` and `only_right`.
+    Columns are matched by name, and types that hold the same values count as one: string and large_string, or a time
+    and its text. If the columns differ, no row matches. The result has `equal`, `only_left` and `only_right`.
+
+    Args:
+        left: One side.
+        right: The other side.
+        key: Columns that identify a row. The result then prints each key with the columns in which it differs.
+        ignore: Columns to leave out, on whichever side has them.
     """
-    (left_schema, left_batches), (right_schema, right_batches) = _open(left), _open(right)
+    sides = [_open(left), _open(right)]
+    ignored = _columns("ignore", ignore, [name for schema, _ in sides for name in schema.names])
+    (left_schema, left_batches), (right_schema, right_batches) = (_without(ignored, *side) for side in sides)
+    key = _columns("key", key, left_schema.names)
     common = _common_schema(left_schema, right_schema)
     if isinstance(common, str):
         whole = (
@@ -53,6 +68,8 @@ def compare(left: Any, right: Any) -> Comparison:
             pa.Table.from_batches(right_batches, right_schema),
         )
         return Comparison(*whole, common)
+    # The rows that differ come sorted, and so by key if its columns are the first.
+    common = pa.schema([common.field(name) for name in dict.fromkeys([*key, *common.names])])
     difference = _core.Difference(common)
     # The side that is behind goes next, so that rows meet their twins soon.
     streams, taken = {True: left_batches, False: right_batches}, {True: 0, False: 0}
@@ -64,7 +81,29 @@ def compare(left: Any, right: Any) -> Comparison:
             taken[is_left] += batch.num_rows
             difference.add(_cast(batch.select(common.names), common), is_left)
     only_left, only_right = map(pa.table, difference.finish())
-    return Comparison(_as_given(only_left, left_schema), _as_given(only_right, right_schema))
+    by_key = _listing_by_key(only_left, only_right, key) if key else ()
+    return Comparison(_as_given(only_left, left_schema), _as_given(only_right, right_schema), "", by_key)
+
+
+def _columns(keyword: str, given: object, present: Sequence[str]) -> list[str]:
+    """The names as the tables spell them."""
+    spelled = {name.upper(): name for name in present}
+    names = [] if given is None else _keywords.name_list(keyword, given)
+    for name in names:
+        if name not in present and name.strip().upper() not in spelled:
+            raise ConfigError(
+                f"{keyword} names {name!r}, which is not among the columns {list(spelled.values())}."
+            )
+    return list(dict.fromkeys(name if name in present else spelled[name.strip().upper()] for name in names))
+
+
+def _without(
+    ignored: Sequence[str], schema: pa.Schema, batches: Iterator[pa.RecordBatch]
+) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    kept = [index for index, name in enumerate(schema.names) if name not in ignored]
+    return pa.schema([schema[index] for index in kept], schema.metadata), (
+        batch.select(kept) for batch in batches
+    )
 
 
 def _open(source: Any) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
@@ -110,6 +149,8 @@ def _common_schema(left: pa.Schema, right: pa.Schema) -> pa.Schema | str:
         mismatch = f"Column {name} is {left.field(name).type} on the left, and {right.field(name).type} on the right."
         if any(pa.types.is_floating(a) and pa.types.is_decimal(b) for a, b in itertools.permutations(kinds)):
             return mismatch
+        if pa.large_string() in kinds and any(map(pa.types.is_time, kinds)):
+            kinds = [pa.large_string()]
         try:
             fields.extend(
                 pa.unify_schemas([pa.schema({name: kind}) for kind in kinds], promote_options="permissive")
@@ -121,7 +162,10 @@ def _common_schema(left: pa.Schema, right: pa.Schema) -> pa.Schema | str:
 
 def _cast(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     try:
-        return batch.cast(schema)
+        columns = [
+            _converted(column, field.type) for column, field in zip(batch.columns, schema, strict=True)
+        ]
+        return pa.RecordBatch.from_arrays(columns, schema=schema)
     except pa.ArrowException as error:
         raise ConfigError(
             f"The two sides have no common type that holds every value ({error}). Cast one first."
@@ -131,21 +175,40 @@ def _cast(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 def _as_given(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     rows = rows.select(schema.names)
     try:
-        return rows.cast(schema)
+        columns = [_converted(column, field.type) for column, field in zip(rows.columns, schema, strict=True)]
+        return pa.Table.from_arrays(columns, schema=schema)
     except pa.ArrowException:
         return rows
+
+
+def _converted(column: Any, kind: pa.DataType) -> Any:
+    """A cast, which also goes between a time and the text that `time_as="string"` makes of it."""
+    if pa.types.is_time(column.type) == pa.types.is_time(kind) or pa.types.is_null(column.type):
+        return column.cast(kind)
+    import pyarrow.compute as pc
+
+    if pa.types.is_time(kind):
+        stamps = pc.utf8_replace_slice(pc.replace_substring(column, *_END_OF_DAY[::-1]), 0, 0, "1970-01-01 ")
+        return stamps.cast(pa.timestamp("ns")).cast(kind)
+    texts = pc.replace_substring_regex(column.cast(kind), r"\.0*$|(\.\d*[1-9])0*$", r"\1")
+    return pc.if_else(pc.equal(texts, _END_OF_DAY[0]), pa.scalar(_END_OF_DAY[1], kind), texts)
 
 
 def _listing(side: str, rows: pa.Table) -> list[str]:
     if not rows.num_rows:
         return []
-
-    def cell(value: object) -> str:
-        text = repr(value) if isinstance(value, str | bytes) else str(value)
-        return text if len(text) <= _SHOWN_CHARACTERS else f"{text[: _SHOWN_CHARACTERS - 3]}..."
-
+    cell = _differences.shown
     columns = [[name, *map(cell, rows[name][:_SHOWN_ROWS].to_pylist())] for name in rows.column_names]
     padded = [[text.ljust(max(map(len, column))) for text in column] for column in columns]
     lines = ["  " + "  ".join(line).rstrip() for line in zip(*padded, strict=True)]
     more = [f"  ... and {rows.num_rows - _SHOWN_ROWS:,} more"] if rows.num_rows > _SHOWN_ROWS else []
     return [f"{rows.num_rows:,} only on the {side}:", *lines, *more]
+
+
+def _listing_by_key(left: pa.Table, right: pa.Table, key: Sequence[str]) -> list[str]:
+    first = _differences.by_key(left[:_SHOWN_ROWS], right[:_SHOWN_ROWS], key)[:_SHOWN_ROWS]
+    lines = [f"  {difference.text('on the left', 'on the right')}" for difference in first]
+    return [
+        f"{left.num_rows:,} only on the left and {right.num_rows:,} only on the right. The first keys:",
+        *lines,
+    ]

@@ -135,35 +135,39 @@ class Connection:
         *,
         run: str | None = None,
         watermark: str | Sequence[str] | None = None,
-        overlap: timedelta = OVERLAP,
+        overlap: timedelta | str = OVERLAP,
         since: date | str | None = None,
         timezone: str | None = None,
-        deadline: datetime | timedelta | None = None,
+        full: bool = False,
+        deadline: datetime | timedelta | str | None = None,
         **keywords: Unpack[ReadKeywords],
     ) -> Reports:
         """Write tables as Parquet to `<path>/<TABLE>/<run>/`, so that a run that stops can be resumed.
 
         It returns when every table is complete, with a report of plain JSON values for each: `finished`, `run`,
-        `path`, `rows`, `files`, `key`, `calls`, `retries`, `seconds`, `watermark` and `error`. Otherwise it raises
-        `ExtractError`, whose `report` says what is done.
+        `path`, `full`, `rows`, `files`, `key`, `nulled`, `vanished`, `calls`, `retries`, `seconds`, `watermark` and
+        `error`. Otherwise it raises `ExtractError`, whose `report` says what is done. `erpl.read_extract` reads the
+        rows that the runs add up to.
 
         Args:
             tables: A name, a list of names, or a dict of keywords for each table.
             path: A local folder, or "s3://bucket/folder".
-            run: The same run resumes, and is not repeated once finished. Default: the table's unfinished run,
-                or else a new one.
-            watermark: Read only the rows changed since the last run, by this DATS, TIMESTAMP, TIMESTAMPL or
-                UTCLONG column, or this pair of a DATS and a TIMS.
-            overlap: How far before the last run's mark to start.
-            since: Where to start if there is no mark yet.
+            run: The same run resumes, and is not repeated once finished. Default: the table's last run if that is
+                unfinished, or else a new one.
+            watermark: Read only the rows that one of these columns shows to be new or changed, and those in which
+                all are empty. Each is a DATS, TIMESTAMP, TIMESTAMPL or UTCLONG, or a TIMS after its DATS.
+            overlap: How far before the last run's mark to start: a timedelta, or a text such as "15m".
+            since: Leave out the rows that were last stamped before this moment.
             timezone: The IANA name of the zone of a DATS and a TIMS.
-            deadline: When to stop, keep what has been read, and raise.
+            full: Read all rows, which also drops the deleted ones. Later runs go on from this one.
+            deadline: When to stop, keep what has been read, and raise: a moment with its time zone, or a span from
+                now such as "5h30m".
             **keywords: Those of `read_table`. `partitions` and `fetch_size` hold for all tables together, and
                 `time_as` defaults to "string".
         """
         hide_unknown(keywords)
         own = {"run": run, "watermark": watermark, "overlap": overlap, "since": since, "timezone": timezone}
-        return Extract(self._link, tables, path, deadline, {**own, **keywords}).run()
+        return Extract(self._link, tables, path, deadline, {**own, "full": full, **keywords}).run()
 
 
 @hides_variables

@@ -1,17 +1,21 @@
 from collections.abc import Callable
-from typing import ClassVar, Self, final
+from datetime import timedelta
+from typing import Any, ClassVar, Self, final
 
 from erpl._errors import Error, LogonError
 
 __all__ = [
     "Client",
+    "CurrentRows",
     "Difference",
     "Extract",
     "Options",
     "Run",
     "Scan",
     "Simulator",
+    "TableSpec",
     "__version__",
+    "parse_duration",
     "settle",
     "verify",
 ]
@@ -57,17 +61,35 @@ class Run:
     def close(self) -> None: ...
 
 @final
+class TableSpec:
+    def __new__(cls, options: Options, run: str | None, watermark: object, full: bool) -> Self: ...
+
+@final
 class Extract:
-    def __new__(cls, client: Client, request: str) -> Self: ...
+    def __new__(
+        cls,
+        client: Client,
+        tables: list[TableSpec],
+        path: str,
+        doubtful_path: str | None,
+        limits: Options,
+        first_checkpoint: timedelta,
+    ) -> Self: ...
     def wait(self) -> bool: ...
     def tables(self) -> str: ...
     def errors(self) -> list[tuple[str, Error]]: ...
     def warnings(self) -> list[str]: ...
     def stop(self) -> None: ...
 
-def verify(
-    client: Client, path: str, run: str | None, options: Options, examples: int
-) -> tuple[str, tuple[int, int, object], tuple[int, int, object]]: ...
+@final
+class CurrentRows:
+    def __new__(cls, path: str, table: str) -> Self: ...
+    def schema(self) -> object: ...
+    def warnings(self) -> list[str]: ...
+    def next_batch(self) -> object | None: ...
+
+def verify(client: Client, path: str, run: str | None, options: Options, examples: int) -> dict[str, Any]: ...
+def parse_duration(text: str) -> float | None: ...
 
 @final
 class Difference:

@@ -110,10 +110,11 @@ def extract(
     *,
     run: str | None = None,
     watermark: str | Sequence[str] | None = None,
-    overlap: timedelta = OVERLAP,
+    overlap: timedelta | str = OVERLAP,
     since: date | str | None = None,
     timezone: str | None = None,
-    deadline: datetime | timedelta | None = None,
+    full: bool = False,
+    deadline: datetime | timedelta | str | None = None,
     **keywords: Unpack[ReadKeywords],
 ) -> Reports:
     """`Connection.extract` on the default connection."""
@@ -126,6 +127,7 @@ def extract(
         overlap=overlap,
         since=since,
         timezone=timezone,
+        full=full,
         deadline=deadline,
         **keywords,
     )

@@ -73,11 +73,30 @@ class CommunicationError(Error):
 
 
 class ExtractError(Error):
-    """An extract is not complete. `report` says what is done."""
+    """An extract is not complete, or its stored files cannot be used.
 
-    def __init__(self, message: str = "", *, report: dict[str, Any] | None = None, **details: Any) -> None:
+    Attributes:
+        report: What is done of each table.
+        retryable: Whether the same call can get further later. It is False if only mistakes stand in its way.
+    """
+
+    def __init__(
+        self,
+        message: str = "",
+        *,
+        report: dict[str, Any] | None = None,
+        retryable: bool = True,
+        **details: Any,
+    ) -> None:
         super().__init__(message, **details)
         self.report = {} if report is None else report
+        self.retryable = retryable
+
+
+def is_retryable(error: Error) -> bool:
+    """Whether the same request can succeed later, with no change to it, to the user or to the stored data."""
+    by_class = isinstance(error, ServerError | CommunicationError) or type(error) is Error
+    return getattr(error, "retryable", by_class)
 
 
 for _class in (Error, *Error.__subclasses__()):

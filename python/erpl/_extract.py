@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 from erpl import _core, _extract_keywords
-from erpl._errors import Error, ExtractError
+from erpl._errors import Error, ExtractError, LogonError, is_retryable
 from erpl._link import Link
 from erpl._progress import Progress, counted
 
@@ -37,19 +37,23 @@ class Extract:
         self._link = link
         self._deadline = time.monotonic() + _extract_keywords.seconds_left(deadline)
         self._request = _extract_keywords.encode(tables, path, keywords)
-        self._request["first_checkpoint"] = _extract_keywords.duration(FIRST_CHECKPOINT)
         self._progress = keywords.get("progress")
 
     def run(self) -> Reports:
-        with _exit_on_sigterm(), Progress(self._progress) as progress, self._link.logging_on() as client:
-            job = _core.Extract(client, json.dumps(self._request))
+        with (
+            _exit_on_sigterm(),
+            Progress(self._progress, with_times=True) as progress,
+            self._link.logging_on() as client,
+        ):
+            job = _core.Extract(client, *self._request, FIRST_CHECKPOINT)
             try:
                 self._follow(job, progress)
-            except ExtractError as error:
-                error.report = self.report
-                raise
-            finally:
+            except BaseException as error:
                 self._wind_up(job)
+                self._give_reason(str(error) if isinstance(error, Error) else "The extract was interrupted.")
+                if isinstance(error, ExtractError):
+                    error.report = self.report
+                raise
         if not all(table["finished"] for table in self.report.values()):
             self._fail(dict(job.errors()))
         return self.report
@@ -91,18 +95,28 @@ class Extract:
             if stats
         ]
 
+    def _give_reason(self, reason: str) -> None:
+        """For the unfinished tables that have no error of their own."""
+        for table in self.report.values():
+            if not table["finished"]:
+                table["error"] = table["error"] or reason
+
     def _fail(self, errors: Mapping[str, Error]) -> NoReturn:
+        self._give_reason("The deadline came first.")
         unfinished = {name: table for name, table in self.report.items() if not table["finished"]}
         lines = [
-            f"{name}: {table['error'] or 'The deadline came first.'} ({counted(table['rows'], 'row')} kept)"
-            for name, table in unfinished.items()
+            f"{name}: {it['error']} ({counted(it['rows'], 'row')} kept)" for name, it in unfinished.items()
         ]
         done = f"{len(self.report) - len(unfinished)} of {counted(len(self.report), 'table')}"
-        message = "\n".join([f"The extract has finished {done}. Run it again to resume.", *lines])
+        retryable = any(name not in errors or is_retryable(errors[name]) for name in unfinished)
+        # A retry would log on again with the refused password.
+        retryable &= not any(isinstance(error, LogonError) for error in errors.values())
+        advice = " Run it again to resume." if retryable else ""
+        message = "\n".join([f"The extract has finished {done}.{advice}", *lines])
         self.is_only_late = not errors
         cause = next(iter(errors.values()), None)
-        details = {name: value for name, value in vars(cause or Error()).items() if name != "report"}
-        raise ExtractError(message, report=self.report, **details) from cause
+        details = {**vars(cause or Error()), "report": self.report, "retryable": retryable}
+        raise ExtractError(message, **details) from cause
 
 
 @contextmanager

@@ -1,23 +1,44 @@
 """The arguments of an extract: their checks, and their form for the core."""
 
 import datetime as dt
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
-from erpl import _filters, _keywords
+from erpl import _core, _filters, _keywords
 from erpl._errors import ConfigError
 
 Tables: TypeAlias = str | Iterable[str] | Mapping[str, Mapping[str, Any] | None]
 
 OVERLAP = dt.timedelta(minutes=15)
-_OWN = ("run", "watermark", "overlap", "since", "timezone")
+_OWN = ("run", "watermark", "overlap", "since", "timezone", "full")
 _FOR_ALL = ("deadline", "progress")
 _LIMITS = ("partitions", "fetch_size")
+_TABLE_NAME = re.compile(r"(/\w+/)?\w{1,30}", re.ASCII)
 
 
-def encode(tables: Tables, path: object, keywords: Mapping[str, Any]) -> dict[str, Any]:
+class Request(NamedTuple):
+    tables: list[_core.TableSpec]
+    path: str
+    # The path as it was written, if it may be a table that stands in its place.
+    doubtful_path: str | None
+    limits: _core.Options
+
+
+@dataclass(frozen=True)
+class Watermark:
+    columns: list[str]
+    overlap: dt.timedelta
+    # ISO text, and whether it is in UTC.
+    since: tuple[str, bool] | None
+    timezone: str | None
+
+
+def encode(tables: Tables, path: object, keywords: Mapping[str, Any]) -> Request:
     """`keywords` hold for each table that has none of its own by that name."""
     if isinstance(tables, str) or not isinstance(tables, Iterable):
         tables = [tables]
@@ -26,11 +47,15 @@ def encode(tables: Tables, path: object, keywords: Mapping[str, Any]) -> dict[st
         raise ConfigError("tables is empty. Name at least one table.")
     limits = _keywords.encode("", {name: keywords.get(name) for name in (*_LIMITS, "progress")})
     shared = {name: _repeatable(name, value) for name, value in keywords.items()}
-    filters = _Filters()
-    encoded = [_table(table, own, shared, filters) for table, own in entries]
-    if keywords.get("since") is not None and not any(table["watermark"] for table in encoded):
+    given = [(table, _merged(table, own, shared)) for table, own in entries]
+    if keywords.get("since") is not None and all(own.get("watermark") is None for _, own in given):
         raise ConfigError("since needs a watermark. Name the column that tells when a row changed.")
-    return {"path": folder(path), "limits": {name: limits[name] for name in _LIMITS}, "tables": encoded}
+    filters, place = _Filters(), folder(path)
+    doubtful = (
+        path if isinstance(path, str) and _TABLE_NAME.fullmatch(path) and not os.path.isdir(place) else None
+    )
+    specs = [_table(table, own, filters) for table, own in given]
+    return Request(specs, place, doubtful, _core.Options(json.dumps(limits)))
 
 
 def folder(path: object) -> str:
@@ -53,15 +78,22 @@ def run_id(run: object) -> str | None:
 def seconds_left(deadline: object) -> float:
     if deadline is None:
         return float("inf")
-    if isinstance(deadline, dt.timedelta):
-        return deadline.total_seconds()
-    if isinstance(deadline, dt.datetime) and deadline.utcoffset() is not None:
-        return (deadline - dt.datetime.now(dt.UTC)).total_seconds()
-    raise ConfigError(f"deadline is a datetime with a time zone, or a timedelta from now, not {deadline!r}.")
+    if (span := _span(deadline)) is not None:
+        return span.total_seconds()
+    with suppress(ValueError):
+        moment = dt.datetime.fromisoformat(deadline.strip()) if isinstance(deadline, str) else deadline
+        if isinstance(moment, dt.datetime) and moment.utcoffset() is not None:
+            return (moment - dt.datetime.now(dt.UTC)).total_seconds()
+    raise ConfigError(
+        "deadline is a moment with a time zone, such as '2026-12-25T05:30+01:00', or a span from now, such as "
+        f"'1h30m' or a timedelta, not {deadline!r}."
+    )
 
 
-def duration(value: dt.timedelta) -> dict[str, int]:
-    return {"secs": value // dt.timedelta(seconds=1), "nanos": 1000 * value.microseconds}
+def _span(value: object) -> dt.timedelta | None:
+    if isinstance(value, str) and value.isascii() and (seconds := _core.parse_duration(value)) is not None:
+        return dt.timedelta(seconds=min(seconds, dt.timedelta.max.days * 86_000))
+    return value if isinstance(value, dt.timedelta) else None
 
 
 class _Filters:
@@ -83,15 +115,14 @@ def _repeatable(name: str, value: object) -> object:
     return list(value) if name != "filter" and isinstance(value, Iterator) else value
 
 
-def _table(table: object, own: object, shared: Mapping[str, Any], filters: _Filters) -> dict[str, Any]:
+def _merged(table: object, own: object, shared: Mapping[str, Any]) -> dict[str, Any]:
     own = {} if own is None else own
     if not isinstance(own, Mapping):
         raise ConfigError(f"{table} takes a dict of keywords such as {{'columns': [...]}}, not {own!r}.")
     for name in own.keys() & _FOR_ALL:
         raise ConfigError(f"{name} holds for the whole extract. Pass it beside the tables, not for {table}.")
     given = {**shared, **own}
-    read = {name: value for name, value in given.items() if name not in _OWN}
-    for name in read.keys() - _keywords.ReadKeywords.__annotations__.keys():
+    for name in given.keys() - _keywords.ReadKeywords.__annotations__.keys() - set(_OWN):
         import difflib
 
         for nearest in difflib.get_close_matches(str(name), [*_OWN, *_FOR_ALL], n=1):
@@ -100,31 +131,41 @@ def _table(table: object, own: object, shared: Mapping[str, Any], filters: _Filt
         raise ConfigError(
             f"since needs a watermark. Name the column of {table} that tells when a row changed."
         )
+    return given
+
+
+def _table(table: object, given: Mapping[str, Any], filters: _Filters) -> _core.TableSpec:
+    read = {name: value for name, value in given.items() if name not in _OWN}
     options = _keywords.encode(table, {**read, "filter": None, "time_as": read.get("time_as") or "string"})
-    return {
-        "run": run_id(given.get("run")),
-        "read": {**options, "filter": filters.encode(read.get("filter"))},
-        "watermark": None if given.get("watermark") is None else _watermark(given),
-    }
+    if not isinstance(full := given.get("full", False), bool):
+        raise ConfigError(f"full is True or False, not {full!r}.")
+    return _core.TableSpec(
+        _core.Options(json.dumps({**options, "filter": filters.encode(read.get("filter"))})),
+        run_id(given.get("run")),
+        None if given.get("watermark") is None else _watermark(given),
+        full,
+    )
 
 
-def _watermark(given: Mapping[str, Any]) -> dict[str, Any]:
+def _watermark(given: Mapping[str, Any]) -> Watermark:
     if given.get("max_rows") is not None:
         raise ConfigError(
             "max_rows cannot go with a watermark, which would move past rows that were not read."
         )
-    overlap, timezone = given.get("overlap", OVERLAP), given.get("timezone")
-    if not isinstance(overlap, dt.timedelta) or overlap < dt.timedelta(0):
-        raise ConfigError(f"overlap is a timedelta of zero or more, not {overlap!r}.")
-    return {
-        "columns": _keywords.name_list("watermark", given["watermark"]),
-        "overlap": duration(overlap),
-        "since": None if given.get("since") is None else _since(given["since"]),
-        "timezone": None if timezone is None else str(timezone),
-    }
+    overlap, timezone = _span(given.get("overlap", OVERLAP)), given.get("timezone")
+    if overlap is None or overlap < dt.timedelta(0):
+        raise ConfigError(
+            f"overlap is a timedelta of zero or more, or a span such as '15m' or '1h30m', not {given['overlap']!r}."
+        )
+    return Watermark(
+        _keywords.name_list("watermark", given["watermark"]),
+        overlap,
+        None if given.get("since") is None else _since(given["since"]),
+        None if timezone is None else str(timezone),
+    )
 
 
-def _since(since: object) -> dict[str, str]:
+def _since(since: object) -> tuple[str, bool]:
     """A moment without a time zone is on the column's own clock."""
     if not isinstance(since, dt.date | str):
         raise ConfigError(f"since is a date, a datetime or a text such as '2026-01-31', not {since!r}.")
@@ -133,8 +174,8 @@ def _since(since: object) -> dict[str, str]:
     try:
         moment = dt.datetime.fromisoformat(text)
         if moment.tzinfo is None:
-            return {"as_stored": moment.isoformat()}
-        return {"utc": moment.astimezone(dt.UTC).replace(tzinfo=None).isoformat()}
+            return moment.isoformat(), False
+        return moment.astimezone(dt.UTC).replace(tzinfo=None).isoformat(), True
     except (ValueError, OverflowError):
         raise ConfigError(
             f"since is a moment such as '2026-01-31' or '2026-01-31T22:00Z', not {since!r}."

@@ -20,6 +20,7 @@ Choice = bool | Callable[[dict[str, Any]], object] | None
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.2
 _REPORT_SECONDS = 30.0
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
 
 
 class Progress:
@@ -28,9 +29,9 @@ class Progress:
     `choice` is the keyword `progress`. A table whose last update was not `finished` counts as stopped at the end.
     """
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: Choice, *, with_times: bool = False) -> None:
         self._callback = choice if callable(choice) else None
-        self._display = _display(choice)
+        self._display = _display(choice, with_times)
         self._unfinished: dict[str, tuple[dict[str, Any], int | None]] = {}
         self._ended: dict[str, str] = {}
         self._due = time.monotonic() + (0 if choice is True else max(_QUIET_SECONDS, self._display.silence))
@@ -110,7 +111,7 @@ class _Display(Protocol):
     def draw(self, ended: Mapping[str, str], running: Mapping[str, str]) -> None: ...
 
 
-def _display(choice: Choice) -> _Display:
+def _display(choice: Choice, with_times: bool) -> _Display:
     if choice is None or choice is True:
         ipython = sys.modules.get("IPython")
         if ipython is not None and hasattr(ipython.get_ipython(), "kernel"):
@@ -118,7 +119,8 @@ def _display(choice: Choice) -> _Display:
         if sys.stderr is not None and sys.stderr.isatty():
             return _Terminal()
     if choice is True:
-        return _Lines(lambda line: print(line, file=sys.stderr, flush=True))
+        start = f"{TIME_FORMAT} " if with_times else ""
+        return _Lines(lambda line: print(time.strftime(start) + line, file=sys.stderr, flush=True))
     return _Lines(lambda line: logger.info("%s", line))
 
 

@@ -9,7 +9,7 @@ use arrow_array::RecordBatch;
 use arrow_row::{RowConverter, SortField};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::transport::Stop;
 use surplus::Surplus;
 
@@ -50,7 +50,9 @@ impl Difference {
             Side::Right => -1,
         };
         let rows = self.converter.convert_columns(batch.columns()).map_err(incomparable)?;
-        rows.iter().try_for_each(|row| self.surplus.add(row.as_ref().into(), times)).map_err(no_room)
+        rows.iter()
+            .try_for_each(|row| self.surplus.add(row.as_ref().into(), times))
+            .map_err(Error::no_temporary_file)
     }
 
     /// The left side and the right, with at most so many examples each.
@@ -65,7 +67,7 @@ impl Difference {
                 first[side].pop();
             }
         };
-        surplus.settle(stop, &mut note).map_err(no_room)?;
+        surplus.settle(stop, &mut note).map_err(Error::no_temporary_file)?;
         if stop.is_set() {
             return Err(Error::cancelled());
         }
@@ -83,12 +85,4 @@ fn incomparable(cause: ArrowError) -> Error {
     Error::config(format!(
         "These tables cannot be compared: {cause}. Cast the column to a plain type, or leave it out."
     ))
-}
-
-/// Only the check of an extract limits its memory.
-fn no_room(cause: std::io::Error) -> Error {
-    Error::new(
-        Kind::Extract,
-        format!("Cannot use temporary files: {cause}. Set TMPDIR to a folder with room."),
-    )
 }

@@ -60,7 +60,9 @@ fn set_option(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
         "timeout" => config.timeout = values::seconds(keyword, text)?,
         "connect_timeout" => config.connect_timeout = values::seconds(keyword, text)?,
         "retries" => config.retries = values::count(keyword, text, 0..=1000)? as u32,
-        "retry_for" if text.parse() == Ok(0.0) => config.retry_for = Duration::ZERO,
+        "retry_for" if text.parse() == Ok(0.0) || values::parse_duration(text) == Some(Duration::ZERO) => {
+            config.retry_for = Duration::ZERO
+        }
         "retry_for" => config.retry_for = values::seconds(keyword, text)?,
         "read_function" => config.read_function = values::name(keyword, text, 30)?.to_uppercase(),
         _ => return Err(Error::internal(format!("the option {keyword} has no place"))),

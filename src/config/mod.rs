@@ -23,7 +23,7 @@ mod values;
 pub use keywords::only_tunes;
 pub use route::Route;
 pub use services::port;
-pub use values::parse_size;
+pub use values::{parse_duration, parse_size};
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

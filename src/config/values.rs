@@ -80,11 +80,40 @@ pub fn count(name: &str, text: &str, range: RangeInclusive<usize>) -> Result<usi
     text.parse().ok().filter(|count| range.contains(count)).ok_or_else(|| expected(name, &what(), text))
 }
 
+/// A number of seconds, or a span with units.
 pub fn seconds(name: &str, text: &str) -> Result<Duration> {
-    match text.parse() {
-        Ok(seconds @ 0.001..=MAX_SECONDS) => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err(expected(name, &format!("a number of seconds from 0.001 to {MAX_SECONDS}"), text)),
+    match text.parse().ok().or_else(|| span(text)) {
+        Some(seconds @ 0.001..=MAX_SECONDS) => Ok(Duration::from_secs_f64(seconds)),
+        _ => {
+            let what = format!("a number of seconds from 0.001 to {MAX_SECONDS}, or a span such as 10m");
+            Err(expected(name, &what, text))
+        }
     }
+}
+
+/// A span such as `90s`, `15m`, `1h 30min` or `2d`. Only zero needs no unit.
+pub fn parse_duration(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(span(text)?).ok()
+}
+
+fn span(text: &str) -> Option<f64> {
+    let text = text.trim().to_lowercase();
+    let (mut rest, mut seconds) = (text.as_str(), (text == "0").then_some(0.0));
+    while !rest.is_empty() && text != "0" {
+        let (number, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+        let tail = tail.trim_start();
+        let (unit, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(tail.len()));
+        let unit = match unit {
+            "s" | "sec" | "second" | "seconds" => 1.0,
+            "m" | "min" | "minute" | "minutes" => 60.0,
+            "h" | "hour" | "hours" => 3600.0,
+            "d" | "day" | "days" => 86_400.0,
+            _ => return None,
+        };
+        *seconds.get_or_insert(0.0) += unit * number.parse::<f64>().ok()?;
+        rest = tail.trim_start();
+    }
+    seconds
 }
 
 /// A number with leading zeros, which YAML and Python's integers lose.

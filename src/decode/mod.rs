@@ -46,7 +46,7 @@ impl Flaw {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FlawKind {
     /// The text is no value of the type. The array holds a null.
     Invalid,

@@ -4,25 +4,24 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::request::Wish;
-use super::state::System;
-use super::store::Store;
-use super::table::Task;
-use super::{Request, Status, order};
+use super::format::System;
+use super::table::TableRun;
+use super::{Request, Status, TableSpec, order};
 use crate::config::Partitions;
 use crate::error::{Error, Kind, Result, guarded};
 use crate::monitor::Monitor;
-use crate::scan::{Client, Options, Quota, Seat, describe};
+use crate::scan::{Client, Quota, Seat, describe};
+use crate::store::Store;
 use crate::transport::Stop;
 
 /// Each table in progress has a row group in memory, and workers of its own.
 const MOST_TABLES_AT_ONCE: usize = 8;
 
 /// Dropping it stops the work.
-pub struct Job(Arc<Site>);
+pub struct Job(Arc<JobContext>);
 
 /// What the tables of a job share.
-pub(super) struct Site {
+pub(super) struct JobContext {
     pub client: Arc<Client>,
     pub stop: Stop,
     pub first_checkpoint: Duration,
@@ -30,11 +29,11 @@ pub(super) struct Site {
     pub fetch_size: usize,
     quota: Arc<Quota>,
     lanes: usize,
-    board: Monitor<Board>,
+    status: Monitor<JobStatus>,
 }
 
 #[derive(Default)]
-struct Board {
+struct JobStatus {
     tables: Vec<Status>,
     warnings: Vec<String>,
     end: Option<Result<()>>,
@@ -42,10 +41,9 @@ struct Board {
 
 impl Job {
     pub fn start(client: Arc<Client>, request: Request) -> Result<Self> {
-        let limits = Options::from_json(&request.limits.to_string())?;
-        let wishes = request.tables.into_iter().map(Wish::new).collect::<Result<Vec<_>>>()?;
+        let Request { path, doubtful_path, limits, tables: specs, first_checkpoint } = request;
         let mut tables: Vec<Status> = Vec::new();
-        for table in wishes.iter().map(|wish| wish.options.table.clone()) {
+        for table in specs.iter().map(|spec| spec.options.table.clone()) {
             if tables.iter().any(|status| status.table == table) {
                 return Err(Error::config(format!("Table {table} is named twice. Name each table once.")));
             }
@@ -53,33 +51,36 @@ impl Job {
         }
         let partitions = limits.partitions.unwrap_or(client.config.partitions);
         let calls = client.most_calls(partitions);
-        let site = Arc::new(Site {
+        let context = Arc::new(JobContext {
             stop: Stop::default(),
-            first_checkpoint: request.first_checkpoint,
+            first_checkpoint,
             partitions,
             fetch_size: limits.fetch_size.unwrap_or(client.config.fetch_size),
             quota: Quota::new(calls),
             // A read cannot find the system's knee while others change the load.
             lanes: if partitions == Partitions::Auto { 1 } else { calls.min(MOST_TABLES_AT_ONCE) },
-            board: Monitor::new(Board { tables, ..Board::default() }),
+            status: Monitor::new(JobStatus { tables, ..JobStatus::default() }),
             client,
         });
-        let theirs = site.clone();
+        let theirs = context.clone();
         let work = move || {
-            let end = guarded(|| theirs.work(&request.path, wishes));
-            theirs.board.update(|board| board.end = Some(end));
+            let end = guarded(|| {
+                doubtful_path.map_or(Ok(()), |name| theirs.refuse_table_as_path(&name))?;
+                theirs.work(&path, specs)
+            });
+            theirs.status.update(|status| status.end = Some(end));
         };
         std::thread::Builder::new().name("erpl-extract".to_owned()).spawn(work).map_err(Error::no_thread)?;
-        Ok(Self(site))
+        Ok(Self(context))
     }
 
     /// Waits at most `limit` for the end, and says whether it has come. An error is one that concerns all tables.
     pub fn wait(&self, limit: Duration) -> Result<bool> {
-        let mut board = self.0.board.lock();
-        if board.end.is_none() {
-            board = self.0.board.wait(board, limit);
+        let mut status = self.0.status.lock();
+        if status.end.is_none() {
+            status = self.0.status.wait(status, limit);
         }
-        match &board.end {
+        match &status.end {
             Some(Err(error)) if error.kind != Kind::Cancelled => Err(error.clone()),
             end => Ok(end.is_some()),
         }
@@ -87,12 +88,12 @@ impl Job {
 
     /// In the order given.
     pub fn tables(&self) -> Vec<Status> {
-        self.0.board.lock().tables.clone()
+        self.0.status.lock().tables.clone()
     }
 
     /// Those since the last call.
     pub fn warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.board.lock().warnings)
+        std::mem::take(&mut self.0.status.lock().warnings)
     }
 
     /// Ends the calls in flight. The job ends when what has been read is stored.
@@ -107,42 +108,54 @@ impl Drop for Job {
     }
 }
 
-impl Site {
+impl JobContext {
     pub fn tell(&self, table: usize, change: impl FnOnce(&mut Status)) {
-        change(&mut self.board.lock().tables[table]);
+        change(&mut self.status.lock().tables[table]);
     }
 
     pub fn warn(&self, text: String) {
-        self.board.lock().warnings.push(text);
+        self.status.lock().warnings.push(text);
     }
 
-    fn work(&self, path: &str, wishes: Vec<Wish>) -> Result<()> {
+    /// In `erpl extract VBAK VBAP`, the last table stands where the path belongs.
+    fn refuse_table_as_path(&self, name: &str) -> Result<()> {
+        match self.client.describe(name, &self.stop) {
+            Ok(_) => Err(Error::config(format!(
+                "The path is missing: {name} is a table in SAP. Add a folder after the tables. If you do mean a \
+                 folder of that name, create it first."
+            ))),
+            Err(error) if matches!(error.kind, Kind::Logon | Kind::Communication | Kind::Cancelled) => {
+                Err(error)
+            }
+            Err(_) => Ok(()),
+        }
+    }
+
+    fn work(&self, path: &str, specs: Vec<TableSpec>) -> Result<()> {
         let store = Arc::new(Store::open(path, true, &self.stop)?);
-        let wishes = wishes.into_iter().enumerate().collect();
-        let tasks = self.each(wishes, |index, wish, _| Task::find(self, index, &store, wish))?;
-        let tasks: Vec<_> = tasks.into_iter().filter_map(|(index, task)| Some((index, task?))).collect();
-        if tasks.is_empty() {
+        let specs = specs.into_iter().enumerate().collect();
+        let runs = self.each(specs, |index, spec, _| TableRun::find(self, index, &store, spec))?;
+        let runs: Vec<_> = runs.into_iter().filter_map(|(index, run)| Some((index, run?))).collect();
+        if runs.is_empty() {
             return Ok(());
         }
         let system =
             System { id: self.client.system(&self.stop)?.id, name: self.client.config.system_name() };
-        let mut tasks = self.each(tasks, |_, task, seat| {
+        let mut runs = self.each(runs, |_, run, seat| {
             let _turn = seat.turn(&self.stop)?;
-            Ok((describe(&self.client, &task.entry.ledger.table, &self.stop.once_begun())?, task))
+            Ok((describe(&self.client, &run.dir.runs.table, &self.stop.once_begun())?, run))
         })?;
-        if tasks.len() > 1 {
+        if runs.len() > 1 {
             // A count is load on SAP, and says less than the last run does.
-            let unknown = tasks.iter().filter(|(_, (_, task))| task.last_rows.is_none());
+            let unknown = runs.iter().filter(|(_, (_, run))| run.last_rows.is_none());
             let names: Vec<_> = unknown
                 .filter(|(_, (table, _))| self.client.can_count(table, &self.stop))
                 .map(|(_, (table, _))| table.name.as_str())
                 .collect();
             let counts = order::count(&self.client, &names, &self.stop);
-            tasks.sort_by_key(|(_, (table, task))| {
-                Reverse(task.last_rows.or(counts.get(&table.name).copied()))
-            });
+            runs.sort_by_key(|(_, (table, run))| Reverse(run.last_rows.or(counts.get(&table.name).copied())));
         }
-        self.each(tasks, |_, (table, task), seat| task.run(table, &system, seat)).map(drop)
+        self.each(runs, |_, (table, run), seat| run.finish(table, &system, seat)).map(drop)
     }
 
     /// Does a step for several tables at once, begun and seated in the order given. Those that fail drop out.

@@ -1,31 +1,32 @@
-//! Tables into Parquet files, so that a run can stop at any instant and go on from there.
+//! Tables into Parquet files, so that a run can stop at any instant and go on from there, and back out of them.
 //!
-//! A [`Job`] takes many tables under one cap. For each, `table` tells the story of one run, `ledger` knows where
-//! everything lies and in which order it is written, and `state` is the stored format.
+//! A [`Job`] takes many tables under one cap, and `table` does one run of each. `run_store` knows where a run's files
+//! lie and in which order they are written. `history` finds the stored runs that add up to a table, `start` decides
+//! from that where the next run begins, and `current` merges them.
 
+mod changed_keys;
 mod copy;
+mod current;
+pub mod format;
+mod history;
 mod job;
-mod lease;
-mod ledger;
 mod name;
 mod order;
+mod read;
+mod reader;
 mod report;
-mod request;
-mod s3;
-pub mod state;
-mod store;
+mod run_store;
+mod spec;
+pub mod stamp;
+mod start;
+mod superseded;
 mod table;
 mod verify;
 pub mod watermark;
 mod writer;
 
+pub use current::CurrentRows;
 pub use job::Job;
 pub use report::Status;
-pub use request::Request;
+pub use spec::{Request, TableSpec};
 pub use verify::{Verdict, verify};
-
-use crate::error::{Error, Kind};
-
-fn failed(message: impl AsRef<str>) -> Error {
-    Error::new(Kind::Extract, message)
-}

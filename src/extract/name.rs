@@ -31,6 +31,18 @@ pub fn unescape(folder: &str) -> String {
     percent_decode_str(&folder.replace('~', "%")).decode_utf8_lossy().into_owned()
 }
 
+/// With the attempt in its name, a process that has lost its lease cannot overwrite its successor's file.
+pub fn data_file(number: usize, attempt: u32) -> String {
+    format!("part-{number:05}-{attempt:08x}.parquet")
+}
+
+/// The attempt whose file has this name.
+pub fn attempt_of(file: &str) -> Option<u32> {
+    let (number, attempt) = file.strip_prefix("part-")?.strip_suffix(".parquet")?.split_once('-')?;
+    let attempt = u32::from_str_radix(attempt, 16).ok()?;
+    (data_file(number.parse().ok()?, attempt) == file).then_some(attempt)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

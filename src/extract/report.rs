@@ -1,9 +1,11 @@
 //! How far each table has come.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::ledger::Entry;
-use super::state::RunState;
+use super::format::RunState;
+use super::run_store::RunDir;
 use crate::error::Error;
 use crate::scan::Stats;
 
@@ -13,7 +15,10 @@ pub struct Report {
     pub finished: bool,
     pub run: Option<String>,
     pub path: Option<String>,
+    pub full: bool,
     pub rows: usize,
+    pub nulled: BTreeMap<String, usize>,
+    pub vanished: usize,
     pub files: Vec<String>,
     pub key: Vec<String>,
     pub calls: u64,
@@ -32,13 +37,16 @@ pub struct Status {
 }
 
 impl Report {
-    pub(super) fn new(entry: &Entry, state: &RunState, finished: bool) -> Self {
-        let path = entry.store().location(&entry.data());
+    pub(super) fn new(dir: &RunDir, state: &RunState, finished: bool) -> Self {
+        let path = dir.store().location(&dir.data());
         let files = state.files.iter().filter(|_| finished).map(|file| format!("{path}/{}", file.name));
         Self {
             finished,
-            run: Some(entry.run.clone()),
+            run: Some(dir.name.clone()),
+            full: state.is_full(),
             rows: state.rows(),
+            nulled: state.nulled.clone(),
+            vanished: state.vanished,
             files: files.collect(),
             path: finished.then_some(path),
             key: state.key.clone(),

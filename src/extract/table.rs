@@ -1,232 +1,240 @@
-//! One run of one table: find it, plan what is left, copy that, and publish.
+//! One run of one table: find it, begin or resume it, copy what is left, and publish.
 
 use std::sync::Arc;
 
-use arrow_schema::Schema;
 use chrono::Utc;
 
 use super::copy::Copier;
-use super::failed;
-use super::job::Site;
-use super::ledger::{Entry, Ledger};
+use super::format::{RunId, RunState, System};
+use super::history::History;
+use super::job::JobContext;
+use super::read::RunRead;
 use super::report::Report;
-use super::request::Wish;
-use super::state::{RunState, System};
-use super::store::Store;
-use super::watermark::Stamp;
+use super::run_store::{RunDir, RunStore};
+use super::spec::TableSpec;
+use super::start::Start;
 use crate::dictionary::Table;
 use crate::error::{Error, Result};
-use crate::scan::{Options, Scan, Seat};
+use crate::scan::{PagingChoice, Seat};
+use crate::store::Store;
 
-pub struct Task<'a> {
-    site: &'a Site,
+pub struct TableRun<'a> {
+    context: &'a JobContext,
     index: usize,
-    wish: Wish,
-    pub entry: Entry,
+    spec: TableSpec,
+    pub dir: RunDir,
     pub last_rows: Option<usize>,
 }
 
-impl<'a> Task<'a> {
+impl<'a> TableRun<'a> {
     /// Asks only the store. `None` if the run is finished.
-    pub fn find(site: &'a Site, index: usize, store: &Arc<Store>, wish: Wish) -> Result<Option<Self>> {
-        let ledger = Ledger::new(store, &wish.options.table)?;
-        let unfinished = ledger.unfinished()?;
-        let run = match &wish.run {
-            Some(run) => run.clone(),
-            None => {
-                newest(&unfinished)?.unwrap_or_else(|| Utc::now().format("%Y%m%dT%H%M%S%.6fZ").to_string())
-            }
+    pub fn find(
+        context: &'a JobContext,
+        index: usize,
+        store: &Arc<Store>,
+        spec: TableSpec,
+    ) -> Result<Option<Self>> {
+        let runs = RunStore::new(store, &spec.options.table)?;
+        let unfinished = runs.unfinished()?;
+        let name = match &spec.run {
+            Some(name) => name.clone(),
+            None => resumable(&runs, &unfinished, &spec)?
+                .unwrap_or_else(|| Utc::now().format("%Y%m%dT%H%M%S%.6fZ").to_string()),
         };
-        let last_rows = ledger.latest()?.map(|latest| latest.rows);
-        let task = Self { site, index, wish, entry: ledger.entry(&run)?, last_rows };
-        if task.is_finished()? {
+        let last_rows = runs.latest()?.and_then(|latest| Some(latest.heads.first()?.rows));
+        let run = Self { context, index, spec, dir: runs.run(&name)?, last_rows };
+        if run.is_finished()? {
             return Ok(None);
         }
-        for other in unfinished.iter().filter(|other| other.run != run) {
-            site.warn(format!(
-                "The {other} is unfinished, and this is run {run:?}. Resume it with run={:?}, or {}.",
-                other.run,
+        for other in unfinished.iter().filter(|other| other.name != name) {
+            context.warn(format!(
+                "The {other} is unfinished, and this is run {name:?}. Resume it with run={:?}, or {}.",
+                other.name,
                 other.how_to_give_up()
             ));
         }
-        task.entry.unfinished()?.inspect(|state| task.report(state, false));
-        Ok(Some(task))
+        run.dir.unfinished()?.inspect(|state| run.report(state, false));
+        Ok(Some(run))
     }
 
-    pub fn run(self, table: Table, system: &System, seat: Seat) -> Result<()> {
-        let Self { site, entry, .. } = &self;
-        let stamp = self.wish.watermark.as_ref().map(|mark| Stamp::new(&table, &mark.columns)).transpose()?;
-        // Nothing is begun after a stop.
-        drop(seat.turn(&site.stop)?);
-        let lease = entry.lease(&site.stop)?;
+    pub fn finish(self, table: Table, system: &System, seat: Seat) -> Result<()> {
+        let Self { context, dir, .. } = &self;
+        let read = RunRead::new(context, &self.spec, dir, table, seat)?;
+        let (mut attempt, found) = dir.attempt(&context.stop)?;
         if self.is_finished()? {
             return Ok(());
         }
-        // An attempt that stored nothing, as with a mistaken filter, does not bind the next.
-        let check = |state: &RunState| {
-            self.check(state, Some(&system.id))?;
-            self.check_start(state, stamp.as_ref())
-        };
-        let found = entry.unfinished()?.filter(|state| !state.files.is_empty() || check(state).is_ok());
-        let is_resumed = found.is_some();
-        let mut state = match found {
-            Some(state) => {
-                check(&state)?;
-                entry.check_files(&state, false)?;
-                state
-            }
-            None => self.begin(system, stamp.as_ref())?,
-        };
+        let mut state = self.state(&read, system, found)?;
+        dir.save(&mut state, &mut attempt)?;
+        self.report(&state, false);
         if !state.complete {
-            let mut scan = self.prepare(table, &mut state, stamp.as_ref(), seat)?;
-            if is_resumed {
-                self.resume(&mut scan, &mut state);
-            }
-            entry.save(&state, &lease)?;
-            self.report(&state, false);
-            let copier = Copier { site, index: self.index, entry, lease: &lease, stamp: stamp.as_ref() };
-            copier.copy(scan, &mut state)?;
+            let scan = read.prepare(&mut state, &mut attempt)?;
+            Copier { context, index: self.index, dir, attempt: &mut attempt, stamps: &read.stamps }
+                .copy(scan, &mut state)?;
         }
-        entry.publish(&state)?;
+        for stray in dir.set_strays_aside(&state)? {
+            context.warn(format!(
+                "A file among those of {state} was not written by erpl. It has been moved to {stray}."
+            ));
+        }
+        dir.publish(&state, self.spec.options.filter.as_ref())?;
         self.report(&state, true);
+        read.advise(&state);
         Ok(())
     }
 
+    /// A run whose folder has been deleted is no longer finished.
     fn is_finished(&self) -> Result<bool> {
-        let Some(state) = self.entry.finished()? else { return Ok(false) };
+        let Some(state) = self.dir.finished()? else { return Ok(false) };
+        let present = self.dir.list(&self.dir.data())?;
+        if present.is_empty() {
+            return Ok(false);
+        }
         self.check(&state, None)?;
-        self.entry.check_files(&state, true)?;
-        self.entry.tidy()?;
+        self.dir.check_finished(&state, &present)?;
+        self.dir.tidy(&state)?;
         self.report(&state, true);
         Ok(true)
     }
 
     fn report(&self, state: &RunState, finished: bool) {
-        self.site.tell(self.index, |status| status.report = Report::new(&self.entry, state, finished));
+        self.context.tell(self.index, |status| status.report = Report::new(&self.dir, state, finished));
+    }
+
+    /// The state that earlier attempts have left, if it can be carried on, and else a new one.
+    fn state(&self, read: &RunRead<'_>, system: &System, found: Option<RunState>) -> Result<RunState> {
+        let history = History::load(&self.dir.runs)?;
+        let mut new = read.new_state(self.new_id(&history)?, system)?;
+        let start = self.spec.watermark.as_ref().map(|watermark| Start {
+            history: &history,
+            run: &new,
+            watermark,
+            stamps: &read.stamps,
+            accepts_nulled_values: self.spec.options.invalid_as_null,
+        });
+        let attempts = found.as_ref().map(|found| found.attempts.clone()).unwrap_or_default();
+        if let Some(found) = found {
+            match self.carry_on(found.clone(), &new, start.as_ref()) {
+                Ok(Some(state)) => return Ok(state),
+                // An attempt that stored nothing, as with a mistaken filter, does not bind the next.
+                Err(error) if !found.files.is_empty() => return Err(error),
+                _ => {}
+            }
+        }
+        self.dir.clear()?;
+        let window =
+            start.map(|start| if self.spec.full { (start.base(None), None) } else { start.window() });
+        let (window, why) = window.unzip();
+        (new.window, new.attempts) = (window, attempts);
+        let what = format!("The {new} reads {}", read.rows_text(&new));
+        match why.flatten() {
+            Some(why) => self.context.warn(format!("{what}, because {why}.")),
+            None => self.context.client.journal.info(format!("{what}.")),
+        }
+        Ok(new)
+    }
+
+    fn new_id(&self, history: &History) -> Result<RunId> {
+        let others = self.dir.runs.unfinished()?;
+        let others =
+            others.iter().filter_map(|other| other.unfinished().ok()?).map(|state| state.id.sequence);
+        let finished = history.runs.iter().map(|run| &run.state.id).chain(history.newest());
+        let last = others.chain(finished.map(|id| id.sequence)).max().unwrap_or(0);
+        Ok(RunId { sequence: last.saturating_add(1), started: Utc::now(), name: self.dir.name.clone() })
+    }
+
+    /// `None` if the run must begin again, since its rows would not add up with those of the stored runs.
+    fn carry_on(
+        &self,
+        mut state: RunState,
+        new: &RunState,
+        start: Option<&Start<'_>>,
+    ) -> Result<Option<RunState>> {
+        self.check(&state, Some(&new.system.id))?;
+        if let (Some(start), Some(window), false) = (start, &state.window, state.complete) {
+            let is_orphan = window
+                .after
+                .as_ref()
+                .is_some_and(|after| !start.history.chain(&state.shape(), |_| None).covers(after));
+            if !window.is_full() && (state.from_format_1 || is_orphan) {
+                let why = if state.from_format_1 {
+                    "format 1 left out rows without a stamp"
+                } else {
+                    "a run before it is gone"
+                };
+                self.context.warn(format!("The {state} starts again from its first row: {why}."));
+                return Ok(None);
+            }
+            // A later start, as from a `since` that is reckoned from now, only makes rows repeat.
+            if start.asks_for_more_than(window) {
+                let rows = super::stamp::recent_rows_text(start.stamps, window);
+                return Err(self.started_otherwise(&format!(
+                    "for the rows {rows}, and since or overlap now asks for earlier ones"
+                )));
+            }
+        }
+        if !state.complete && state.schema != new.schema {
+            if self.spec.run.is_none() {
+                self.context.warn(format!(
+                    "The {state} starts again from its first row: its columns have changed in SAP."
+                ));
+                return Ok(None);
+            }
+            return Err(Error::extract(format!(
+                "The columns of {} have changed in SAP since run {:?} began. Name another run, or {}.",
+                state.table,
+                self.dir.name,
+                self.dir.how_to_give_up()
+            )));
+        }
+        if state.files.is_empty() {
+            if self.spec.options.paging == PagingChoice::Offsets {
+                self.context.warn(format!(
+                    "The {state} starts again from its first row: it is read by offsets, not by key."
+                ));
+            }
+            return Ok(None);
+        }
+        self.dir.check_unfinished(&state)?;
+        state.selection = new.selection.clone();
+        state.invalid_as_null |= new.invalid_as_null;
+        self.context.client.journal.info(format!("The {state} resumes after {} rows.", state.rows()));
+        Ok(Some(state))
     }
 
     /// Refuses to mix the rows of two different reads.
     fn check(&self, state: &RunState, system_id: Option<&str>) -> Result<()> {
         let System { id, name } = &state.system;
         let is_same_system =
-            *name == self.site.client.config.system_name() && system_id.is_none_or(|own| own == id);
-        let difference = match state.selection.difference(&self.wish.selection) {
+            *name == self.context.client.config.system_name() && system_id.is_none_or(|own| own == id);
+        let difference = match self.spec.difference(state) {
             // Some file systems do not tell upper case from lower.
-            _ if state.run != self.entry.run => format!("as {:?}", state.run),
+            _ if state.id.name != self.dir.name => format!("as {:?}", state.id.name),
             _ if !is_same_system => format!("on another system, {id} at {name}"),
             Some(keyword) => format!("with another value for {keyword}"),
+            None if self.spec.full && is_partial(state) => "without full=True".to_owned(),
             None => return Ok(()),
         };
         Err(self.started_otherwise(&difference))
     }
 
-    /// A run keeps its start, so rows before that would be passed over for good. A later one, as from a `since`
-    /// that is reckoned from now, only makes rows repeat.
-    fn check_start(&self, state: &RunState, stamp: Option<&Stamp>) -> Result<()> {
-        let (Some(watermark), Some(stamp), Some(window)) = (&self.wish.watermark, stamp, &state.window)
-        else {
-            return Ok(());
-        };
-        let wanted = watermark.window(stamp, window.previous, state.started)?.from;
-        match window.from {
-            Some(from) if wanted < window.from => Err(self.started_otherwise(&format!(
-                "with the rows from {}, and since or overlap now asks for earlier ones",
-                stamp.text(from)
-            ))),
-            _ => Ok(()),
-        }
-    }
-
     fn started_otherwise(&self, how: &str) -> Error {
-        failed(format!("The {} was started {how}. Call it as before, or name another run.", self.entry))
-    }
-
-    fn begin(&self, system: &System, stamp: Option<&Stamp>) -> Result<RunState> {
-        self.entry.check_vacant()?;
-        let table = &self.entry.ledger.table;
-        let mut state = RunState::new(table, &self.entry.run, system.clone(), self.wish.selection.clone());
-        if let (Some(watermark), Some(stamp)) = (&self.wish.watermark, stamp) {
-            let latest = self.entry.ledger.latest()?.unwrap_or_default();
-            let previous = latest.mark(&state.scope());
-            if previous.is_none() && !latest.marks.is_empty() {
-                self.site.warn(format!(
-                    "The watermark of {table} belongs to another filter, system or column, so this run does not go on from it."
-                ));
-            }
-            state.window = Some(watermark.window(stamp, previous, state.started)?);
-        }
-        Ok(state)
-    }
-
-    fn prepare(&self, table: Table, state: &mut RunState, stamp: Option<&Stamp>, seat: Seat) -> Result<Scan> {
-        let (site, own) = (self.site, &self.wish.options);
-        let seat = Arc::new(seat);
-        let mut options = state.selection.apply(Options {
-            partitions: own.partitions.or(Some(site.partitions)),
-            fetch_size: Some(own.fetch_size.map_or(site.fetch_size, |size| size.min(site.fetch_size))),
-            seat: Some(seat.clone()),
-            ..own.clone()
-        })?;
-        let wanted = options.columns.as_ref().map_or(table.fields.len(), Vec::len);
-        if let (Some(stamp), Some(window)) = (stamp, &state.window) {
-            options.filter = stamp.narrow(options.filter, window.from);
-            for columns in options.columns.iter_mut().filter(|columns| !columns.is_empty()) {
-                let lacking: Vec<_> =
-                    stamp.columns.iter().filter(|name| !columns.contains(name)).cloned().collect();
-                columns.extend(lacking);
-            }
-        }
-        let _turn = seat.turn(&site.stop)?;
-        let scan = Scan::plan(&site.client, table, options, &site.stop)?;
-        let schema = spell(&scan.schema, wanted);
-        if !state.files.is_empty() && schema != state.schema {
-            return Err(failed(format!(
-                "The columns of {} have changed in SAP since run {:?} began. Name another run, or {}.",
-                state.table,
-                state.run,
-                self.entry.how_to_give_up()
-            )));
-        }
-        let is_stored = |name: &str| scan.schema.index_of(name).is_ok_and(|index| index < wanted);
-        let key = scan.table.fields.iter().filter(|field| field.key).enumerate();
-        let key =
-            key.filter(|(index, field)| *index > 0 || !scan.table.has_client() || is_stored(&field.name));
-        state.key = key.map(|(_, field)| field.name.clone()).collect();
-        state.schema = schema;
-        state.invalid_as_null |= own.invalid_as_null;
-        Ok(scan)
-    }
-
-    /// Narrows the scan to what is left. Where the checkpoint cannot say that, the run starts again.
-    fn resume(&self, scan: &mut Scan, state: &mut RunState) {
-        let why = match &state.checkpoint {
-            Some(checkpoint)
-                if (&checkpoint.bounds, &checkpoint.parts) == (&scan.bounds(), &scan.parts()) =>
-            {
-                let rest = state.selection.max_rows.map(|most| most.saturating_sub(state.rows()));
-                return scan.resume(checkpoint.unread.clone(), rest);
-            }
-            Some(_) => "its key ranges do not fit the way in which the table is read now",
-            None if scan.is_by_key() => return,
-            None => "it is read by offsets, not by key",
-        };
-        self.site.warn(format!("The {} starts again from its first row: {why}.", self.entry));
-        (state.checkpoint, state.files) = (None, Vec::new());
-        state.window.iter_mut().for_each(|window| window.largest = None);
+        Error::extract(format!("The {} was started {how}. Call it as before, or name another run.", self.dir))
     }
 }
 
-fn newest(entries: &[Entry]) -> Result<Option<String>> {
-    let states =
-        entries.iter().filter_map(|entry| entry.unfinished().transpose()).collect::<Result<Vec<_>>>()?;
-    Ok(states.into_iter().max_by_key(|state| state.started).map(|state| state.run))
+fn is_partial(state: &RunState) -> bool {
+    state.window.as_ref().is_some_and(|window| !window.is_full())
 }
 
-/// The first columns in SAP's terms, which no release of Arrow can change.
-fn spell(schema: &Schema, columns: usize) -> Vec<String> {
-    let spell = |field: &Arc<arrow_schema::Field>| {
-        let fact = |name| field.metadata().get(name).map_or("", String::as_str);
-        format!("{} {}({},{})", field.name(), fact("sap.type"), fact("sap.length"), fact("sap.decimals"))
-    };
-    schema.fields().iter().take(columns).map(spell).collect()
+/// The last unfinished run with these arguments, unless a later one has finished: its rows would be older than those.
+fn resumable(runs: &RunStore, unfinished: &[RunDir], spec: &TableSpec) -> Result<Option<String>> {
+    let mut states =
+        unfinished.iter().filter_map(|dir| dir.unfinished().transpose()).collect::<Result<Vec<_>>>()?;
+    // One that has stored nothing is taken over, whatever it was asked for.
+    states.retain(|state| {
+        state.files.is_empty() || (spec.difference(state).is_none() && !(spec.full && is_partial(state)))
+    });
+    let Some(state) = states.into_iter().max_by(|one, other| one.id.cmp(&other.id)) else { return Ok(None) };
+    Ok(History::load(runs)?.newest().is_none_or(|newest| *newest < state.id).then_some(state.id.name))
 }

@@ -1,31 +1,38 @@
-//! Compares a finished run, as readers find it, with what SAP returns now for the same selection.
+//! Compares a table's current rows, or one run, with what SAP returns now for the same selection.
 
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use arrow_schema::Schema;
 
-use super::failed;
-use super::ledger::{Entry, Ledger};
-use super::state::RunState;
-use super::store::Store;
-use super::watermark::Stamp;
+use super::current::CurrentRows;
+use super::history::{History, StoredRun};
+use super::read::selected_rows;
+use super::run_store::RunStore;
+use super::spec::stored_options;
+use super::stamp::{self, Stamp};
 use crate::compare::{Difference, Side, Tally};
 use crate::dictionary::Table;
 use crate::error::{Error, Result};
 use crate::scan::{Client, Options, Poll, Run, Scan};
+use crate::store::Store;
 use crate::transport::{Patience, Stop};
 
 /// For rows that wait for their twin.
 const MEMORY: usize = 64 << 20;
 
 pub struct Verdict {
-    pub run: String,
+    /// From the base on.
+    pub runs: Vec<String>,
+    /// Empty if the runs lack a part of the key. The examples start with these columns, and are sorted by them.
+    pub key: Vec<String>,
     /// The extract, and then SAP.
     pub sides: [Tally; 2],
+    /// The rows of the table that were not compared, in words.
+    pub not_checked: Vec<String>,
+    pub strays: Vec<String>,
 }
 
-/// `options` name the table and set the pace. Without `run`, it is the last one that finished.
+/// `options` name the table and set the pace.
 pub fn verify(
     client: &Arc<Client>,
     path: &str,
@@ -34,73 +41,87 @@ pub fn verify(
     examples: usize,
     stop: &Stop,
 ) -> Result<Verdict> {
-    let ledger =
-        Ledger::new(&Arc::new(Store::open(path, false, stop)?), &Table::normal_name(&options.table)?)?;
-    let absent = |what: String| {
-        failed(format!("{path} holds no finished {what}. Check the names, or extract it first."))
+    let table = Table::normal_name(&options.table)?;
+    let history = History::load(&RunStore::new(&Arc::new(Store::open(path, false, stop)?), &table)?)?;
+    let runs = match &run {
+        Some(name) => vec![one_run(&history, name, path, &table)?],
+        None => history.current()?,
     };
-    let run = if run.is_some() { run } else { ledger.latest()?.map(|latest| latest.run) };
-    let entry = ledger.entry(&run.ok_or_else(|| absent(format!("run of {}", ledger.table)))?)?;
-    let state = entry.finished()?.ok_or_else(|| absent(entry.to_string()))?;
-    let scan = Arc::new(same_read(client, &state, options, stop)?);
+    let mut stored = CurrentRows::of(&runs, stop)?;
+    let invalid_as_null = runs.iter().any(|run| run.state.invalid_as_null);
+    // A chain holds the rows that its base selects.
+    let (scan, not_checked) = same_read(client, runs[0], Options { invalid_as_null, ..options }, stop)?;
+    let columns = |schema: &Schema| {
+        Vec::from_iter(schema.fields().iter().map(|it| (it.name().clone(), it.data_type().clone())))
+    };
+    if columns(&stored.schema) != columns(&scan.schema) {
+        return Err(Error::extract(format!(
+            "The extract of {table} has other columns than SAP has now. Extract it again."
+        )));
+    }
 
-    let mut difference = Difference::new(scan.schema.clone(), MEMORY)?;
-    read_files(&entry, &scan, &mut |batch| match stop.is_set() {
-        true => Err(Error::cancelled()),
-        false => difference.add(Side::Left, &batch),
-    })?;
-    let read = Run::start(scan)?;
+    let key = if runs[0].state.has_key() { runs[0].state.key.clone() } else { Vec::new() };
+    let mut order = Vec::from_iter(0..scan.schema.fields().len());
+    order.sort_by_key(|&index| {
+        key.iter().position(|name| name == scan.schema.field(index).name()).unwrap_or(key.len())
+    });
+    let mut difference =
+        Difference::new(Arc::new(scan.schema.project(&order).map_err(Error::internal)?), MEMORY)?;
+    while let Some(batch) = stored.next_batch()? {
+        stop.check()?;
+        difference.add(Side::Left, &batch.project(&order).map_err(Error::internal)?)?;
+    }
+    let read = Run::start(Arc::new(scan))?;
     while !stop.is_set() {
         match read.poll(Patience::TICK)? {
-            Poll::Page(_, batch) => difference.add(Side::Right, &batch)?,
+            Poll::Page(_, batch) => {
+                difference.add(Side::Right, &batch.project(&order).map_err(Error::internal)?)?
+            }
             Poll::Pending => {}
             Poll::End => break,
         }
     }
-    Ok(Verdict { run: entry.run, sides: difference.finish(examples, stop)? })
+    Ok(Verdict {
+        runs: runs.iter().map(|run| run.dir.name.clone()).collect(),
+        key,
+        sides: difference.finish(examples, stop)?,
+        not_checked,
+        strays: runs.iter().flat_map(|run| run.strays.clone()).collect(),
+    })
 }
 
-fn same_read(client: &Arc<Client>, state: &RunState, options: Options, stop: &Stop) -> Result<Scan> {
-    if state.selection.max_rows.is_some() {
+fn one_run<'a>(history: &'a History, name: &str, path: &str, table: &str) -> Result<&'a StoredRun> {
+    let Some(run) = history.runs.iter().find(|run| run.dir.name == name) else {
+        return Err(Error::extract(format!(
+            "{path} holds no finished run {name:?} of {table}. Check the names, or extract it first."
+        )));
+    };
+    if run.state.is_sample() {
         return Err(Error::config(
             "A run with max_rows cannot be verified: which rows it holds is not defined.",
         ));
     }
-    let table = client.describe(&state.table, stop)?;
-    let mut options = state.selection.apply(Options { invalid_as_null: state.invalid_as_null, ..options })?;
-    if let Some(window) = &state.window {
-        options.filter = Stamp::new(&table, &state.selection.watermark)?.narrow(options.filter, window.from);
-    }
-    Scan::plan(client, table, options, stop)
+    run.damage
+        .as_ref()
+        .map_or(Ok(run), |damage| Err(Error::extract(format!("Cannot verify it: {damage}. Restore it."))))
 }
 
-fn read_files(entry: &Entry, scan: &Scan, sink: &mut dyn FnMut(RecordBatch) -> Result<()>) -> Result<()> {
-    let store = entry.store();
-    let columns = |schema: &arrow_schema::Schema| -> Vec<_> {
-        schema.fields().iter().map(|field| (field.name().clone(), field.data_type().clone())).collect()
-    };
-    for (name, size) in store.files(&entry.data())?.into_iter().filter(|(name, _)| name.ends_with(".parquet"))
-    {
-        let key = format!("{}/{name}", entry.data());
-        let location = store.location(&key);
-        let damaged = |cause: &dyn std::fmt::Display| {
-            failed(format!("{location} is damaged: {cause}. Extract it again."))
-        };
-        let opened = store.local(&key).map_or_else(tempfile::tempfile, std::fs::File::open);
-        let mut file = opened.map_err(|cause| store.trouble("read", &key, &cause))?;
-        if store.local(&key).is_none() {
-            store.download(&key, size, &mut file)?;
-        }
-        let reader = ParquetRecordBatchReaderBuilder::try_new(file).map_err(|cause| damaged(&cause))?;
-        if columns(reader.schema()) != columns(&scan.schema) {
-            return Err(failed(format!(
-                "{location} has other columns than {} has in SAP now.",
-                scan.table.name
-            )));
-        }
-        for batch in reader.build().map_err(|cause| damaged(&cause))? {
-            sink(batch.map_err(|cause| damaged(&cause))?)?;
-        }
-    }
-    Ok(())
+/// Also says which rows that read leaves out.
+fn same_read(
+    client: &Arc<Client>,
+    run: &StoredRun,
+    options: Options,
+    stop: &Stop,
+) -> Result<(Scan, Vec<String>)> {
+    let StoredRun { state, dir, .. } = run;
+    let table = client.vouch_for(client.describe(&state.table, stop)?, stop)?;
+    let (stamps, filter) = (Stamp::all(&table, &state.selection.watermark)?, dir.filter(state)?);
+    let window = state.window.as_ref().filter(|window| !window.is_full());
+    let not_checked = [
+        filter.as_ref().map(|_| "the rows outside the extract's filter".to_owned()),
+        window.map(|window| format!("all rows but those {}", stamp::recent_rows_text(&stamps, window))),
+    ];
+    let filter = selected_rows(dir, state, &table, &stamps, filter)?;
+    let options = stored_options(&state.selection, Options { filter, ..options });
+    Ok((Scan::plan(client, table, options, stop)?, not_checked.into_iter().flatten().collect()))
 }

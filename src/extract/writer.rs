@@ -4,21 +4,25 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
-use super::state::DataFile;
-use super::store::{Store, Upload};
+use super::format::DataFile;
 use crate::error::{Error, Result};
+use crate::store::{Store, Upload};
 
 /// Compressed. A row group also ends at a million rows.
 const ROW_GROUP_BYTES: usize = 32 << 20;
 const FILE_BYTES: usize = 256 << 20;
 /// What the open pages and dictionaries of all columns may take, each.
 const PAGES_BYTES: usize = 16 << 20;
+/// Tells Spark 3 that dates follow the Gregorian calendar throughout. It refuses those before 1582 otherwise.
+const SPARK_CALENDAR: (&str, &str) = ("org.apache.spark.version", "3.0.0");
 
 pub struct Writer<'a> {
     name: String,
     rows: usize,
+    crc: flate2::Crc,
     parquet: ArrowWriter<Chunks>,
     upload: Upload<'a>,
 }
@@ -28,12 +32,22 @@ impl<'a> Writer<'a> {
         let page = (PAGES_BYTES / schema.fields().len()).clamp(32 << 10, 512 << 10);
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
+            .set_key_value_metadata(Some(vec![KeyValue::new(
+                SPARK_CALENDAR.0.to_owned(),
+                SPARK_CALENDAR.1.to_owned(),
+            )]))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_data_page_size_limit(page)
             .set_dictionary_page_size_limit(page);
         let parquet = ArrowWriter::try_new(Chunks::default(), schema, Some(properties.build()))
             .map_err(Error::internal)?;
-        Ok(Self { upload: store.upload(format!("{folder}/{name}"))?, name, rows: 0, parquet })
+        Ok(Self {
+            upload: Upload::new(store, format!("{folder}/{name}"))?,
+            name,
+            rows: 0,
+            crc: flate2::Crc::new(),
+            parquet,
+        })
     }
 
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
@@ -54,11 +68,19 @@ impl<'a> Writer<'a> {
         self.parquet.finish().map_err(Error::internal)?;
         self.send()?;
         self.upload.finish()?;
-        Ok(DataFile { name: self.name, rows: self.rows, bytes: self.parquet.bytes_written() as u64 })
+        Ok(DataFile {
+            name: self.name,
+            rows: self.rows,
+            bytes: self.parquet.bytes_written() as u64,
+            crc32: Some(self.crc.sum()),
+        })
     }
 
     fn send(&mut self) -> Result<()> {
-        self.parquet.inner_mut().0.drain(..).try_for_each(|chunk| self.upload.write(chunk))
+        self.parquet.inner_mut().0.drain(..).try_for_each(|chunk| {
+            self.crc.update(&chunk);
+            self.upload.write(&chunk)
+        })
     }
 }
 

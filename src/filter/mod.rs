@@ -17,6 +17,7 @@ mod parts;
 mod pattern;
 mod residual;
 mod spelling;
+mod split;
 mod texts;
 mod typed;
 mod value;

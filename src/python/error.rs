@@ -17,7 +17,7 @@ impl From<Error> for PyErr {
             Kind::Data => "DataError",
             Kind::Server => "ServerError",
             Kind::Communication => "CommunicationError",
-            Kind::Extract => "ExtractError",
+            Kind::Storage | Kind::Extract => "ExtractError",
             Kind::Cancelled | Kind::Internal => "Error",
         };
         let raise = |py: Python<'_>| -> PyResult<PyErr> {
@@ -29,9 +29,15 @@ impl From<Error> for PyErr {
             keywords.set_item("column", details.column)?;
             keywords.set_item("key", Some(details.key).filter(|key| !key.is_empty()))?;
             keywords.set_item("raw", details.raw)?;
-            Ok(PyErr::from_value(
-                py.import("erpl._errors")?.getattr(class)?.call((error.message,), Some(&keywords))?,
-            ))
+            if matches!(error.kind, Kind::Storage | Kind::Extract) {
+                keywords.set_item("retryable", error.kind == Kind::Storage)?;
+            }
+            let exception =
+                py.import("erpl._errors")?.getattr(class)?.call((error.message,), Some(&keywords))?;
+            if details.is_transient {
+                exception.setattr("retryable", true)?;
+            }
+            Ok(PyErr::from_value(exception))
         };
         Python::attach(|py| raise(py).unwrap_or_else(|failure| failure))
     }

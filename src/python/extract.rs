@@ -1,13 +1,53 @@
-//! An extract in progress, and the check of a finished one.
+//! An extract in progress, its stored rows, and their check against SAP.
 
+use std::time::Duration;
+
+use chrono::NaiveDateTime;
 use pyo3::prelude::*;
-use pyo3_arrow::PyRecordBatch;
+use pyo3::types::PyDict;
+use pyo3_arrow::{PyRecordBatch, PySchema};
 
 use super::client::Client;
 use super::process::{ThisProcess, detached, interruptible};
 use super::scan::{Options, json};
+use crate::error::Error;
+use crate::extract::format::Since;
+use crate::extract::watermark::Watermark;
 use crate::extract::{self, Job, Request};
+use crate::monitor::Monitor;
 use crate::transport::Patience;
+
+#[derive(FromPyObject)]
+struct WatermarkArguments {
+    columns: Vec<String>,
+    overlap: Duration,
+    /// ISO text, and whether it is in UTC.
+    since: Option<(String, bool)>,
+    timezone: Option<String>,
+}
+
+#[pyclass(frozen, module = "erpl._core")]
+pub struct TableSpec(extract::TableSpec);
+
+#[pymethods]
+impl TableSpec {
+    #[new]
+    fn new(
+        options: &Options,
+        run: Option<String>,
+        watermark: Option<WatermarkArguments>,
+        full: bool,
+    ) -> PyResult<Self> {
+        let since = |(text, is_utc): (String, bool)| {
+            let moment = text.parse::<NaiveDateTime>().map_err(Error::internal);
+            moment.map(if is_utc { Since::Utc } else { Since::AsStored })
+        };
+        let watermark = watermark.map(|it| {
+            Watermark::new(it.columns, it.overlap, it.since.map(since).transpose()?, it.timezone.as_deref())
+        });
+        Ok(Self(extract::TableSpec::new(options.0.clone(), run, watermark.transpose()?, full)?))
+    }
+}
 
 #[pyclass(frozen, module = "erpl._core")]
 pub struct Extract(ThisProcess<Job>);
@@ -15,9 +55,19 @@ pub struct Extract(ThisProcess<Job>);
 #[pymethods]
 impl Extract {
     #[new]
-    fn new(py: Python<'_>, client: &Client, request: &str) -> PyResult<Self> {
-        let client = client.client.get()?.clone();
-        detached(py, || Ok(Self(ThisProcess::new(Job::start(client, Request::from_json(request)?)?))))
+    fn new(
+        py: Python<'_>,
+        client: &Client,
+        tables: Vec<PyRef<'_, TableSpec>>,
+        path: String,
+        doubtful_path: Option<String>,
+        limits: &Options,
+        first_checkpoint: Duration,
+    ) -> PyResult<Self> {
+        let (client, tables) =
+            (client.client.get()?.clone(), tables.iter().map(|table| table.0.clone()).collect());
+        let request = Request { path, doubtful_path, limits: limits.0.clone(), tables, first_checkpoint };
+        detached(py, || Ok(Self(ThisProcess::new(Job::start(client, request)?))))
     }
 
     /// Waits for a moment, and says whether it has ended.
@@ -48,23 +98,57 @@ impl Extract {
     }
 }
 
-/// A side's rows, those of them that the other side lacks, and examples of these.
-type Side = (usize, usize, PyRecordBatch);
+#[pyclass(frozen, module = "erpl._core")]
+pub struct CurrentRows(ThisProcess<Monitor<extract::CurrentRows>>);
 
-/// Returns the run, the extract's side and SAP's.
+#[pymethods]
+impl CurrentRows {
+    #[new]
+    fn new(py: Python<'_>, path: String, table: String) -> PyResult<Self> {
+        let rows = interruptible(py, move |stop| extract::CurrentRows::open(&path, &table, stop))?;
+        Ok(Self(ThisProcess::new(Monitor::new(rows))))
+    }
+
+    fn schema(&self) -> PyResult<PySchema> {
+        Ok(PySchema::new(self.0.get()?.lock().schema.clone()))
+    }
+
+    fn warnings(&self) -> PyResult<Vec<String>> {
+        Ok(self.0.get()?.lock().warnings.clone())
+    }
+
+    fn next_batch(&self, py: Python<'_>) -> PyResult<Option<PyRecordBatch>> {
+        Ok(detached(py, || self.0.get()?.lock().next_batch())?.map(PyRecordBatch::new))
+    }
+}
+
+/// The fields of the verdict. Each of `sides` has its rows, those that the other side lacks, and examples of these.
 #[pyfunction]
-pub fn verify(
-    py: Python<'_>,
+pub fn verify<'py>(
+    py: Python<'py>,
     client: &Client,
     path: String,
     run: Option<String>,
     options: &Options,
     examples: usize,
-) -> PyResult<(String, Side, Side)> {
+) -> PyResult<Bound<'py, PyDict>> {
     let (client, options) = (client.client.get()?.clone(), options.0.clone());
     let verdict =
         interruptible(py, move |stop| extract::verify(&client, &path, run, options, examples, stop))?;
-    let [stored, live] =
-        verdict.sides.map(|side| (side.rows, side.unmatched, PyRecordBatch::new(side.examples)));
-    Ok((verdict.run, stored, live))
+    let fields = PyDict::new(py);
+    fields.set_item("runs", verdict.runs)?;
+    fields.set_item("key", verdict.key)?;
+    fields.set_item(
+        "sides",
+        verdict.sides.map(|side| (side.rows, side.unmatched, PyRecordBatch::new(side.examples))),
+    )?;
+    fields.set_item("not_checked", verdict.not_checked)?;
+    fields.set_item("strays", verdict.strays)?;
+    Ok(fields)
+}
+
+/// The seconds of a span such as `1h30m`.
+#[pyfunction]
+pub fn parse_duration(text: &str) -> Option<f64> {
+    crate::config::parse_duration(text).map(|span| span.as_secs_f64())
 }

@@ -18,6 +18,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<scan::Run>()?;
     module.add_class::<compare::Difference>()?;
     module.add_class::<extract::Extract>()?;
+    module.add_class::<extract::TableSpec>()?;
+    module.add_class::<extract::CurrentRows>()?;
+    module.add_function(wrap_pyfunction!(extract::parse_duration, module)?)?;
     module.add_function(wrap_pyfunction!(extract::verify, module)?)?;
     module.add_class::<simulator::Simulator>()?;
     module.add_function(wrap_pyfunction!(client::settle, module)?)?;

@@ -13,22 +13,45 @@ use crate::error::{Error, Kind, Result};
 /// The bytes of a RAW that fit into ET_DATA's buffer.
 const LONGEST_RAW: usize = 127;
 
-/// How many values of each output differ from the stored ones, and in what way.
+/// How pages differ from the stored rows.
 #[derive(Debug, Clone, Default)]
-pub struct Tally(BTreeMap<(usize, &'static str), usize>);
+pub struct Tally {
+    /// The values of each output that have this flaw.
+    values: BTreeMap<(usize, FlawKind), usize>,
+    /// Rows that were deleted, or left the filter, between two calls for them.
+    pub vanished: usize,
+}
 
 impl Tally {
     pub fn add(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(what, count)| *self.0.entry(what).or_default() += count);
+        self.vanished += other.vanished;
+        other.values.into_iter().for_each(|(what, count)| *self.values.entry(what).or_default() += count);
+    }
+
+    /// The values that became null, by the index of their column. A column may come several times.
+    pub fn nulled(&self) -> impl Iterator<Item = (usize, usize)> {
+        let nulled = self.values.iter().filter(|((_, kind), _)| becomes_null(*kind));
+        nulled.map(|(&(output, _), &count)| (output, count))
     }
 
     pub fn warnings(&self, scan: &Scan) -> Vec<String> {
-        let warning = |(&(output, what), count): (&(usize, &str), _)| {
+        let warning = |(&(output, kind), count): (&(usize, FlawKind), _)| {
             let values = if count == &1 { "value" } else { "values" };
+            let what = match kind {
+                FlawKind::Invalid => "invalid for the column's type, and read as null",
+                FlawKind::Cut => "cut short by SAP, and read as null",
+                FlawKind::Rounded => "rounded by SAP, and read as null",
+                FlawKind::EndOfDay => "of 240000, read as 23:59:59.999999; time_as=\"string\" keeps it",
+                FlawKind::HalfSurrogate => "with half a surrogate pair, which became U+FFFD",
+            };
             format!("{}-{}: {count} {values} {what}", scan.table.name, scan.outputs[output].column.field.name)
         };
-        self.0.iter().map(warning).collect()
+        self.values.iter().map(warning).collect()
     }
+}
+
+fn becomes_null(kind: FlawKind) -> bool {
+    matches!(kind, FlawKind::Invalid | FlawKind::Cut | FlawKind::Rounded)
 }
 
 /// The first `rows` rows of a page, as the user gets them.
@@ -39,17 +62,10 @@ pub fn deliver(scan: &Scan, page: &Fetched, rows: usize) -> Result<(RecordBatch,
         let (output, column) = (&scan.outputs[index], &page.columns[index].1);
         let field = &output.column.field;
         for flaw in column.flaws.iter().filter(|flaw| flaw.row < rows) {
-            let what = match flaw.kind {
-                FlawKind::Invalid | FlawKind::Cut | FlawKind::Rounded if !scan.options.invalid_as_null => {
-                    return Err(refusal(scan, page, field, flaw));
-                }
-                FlawKind::Invalid => "invalid for the column's type, and read as null",
-                FlawKind::Cut => "cut short by SAP, and read as null",
-                FlawKind::Rounded => "rounded by SAP, and read as null",
-                FlawKind::EndOfDay => "of 240000, read as 23:59:59.999999; time_as=\"string\" keeps it",
-                FlawKind::HalfSurrogate => "with half a surrogate pair, which became U+FFFD",
-            };
-            *tally.0.entry((index, what)).or_default() += 1;
+            if becomes_null(flaw.kind) && !scan.options.invalid_as_null {
+                return Err(refusal(scan, page, field, flaw));
+            }
+            *tally.values.entry((index, flaw.kind)).or_default() += 1;
         }
         let array = column.array.slice(0, rows);
         arrays.push(match output.currency {

@@ -74,6 +74,7 @@ pub fn other_clients(scan: &Scan) -> Error {
 }
 
 pub fn conflict(scan: &Scan, page: &Page<Fetched>, conflict: Conflict) -> Error {
+    let is_transient = matches!(conflict, Conflict::KeepsChanging(_));
     let (row, why) = match conflict {
         Conflict::Failed(error) => return error,
         Conflict::RepeatedKey(row) => {
@@ -95,7 +96,7 @@ pub fn conflict(scan: &Scan, page: &Page<Fetched>, conflict: Conflict) -> Error 
         spelled(&key)
     );
     let mut error = Error::new(Kind::Data, message);
-    error.details.key = key;
+    (error.details.key, error.details.is_transient) = (key, is_transient);
     error
 }
 

@@ -33,7 +33,8 @@ mod worker;
 
 pub use check::check;
 pub use client::Client;
-pub use options::Options;
+pub use options::{AsText, Options, PagingChoice};
+pub use outputs::schema;
 pub use prepare::Scan;
 pub use quota::{Quota, Seat};
 pub use run::{Poll, Run};

@@ -19,6 +19,11 @@ pub struct Output {
     pub currency: Option<usize>,
 }
 
+/// That of a read with these options. It takes no call.
+pub fn schema(table: &Table, options: &Options) -> Result<SchemaRef> {
+    outputs(table, options).map(|(_, schema)| schema)
+}
+
 pub fn outputs(table: &Table, options: &Options) -> Result<(Vec<Output>, SchemaRef)> {
     let positions =
         |names: &[String]| names.iter().map(|name| table.position(name)).collect::<Result<Vec<_>>>();

@@ -9,6 +9,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 use super::fetch::Fetcher;
+use super::flaws::Tally;
 use super::worker::{Shared, State};
 use super::{Event, Scan, Stats};
 use crate::decode::Reading;
@@ -88,7 +89,8 @@ impl Run {
         let deadline = Instant::now() + limit;
         let mut state = self.0.state.lock();
         loop {
-            if let Some((id, batch)) = state.ready.pop_front() {
+            if let Some((id, batch, tally)) = state.ready.pop_front() {
+                state.tally.add(tally);
                 self.0.budgeted(&mut state, |schedule| schedule.handed_over(id));
                 self.0.state.notify();
                 return Ok(Poll::Page(id, batch));
@@ -170,6 +172,11 @@ impl Run {
 
     pub fn events(&self) -> Vec<Event> {
         self.0.state.lock().events.clone()
+    }
+
+    /// Of the pages that [`Self::poll`] has returned.
+    pub fn tally(&self) -> Tally {
+        self.0.state.lock().tally.clone()
     }
 
     /// How the values so far differ from the stored ones.

@@ -29,7 +29,7 @@ const GRACE: Duration = Duration::from_secs(1);
 
 pub struct State {
     pub schedule: Schedule<Fetched>,
-    pub ready: VecDeque<(PageId, RecordBatch)>,
+    pub ready: VecDeque<(PageId, RecordBatch, Tally)>,
     /// What the consumer has taken, and wants in key order at the end.
     pub gathered: HashMap<PageId, RecordBatch>,
     /// The first failure, which is the cause of any others.
@@ -41,6 +41,7 @@ pub struct State {
     pub has_let_go: bool,
     pub stats: Stats,
     pub events: Vec<Event>,
+    /// Of the pages that have been handed over.
     pub tally: Tally,
     pub reading: Option<Reading>,
 }
@@ -261,11 +262,14 @@ impl Shared {
             state.stats.rows_dropped += dropped;
             state.stats.rows_reread += changed;
             state.stats.rows_discarded += sent - dropped - joined.rows;
-            let Some((batch, tally)) = batch else { return state.schedule.handed_over(id) };
+            let Some((batch, mut tally)) = batch else {
+                state.tally.vanished += dropped;
+                return state.schedule.handed_over(id);
+            };
             state.stats.rows += rows;
             state.stats.pages += 1;
-            state.tally.add(tally);
-            state.ready.push_back((id, batch));
+            tally.vanished = dropped;
+            state.ready.push_back((id, batch, tally));
         });
         Ok(())
     }

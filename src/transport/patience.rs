@@ -24,6 +24,11 @@ impl Stop {
         self.flag.load(Ordering::Relaxed)
     }
 
+    /// Fails once it is set.
+    pub fn check(&self) -> crate::error::Result<()> {
+        if self.is_set() { Err(Error::cancelled()) } else { Ok(()) }
+    }
+
     /// The same flag, for the rest of the work.
     pub fn once_begun(&self) -> Self {
         Self { flag: self.flag.clone(), has_begun: true }

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
@@ -66,17 +66,29 @@ def test_a_task_that_fails_in_mid_table_resumes_and_its_report_passes_through_xc
         return reports[-1]
 
     monkeypatch.setattr(erpl.Connection, "extract", extract_and_note)
-    system.inject("drop", table="ACDOCA", after=40, times=1)
+    system.inject("drop", table="ACDOCA", after=10, times=1)
     run = example.nightly.test()
     tasks = {task.task_id: task for task in run.get_task_instances()}
     assert (run.state, tasks["extract"].try_number) == ("success", 2)
-    assert [tasks["load"].xcom_pull("load")] == reports
-    columns = example.TABLES["ACDOCA"]["columns"]
-    assert_same_rows(pq.read_table(tmp_path / "ACDOCA"), system.rows("ACDOCA", columns))
-    assert system.counters["rows_delivered"] < 60_000 + 25_000 + 10_000
+    assert tasks["extract"].xcom_pull("extract") == reports[0]
+    source = {name: example.TABLES["ACDOCA"][name] for name in ("columns", "filter")}
+    assert system.counters["rows_delivered"] < reports[0]["ACDOCA"]["rows"] + 50_000 + 10_000
+    assert_same_rows(pq.read_table(tmp_path / "ACDOCA"), system.connect().read_table("ACDOCA", **source))
 
-    assert example.nightly.test().state == "success"
-    assert 0 < reports[1]["ACDOCA"]["rows"] < 1000
+
+def test_a_night_whose_load_failed_is_loaded_with_the_next(example, system, monkeypatch):
+    def night(day):
+        run = example.nightly.test(logical_date=datetime(2026, 1, day, tzinfo=UTC))
+        return run.state, run.get_task_instance("load").xcom_pull("load")
+
+    example.nightly.get_task("load").retries = 0
+    with monkeypatch.context() as broken:
+        broken.setattr(erpl, "read_extract", None)
+        assert night(5) == ("failed", None)
+    system.reset_counters()
+    state, loaded = night(6)
+    assert (state, loaded["MARA"]) == ("success", 50_000)
+    assert system.counters["rows_delivered"] < loaded["ACDOCA"] + 1000
 
 
 def test_a_time_out_ends_the_read(example, system):
@@ -90,8 +102,7 @@ def test_a_time_out_ends_the_read(example, system):
 
 
 @pytest.mark.traces
-def test_a_refused_password_is_not_logged(example, system):
-    example.nightly.get_task("extract").retries = 0
+def test_a_refused_password_is_neither_retried_nor_logged(example, system):
     system.add_user("READER", "another")
     assert example.nightly.test().state == "failed"
     assert system.counters["failed_logons"] == 1

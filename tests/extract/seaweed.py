@@ -1,10 +1,13 @@
 """SeaweedFS as an S3 server on loopback, with static keys and without telemetry."""
 
+import http.client
+import http.server
 import json
 import socket
 import subprocess
+import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import pyarrow.fs
 from outside import seaweedfs
@@ -65,3 +68,32 @@ class Seaweed:
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+
+@contextmanager
+def refusing(server, text):
+    """A proxy that refuses the requests whose target holds `text`. Gives its endpoint, and what it has passed on."""
+    passed = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if text in self.path:
+                return self.send_error(400)
+            with closing(http.client.HTTPConnection(server.endpoint.removeprefix("http://"))) as upstream:
+                upstream.request(self.command, self.path, body, dict(self.headers))
+                reply = upstream.getresponse()
+                passed.append((self.command, self.path, reply.status))
+                self.send_response_only(reply.status)
+                for name, value in reply.getheaders():
+                    if name.lower() != "transfer-encoding":
+                        self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(reply.read())
+
+        do_GET = do_PUT = do_POST = do_DELETE = forward
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{proxy.server_port}", passed
+        proxy.shutdown()

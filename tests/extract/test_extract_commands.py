@@ -1,26 +1,14 @@
-"""`erpl extract` and `erpl verify`."""
+"""The command `erpl extract`."""
 
 import json
-import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pytest
-from lake import add_items, half_finished, rows_of
+from lake import add_items, rows_of
 
 from erpl._cli import main
 from erpl.testing import assert_same_rows
-
-
-@pytest.fixture
-def command(system, tmp_path, capsys, monkeypatch):
-    monkeypatch.setenv("ERPL_URL", system.url)
-    monkeypatch.setenv("ERPL_TRANSPORT", "native")
-
-    def command(name, tables, *flags):
-        status = main([name, *tables.split(), str(tmp_path), *flags])
-        return status, *capsys.readouterr()
-
-    return command
 
 
 def test_extract_tells_of_each_table(system, command, tmp_path):
@@ -34,68 +22,68 @@ def test_extract_tells_of_each_table(system, command, tmp_path):
 
 def test_exit_codes_tell_a_failure_from_a_deadline_and_json_comes_either_way(system, command):
     status, output, errors = command("extract", "T000 ZNONE", "--json")
-    assert (status, [table["finished"] for table in json.loads(output).values()]) == (1, [True, False])
+    assert (status, [table["finished"] for table in json.loads(output).values()]) == (2, [True, False])
     assert "ZNONE is not a table" in errors
-    assert command("extract", "T000", "--partitions", "none")[0] == 2
+    system.inject("message", table="MARA")
+    status, output, errors = command("extract", "MARA ZNONE", "--json")
+    assert (status, "Run it again" in errors, all(it["error"] for it in json.loads(output).values())) == (
+        1,
+        True,
+        True,
+    )
     system.inject("stall")
     for deadline in ("0.1s", "2020-01-01T05:30+01:00"):
         status, output, _ = command("extract", "SFLIGHT", "--json", "--deadline", deadline)
-        assert (status, json.loads(output)["SFLIGHT"]["finished"]) == (3, False)
+        assert (status, json.loads(output)["SFLIGHT"]["error"]) == (3, "The deadline came first.")
 
 
 @pytest.mark.parametrize(
     "flag", ["--deadline=05:30", "--deadline=2026-12-25T05:30", "--overlap=15", "--overlap=1ms"]
 )
-def test_an_ambiguous_time_is_refused(command, capsys, flag):
-    with pytest.raises(SystemExit, match="2"):
-        command("extract", "T000", flag)
-    assert "such as" in capsys.readouterr().err
+def test_an_ambiguous_time_is_refused(command, flag):
+    status, _, errors = command("extract", "MARA", "--watermark=ERSDA", flag)
+    assert (status, "such as" in errors) == (2, True)
 
 
-def test_verify_reads_with_the_selection_of_the_run(command):
-    flags = ["--columns", "BELNR,CPUTM", "--filter", "BUKRS = '1000'", "--watermark", "CPUDT,CPUTM"]
-    _, output, _ = command(
-        "extract", "BKPF", *flags, "--since", "2025-07-01", "--overlap", "1h 30min", "--json"
-    )
-    report = json.loads(output)["BKPF"]
-    assert 0 < report["rows"] < 10_000
-    status, output, _ = command("verify", "bkpf", "--partitions", "3")
-    assert (status, output) == (
-        0,
-        f"Run {report['run']} of BKPF and SAP hold the same {report['rows']:,} rows.\n",
-    )
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        (["--partitions", "none"], "partitions must be"),
+        (["--watermark", "MTART"], "cannot be a watermark"),
+        (["--columns", "NOPE"], "no column NOPE"),
+        (["--filter", "MTART ="], "filter"),
+        (["--run", "done", "--columns", "MATNR"], "another value for columns"),
+        (["--url", "nowhere"], "URL"),
+        pytest.param(["--password-env", "HOME"], "password", marks=pytest.mark.traces),
+    ],
+)
+def test_a_mistake_exits_with_2_has_its_reason_in_json_and_asks_for_no_retry(command, flags, reason):
+    command("extract", "MARA", "--run", "done")
+    status, output, errors = command("extract", "mara", "--json", *flags)
+    assert (status, json.loads(output)["MARA"]["finished"]) == (2, False)
+    assert reason in json.loads(output)["MARA"]["error"]
+    assert "run it again" not in errors.lower()
 
 
-def test_verify_shows_changed_and_repeated_rows(system, command):
-    add_items(system)
-    (file,) = json.loads(command("extract", "ZITEMS", "--json")[1])["ZITEMS"]["files"]
-    system.upsert("ZITEMS", [{"DOC": "D00000", "POS": "001", "AMOUNT": "7.77"}])
-    status, output, _ = command("verify", "ZITEMS")
-    in_the_extract, in_sap = output.split("1 only in")[1:]
-    assert (status, "-463.25" in in_the_extract, "7.77" in in_sap) == (3, True, True)
-    shutil.copy(file, Path(file).with_name("twice.parquet"))
-    result = json.loads(command("verify", "ZITEMS", "--json", "--show", "2")[1])
-    assert (result["equal"], result["extract"]["unmatched"], len(result["extract"]["examples"])) == (
-        False,
-        1001,
-        2,
-    )
-    assert result["sap"] == {
-        "rows": 1000,
-        "unmatched": 1,
-        "examples": [{"DOC": "D00000", "POS": "001", "AMOUNT": "7.77"}],
-    }
+@pytest.mark.parametrize("last", ["SFLIGHT", "sflight", "/DMO/ITEMS"])
+def test_a_forgotten_path_is_an_error(system, command, tmp_path, monkeypatch, capsys, last):
+    add_items(system, 1, "/DMO/ITEMS")
+    monkeypatch.chdir(tmp_path)
+    assert main(["extract", "T000", last]) == 2
+    assert f"The path is missing: {last} is a table" in capsys.readouterr().err
+    assert (list(tmp_path.iterdir()), Path("/DMO").exists()) == ([], False)
+    assert main(["extract", "T000", "lake"]) == main(["extract", "T000", "./SFLIGHT"]) == 0
 
 
-def test_verify_refuses_an_unfinished_run_and_a_damaged_file(system, command, tmp_path):
-    add_items(system)
-    half_finished(system, tmp_path, run="a")
-    status, _, errors = command("verify", "ZITEMS", "--run", "a")
-    assert (status, 'no finished run "a" of ZITEMS' in errors) == (1, True)
-    file = json.loads(command("extract", "ZITEMS", "--json")[1])["ZITEMS"]["files"][0]
-    Path(file).write_bytes(b"no Parquet")
-    status, _, errors = command("verify", "ZITEMS")
-    assert (status, f"{file} is damaged" in errors) == (1, True)
+def test_each_line_of_the_log_has_its_time_and_v_adds_the_steps(command):
+    flags = ["--watermark", "ERSDA,LAEDA", "--overlap", "1h 30min"]
+    assert "reads all rows" not in command("extract", "MARA", *flags)[2]
+    _, output, log = command("extract", "MARA", *flags, "--verbose")
+    assert ("changes up to" in output, "reads the rows with ERSDA from" in log) == (True, True)
+    _, output, warning = command("extract", "MARA", *flags, "--columns", "MATNR")
+    assert ("a full run" in output, "another value for columns" in warning) == (True, True)
+    assert all(datetime.fromisoformat(line.split()[0]).tzinfo for line in (log + warning).splitlines())
+    assert json.loads(command("extract", "MARA", *flags, "--full", "--json")[1])["MARA"]["full"]
 
 
 def test_since_is_put_on_the_clock_of_the_timezone(system, command):

@@ -74,13 +74,24 @@ def test_an_attempt_that_stored_nothing_can_be_corrected(system, connection, tmp
 
 def test_another_system_or_a_changed_table_is_refused(system, connect, tmp_path):
     stored = add_items(system)
-    half_finished(system, tmp_path)
+    run = half_finished(system, tmp_path)["run"]
     system.add_user("OTHER", "secret", client="002")
     with pytest.raises(erpl.ExtractError, match="on another system"):
         connect(client="002", user="OTHER", passwd="secret").extract("ZITEMS", tmp_path)
     system.add_table("ZITEMS", stored.drop_columns("AMOUNT"), key=["DOC", "POS"])
     with pytest.raises(erpl.ExtractError, match="have changed in SAP"):
-        connect().extract("ZITEMS", tmp_path)
+        connect().extract("ZITEMS", tmp_path, run=run)
+    with pytest.warns(UserWarning, match="starts again from its first row: its columns have changed"):
+        assert_same_rows(
+            rows_of(connect().extract("ZITEMS", tmp_path)["ZITEMS"]), stored.drop_columns("AMOUNT")
+        )
+
+
+def test_an_unfinished_trial_does_not_block_a_job_without_run_names(system, connection, tmp_path):
+    stored = add_items(system)
+    half_finished(system, tmp_path, run="trial", columns=["DOC"])
+    with pytest.warns(UserWarning, match='run "trial" of ZITEMS is unfinished'):
+        assert_same_rows(rows_of(connection.extract("ZITEMS", tmp_path)["ZITEMS"]), stored)
 
 
 @pytest.mark.parametrize(
@@ -134,6 +145,15 @@ def test_a_signal_ends_a_stalled_call_and_keeps_every_page(system, connection, t
     system.clear_faults()
     assert_same_rows(rows_of(connection.extract("ZITEMS", tmp_path)["ZITEMS"]), stored)
     assert 100 <= read <= system.counters["rows_delivered"] < 1010
+
+
+@pytest.mark.parametrize("span", ["0.5s", " 0h 0.5 SEC", timedelta(seconds=0.5)])
+def test_spans_are_spelled_the_same_for_every_keyword(system, connect, tmp_path, span):
+    system.inject("stall", table="T000")
+    with pytest.raises(erpl.ExtractError, match="deadline"):
+        connect().extract("T000", tmp_path, deadline=span, watermark="CHANGEDATE", overlap=span)
+    with pytest.raises(erpl.CommunicationError, match=r"0\.5 s"):
+        connect(timeout=span, retries=0, retry_for="0s").read_table("T000")
 
 
 def test_a_deadline_raises_and_the_same_call_resumes(system, connection, tmp_path):

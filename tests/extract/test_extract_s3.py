@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from calls import before_each_call
 from lake import add_items, half_finished, start, survive_kills
-from seaweed import BUCKET, KEY, SECRET, Seaweed
+from orders import Orders
+from seaweed import BUCKET, KEY, SECRET, Seaweed, refusing
 from waiting import eventually
 
 import erpl
@@ -66,7 +67,7 @@ def test_a_file_of_several_parts_under_an_odd_name_verifies(system, server, path
 def test_a_run_resumes_after_the_server_went_away(system, server, path):
     stored = add_items(system)
     kept = half_finished(system, path)["rows"]
-    system._before_read(lambda call: server.kill())
+    before_each_call(system, "ZITEMS", lambda call: server.kill())
     with pytest.raises(erpl.ExtractError, match=r"Cannot write s3://.*Check the bucket") as failure:
         system.connect().extract("ZITEMS", path)
     assert failure.value.report["ZITEMS"]["rows"] == kept > 0
@@ -74,7 +75,8 @@ def test_a_run_resumes_after_the_server_went_away(system, server, path):
     system.reset_counters()
     server.start()
     assert_same_rows(read(server, system.connect().extract("ZITEMS", path)["ZITEMS"]["path"]), stored)
-    assert system.counters["rows_delivered"] == 1000 - kept
+    # The one more is the table's entry in DD02L.
+    assert system.counters["rows_delivered"] == 1000 - kept + 1
 
 
 def test_a_holder_on_another_machine_is_respected_until_it_falls_silent(system, server, path, monkeypatch):
@@ -96,6 +98,50 @@ def test_a_holder_on_another_machine_is_respected_until_it_falls_silent(system, 
         assert "taken over this run" in str(pipe.recv())
     process.join()
     assert_same_rows(read(server, report["ZITEMS"]["path"]), stored)
+
+
+def test_runs_add_up_and_a_deleted_one_is_read_again(system, server, path):
+    orders = Orders(system)
+    for number, run in enumerate("abc"):
+        orders.change(number)
+        orders.extract(path, run=run, filter="TEXT <> 'x'")
+    orders.assert_current(path)
+    server.files.delete_dir(f"{path.removeprefix('s3://')}/ZORDERS/b")
+    with pytest.warns(UserWarning, match='run "b" of ZORDERS is missing'):
+        assert not orders.extract(path, filter="TEXT <> 'x'")["full"]
+    orders.assert_current(path)
+
+
+def test_state_that_a_successor_has_written_is_not_overwritten(system, server, path):
+    add_items(system)
+    half_finished(system, path, run="a")
+    state = f"{path.removeprefix('s3://')}/_erpl/ZITEMS/unfinished/a/state.json"
+    with server.files.open_input_stream(state) as file:
+        theirs = file.read()
+
+    def take_over(call):
+        with server.files.open_output_stream(state) as file:
+            file.write(theirs)
+
+    before_each_call(system, "ZITEMS", take_over)
+    with pytest.raises(erpl.ExtractError, match="taken over this run"):
+        system.connect().extract("ZITEMS", path, run="a")
+    with server.files.open_input_stream(state) as file:
+        assert file.read() == theirs
+
+
+def test_an_upload_that_fails_is_aborted(system, server, path, monkeypatch):
+    monkeypatch.setattr(erpl._extract, "FIRST_CHECKPOINT", timedelta(hours=1))
+    chance = random.Random(0)
+    blobs = {"ID": list(range(120)), "DATA": [chance.randbytes(100_000) for _ in range(120)]}
+    system.add_table("ZBLOBS", blobs, key="ID", types={"DATA": "RAWSTRING"})
+    with refusing(server, "partNumber=2") as (endpoint, requests):
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        with pytest.raises(erpl.ExtractError, match="Cannot write s3://"):
+            system.connect().extract("ZBLOBS", path)
+    assert [status for method, target, status in requests if method == "DELETE" and "uploadId" in target] == [
+        204
+    ]
 
 
 def test_a_wrong_secret_is_an_error_that_does_not_hold_it(system, path, monkeypatch):

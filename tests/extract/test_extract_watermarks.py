@@ -1,6 +1,6 @@
 """Incremental runs miss no row that was inserted or changed."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -116,7 +116,7 @@ def test_the_mark_waits_for_the_end_and_keeps_the_first_start(system, tmp_path):
     assert documents.now <= datetime.fromisoformat(resumed["watermark"]) <= between
 
 
-def test_since_counts_only_until_there_is_a_mark(system, tmp_path):
+def test_since_takes_every_spelling_of_a_moment(system, tmp_path):
     documents = Documents(system, "timestamp")
     start = documents.now - timedelta(days=12)
     spellings = [
@@ -127,7 +127,6 @@ def test_since_counts_only_until_there_is_a_mark(system, tmp_path):
     ]
     for number, since in enumerate(spellings):
         assert ids(documents.extract(tmp_path / str(number), since=since)) == [997, 998, 999]
-    assert ids(documents.extract(tmp_path / "0", since=date(1990, 1, 1))) == [999]
 
 
 def test_a_run_without_rows_keeps_the_mark(system, tmp_path):
@@ -148,9 +147,7 @@ def test_a_mark_does_not_hold_for_another_filter(system, tmp_path):
 
 def test_a_column_that_tells_no_time_is_refused(system, connection, tmp_path):
     Documents(system, "pair")
-    with pytest.raises(
-        erpl.ExtractError, match=r"AT \(TIMS\) with DAY \(DATS\) of ZDOCS cannot be a watermark"
-    ):
+    with pytest.raises(erpl.ExtractError, match=r"AT \(TIMS\) of ZDOCS cannot be a watermark"):
         connection.extract("ZDOCS", tmp_path, watermark=("AT", "DAY"))
 
 
@@ -159,7 +156,7 @@ def test_a_run_is_not_resumed_when_earlier_rows_are_asked_for(system, tmp_path):
     start = documents.now - timedelta(days=909)
     assert half_finished(system, tmp_path, "ZDOCS", watermark="STAMP", since=start)["rows"]
     for earlier in (start - timedelta(days=1), None):
-        with pytest.raises(erpl.ExtractError, match=f"rows from {start.date()}.* asks for earlier ones"):
+        with pytest.raises(erpl.ExtractError, match=f"STAMP from {start.date()}.* asks for earlier ones"):
             documents.extract(tmp_path, since=earlier)
     assert ids(documents.extract(tmp_path, since=start + timedelta(days=1))) == list(range(100, 1000))
 

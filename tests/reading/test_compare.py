@@ -1,6 +1,7 @@
 """Rows compare as multisets."""
 
 import math
+from datetime import time
 from decimal import Decimal
 
 import polars as pl
@@ -55,3 +56,36 @@ def test_a_failed_assertion_shows_the_rows():
 def test_what_is_no_table_is_refused():
     with pytest.raises(erpl.ConfigError, match="not int"):
         erpl.compare(1, 2)
+
+
+def test_with_a_key_the_report_names_each_key_and_the_columns_that_differ():
+    left = pa.table({"A": [1.5, 2.0, float("nan"), 4.0], "B": list("wxyz"), "ID": [4, 3, 2, None]})
+    right = pa.table({"ID": [5, 4, 3, 2], "B": list("vwXY"), "A": [0.0, 1.5, 2.5, float("nan")]})
+    with pytest.raises(AssertionError) as failure:
+        assert_same_rows(left, right, key="id")
+    assert str(failure.value).splitlines()[2:] == [
+        "  ID = None: 1 row only on the left",
+        "  ID = 2: B is 'y' on the left and 'Y' on the right",
+        "  ID = 3: A is 2.0 on the left and 2.5 on the right; B is 'x' on the left and 'X' on the right",
+        "  ID = 5: 1 row only on the right",
+    ]
+    assert erpl.compare(left, right, key=["ID"]).only_left.column_names == left.column_names
+
+
+def test_ignored_columns_do_not_count_on_either_side():
+    left, right = pa.table({"ID": [1], "AT": [1], "LOADED": [1]}), pa.table({"ID": [1], "AT": [2]})
+    assert_same_rows(left, right, ignore=["at", "LOADED"])
+    assert not erpl.compare(left, right, ignore="LOADED")
+    for keyword in ("key", "ignore"):
+        with pytest.raises(erpl.ConfigError, match=f"{keyword} names 'NOPE'"):
+            erpl.compare(left, right, **{keyword: "NOPE"})
+
+
+def test_a_time_equals_its_text():
+    times = pa.table({"AT": [time(0), time(9, 5, 10), time.max, None, time(1, 0, 0, 500_000)]})
+    texts = pa.table({"AT": ["00:00:00", "09:05:10", "24:00:00", None, "01:00:00"]})
+    for left, right in [(times, texts), (texts, times)]:
+        assert_same_rows(left[:4], right[:4])
+        comparison = erpl.compare(left[:4], right[:2])
+        assert comparison.only_left.equals(left.take([3, 2]))
+        assert erpl.compare(left, right).only_right.equals(right[4:])

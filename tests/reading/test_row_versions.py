@@ -55,7 +55,9 @@ def test_a_steady_writer_tears_no_row(system, generation, connection, partitions
 
 
 @pytest.mark.parametrize("versions", [2, 1000], ids=["back and forth", "ever new"])
-def test_a_row_that_never_holds_still_comes_in_one_call_or_raises(system, generation, connection, versions):
+def test_a_row_that_never_holds_still_comes_in_one_call_or_raises(
+    system, generation, connection, versions, tmp_path
+):
     system.add_table("ZW", [version(key, 0) for key in range(3)], key="ID", types=TYPES)
     before_each_call(system, "ZW", lambda call: system.upsert("ZW", [version(1, (call + 1) % versions)]))
     if generation == "classic":
@@ -64,6 +66,8 @@ def test_a_row_that_never_holds_still_comes_in_one_call_or_raises(system, genera
         ) as raised:
             connection.read_table("ZW")
         assert raised.value.key == {"ID": "00000001"}
+        with pytest.raises(erpl.ExtractError, match="Run it again"):
+            connection.extract("ZW", tmp_path)
     else:
         assert connection.read_table("ZW").to_pylist()[1] == version(1, 1)
 

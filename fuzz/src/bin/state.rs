@@ -5,15 +5,15 @@
 use std::sync::LazyLock;
 
 use erpl::dictionary::Table;
-use erpl::extract::state::{self, Checkpoint, DataFile, Latest, Mark, RunState, Selection, Window};
-use erpl::extract::watermark::{Stamp, Watermark};
+use erpl::extract::format::{
+    self, Checkpoint, DataFile, Latest, RunState, Selection, StampWindow, Stored, Window,
+};
+use erpl::extract::stamp::{Stamp, recent_rows};
+use erpl::extract::watermark::Watermark;
 use erpl::filter::{Bound, Context, KeyColumns, KeyRange, Screen};
 use erpl::plan::Piece;
-use erpl::scan::Options;
 use erpl::simulator::data::Definition;
 use erpl_fuzz::{checked_lines, described, seed};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 erpl_fuzz::target!();
@@ -28,7 +28,7 @@ fn check(input: &[u8]) -> bool {
     let file = match input {
         [0, file @ ..] => file.to_vec(),
         [1, state @ ..] => match serde_json::from_slice::<Value>(state) {
-            Ok(state) => state::encode(&state).unwrap(),
+            Ok(state) => format::encode(&state).unwrap(),
             Err(_) => return false,
         },
         _ => return false,
@@ -37,20 +37,18 @@ fn check(input: &[u8]) -> bool {
         resume(&run);
         return true;
     }
-    let Some(latest) = stable::<Latest>(&file) else { return false };
-    latest.marks.iter().for_each(|mark| assert!(latest.mark(&mark.scope).is_some()));
-    true
+    stable::<Latest>(&file).is_some()
 }
 
-fn stable<T: Serialize + DeserializeOwned>(file: &[u8]) -> Option<T> {
-    let decode = |file: &[u8]| state::decode::<T>(file, "state.json", "start again");
+fn stable<T: Stored>(file: &[u8]) -> Option<T> {
+    let decode = |file: &[u8]| format::decode::<T>(file, "state.json", "start again");
     let state = decode(file).ok()?;
-    let stored = state::encode(&state).unwrap();
-    assert_eq!(state::encode(&decode(&stored).unwrap()).unwrap(), stored);
+    let stored = format::encode(&state).unwrap();
+    assert_eq!(format::encode(&decode(&stored).unwrap()).unwrap(), stored);
 
     let mut damaged = stored.clone();
     damaged[file.len() * 7919 % stored.len()] ^= 1 << (file.len() % 7);
-    assert!(decode(&damaged).ok().is_none_or(|state| state::encode(&state).unwrap() == stored));
+    assert!(decode(&damaged).ok().is_none_or(|state| format::encode(&state).unwrap() == stored));
     assert!(decode(&stored[..stored.len() - 2]).is_err());
     Some(state)
 }
@@ -59,21 +57,22 @@ fn stable<T: Serialize + DeserializeOwned>(file: &[u8]) -> Option<T> {
 fn resume(run: &RunState) {
     assert!(run.files.iter().all(|file| file.rows <= run.rows()));
     let key = KeyColumns { fields: TABLE.fields.clone(), unique: true };
-    let pieces = run.checkpoint.iter().flat_map(|checkpoint| &checkpoint.unread);
+    let pieces = run.checkpoint.iter().filter_map(|it| it.unread(&["C".into()], &[String::new()])).flatten();
     let mut conditions: Vec<_> = pieces.filter_map(|piece| key.condition(&piece.range).ok()).collect();
 
-    let options = Options::from_json(r#"{"table": "ZT"}"#).unwrap();
-    let mut filter = run.selection.apply(options).ok().and_then(|options| options.filter);
-    if let (Some(window), Ok(stamp)) = (&run.window, Stamp::new(&TABLE, &run.selection.watermark)) {
-        let wish = json!({"columns": [], "overlap": {"secs": 900, "nanos": 0}, "timezone": "Europe/Berlin"});
-        let next =
-            serde_json::from_value::<Watermark>(wish).unwrap().window(&stamp, window.mark(), run.started);
-        assert!(window.mark() >= window.previous);
-        filter = stamp.narrow(stamp.narrow(filter, window.from), next.unwrap().from);
+    if let (Some(window), Ok(stamps)) = (&run.window, Stamp::all(&TABLE, &run.selection.watermark)) {
+        let overlap = std::time::Duration::from_secs(900);
+        let watermark = Watermark::new(vec!["D".into()], overlap, None, Some("Europe/Berlin")).unwrap();
+        let mut next = window.clone();
+        for (stamp, own) in stamps.iter().zip(&mut next.stamps) {
+            assert!(own.mark() >= own.previous);
+            let clock = watermark.clock(stamp);
+            own.from = own.mark().and_then(|mark| clock.before(mark)).max(clock.since(window.since));
+        }
+        let context = Context::new(&TABLE, Screen::STRICTEST, "100");
+        let clauses = [window, &next].map(|window| recent_rows(&stamps, window).clauses(context));
+        conditions.extend(clauses.into_iter().flatten().flat_map(|it| it.parts));
     }
-    let context = Context::new(&TABLE, Screen::STRICTEST, "100");
-    conditions
-        .extend(filter.and_then(|filter| filter.clauses(context).ok()).into_iter().flat_map(|it| it.parts));
     conditions.iter().for_each(|condition| drop(checked_lines(condition)));
 }
 
@@ -83,23 +82,23 @@ fn seeds() -> Vec<Vec<u8>> {
     let range =
         KeyRange { low: Some(Bound::after(key.to_vec())), high: Some(Bound::before(key[..2].to_vec())) };
     let unread = vec![Piece { part: 0, range }];
-    let run = |filter, watermark: &[&str]| RunState {
+    let stamp = StampWindow { previous: Some(moment), from: Some(moment), ceiling: moment, largest: None };
+    let run = |watermark: &[&str]| RunState {
         selection: Selection {
-            filter,
             watermark: watermark.iter().map(|&column| column.into()).collect(),
             ..Selection::default()
         },
-        window: Some(Window { previous: Some(moment), from: Some(moment), ceiling: moment, largest: None }),
-        files: vec![DataFile { name: "part-0.parquet".into(), rows: 7, bytes: 900 }; 2],
-        checkpoint: Some(Checkpoint { bounds: vec!["C".into()], parts: vec![], unread: unread.clone() }),
+        window: Some(Window { stamps: vec![stamp.clone(); 2], ..Window::default() }),
+        files: vec![DataFile { name: "part-0.parquet".into(), rows: 7, bytes: 900, crc32: Some(1) }; 2],
+        checkpoint: Some(Checkpoint::new(vec!["C".into()], &[String::new()]).with_unread(unread.clone())),
         ..RunState::default()
     };
-    let runs = [
-        run(json!({"abap": "C = 'A'"}), &["D", "T"]),
-        run(json!({"any": [[{"column": "N", "operator": "in", "values": [{"number": "1"}]}]]}), &["U"]),
-        run(json!({"keys": {"columns": ["D"], "rows": [["null"]]}}), &["P"]),
-    ];
-    let latest = Latest { marks: vec![Mark { scope: runs[0].scope(), value: moment }], ..Latest::default() };
+    let runs = [run(&["D", "T"]), run(&["U", "D"]), run(&["P"])];
+    let mut latest = Latest::default();
+    latest.add(&runs[0]);
     let states = runs.iter().map(|run| json!(run)).chain([json!(latest)]);
-    states.flat_map(|state| [seed(0, state::encode(&state).unwrap()), seed(1, state.to_string())]).collect()
+    let format_1 = include_bytes!("../../../tests/extract/format1/_erpl/ZITEMS/unfinished/half/state.json");
+    let seeds =
+        states.flat_map(|state| [seed(0, format::encode(&state).unwrap()), seed(1, state.to_string())]);
+    seeds.chain([seed(0, format_1)]).collect()
 }

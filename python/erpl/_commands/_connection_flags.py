@@ -11,6 +11,7 @@ from erpl._errors import ConfigError
 
 
 def add(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-v", "--verbose", action="store_true", help="log each step, and not only warnings")
     group = parser.add_argument_group(
         "connecting",
         "Without --url or --dest, ERPL_URL or ERPL_ASHOST names the system.\n"

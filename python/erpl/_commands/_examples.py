@@ -22,10 +22,10 @@ EXAMPLES = {
         erpl read MARA --partitions 4 --output mara.parquet""",
     "extract": """
         erpl extract MARA T000 lake --run 2026-12-24 --partitions 4 --deadline 5h30m
-        erpl extract BKPF lake --watermark CPUDT,CPUTM --timezone Europe/Berlin --json""",
+        erpl extract MARA lake --watermark ERSDA,LAEDA --timezone Europe/Berlin --json""",
     "verify": """
-        erpl extract SFLIGHT lake
-        erpl verify SFLIGHT lake""",
+        erpl extract SFLIGHT T000 lake
+        erpl verify SFLIGHT T000 lake""",
     "simulate": """
         erpl simulate --generation classic --profile trial
         echo counters | erpl simulate --json --control""",

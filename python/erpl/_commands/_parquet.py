@@ -11,6 +11,8 @@ from erpl._errors import ConfigError
 from erpl._scan import Scan
 
 _ROW_GROUP_BYTES = 64 << 20
+# Spark 3 refuses dates before 1582 unless the footer says that they follow the Gregorian calendar.
+_SPARK_CALENDAR = {"org.apache.spark.version": "3.0.0"}
 
 
 def write(scan: Scan, sink: BinaryIO) -> None:
@@ -19,6 +21,7 @@ def write(scan: Scan, sink: BinaryIO) -> None:
     # The writer adds a valid footer even when it is only dropped. So it writes here, and a failure passes nothing on.
     held = _Held()
     with pyarrow.parquet.ParquetWriter(held, scan.schema, compression="zstd") as writer:
+        writer.add_key_value_metadata(_SPARK_CALENDAR)
         for group in _row_groups(scan):
             writer.write_table(group)
             held.pass_on(sink)

@@ -1,65 +1,65 @@
 """Write tables as Parquet to a folder or to S3, and resume where an earlier attempt stopped.
 
-Exits with 0 when every table is complete, 1 if one failed, 2 if the arguments are wrong, 3 at the deadline, 130 on
-Ctrl-C and 143 on SIGTERM. However it ends, the same command resumes.
+Exits with 0 when every table is complete, 1 after a failure that a retry may cure, 2 after a mistake that it cannot,
+3 at the deadline, 130 on Ctrl-C and 143 on SIGTERM. However it ends, the same command resumes.
 """
 
 import argparse
-import datetime as dt
 import json
-import re
-import sys
-from contextlib import suppress
 
 from erpl._commands import _connection_flags, _read_flags
-from erpl._errors import ExtractError
+from erpl._errors import Error, is_retryable
 from erpl._extract import Extract, Reports
-from erpl._extract_keywords import OVERLAP
+from erpl._link import logger
 from erpl._progress import counted
 
-_AT_THE_DEADLINE = 3
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_FAILED, _MISTAKEN, _AT_THE_DEADLINE = 1, 2, 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("tables", nargs="+", metavar="TABLE")
     add("path", metavar="PATH", help="a local folder, or s3://bucket/folder")
-    add("--run", dest="run_id", metavar="ID", help="default: the table's unfinished run, or else a new one")
+    add(
+        "--run",
+        dest="run_id",
+        metavar="ID",
+        help="default: the last run if it is unfinished, or else a new one",
+    )
     add(
         "--watermark",
-        metavar="A[,B]",
-        help="read only rows changed since the last run, by this column or pair",
+        metavar="A,B",
+        help="read only the rows that one of these columns shows to be new or changed",
     )
-    add(
-        "--overlap",
-        type=_duration,
-        default=OVERLAP,
-        metavar="SPAN",
-        help="how far before the mark to start (default: 15m)",
-    )
-    add("--since", metavar="MOMENT", help="where to start if there is no mark yet, such as 2026-01-31")
+    add("--overlap", default="15m", metavar="SPAN", help="how far before the mark to start (default: 15m)")
+    add("--since", metavar="MOMENT", help="leave out the rows last stamped before this, such as 2026-01-31")
     add("--timezone", metavar="ZONE", help="of a DATS and a TIMS, such as Europe/Berlin")
-    add("--deadline", type=_deadline, metavar="WHEN", help="stop after 1h30m, or at 2026-12-25T05:30+01:00")
+    add("--full", action="store_true", help="read all rows; later runs go on from this one")
+    add("--deadline", metavar="WHEN", help="stop after 1h30m, or at 2026-12-25T05:30+01:00")
     add("--json", action="store_true", help="print the report as JSON, however the extract ends")
     _read_flags.add(parser)
     _connection_flags.add(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    own = {name: getattr(args, name) for name in ("watermark", "overlap", "since", "timezone")}
+    own = {name: getattr(args, name) for name in ("watermark", "overlap", "since", "timezone", "full")}
     keywords = {**_read_flags.keywords(args), **own, "run": args.run_id, "progress": True}
-    with _connection_flags.connect(args) as sap:
-        extract = Extract(sap._link, args.tables, args.path, args.deadline, keywords)
-        try:
+    extract, reason = None, "The extract was interrupted."
+    try:
+        with _connection_flags.connect(args) as sap:
+            extract = Extract(sap._link, args.tables, args.path, args.deadline, keywords)
             extract.run()
-        except ExtractError as error:
-            if not extract.is_only_late:
-                raise
-            print(f"erpl extract: {error}", file=sys.stderr)
+    except Error as error:
+        reason = str(error)
+        for line in reason.splitlines():
+            logger.error("%s", line)
+        if extract and extract.is_only_late:
             return _AT_THE_DEADLINE
-        finally:
-            print(json.dumps(extract.report) + "\n" if args.json else _summary(extract.report), end="")
+        return _FAILED if is_retryable(error) else _MISTAKEN
+    finally:
+        not_begun = {table.strip().upper(): {"finished": False, "error": reason} for table in args.tables}
+        report = extract.report if extract and extract.report else not_begun
+        print(json.dumps(report) + "\n" if args.json else _summary(report), end="")
     return 0
 
 
@@ -67,25 +67,12 @@ def _summary(report: Reports) -> str:
     lines = []
     for name, table in report.items():
         if table["finished"]:
-            mark = f", up to {table['watermark']}" if table["watermark"] else ""
-            lines.append(f"{name}: {counted(table['rows'], 'row')} in {table['path']}{mark}\n")
+            notes = [
+                table["watermark"]
+                and f"{'a full run' if table['full'] else 'changes'} up to {table['watermark']}",
+                table["nulled"] and f"{counted(sum(table['nulled'].values()), 'value')} read as null",
+                table["vanished"] and f"{counted(table['vanished'], 'row')} gone during the read",
+            ]
+            stored = f"{name}: {counted(table['rows'], 'row')} in {table['path']}"
+            lines.append(", ".join([stored, *filter(None, notes)]) + "\n")
     return "".join(lines)
-
-
-def _duration(text: str) -> dt.timedelta:
-    term = r"(\d{1,6}(?:\.\d+)?) *(d|h|m|s)(?:(?<=m)in)? *"
-    spelled = text.strip().lower()
-    if not re.fullmatch(f"0|({term})+", spelled):
-        raise argparse.ArgumentTypeError(f"{text!r} is no span of time such as 90s, 15m, 1h30m or 2d")
-    return dt.timedelta(seconds=sum(float(count) * _UNITS[unit] for count, unit in re.findall(term, spelled)))
-
-
-def _deadline(text: str) -> dt.datetime | dt.timedelta:
-    with suppress(argparse.ArgumentTypeError):
-        return _duration(text)
-    with suppress(ValueError):
-        if (moment := dt.datetime.fromisoformat(text.strip())).tzinfo:
-            return moment
-    raise argparse.ArgumentTypeError(
-        f"{text!r} is neither a span such as 1h30m nor a moment with its offset, such as 2026-12-25T05:30+01:00"
-    )

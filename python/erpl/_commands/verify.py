@@ -1,52 +1,117 @@
-"""Compare a finished extract with what SAP holds now, and show the rows that differ.
+"""Compare the current rows of extracted tables with what SAP holds now, and show the rows that differ.
 
-It reads the table again with the run's own columns and filter. Rows that wait for their twin go to temporary files.
-Exits with 0 if the rows are the same, 3 if they differ, 1 if the work failed, and 2 if the arguments are wrong.
+It reads each table again with the extract's own columns and filter. Rows that wait for their twin go to temporary
+files. Exits with 0 if the rows are the same, 3 if they differ, 1 after a failure that a retry may cure, and 2 after a
+mistake that it cannot.
 """
 
 import argparse
 import json
+import sys
+from contextlib import ExitStack
+from typing import Any
 
 import pyarrow as pa
 
-from erpl import _core, _extract_keywords, _keywords
+import erpl
+from erpl import _core, _differences, _extract_keywords, _keywords
 from erpl._commands import _connection_flags, _read_flags
-from erpl._listing import as_text, cell
+from erpl._errors import Error, is_retryable
+from erpl._listing import as_text, cell, printable
 from erpl._progress import counted
 
-_DIFFERENT = 3
+_FAILED, _MISTAKEN, _DIFFERENT = 1, 2, 3
 _SET_BY_THE_RUN = ("columns", "filter", "max_rows", "on_invalid", "as_text", "time_as", "currency")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("table", metavar="TABLE")
+    add("tables", nargs="+", metavar="TABLE")
     add("path", metavar="PATH", help="the folder that was given to `erpl extract`")
-    add("--run", dest="run_id", metavar="ID", help="default: the last run that finished")
-    add("--show", type=int, default=20, metavar="N", help="the most rows to show of each side (default: 20)")
-    add("--json", action="store_true", help="print the result as JSON")
+    add("--run", dest="run_id", metavar="ID", help="check only this run, against the rows that it asked for")
+    add("--show", type=int, default=20, metavar="N", help="the most keys to show (default: 20)")
+    add("--json", action="store_true", help="print a line of JSON for each table")
     _read_flags.add(parser, without=_SET_BY_THE_RUN)
     _connection_flags.add(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    options = _core.Options(json.dumps(_keywords.encode(args.table, _read_flags.keywords(args))))
+    """One table's failure does not keep the others from being checked."""
+    statuses, sap = {0}, None
+    with ExitStack() as stack:
+        for table in args.tables:
+            name = table.strip().upper()
+            try:
+                sap = sap or stack.enter_context(_connection_flags.connect(args))
+                result = _Result(name, _verify(sap, table, args), args.show)
+            except Error as error:
+                statuses.add(_FAILED if is_retryable(error) else _MISTAKEN)
+                print(f"erpl verify: {error}", file=sys.stderr)
+                if args.json:
+                    print(json.dumps({"table": name, "equal": None, "error": str(error)}))
+            else:
+                statuses.add(0 if result.equal else _DIFFERENT)
+                print(json.dumps(result.as_json(), default=cell) if args.json else result.as_text())
+    return min(statuses - {0}, default=0)
+
+
+def _verify(sap: erpl.Connection, table: str, args: argparse.Namespace) -> dict[str, Any]:
+    options = _core.Options(json.dumps(_keywords.encode(table, _read_flags.keywords(args))))
     path, shown = _extract_keywords.folder(args.path), _keywords.whole_number("--show", args.show, 0)
-    wanted = _extract_keywords.run_id(args.run_id)
-    with _connection_flags.connect(args) as sap, sap._link.logging_on() as client:
-        run, stored, live = _core.verify(client, path, wanted, options, shown)
-    name, equal = args.table.strip().upper(), not (stored[1] or live[1])
-    if args.json:
-        sides = {
-            side: {"rows": rows, "unmatched": unmatched, "examples": pa.table(examples).to_pylist()}
-            for side, (rows, unmatched, examples) in (("extract", stored), ("sap", live))
+    with sap._link.logging_on() as client:
+        return _core.verify(client, path, _extract_keywords.run_id(args.run_id), options, shown)
+
+
+class _Result:
+    def __init__(self, table: str, verdict: dict[str, Any], shown: int) -> None:
+        self._table, self._verdict = table, verdict
+        self._rows, self._unmatched, examples = zip(*verdict["sides"], strict=True)
+        self._examples = stored, live = [pa.table(rows) for rows in examples]
+        self._keys = _differences.by_key(stored, live, verdict["key"])[:shown] if verdict["key"] else []
+        self.equal = not (any(self._unmatched) or verdict["strays"])
+
+    def as_json(self) -> dict[str, Any]:
+        sides = zip(("extract", "sap"), self._rows, self._unmatched, self._examples, strict=True)
+        differences = [
+            {
+                "key": difference.key,
+                "only_in_extract": len(difference.left),
+                "only_in_sap": len(difference.right),
+                "columns": {
+                    name: {"extract": one, "sap": other} for name, (one, other) in difference.columns.items()
+                },
+            }
+            for difference in self._keys
+        ]
+        return {
+            "table": self._table,
+            "equal": self.equal,
+            "error": None,
+            "run": self._verdict["runs"][-1],
+            **{name: self._verdict[name] for name in ("runs", "not_checked", "strays")},
+            **{
+                side: {"rows": rows, "unmatched": unmatched, "examples": examples.to_pylist()}
+                for side, rows, unmatched, examples in sides
+            },
+            "differences": differences,
         }
-        print(json.dumps({"table": name, "run": run, "equal": equal, **sides}, default=cell))
-    elif equal:
-        print(f"Run {run} of {name} and SAP hold the same {counted(stored[0], 'row')}.")
-    else:
-        print(f"Run {run} of {name} holds {counted(stored[0], 'row')} and SAP {live[0]:,}, and they differ.")
-        for place, (_, unmatched, examples) in (("the extract", stored), ("SAP", live)):
-            if unmatched:
-                print(f"\n{unmatched:,} only in {place}:\n{as_text(pa.table(examples))}")
-    return 0 if equal else _DIFFERENT
+
+    def as_text(self) -> str:
+        runs, (stored, live) = self._verdict["runs"], self._rows
+        what = f"Run {runs[0]} of {self._table}" if len(runs) == 1 else f"{len(runs)} runs of {self._table}"
+        if any(self._unmatched):
+            lines = [f"{what} and SAP differ, with {stored:,} and {counted(live, 'row')}.", *self._listing()]
+        else:
+            lines = [f"{what} and SAP hold the same {counted(stored, 'row')}."]
+        lines += [f"Not checked: {rows}." for rows in self._verdict["not_checked"]]
+        lines += [
+            f"{printable(file)} is no file of its run. Move it away." for file in self._verdict["strays"]
+        ]
+        return "\n".join(lines)
+
+    def _listing(self) -> list[str]:
+        if self._verdict["key"]:
+            counts = "{:,} only in the extract, and {:,} only in SAP:".format(*self._unmatched)
+            return [counts, *(f"  {it.text('in the extract', 'in SAP')}" for it in self._keys)]
+        sides = zip(("the extract", "SAP"), self._unmatched, self._examples, strict=True)
+        return [f"{count:,} only in {place}:\n{as_text(rows)}" for place, count, rows in sides if count]

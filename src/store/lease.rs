@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::failed;
-use super::store::Store;
+use super::{Store, Version};
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::transport::{Patience, Stop};
@@ -75,14 +74,9 @@ impl Lease {
         Ok(Some(lease))
     }
 
-    /// Fails if this process has been silent for so long that another took over.
-    pub fn confirm(&self) -> Result<()> {
-        match &self.remote {
-            Some(remote) if !remote.object.renew()? => {
-                Err(failed("Another process has taken over this run. Let that one finish."))
-            }
-            _ => Ok(()),
-        }
+    /// False if this process has been silent for so long that another took over.
+    pub fn is_held(&self) -> Result<bool> {
+        self.remote.as_ref().map_or(Ok(true), |remote| remote.object.renew())
     }
 }
 
@@ -107,8 +101,8 @@ impl Object {
     fn acquire(&self, stop: &Stop) -> Result<bool> {
         let (started, mut first) = (Instant::now(), None);
         while !stop.is_set() {
-            let Some((content, version)) = self.store.get(&self.key)? else { return self.claim(None) };
-            let holder: Holder = serde_json::from_slice(&content).unwrap_or_default();
+            let Some(version) = self.store.get(&self.key)? else { return self.claim(None) };
+            let holder: Holder = serde_json::from_slice(&version.content).unwrap_or_default();
             let witness = witness(holder.token);
             let has_ended = File::open(&witness).ok().map(|file| file.try_lock().is_ok());
             if has_ended == Some(false) || *first.get_or_insert(holder.clone()) != holder {
@@ -124,11 +118,12 @@ impl Object {
         Err(Error::cancelled())
     }
 
-    /// A write that was repeated after a lost reply is refused although it worked, so the content decides.
-    fn claim(&self, over: Option<object_store::UpdateVersion>) -> Result<bool> {
+    /// A renewal by this process's other thread makes the write fail, so the content decides.
+    fn claim(&self, over: Option<Version>) -> Result<bool> {
         let own = self.own.lock();
         let content = serde_json::to_vec(&*own).map_err(Error::internal)?;
-        Ok(self.store.swap(&self.key, content, over)? || self.version_of(own.token)?.is_some())
+        Ok(self.store.put_if(&self.key, content, over.as_ref())?.is_some()
+            || self.version_of(own.token)?.is_some())
     }
 
     fn renew(&self) -> Result<bool> {
@@ -139,10 +134,10 @@ impl Object {
         self.version_of(token)?.map_or(Ok(false), |version| self.claim(Some(version)))
     }
 
-    fn version_of(&self, token: u64) -> Result<Option<object_store::UpdateVersion>> {
+    fn version_of(&self, token: u64) -> Result<Option<Version>> {
         let is_held =
             |content: &[u8]| serde_json::from_slice(content).is_ok_and(|held: Holder| held.token == token);
-        Ok(self.store.get(&self.key)?.filter(|(content, _)| is_held(content)).map(|(_, version)| version))
+        Ok(self.store.get(&self.key)?.filter(|version| is_held(&version.content)))
     }
 }
 

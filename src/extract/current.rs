@@ -1,0 +1,143 @@
+//! A table's current rows: those of its base, and over them those of the later runs, by key.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use arrow_array::{BooleanArray, RecordBatch};
+use arrow_buffer::BooleanBuffer;
+use arrow_row::{RowConverter, SortField};
+use arrow_schema::{ArrowError, SchemaRef};
+use arrow_select::filter::filter_record_batch;
+
+use super::changed_keys;
+use super::history::{History, StoredRun};
+use super::reader::{Reader, damaged};
+use super::run_store::RunStore;
+use super::superseded::Superseded;
+use crate::dictionary::Table;
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::transport::Stop;
+
+/// A stream of batches, run by run. It has read the keys of all runs before it gives the first row.
+pub struct CurrentRows {
+    pub schema: SchemaRef,
+    pub warnings: Vec<String>,
+    runs: VecDeque<Remaining>,
+}
+
+struct Remaining {
+    location: String,
+    batches: Reader,
+    /// Which of its remaining rows are current. `None` for all.
+    current: Option<BooleanBuffer>,
+}
+
+impl CurrentRows {
+    pub fn open(path: &str, table: &str, stop: &Stop) -> Result<Self> {
+        let runs = RunStore::new(&Arc::new(Store::open(path, false, stop)?), &Table::normal_name(table)?)?;
+        Self::of(&History::load(&runs)?.current()?, stop)
+    }
+
+    /// `runs` start with the base.
+    pub(super) fn of(runs: &[&StoredRun], stop: &Stop) -> Result<Self> {
+        let schema = runs
+            .last()
+            .map(|run| reader(run, None).schema())
+            .ok_or_else(|| Error::internal("a chain is empty"))??;
+        let mut masks =
+            if runs.len() > 1 { find_current(runs, &schema, stop)? } else { Vec::new() }.into_iter();
+        let remaining = |run: &&StoredRun| Remaining {
+            location: location(run),
+            batches: reader(run, None),
+            current: masks.next(),
+        };
+        let strays = runs.iter().flat_map(|run| &run.strays);
+        let mut warnings = Vec::from_iter(
+            strays.map(|stray| format!("{stray} is no file of its run, and is left out. Move it away.")),
+        );
+        if let Some(run) = runs.iter().rfind(|run| run.state.from_format_1 && !run.state.is_full()) {
+            warnings.push(format!(
+                "The {} is of format 1, and lacks the rows whose stamp was empty. The next extract reads them.",
+                run.state
+            ));
+        }
+        Ok(Self { schema, warnings, runs: runs.iter().map(remaining).collect() })
+    }
+
+    /// A batch may be empty, so that no call takes long.
+    pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        while let Some(run) = self.runs.front_mut() {
+            let Some(batch) = run.batches.next().transpose()? else {
+                self.runs.pop_front();
+                continue;
+            };
+            let unfit = |cause: ArrowError| damaged(&run.location, &cause);
+            let batch = RecordBatch::try_new(self.schema.clone(), batch.columns().to_vec()).map_err(unfit)?;
+            let Some(current) = &mut run.current else { return Ok(Some(batch)) };
+            let wanted = BooleanArray::from(current.slice(0, batch.num_rows()));
+            *current = current.slice(wanted.len(), current.len() - wanted.len());
+            return filter_record_batch(&batch, &wanted).map(Some).map_err(unfit);
+        }
+        Ok(None)
+    }
+}
+
+fn reader(run: &StoredRun, columns: Option<&[String]>) -> Reader {
+    Reader::new(run.dir.store(), run.dir.data(), &run.state.files, columns)
+}
+
+fn location(run: &StoredRun) -> String {
+    run.dir.store().location(&run.dir.data())
+}
+
+fn find_current(runs: &[&StoredRun], schema: &SchemaRef, stop: &Stop) -> Result<Vec<BooleanBuffer>> {
+    runs.iter().try_for_each(|run| require_key(run))?;
+    let key = &runs[0].state.key;
+    let sort_field = |name: &String| Ok(SortField::new(schema.field_with_name(name)?.data_type().clone()));
+    let converter = key.iter().map(sort_field).collect::<Result<_, _>>().and_then(RowConverter::new);
+    let converter = converter.map_err(|cause| damaged(&location(runs[0]), &cause))?;
+    let files = runs[1..].iter().flat_map(|run| run.state.files.iter().chain(&run.state.changed_keys));
+    let mut superseded = Superseded::new(runs.len(), files.map(|file| file.rows).sum());
+    for (index, run) in runs.iter().enumerate().rev() {
+        let mut add_all = |batches: Reader, add: fn(&mut Superseded, usize, &[u8]) -> std::io::Result<()>| {
+            { batches }.try_for_each(|batch| {
+                stop.check()?;
+                let keys = converter
+                    .convert_columns(batch?.columns())
+                    .map_err(|cause| damaged(&location(run), &cause))?;
+                keys.iter()
+                    .try_for_each(|key| add(&mut superseded, index, key.as_ref()))
+                    .map_err(Error::no_temporary_file)
+            })
+        };
+        add_all(changed_keys::reader(&run.dir, &run.state), Superseded::add_changed)?;
+        add_all(reader(run, Some(key)), Superseded::add_row)?;
+    }
+    let outcome = superseded.finish(stop).map_err(Error::no_temporary_file)?;
+    let mut replacing = outcome.replace_several.iter().map(|&index| &runs[index].state);
+    if let Some(run) = replacing.find(|run| !run.window.as_ref().is_some_and(|window| window.by_changed_keys))
+    {
+        return Err(Error::extract(format!(
+            "The {run} cannot be merged, because it changes a key that several rows have, as two forms of the empty \
+             date can. Extract the table with full=True, and name its key columns in as_text."
+        )));
+    }
+    stop.check().map(|()| outcome.current)
+}
+
+fn require_key(StoredRun { state, .. }: &StoredRun) -> Result<()> {
+    let (missing, nulled) =
+        (state.missing_key_columns(), state.key.iter().find(|it| state.nulled.contains_key(*it)));
+    let why = match nulled {
+        _ if state.key.is_empty() => "it has no key. Extract it without a watermark".to_owned(),
+        _ if !missing.is_empty() => {
+            format!("they lack the key columns {}. Add those to columns", missing.join(", "))
+        }
+        Some(column) => format!(
+            "on_invalid=\"null\" has replaced values of the key column {column}. Extract it with as_text"
+        ),
+        None => return Ok(()),
+    };
+    Err(Error::extract(format!("The runs of {} cannot be merged, because {why}.", state.table)))
+}

@@ -1,0 +1,85 @@
+//! The stored format, which `docs/extract-format.md` describes. Every later release must read what this one writes.
+//!
+//! Its types are its own. No change elsewhere in the crate can change what is written.
+
+mod checkpoint;
+mod filter;
+mod state;
+mod v1;
+
+pub use checkpoint::Checkpoint;
+pub use filter::StoredFilter;
+pub use state::{
+    DataFile, Head, Latest, RunId, RunState, Selection, Since, StampWindow, System, TextColumns, Window,
+};
+pub use v1::{filter_in_record, link_runs};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+
+const FORMAT: u64 = 2;
+
+/// The content of a state file.
+pub trait Stored: Serialize + DeserializeOwned {
+    fn from_format_1(state: Value) -> serde_json::Result<Self>;
+}
+
+pub fn encode(state: &impl Serialize) -> Result<Vec<u8>> {
+    let mut state = serde_json::to_value(state).map_err(Error::internal)?;
+    let crc32 = checksum(&mut state);
+    Ok(format!("{}\n", json!({"format": FORMAT, "crc32": crc32, "state": state})).into_bytes())
+}
+
+/// `way_out` completes "Restore it, or ...".
+pub fn decode<T: Stored>(content: &[u8], location: &str, way_out: &str) -> Result<T> {
+    let damaged = |why: &dyn std::fmt::Display| {
+        Error::extract(format!("{location} is damaged ({why}). Restore it, or {way_out}."))
+    };
+    let mut file: serde_json::Map<_, _> = serde_json::from_slice(content).map_err(|cause| damaged(&cause))?;
+    let parse = match file.get("format").and_then(Value::as_u64) {
+        Some(1) => T::from_format_1,
+        Some(FORMAT) => serde_json::from_value,
+        Some(newer) if newer > FORMAT => {
+            return Err(Error::extract(format!(
+                "{location} has format {newer}, from a newer erpl. This one knows formats up to {FORMAT}. Upgrade erpl."
+            )));
+        }
+        _ => return Err(damaged(&"it names no format")),
+    };
+    let mut state = file.remove("state").unwrap_or_default();
+    if file.get("crc32") != Some(&checksum(&mut state).into()) {
+        return Err(damaged(&"its checksum does not match"));
+    }
+    parse(state).map_err(|cause| damaged(&cause))
+}
+
+/// Of the content, whatever its layout and line ends.
+fn checksum(state: &mut Value) -> u32 {
+    state.sort_all_objects();
+    let mut crc = flate2::Crc::new();
+    crc.update(state.to_string().as_bytes());
+    crc.sum()
+}
+
+/// The SHA-256 of a value's JSON, in hexadecimal.
+fn digest(value: &impl Serialize) -> String {
+    struct Hasher(ring::digest::Context);
+
+    impl std::io::Write for Hasher {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.update(bytes);
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut hasher = Hasher(ring::digest::Context::new(&ring::digest::SHA256));
+    serde_json::to_writer(&mut hasher, value).expect("stored types have only texts as keys");
+    hasher.0.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}

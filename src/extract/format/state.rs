@@ -1,0 +1,236 @@
+//! What is stored about a run, and about the last run of a table.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, NaiveDateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Checkpoint, digest};
+
+/// A filter that changes every night makes a new shape each time.
+const MOST_HEADS: usize = 16;
+
+/// Tells a run from an earlier one of the same name, and orders runs by their start.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RunId {
+    /// Higher than that of every run that the table had when this one began, whatever the clocks showed.
+    pub sequence: u64,
+    pub started: DateTime<Utc>,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct System {
+    pub id: String,
+    pub name: String,
+}
+
+/// What a run was asked for. It is resumed only with the same.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Selection {
+    pub columns: Option<Vec<String>>,
+    /// The digest of the filter.
+    pub filter: Option<String>,
+    pub max_rows: Option<usize>,
+    pub as_text: TextColumns,
+    pub time_as_text: bool,
+    pub actual_currency: bool,
+    pub watermark: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TextColumns {
+    #[default]
+    None,
+    All,
+    Columns(Vec<String>),
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Since {
+    Utc(NaiveDateTime),
+    /// On each stamp's own clock.
+    AsStored(NaiveDateTime),
+}
+
+/// Which rows a run with a watermark reads, and which earlier runs hold the others.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Window {
+    /// The run from which this one goes on. Without one, this run is a base: it needs no other.
+    pub after: Option<RunId>,
+    /// The base to which `after` leads back.
+    pub base: Option<RunId>,
+    /// The base holds no row that was stamped earlier.
+    pub since: Option<Since>,
+    pub timezone: Option<String>,
+    pub stamps: Vec<StampWindow>,
+    /// Whether the run holds all rows that share a key with a changed one, because the key may repeat.
+    pub by_changed_keys: bool,
+}
+
+/// The moments of one stamp, on its own clock.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct StampWindow {
+    /// The mark that the run found.
+    pub previous: Option<NaiveDateTime>,
+    /// The least value that the run reads. Without one, it reads every value.
+    pub from: Option<NaiveDateTime>,
+    /// When the run first started.
+    pub ceiling: NaiveDateTime,
+    /// In the files so far.
+    pub largest: Option<NaiveDateTime>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DataFile {
+    pub name: String,
+    pub rows: usize,
+    pub bytes: u64,
+    /// Format 1 has none.
+    pub crc32: Option<u32>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct RunState {
+    pub table: String,
+    pub id: RunId,
+    pub system: System,
+    pub selection: Selection,
+    /// Each column with its SAP type.
+    pub schema: Vec<String>,
+    pub key: Vec<String>,
+    pub window: Option<Window>,
+    pub files: Vec<DataFile>,
+    /// The keys of all rows that changed, whether or not they meet the filter now.
+    pub changed_keys: Option<DataFile>,
+    /// `None` before the first one, for a read by offsets, and at the end.
+    pub checkpoint: Option<Checkpoint>,
+    /// Whether `files` holds every row.
+    pub complete: bool,
+    /// The new mark, as users see it.
+    pub watermark: Option<String>,
+    /// Whether any attempt used `on_invalid="null"`.
+    pub invalid_as_null: bool,
+    pub nulled: BTreeMap<String, usize>,
+    pub vanished: usize,
+    /// The rows whose stamps are all empty.
+    pub unstamped: usize,
+    pub calls: u64,
+    pub retries: usize,
+    pub milliseconds: u64,
+    /// The ids that its attempts have put into the names of their files.
+    pub attempts: Vec<u32>,
+    /// Whether it was begun in format 1, whose marks do not show what they cover.
+    pub from_format_1: bool,
+}
+
+/// For each shape, the finished run that started last. It shows when that run has been deleted.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Latest {
+    /// The one that started last comes first.
+    pub heads: Vec<Head>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Head {
+    pub id: RunId,
+    pub base: RunId,
+    pub shape: String,
+    pub rows: usize,
+}
+
+impl Latest {
+    pub fn add(&mut self, run: &RunState) {
+        let head =
+            Head { id: run.id.clone(), base: run.base().clone(), shape: run.shape(), rows: run.rows() };
+        self.heads.retain(|other| {
+            other.id.name != head.id.name && (other.shape != head.shape || other.id > head.id)
+        });
+        if self.heads.iter().all(|other| other.shape != head.shape) {
+            self.heads.push(head);
+        }
+        self.heads.sort_by(|one, other| other.id.cmp(&one.id));
+        self.heads.truncate(MOST_HEADS);
+    }
+}
+
+impl StampWindow {
+    /// Never past the start of the run: a row may have changed behind the cursor since.
+    pub fn mark(&self) -> Option<NaiveDateTime> {
+        self.largest.map(|largest| largest.min(self.ceiling)).max(self.previous)
+    }
+}
+
+impl Window {
+    pub fn is_full(&self) -> bool {
+        self.after.is_none() && self.since.is_none()
+    }
+}
+
+impl Selection {
+    /// The first keyword in which the two differ.
+    pub fn difference(&self, other: &Self) -> Option<&'static str> {
+        let differences = [
+            ("columns", self.columns != other.columns),
+            ("filter", self.filter != other.filter),
+            ("max_rows", self.max_rows != other.max_rows),
+            ("as_text", self.as_text != other.as_text),
+            ("time_as", self.time_as_text != other.time_as_text),
+            ("currency", self.actual_currency != other.actual_currency),
+            ("watermark", self.watermark != other.watermark),
+        ];
+        differences.into_iter().find(|(_, differs)| *differs).map(|(keyword, _)| keyword)
+    }
+}
+
+impl RunState {
+    pub fn rows(&self) -> usize {
+        self.files.iter().map(|file| file.rows).fold(0, usize::saturating_add)
+    }
+
+    pub fn after(&self) -> Option<&RunId> {
+        self.window.as_ref()?.after.as_ref()
+    }
+
+    pub fn base(&self) -> &RunId {
+        self.window.as_ref().and_then(|window| window.base.as_ref()).unwrap_or(&self.id)
+    }
+
+    pub fn since(&self) -> Option<Since> {
+        self.window.as_ref()?.since
+    }
+
+    /// Whether `max_rows` may have ended it before the table's end.
+    pub fn is_sample(&self) -> bool {
+        self.selection.max_rows.is_some_and(|most| !self.complete || self.rows() >= most)
+    }
+
+    /// Whether it reads every row that the filter selects.
+    pub fn is_full(&self) -> bool {
+        !self.is_sample() && self.window.as_ref().is_none_or(Window::is_full)
+    }
+
+    /// Stands for all that decides which rows a table has, and what they look like. Only runs of one shape add up.
+    pub fn shape(&self) -> String {
+        let Selection { filter, as_text, time_as_text, actual_currency, .. } = &self.selection;
+        digest(&(&self.system, filter, &self.schema, &self.key, as_text, time_as_text, actual_currency))
+    }
+
+    /// The key columns that are not among its columns.
+    pub fn missing_key_columns(&self) -> Vec<&str> {
+        let is_stored = |name: &str| self.schema.iter().any(|column| column.split(' ').next() == Some(name));
+        self.key.iter().map(String::as_str).filter(|name| !is_stored(name)).collect()
+    }
+
+    pub fn has_key(&self) -> bool {
+        !self.key.is_empty() && self.missing_key_columns().is_empty()
+    }
+}
+
+impl std::fmt::Display for RunState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "run {:?} of {}", self.id.name, self.table)
+    }
+}

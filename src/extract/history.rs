@@ -1,0 +1,162 @@
+//! A table's finished runs, checked against the files that are really there.
+//!
+//! Runs of one shape form a chain: a base, which needs no other run, and the runs that go on from it. No mark is
+//! stored apart from the run that holds its rows, so a mark counts only while its chain is whole.
+
+use std::collections::HashMap;
+
+use super::format::{self, Head, RunId, RunState};
+use super::run_store::{Listing, RunDir, RunStore};
+use crate::error::{Error, Result};
+
+pub struct History {
+    /// In the order in which they started.
+    pub runs: Vec<StoredRun>,
+    /// What `latest.json` says.
+    pub heads: Vec<Head>,
+    location: String,
+    table: String,
+}
+
+pub struct StoredRun {
+    pub state: RunState,
+    pub dir: RunDir,
+    pub shape: String,
+    /// Says which of its files is missing.
+    pub damage: Option<String>,
+    pub strays: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Chain<'a> {
+    /// From the base on. Together they hold the table as it was when the last of them started.
+    pub runs: Vec<&'a StoredRun>,
+    /// Why a later run of this shape is not among them.
+    pub gap: Option<String>,
+}
+
+impl History {
+    /// Reads in the opposite order to that in which a run is published, so that it sees no run by half.
+    pub fn load(runs: &RunStore) -> Result<Self> {
+        let (latest, mut states) = (runs.latest()?, runs.finished()?);
+        states.sort_by(|one, other| one.id.cmp(&other.id));
+        format::link_runs(&mut states);
+        let (mut data, mut changed) = (by_run(runs, &runs.folder)?, by_run(runs, &runs.changed_keys())?);
+        let mut check = |state: RunState| {
+            let dir = runs.run(&state.id.name)?;
+            let [files, keys] =
+                [&mut data, &mut changed].map(|it| it.remove(&dir.folder).unwrap_or_default());
+            let damage = match files.is_empty() {
+                true => Some(format!("{dir} is missing from {}", dir.store().location(&dir.data()))),
+                false => dir.lost_file(&state.files, &dir.data(), &files),
+            };
+            let damage = damage.or_else(|| dir.lost_file(&state.changed_keys, &dir.changed_keys(), &keys));
+            Ok(StoredRun { shape: state.shape(), damage, strays: dir.strays(&state, &files), state, dir })
+        };
+        Ok(Self {
+            runs: states.into_iter().map(&mut check).collect::<Result<_>>()?,
+            heads: latest.unwrap_or_default().heads,
+            location: runs.store.location(&runs.folder),
+            table: runs.table.clone(),
+        })
+    }
+
+    /// The whole run that started last, even if it is gone.
+    pub fn newest(&self) -> Option<&RunId> {
+        self.whole_runs().next_back().map(|run| &run.state.id).max(self.heads.first().map(|head| &head.id))
+    }
+
+    /// The runs that hold all that they were to hold, in the order in which they started.
+    pub fn whole_runs(&self) -> impl DoubleEndedIterator<Item = &StoredRun> {
+        self.runs.iter().filter(|run| !run.state.is_sample())
+    }
+
+    /// `objection` says why a run that is stored whole is still of no use.
+    pub fn chain(&self, shape: &str, objection: impl Fn(&RunState) -> Option<String>) -> Chain<'_> {
+        let mut chain = Chain::default();
+        for run in self.whole_runs().filter(|run| run.shape == shape) {
+            chain.start_at(run.state.base());
+            let parent = run.state.after().filter(|after| !chain.covers(after));
+            match run
+                .damage
+                .clone()
+                .or_else(|| objection(&run.state))
+                .or_else(|| parent.map(|id| self.missing(id)))
+            {
+                Some(problem) => drop(chain.gap.get_or_insert(problem)),
+                None => {
+                    chain.runs.push(run);
+                    chain.gap = None;
+                }
+            }
+        }
+        let is_deleted =
+            |head: &&Head| head.shape == shape && self.is_deleted(head, |run| run.shape == shape);
+        if let Some(head) = self.heads.iter().find(is_deleted) {
+            chain.start_at(&head.base);
+            chain.gap.get_or_insert_with(|| self.missing(&head.id));
+        }
+        chain
+    }
+
+    /// The runs that hold the table's current rows: the chain of the run that started last.
+    pub fn current(&self) -> Result<Vec<&StoredRun>> {
+        let incomplete = |gap| {
+            Error::extract(format!(
+                "The stored runs do not add up to {}: {gap}. Restore it, or extract the table again.",
+                self.table
+            ))
+        };
+        if let Some(head) = self.heads.first().filter(|head| self.is_deleted(head, |_| true)) {
+            return Err(incomplete(self.missing(&head.id)));
+        }
+        let Some(newest) = self.whole_runs().next_back() else {
+            let but = if self.runs.is_empty() { "" } else { " but those that max_rows has cut short" };
+            return Err(Error::extract(format!(
+                "{} holds no finished run of {}{but}. Check the names, or extract it first.",
+                self.location, self.table
+            )));
+        };
+        let chain = self.chain(&newest.shape, |_| None);
+        chain.gap.map_or(Ok(chain.runs), |gap| Err(incomplete(gap)))
+    }
+
+    /// Whether even its record is gone, and none of the runs that count has started since.
+    fn is_deleted(&self, head: &Head, counts: impl Fn(&StoredRun) -> bool) -> bool {
+        let mut ids = self.whole_runs().filter(|run| counts(run)).map(|run| &run.state.id);
+        !ids.any(|id| id.name == head.id.name || id.sequence > head.id.sequence)
+    }
+
+    fn missing(&self, id: &RunId) -> String {
+        match id.name.as_str() {
+            "" => "the run that holds its earlier rows is missing, or has other columns".to_owned(),
+            name => format!("run {name:?} of {} is missing from {}", self.table, self.location),
+        }
+    }
+}
+
+impl Chain<'_> {
+    /// Whether it holds every change up to the start of this run.
+    pub fn covers(&self, id: &RunId) -> bool {
+        let is_before_base = !id.name.is_empty() && self.runs.first().is_some_and(|base| *id < base.state.id);
+        is_before_base || self.runs.iter().rev().any(|run| run.state.id == *id)
+    }
+
+    /// Runs from before a base would bring back the rows that were deleted since, so they never stand in for it.
+    fn start_at(&mut self, base: &RunId) {
+        if self.runs.first().is_some_and(|own| own.state.id < *base) {
+            *self = Self::default();
+        }
+    }
+}
+
+/// The files in each subfolder.
+fn by_run(runs: &RunStore, folder: &str) -> Result<HashMap<String, Listing>> {
+    let mut listings = HashMap::<_, Listing>::new();
+    for (key, size) in runs.store.list(folder)? {
+        if let Some((run, name)) = key.split_once('/') {
+            listings.entry(run.to_owned()).or_default().insert(name.to_owned(), size);
+        }
+    }
+    Ok(listings)
+}

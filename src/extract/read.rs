@@ -1,0 +1,208 @@
+//! What one run asks of SAP: its columns, the rows of its window, and of those the ones that are not stored yet.
+
+use std::sync::Arc;
+
+use arrow_schema::FieldRef;
+
+use super::changed_keys;
+use super::format::{RunId, RunState, StampWindow, System, Window};
+use super::job::JobContext;
+use super::run_store::{Attempt, RunDir};
+use super::spec::TableSpec;
+use super::stamp::{self, Stamp};
+use crate::dictionary::Table;
+use crate::error::{Kind, Result};
+use crate::filter::Filter;
+use crate::scan::{self, Options, Scan, Seat};
+
+/// The usual names of the day on which a row was created.
+const CREATION_DATES: [&str; 4] = ["ERDAT", "ERSDA", "CRDAT", "CPUDT"];
+
+pub struct RunRead<'a> {
+    context: &'a JobContext,
+    spec: &'a TableSpec,
+    dir: &'a RunDir,
+    table: Table,
+    seat: Arc<Seat>,
+    pub stamps: Vec<Stamp>,
+}
+
+impl<'a> RunRead<'a> {
+    pub fn new(
+        context: &'a JobContext,
+        spec: &'a TableSpec,
+        dir: &'a RunDir,
+        table: Table,
+        seat: Seat,
+    ) -> Result<Self> {
+        let stamps = Stamp::all(&table, &spec.selection.watermark)?;
+        let turn = seat.turn(&context.stop)?;
+        let table = context.client.vouch_for(table, &context.stop.once_begun())?;
+        drop(turn);
+        Ok(Self { context, spec, dir, table, seat: Arc::new(seat), stamps })
+    }
+
+    /// That of a run that begins now, without its window.
+    pub fn new_state(&self, id: RunId, system: &System) -> Result<RunState> {
+        let schema = scan::schema(&self.table, &self.spec.options)?;
+        let key = self.table.fields.iter().filter(|field| field.key).enumerate();
+        let key = key.filter(|(index, field)| {
+            *index > 0 || !self.table.has_client() || schema.index_of(&field.name).is_ok()
+        });
+        Ok(RunState {
+            table: self.table.name.clone(),
+            id,
+            system: system.clone(),
+            selection: self.spec.selection.clone(),
+            schema: schema.fields().iter().map(in_sap_terms).collect(),
+            key: key.map(|(_, field)| field.name.clone()).collect(),
+            invalid_as_null: self.spec.options.invalid_as_null,
+            ..RunState::default()
+        })
+    }
+
+    pub fn rows_text(&self, state: &RunState) -> String {
+        match state.window.as_ref().filter(|window| !window.is_full()) {
+            Some(window) => format!("the rows {}", stamp::recent_rows_text(&self.stamps, window)),
+            None => "all rows".to_owned(),
+        }
+    }
+
+    /// The scan of what is left to read. It also reads the stamps that are not among the run's columns.
+    pub fn prepare(&self, state: &mut RunState, attempt: &mut Attempt) -> Result<Scan> {
+        self.store_changed_keys(state, attempt)?;
+        let mut columns = self.spec.options.columns.clone();
+        if let Some(columns) = &mut columns {
+            for name in &state.selection.watermark {
+                columns.extend((!columns.contains(name)).then(|| name.clone()));
+            }
+        }
+        let plan = |state: &RunState| {
+            let filter =
+                selected_rows(self.dir, state, &self.table, &self.stamps, self.spec.options.filter.clone())?;
+            self.plan(columns.clone(), filter)
+        };
+        let mut scan = match (plan(state), &mut state.window) {
+            (Err(error), Some(window)) if error.kind == Kind::Filter && window.by_changed_keys => {
+                self.make_base(window);
+                (state.changed_keys, state.checkpoint) = (None, None);
+                self.context.warn(format!(
+                    "The {state} reads {}, because its key may repeat, and the changed keys cannot be sent to SAP: {error}",
+                    self.rows_text(state)
+                ));
+                plan(state)?
+            }
+            (scan, _) => scan?,
+        };
+        if !state.files.is_empty() {
+            self.resume(&mut scan, state);
+        }
+        Ok(scan)
+    }
+
+    /// They are read before the first row, so that a row which is among them and not in the run has really left.
+    fn store_changed_keys(&self, state: &mut RunState, attempt: &mut Attempt) -> Result<()> {
+        let is_due = state.after().is_some() && state.has_key() && state.files.is_empty();
+        let Some(window) = state.window.as_mut().filter(|_| is_due) else { return Ok(()) };
+        let (mut on_key, others) =
+            self.spec.options.filter.as_ref().map(|it| it.split_by_key(&self.table)).unwrap_or_default();
+        window.by_changed_keys = !self.table.guarantee.is_unique();
+        if window.by_changed_keys || !others.is_empty() {
+            on_key.push(stamp::recent_rows(&self.stamps, window));
+            let scan = self.plan(Some(state.key.clone()), Some(Filter::All(on_key)))?;
+            let (file, calls) = changed_keys::store(scan, self.dir, attempt.id, &self.context.stop)?;
+            (state.changed_keys, state.calls) = (Some(file), state.calls + calls);
+        }
+        Ok(())
+    }
+
+    /// Widens a window to all that its chain holds.
+    fn make_base(&self, window: &mut Window) {
+        (window.after, window.base, window.by_changed_keys) = (None, None, false);
+        for (stamp, own) in self.stamps.iter().zip(&mut window.stamps) {
+            let from = self.spec.watermark.as_ref().and_then(|it| it.clock(stamp).since(window.since));
+            *own = StampWindow { from, previous: None, ..own.clone() };
+        }
+    }
+
+    fn plan(&self, columns: Option<Vec<String>>, filter: Option<Filter>) -> Result<Scan> {
+        let (context, own) = (self.context, &self.spec.options);
+        let options = Options {
+            columns,
+            filter,
+            partitions: own.partitions.or(Some(context.partitions)),
+            fetch_size: Some(own.fetch_size.map_or(context.fetch_size, |size| size.min(context.fetch_size))),
+            seat: Some(self.seat.clone()),
+            ..own.clone()
+        };
+        let _turn = self.seat.turn(&context.stop)?;
+        Scan::plan(&context.client, self.table.clone(), options, &context.stop)
+    }
+
+    /// Narrows the scan to what is left. Where the checkpoint cannot say that, the run starts again.
+    fn resume(&self, scan: &mut Scan, state: &mut RunState) {
+        let unread = state.checkpoint.as_ref().and_then(|it| it.unread(&scan.bounds(), &scan.parts()));
+        if let Some(unread) = unread {
+            return scan
+                .resume(unread, state.selection.max_rows.map(|most| most.saturating_sub(state.rows())));
+        }
+        self.context.warn(format!(
+            "The {state} starts again from its first row: its key ranges do not fit the way in which the table is read now."
+        ));
+        (state.checkpoint, state.files) = (None, Vec::new());
+        (state.nulled, state.vanished, state.unstamped) = Default::default();
+        state.window.iter_mut().flat_map(|window| &mut window.stamps).for_each(|stamp| stamp.largest = None);
+    }
+
+    /// Logs what would make the next runs of a watermark cheaper, or of more use.
+    pub fn advise(&self, state: &RunState) {
+        let (journal, table) = (&self.context.client.journal, &state.table);
+        if state.unstamped > 10 && state.unstamped >= state.rows() / 10 {
+            let is_unused = |name: &&str| {
+                self.table.position(name).is_ok() && !state.selection.watermark.iter().any(|it| it == name)
+            };
+            let example = CREATION_DATES
+                .into_iter()
+                .find(is_unused)
+                .map(|name| format!(", {name},"))
+                .unwrap_or_default();
+            journal.warning(format!(
+                "{} rows of {table} have no stamp, so every run reads them again. Add the creation date{example} to watermark.",
+                state.unstamped
+            ));
+        }
+        if state.window.is_some() && !state.missing_key_columns().is_empty() {
+            journal.warning(format!(
+                "The runs of {table} lack the key columns {}, so they cannot be merged. Add those to columns.",
+                state.missing_key_columns().join(", ")
+            ));
+        }
+    }
+}
+
+/// The user's filter, narrowed to the rows of a run's window.
+pub fn selected_rows(
+    dir: &RunDir,
+    state: &RunState,
+    table: &Table,
+    stamps: &[Stamp],
+    filter: Option<Filter>,
+) -> Result<Option<Filter>> {
+    let Some(window) = state.window.as_ref().filter(|window| !window.is_full()) else { return Ok(filter) };
+    let (mut all, narrowing) = match window.by_changed_keys {
+        // The keys meet the rest of the filter already.
+        true => (
+            filter.map(|it| it.split_by_key(table).1).unwrap_or_default(),
+            changed_keys::filter(dir, state, table)?,
+        ),
+        false => (Vec::from_iter(filter), stamp::recent_rows(stamps, window)),
+    };
+    all.push(narrowing);
+    Ok(Some(Filter::All(all)))
+}
+
+/// No release of Arrow can change these.
+fn in_sap_terms(field: &FieldRef) -> String {
+    let fact = |name| field.metadata().get(name).map_or("", String::as_str);
+    format!("{} {}({},{})", field.name(), fact("sap.type"), fact("sap.length"), fact("sap.decimals"))
+}

@@ -1,0 +1,86 @@
+//! The arguments of an extract, checked as far as that is possible without SAP.
+
+use std::time::Duration;
+
+use super::format::{RunState, Selection, StoredFilter, TextColumns};
+use super::watermark::Watermark;
+use crate::dictionary::Table;
+use crate::error::Result;
+use crate::scan::{AsText, Options};
+
+pub struct Request {
+    pub path: String,
+    /// The path as it was written, if that could be the name of a table and no such folder exists.
+    pub doubtful_path: Option<String>,
+    /// Of these, `partitions` and `fetch_size` count: they hold for all tables together.
+    pub limits: Options,
+    pub tables: Vec<TableSpec>,
+    pub first_checkpoint: Duration,
+}
+
+/// One table's arguments.
+#[derive(Clone)]
+pub struct TableSpec {
+    pub(super) run: Option<String>,
+    pub(super) options: Options,
+    pub(super) selection: Selection,
+    pub(super) watermark: Option<Watermark>,
+    /// Whether to read everything, whatever the marks.
+    pub(super) full: bool,
+}
+
+impl TableSpec {
+    pub fn new(
+        mut options: Options,
+        run: Option<String>,
+        watermark: Option<Watermark>,
+        full: bool,
+    ) -> Result<Self> {
+        options.table = Table::normal_name(&options.table)?;
+        run.as_deref().map(super::name::escape).transpose()?;
+        let names = |names: &[String]| Vec::from_iter(names.iter().map(|name| name.trim().to_uppercase()));
+        let filter = options.filter.as_ref().map(StoredFilter::from);
+        let selection = Selection {
+            columns: options.columns.as_deref().map(names),
+            filter: filter.as_ref().map(StoredFilter::digest),
+            max_rows: options.max_rows,
+            as_text: match &options.as_text {
+                AsText::None => TextColumns::None,
+                AsText::All => TextColumns::All,
+                AsText::Columns(columns) => TextColumns::Columns(names(columns)),
+            },
+            time_as_text: options.time_as_text,
+            actual_currency: options.actual_currency,
+            watermark: watermark.as_ref().map(|watermark| names(&watermark.columns)).unwrap_or_default(),
+        };
+        // In this one spelling, a filter gives the same clauses in every attempt.
+        (options.columns, options.filter) = (selection.columns.clone(), filter.map(Into::into));
+        Ok(Self { run, options, selection, watermark, full })
+    }
+
+    /// The first keyword in which it differs from what a run was asked for.
+    pub(super) fn difference(&self, run: &RunState) -> Option<&'static str> {
+        let mut selection = self.selection.clone();
+        if run.from_format_1 && run.selection.filter != selection.filter {
+            selection.filter =
+                self.options.filter.as_ref().map(|it| StoredFilter::from(it).digest_in_format_1());
+        }
+        run.selection.difference(&selection)
+    }
+}
+
+/// The read that a stored run was asked for, without its filter, at the pace of `options`.
+pub fn stored_options(selection: &Selection, options: Options) -> Options {
+    Options {
+        columns: selection.columns.clone(),
+        max_rows: selection.max_rows,
+        as_text: match &selection.as_text {
+            TextColumns::None => AsText::None,
+            TextColumns::All => AsText::All,
+            TextColumns::Columns(columns) => AsText::Columns(columns.clone()),
+        },
+        time_as_text: selection.time_as_text,
+        actual_currency: selection.actual_currency,
+        ..options
+    }
+}

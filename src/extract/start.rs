@@ -1,0 +1,143 @@
+//! Where a run with a watermark starts: at the mark of the stored runs, or as far back as it takes to be right.
+
+use super::format::{RunState, Since, StampWindow, Window};
+use super::history::{Chain, History};
+use super::stamp::Stamp;
+use super::watermark::{Clock, Watermark};
+
+/// What decides the window of a run.
+pub struct Start<'a> {
+    pub history: &'a History,
+    /// Its shape, its stamps and its start count.
+    pub run: &'a RunState,
+    pub watermark: &'a Watermark,
+    pub stamps: &'a [Stamp],
+    pub accepts_nulled_values: bool,
+}
+
+impl Start<'_> {
+    /// The window, and if it does not go on from the last run of this shape, why not.
+    pub fn window(&self) -> (Window, Option<String>) {
+        if self.history.heads.is_empty() {
+            let why = self.history.whole_runs().next().map(|_| "latest.json has been deleted".to_owned());
+            return (self.base(self.earliest_since()), why);
+        }
+        let chain = self.chain();
+        match self.increment(&chain) {
+            Ok(window) => (window, chain.gap),
+            Err(why) => (self.base(self.earliest_since()), Some(chain.gap.unwrap_or(why))),
+        }
+    }
+
+    /// The stored runs from which this one can go on.
+    fn chain(&self) -> Chain<'_> {
+        self.history.chain(&self.run.shape(), |other| {
+            let has_nulls = !other.nulled.is_empty() && !self.accepts_nulled_values;
+            has_nulls.then(|| format!("{other} holds values that on_invalid=\"null\" has replaced"))
+        })
+    }
+
+    /// The window of a run that needs no other.
+    pub fn base(&self, since: Option<Since>) -> Window {
+        let stamp = |clock: Clock| StampWindow {
+            from: clock.since(since),
+            ceiling: clock.at(self.run.id.started).unwrap_or_default(),
+            ..StampWindow::default()
+        };
+        Window {
+            since,
+            timezone: self.watermark.timezone(),
+            stamps: self.clocks().map(stamp).collect(),
+            ..Window::default()
+        }
+    }
+
+    /// Whether `since` or `overlap` now ask for rows that a window which has begun passes over.
+    pub fn asks_for_more_than(&self, window: &Window) -> bool {
+        let starts_earlier = |(clock, own): (Clock, &StampWindow)| {
+            own.previous.is_some_and(|mark| clock.before(mark).max(clock.since(window.since)) < own.from)
+        };
+        self.is_earlier(self.watermark.since, window.since)
+            || self.clocks().zip(&window.stamps).any(starts_earlier)
+    }
+
+    fn increment(&self, chain: &Chain<'_>) -> Result<Window, String> {
+        let Some(base) = chain.runs.first().map(|run| &run.state).filter(|base| !base.from_format_1) else {
+            return Err(self.difference());
+        };
+        let has_other_stamps = base.selection.watermark != self.run.selection.watermark;
+        if self.is_earlier(self.watermark.since, base.since()) || (base.since().is_some() && has_other_stamps)
+        {
+            return Err(format!("{base} was limited by since, and this run asks for earlier rows"));
+        }
+        let mut window = Window { base: Some(base.id.clone()), ..self.base(base.since()) };
+        let own = self.clocks().zip(&mut window.stamps);
+        // A base without these stamps has no mark. It holds all that an earlier run held, so that run's mark serves.
+        let shape = base.shape();
+        let earlier = self.history.whole_runs().filter(|run| run.shape == shape && run.state.id < base.id);
+        let mut candidates = earlier.chain(chain.runs.iter().copied()).rev().map(|run| &run.state);
+        if let Some((parent, marks)) = candidates.find_map(|run| Some((run, self.marks(run)?))) {
+            for ((clock, own), mark) in own.zip(marks) {
+                own.previous = mark.mark();
+                own.from = own.from.max(own.previous.map_or(mark.from, |mark| clock.before(mark)));
+            }
+            window.after = Some(parent.id.clone().max(base.id.clone()));
+        } else if base.window.is_none() && self.watermark.since.is_some() {
+            for (clock, own) in own {
+                own.from = clock
+                    .since(self.watermark.since)
+                    .min(clock.at(base.id.started).and_then(|at| clock.before(at)));
+            }
+            window.after = Some(base.id.clone());
+        } else {
+            return Err("no stored run has these watermark columns and this timezone".to_owned());
+        }
+        Ok(window)
+    }
+
+    /// A run's marks, if they are on this run's stamps and clocks. Without a time zone, a mark is safe in all.
+    fn marks<'r>(&self, run: &'r RunState) -> Option<&'r [StampWindow]> {
+        let window = run.window.as_ref()?;
+        let zones = window.timezone.clone().zip(self.watermark.timezone());
+        let fits = run.selection.watermark == self.run.selection.watermark
+            && window.stamps.len() == self.stamps.len()
+            && (zones.is_none_or(|(one, other)| one == other) || self.stamps.iter().all(Stamp::is_in_utc));
+        (fits && !run.from_format_1).then_some(&window.stamps)
+    }
+
+    /// A new base must hold no fewer rows than the runs that it replaces, even if `since` has moved on.
+    fn earliest_since(&self) -> Option<Since> {
+        let runs = || self.history.whole_runs().map(|run| &run.state);
+        let of_this_job = runs().rfind(|run| run.selection.filter == self.run.selection.filter);
+        match of_this_job.or_else(|| runs().next_back()).map(RunState::since) {
+            Some(earlier) if self.is_earlier(earlier, self.watermark.since) => earlier,
+            _ => self.watermark.since,
+        }
+    }
+
+    /// Why no stored run has this one's shape.
+    fn difference(&self) -> String {
+        let Some(last) = self.history.whole_runs().next_back().map(|run| &run.state) else {
+            return "no earlier run is stored whole".to_owned();
+        };
+        let selection = super::format::Selection {
+            watermark: last.selection.watermark.clone(),
+            ..self.run.selection.clone()
+        };
+        match last.selection.difference(&selection) {
+            _ if last.from_format_1 => "a mark of format 1 does not show which rows it covers".to_owned(),
+            _ if last.system != self.run.system => "the mark belongs to another system".to_owned(),
+            Some("filter") => "the mark belongs to another filter".to_owned(),
+            Some(keyword) => format!("the mark belongs to another value for {keyword}"),
+            None => "the table's columns or its key have changed in SAP".to_owned(),
+        }
+    }
+
+    fn is_earlier(&self, one: Option<Since>, other: Option<Since>) -> bool {
+        self.clocks().any(|clock| clock.since(one) < clock.since(other))
+    }
+
+    fn clocks(&self) -> impl Iterator<Item = Clock> {
+        self.stamps.iter().map(|stamp| self.watermark.clock(stamp))
+    }
+}

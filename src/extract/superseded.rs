@@ -1,0 +1,157 @@
+//! Finds the rows whose key comes again in a later run, in bounded memory and in any order of keys.
+//!
+//! Keys go to a temporary file, partitioned by their hash, and each partition is then settled in memory. A Bloom
+//! filter keeps most keys of the base out of the file. The result takes one bit for each row.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{Read, Result, Seek, SeekFrom, Write};
+
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use tempfile::SpooledTempFile;
+
+use crate::transport::Stop;
+
+/// The keys of later runs that one partition holds.
+const KEYS_PER_PARTITION: usize = 100_000;
+/// What the buffers of all partitions take together, unless each would then be smaller than a disk block.
+const BUFFERS: usize = 4 << 20;
+const LEAST_BUFFER: usize = 4 << 10;
+const MOST_BLOOM_BITS: usize = 1 << 26;
+/// Stands for the row of a key that supersedes others, and has no row itself.
+const NO_ROW: u64 = u64::MAX;
+
+pub struct Superseded {
+    /// For each run, from the base on: whether each row is still current.
+    current: Vec<BooleanBufferBuilder>,
+    hasher: RandomState,
+    bloom: BooleanBufferBuilder,
+    partitions: Vec<Partition>,
+    file: SpooledTempFile,
+    replace_several: BTreeSet<usize>,
+}
+
+pub struct Outcome {
+    /// For each run, which of its rows are current.
+    pub current: Vec<BooleanBuffer>,
+    /// The runs that have a key which an earlier run has more than once.
+    pub replace_several: BTreeSet<usize>,
+}
+
+/// The runs in which a key has been found so far.
+struct Seen {
+    last: usize,
+    earliest: usize,
+}
+
+#[derive(Default, Clone)]
+struct Partition {
+    /// The start and the length of each of its pieces in the file.
+    pieces: Vec<(u64, usize)>,
+    buffer: Vec<u8>,
+}
+
+impl Superseded {
+    /// `later_keys` is the number of keys that the runs after the base will bring.
+    pub fn new(runs: usize, later_keys: usize) -> Self {
+        let mut bloom = BooleanBufferBuilder::new(0);
+        bloom.append_n(later_keys.saturating_mul(32).clamp(1, MOST_BLOOM_BITS), false);
+        Self {
+            current: (0..runs).map(|_| BooleanBufferBuilder::new(0)).collect(),
+            hasher: RandomState::new(),
+            bloom,
+            partitions: vec![Partition::default(); 1 + later_keys / KEYS_PER_PARTITION],
+            file: SpooledTempFile::new(0),
+            replace_several: BTreeSet::new(),
+        }
+    }
+
+    /// The key of a run's next row. The runs must come from the last to the base, which is run 0.
+    pub fn add_row(&mut self, run: usize, key: &[u8]) -> Result<()> {
+        let row = self.current[run].len() as u64;
+        self.current[run].append(true);
+        self.add(run, row, key)
+    }
+
+    /// A key whose rows in earlier runs are out of date, whether or not this run has a row for it.
+    pub fn add_changed(&mut self, run: usize, key: &[u8]) -> Result<()> {
+        self.add(run, NO_ROW, key)
+    }
+
+    fn add(&mut self, run: usize, row: u64, key: &[u8]) -> Result<()> {
+        let hash = self.hasher.hash_one(key);
+        let bit = hash as u32 as usize % self.bloom.len();
+        if run > 0 {
+            self.bloom.set_bit(bit, true);
+        } else if !self.bloom.get_bit(bit) {
+            return Ok(());
+        }
+        let count = self.partitions.len();
+        let Partition { pieces, buffer } = &mut self.partitions[(hash >> 32) as usize % count];
+        buffer.extend([(run as u64) << 32 | key.len() as u64, row].map(u64::to_le_bytes).as_flattened());
+        buffer.extend(key);
+        if buffer.len() > (BUFFERS / count).max(LEAST_BUFFER) {
+            pieces.push((self.file.stream_position()?, buffer.len()));
+            self.file.write_all(buffer)?;
+            buffer.clear();
+        }
+        Ok(())
+    }
+
+    /// After a stop, the result is of no use.
+    pub fn finish(mut self, stop: &Stop) -> Result<Outcome> {
+        let (mut piece, mut seen) = (Vec::new(), HashMap::new());
+        for partition in std::mem::take(&mut self.partitions).into_iter().take_while(|_| !stop.is_set()) {
+            seen.clear();
+            for (start, length) in partition.pieces {
+                piece.resize(length, 0);
+                self.file.seek(SeekFrom::Start(start))?;
+                self.file.read_exact(&mut piece)?;
+                self.settle(&piece, &mut seen);
+            }
+            self.settle(&partition.buffer, &mut seen);
+        }
+        Ok(Outcome {
+            current: self.current.iter_mut().map(BooleanBufferBuilder::finish).collect(),
+            replace_several: self.replace_several,
+        })
+    }
+
+    fn settle(&mut self, mut records: &[u8], seen: &mut HashMap<Box<[u8]>, Seen>) {
+        while let Some((head, rest)) = records.split_first_chunk()
+            && let Some((row, rest)) = rest.split_first_chunk()
+        {
+            let (head, row) = (u64::from_le_bytes(*head), u64::from_le_bytes(*row));
+            let (run, (key, rest)) = ((head >> 32) as usize, rest.split_at(head as u32 as usize));
+            match seen.get_mut(key) {
+                Some(Seen { last, earliest }) if *last > run && row != NO_ROW => {
+                    self.current[run].set_bit(row as usize, false);
+                    self.replace_several.extend((std::mem::replace(earliest, run) == run).then_some(*last));
+                }
+                None if run > 0 => drop(seen.insert(key.into(), Seen { last: run, earliest: run })),
+                _ => {}
+            }
+            records = rest;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_current_only_in_its_last_run_across_partitions_and_the_file() {
+        let keys = |run: u64| (0..600_000u64).filter(move |key| key % (run + 1) == 0);
+        let mut superseded = Superseded::new(3, 500_001);
+        superseded.add_changed(2, &7u64.to_be_bytes()).unwrap();
+        for run in (0..3).rev() {
+            keys(run).for_each(|key| superseded.add_row(run as usize, &key.to_be_bytes()).unwrap());
+        }
+        assert!(superseded.partitions.iter().all(|partition| !partition.pieces.is_empty()));
+        for (run, current) in (0..3).zip(superseded.finish(&Stop::default()).unwrap().current) {
+            let is_current = |key: u64| key != 7 && (run + 1..3).all(|later| !key.is_multiple_of(later + 1));
+            assert!(current.iter().eq(keys(run).map(is_current)), "run {run}");
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! A local folder or an S3 prefix behind blocking calls. Whatever a call has written is durable when it returns.
+
+mod lease;
+mod s3;
+mod upload;
+
+pub use lease::Lease;
+pub use upload::Upload;
+
+use std::fs::File;
+use std::io::{ErrorKind, Seek, Write};
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use futures_util::future::try_join_all;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::{ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
+use tokio::runtime::Runtime;
+
+use crate::error::{Error, Result};
+use crate::transport::{Patience, Stop};
+
+/// The least that S3 takes as a part of a file.
+const PART: usize = 5 << 20;
+const READS_AT_ONCE: usize = 16;
+/// After a stop, the store has this long to take the last checkpoint.
+const GRACE: Duration = Duration::from_secs(20);
+
+type Outcome<T> = object_store::Result<T>;
+
+/// Keys are relative to the root, with `/` between their segments.
+pub struct Store {
+    objects: Arc<dyn ObjectStore>,
+    prefix: String,
+    /// The root as users write it.
+    root: String,
+    folder: Option<PathBuf>,
+    runtime: Runtime,
+    stop: Stop,
+    stopped: OnceLock<Instant>,
+}
+
+/// A small file as it was at one moment.
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub content: Bytes,
+    tag: UpdateVersion,
+}
+
+impl Store {
+    /// A local folder is made if `create` is set.
+    pub fn open(path: &str, create: bool, stop: &Stop) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_name("erpl-store")
+            .enable_all()
+            .build()
+            .map_err(Error::no_thread)?;
+        let (objects, prefix, folder): (Arc<dyn ObjectStore>, _, _) = match path.split_once("://") {
+            Some(("s3", rest)) => {
+                let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+                let is_name = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
+                if bucket.is_empty() || !bucket.chars().all(is_name) || Path::parse(prefix).is_err() {
+                    return Err(Error::config("A path in S3 is s3://bucket/folder, without `..` or `//`."));
+                }
+                (Arc::new(s3::open(bucket)?), prefix, None)
+            }
+            Some((scheme, _)) => {
+                return Err(Error::config(format!("The path is a local folder or s3://, not {scheme}://.")));
+            }
+            None => {
+                let unusable = |cause: &dyn std::fmt::Display| {
+                    Error::extract(format!("Cannot use the folder {path}: {cause}. Check the path."))
+                };
+                if create {
+                    std::fs::create_dir_all(path).map_err(|cause| unusable(&cause))?;
+                }
+                let local = LocalFileSystem::new_with_prefix(path).map_err(|cause| unusable(&cause))?;
+                (Arc::new(local.with_fsync(true)), "", Some(PathBuf::from(path)))
+            }
+        };
+        let (prefix, root) = (prefix.trim_matches('/').to_owned(), path.trim_end_matches('/').to_owned());
+        Ok(Self { objects, prefix, root, folder, runtime, stop: stop.clone(), stopped: OnceLock::new() })
+    }
+
+    pub fn location(&self, key: &str) -> String {
+        format!("{}/{key}", self.root)
+    }
+
+    /// Where the key lies on this machine, if it does.
+    fn local(&self, key: &str) -> Option<PathBuf> {
+        self.folder.as_ref().map(|folder| folder.join(key))
+    }
+
+    pub fn get(&self, key: &str) -> Result<Option<Version>> {
+        self.wait("read", key, self.fetch(&self.path(key)?))
+    }
+
+    /// Hands over the name and content of those of a folder's files that still exist.
+    pub fn get_each(
+        &self,
+        folder: &str,
+        names: &[String],
+        mut sink: impl FnMut(&str, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        for names in names.chunks(READS_AT_ONCE) {
+            let paths = names
+                .iter()
+                .map(|name| self.path(&format!("{folder}/{name}")))
+                .collect::<Result<Vec<_>>>()?;
+            let found = self.wait("read", folder, try_join_all(paths.iter().map(|path| self.fetch(path))))?;
+            for (name, version) in names.iter().zip(found) {
+                version.map_or(Ok(()), |version| sink(name, &version.content))?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn fetch(&self, path: &Path) -> Outcome<Option<Version>> {
+        let Some(found) = if_found(self.objects.get(path).await)? else { return Ok(None) };
+        let tag = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
+        Ok(Some(Version { content: found.bytes().await?, tag }))
+    }
+
+    /// The file itself, or a temporary copy of a remote one.
+    pub fn open_file(&self, key: &str, size: u64) -> Result<File> {
+        if let Some(path) = self.local(key) {
+            return File::open(path).map_err(|cause| self.trouble("read", key, &cause));
+        }
+        let (path, mut copy) = (self.path(key)?, tempfile::tempfile().map_err(Error::no_temporary_file)?);
+        for start in (0..size).step_by(PART) {
+            self.stop.check()?;
+            let part =
+                self.wait("read", key, self.objects.get_range(&path, start..size.min(start + PART as u64)))?;
+            copy.write_all(&part).map_err(Error::no_temporary_file)?;
+        }
+        copy.rewind().map(|()| copy).map_err(Error::no_temporary_file)
+    }
+
+    /// Replaces the content in one step.
+    pub fn put(&self, key: &str, content: Vec<u8>) -> Result<()> {
+        self.wait("write", key, self.objects.put(&self.path(key)?, content.into())).map(drop)
+    }
+
+    /// Writes only over this version, or with `None`, only where nothing is. Returns the new version if it did.
+    /// A folder cannot compare and write in one step, so there the caller must hold a [`Lease`] to be sure.
+    pub fn put_if(&self, key: &str, content: Vec<u8>, expected: Option<&Version>) -> Result<Option<Version>> {
+        let (path, content) = (self.path(key)?, Bytes::from(content));
+        self.wait("write", key, async {
+            use object_store::Error::{AlreadyExists, NotFound, Precondition};
+            let mode = match (&self.folder, expected) {
+                (None, None) => PutMode::Create,
+                (None, Some(expected)) => PutMode::Update(expected.tag.clone()),
+                (Some(_), _)
+                    if self.fetch(&path).await?.map(|it| it.content)
+                        == expected.map(|it| it.content.clone()) =>
+                {
+                    PutMode::Overwrite
+                }
+                (Some(_), _) => return Ok(None),
+            };
+            match self.objects.put_opts(&path, content.clone().into(), mode.into()).await {
+                Ok(result) => Ok(Some(Version { content, tag: result.into() })),
+                // A write that was repeated after a lost reply is refused although it worked.
+                Err(AlreadyExists { .. } | Precondition { .. } | NotFound { .. }) => {
+                    Ok(self.fetch(&path).await?.filter(|found| found.content == content))
+                }
+                Err(other) => Err(other),
+            }
+        })
+    }
+
+    /// The files below a folder, at any depth: the rest of each one's key, and its size.
+    pub fn list(&self, folder: &str) -> Result<Vec<(String, u64)>> {
+        let path = self.path(folder)?;
+        let files: Vec<_> = self.wait("list", folder, self.objects.list(Some(&path)).try_collect())?;
+        let start = format!("{path}/");
+        Ok(files
+            .iter()
+            .filter_map(|file| Some((file.location.as_ref().strip_prefix(&start)?.to_owned(), file.size)))
+            .collect())
+    }
+
+    pub fn delete(&self, key: &str) -> Result<()> {
+        let path = self.path(key)?;
+        self.wait("delete", key, async { if_found(self.objects.delete(&path).await).map(drop) })
+    }
+
+    /// Deletes all below a folder, except those of its own files that are to be kept.
+    pub fn sweep(&self, key: &str, keep: impl Fn(&str) -> bool) -> Result<()> {
+        let Some(folder) = self.local(key) else {
+            let mut others = self.list(key)?.into_iter().filter(|(name, _)| !keep(name));
+            return others.try_for_each(|(name, _)| self.delete(&format!("{key}/{name}")));
+        };
+        // A listing would leave out empty folders, and writes that were cut short.
+        for entry in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            let remove = if is_folder { std::fs::remove_dir_all } else { std::fs::remove_file };
+            if !keep(&entry.file_name().to_string_lossy())
+                && let Err(cause) = remove(entry.path())
+                && cause.kind() != ErrorKind::NotFound
+            {
+                return Err(self.trouble("tidy", key, &cause));
+            }
+        }
+        // Fails, as it should, if anything is left.
+        let _ = std::fs::remove_dir(folder);
+        Ok(())
+    }
+
+    /// Moves these files and deletes the folder's others. It takes one step where the store has folders.
+    pub fn move_files(&self, from: &str, to: &str, names: &[&str]) -> Result<()> {
+        self.sweep(from, |name| names.contains(&name))?;
+        if let (Some(source), Some(target)) = (self.local(from), self.local(to))
+            && rename_durably(&source, &target).is_ok()
+        {
+            return Ok(());
+        }
+        self.list(from)?.iter().filter(|(name, _)| names.contains(&name.as_str())).try_for_each(
+            |(name, _)| {
+                self.stop.check()?;
+                self.rename(&format!("{from}/{name}"), &format!("{to}/{name}"))
+            },
+        )
+    }
+
+    pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        self.wait("move a file to", to, self.objects.rename(&self.path(from)?, &self.path(to)?))
+    }
+
+    /// Makes an empty file. No temporary one stands beside it meanwhile, where readers would trip over it.
+    pub fn touch(&self, key: &str) -> Result<()> {
+        let Some(path) = self.local(key) else { return self.put(key, Vec::new()) };
+        let made = File::create(&path).and_then(|file| file.sync_all()).and_then(|()| sync_parent(&path));
+        made.map_err(|cause| self.trouble("write", key, &cause))
+    }
+
+    fn trouble(&self, verb: &str, key: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
+        let causes = std::iter::successors(Some(cause), |cause| cause.source());
+        let system = causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).last();
+        let system = system.filter(|_| self.folder.is_some());
+        let is_forbidden = matches!(
+            system.map(std::io::Error::kind),
+            Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+        ) || matches!(
+            cause.downcast_ref(),
+            Some(object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. })
+        );
+        let advice = match system.map(std::io::Error::kind) {
+            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge) => "Make room",
+            _ if self.folder.is_none() => "Check the bucket, the AWS variables and the network",
+            _ if is_forbidden => "Give this user permission",
+            _ => "Check the folder",
+        };
+        let cause = system.map_or_else(|| s3::without_echo(&cause.to_string()), ToString::to_string);
+        let message = format!("Cannot {verb} {}: {cause}. {advice}.", self.location(key));
+        let is_in_the_way =
+            system.is_some_and(|it| matches!(it.kind(), ErrorKind::NotADirectory | ErrorKind::IsADirectory));
+        if is_forbidden || is_in_the_way { Error::extract(message) } else { Error::storage(message) }
+    }
+
+    fn path(&self, key: &str) -> Result<Path> {
+        Path::parse(format!("{}/{key}", self.prefix)).map_err(|cause| self.trouble("name", key, &cause))
+    }
+
+    fn wait<T, E: std::error::Error + 'static>(
+        &self,
+        verb: &str,
+        key: &str,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T> {
+        self.runtime.block_on(async {
+            let mut work = pin!(work);
+            loop {
+                if let Ok(outcome) = tokio::time::timeout(Patience::TICK, &mut work).await {
+                    return outcome.map_err(|cause| self.trouble(verb, key, &cause));
+                }
+                if self.stop.is_set() && self.stopped.get_or_init(Instant::now).elapsed() > GRACE {
+                    return Err(self.trouble(verb, key, &std::io::Error::from(ErrorKind::TimedOut)));
+                }
+            }
+        })
+    }
+}
+
+fn if_found<T>(outcome: Outcome<T>) -> Outcome<Option<T>> {
+    match outcome {
+        Err(object_store::Error::NotFound { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn rename_durably(source: &std::path::Path, target: &std::path::Path) -> std::io::Result<()> {
+    let parent = target.parent().unwrap_or(target);
+    std::fs::create_dir_all(parent)?;
+    std::fs::rename(source, target)?;
+    [target, parent, source].into_iter().try_for_each(sync_parent)
+}
+
+fn sync_parent(path: &std::path::Path) -> std::io::Result<()> {
+    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |parent| File::open(parent)?.sync_all())
+}
