@@ -164,16 +164,31 @@ impl RunDir {
         self.store().list(folder).map(Listing::from_iter)
     }
 
-    /// Takes the run over, and returns the state that earlier attempts have left.
-    pub fn attempt(&self, stop: &Stop) -> Result<(Attempt, Option<RunState>)> {
+    /// Takes the run over.
+    pub fn attempt(&self, stop: &Stop) -> Result<Attempt> {
         let Some(lease) = Lease::take(self.store(), &self.runs.key(&format!("locks/{}", self.folder)), stop)?
         else {
             return Err(Error::storage(format!(
                 "Another process is working on {self}. Wait for it to end, or use another run."
             )));
         };
-        let (state, version) = self.runs.load(&self.state_key(), &self.how_to_give_up())?.unzip();
-        Ok((Attempt { id: lease.token as u32, lease, version }, state))
+        Ok(Attempt { id: lease.token as u32, lease, version: None })
+    }
+
+    /// Makes an attempt's first state from the one that earlier attempts have left, and saves it. The last write of
+    /// a killed process can arrive meanwhile, and then it does so again.
+    pub fn begin(
+        &self,
+        attempt: &mut Attempt,
+        next: impl Fn(Option<RunState>) -> Result<RunState>,
+    ) -> Result<RunState> {
+        let mut try_once = || {
+            let found;
+            (found, attempt.version) = self.runs.load(&self.state_key(), &self.how_to_give_up())?.unzip();
+            let mut state = next(found)?;
+            Ok(self.try_save(&mut state, attempt)?.then_some(state))
+        };
+        try_once()?.map_or_else(|| try_once()?.ok_or_else(taken_over), Ok)
     }
 
     pub fn finished(&self) -> Result<Option<RunState>> {
@@ -211,17 +226,16 @@ impl RunDir {
 
     /// Every file that the state names must be durable by now.
     pub fn save(&self, state: &mut RunState, attempt: &mut Attempt) -> Result<()> {
+        self.try_save(state, attempt)?.then_some(()).ok_or_else(taken_over)
+    }
+
+    fn try_save(&self, state: &mut RunState, attempt: &mut Attempt) -> Result<bool> {
         // This also makes an attempt's first write change the file.
         state.attempts.extend((!state.attempts.contains(&attempt.id)).then_some(attempt.id));
         let (key, content) = (self.state_key(), format::encode(state)?);
         let write = || self.store().put_if(&key, content, attempt.version.as_ref());
-        let Some(version) = attempt.lease.is_held()?.then(write).transpose()?.flatten() else {
-            return Err(Error::storage(
-                "Another process has taken over this run, or its state was deleted. Let that one finish.",
-            ));
-        };
-        attempt.version = Some(version);
-        Ok(())
+        let written = attempt.lease.is_held()?.then(write).transpose()?.flatten();
+        Ok(written.map(|version| attempt.version = Some(version)).is_some())
     }
 
     /// Makes room for a run of this name. Files that were there before would pass for its own.
@@ -346,6 +360,10 @@ impl RunDir {
     fn record_key(&self) -> String {
         self.runs.key(&format!("finished/{}.json", self.folder))
     }
+}
+
+fn taken_over() -> Error {
+    Error::storage("Another process has taken over this run, or its state was deleted. Let that one finish.")
 }
 
 impl std::fmt::Display for RunDir {

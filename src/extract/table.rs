@@ -60,12 +60,11 @@ impl<'a> TableRun<'a> {
     pub fn finish(self, table: Table, system: &System, seat: Seat) -> Result<()> {
         let Self { context, dir, .. } = &self;
         let read = RunRead::new(context, &self.spec, dir, table, seat)?;
-        let (mut attempt, found) = dir.attempt(&context.stop)?;
+        let mut attempt = dir.attempt(&context.stop)?;
         if self.is_finished()? {
             return Ok(());
         }
-        let mut state = self.state(&read, system, found)?;
-        dir.save(&mut state, &mut attempt)?;
+        let mut state = dir.begin(&mut attempt, |found| self.state(&read, system, found))?;
         self.report(&state, false);
         if !state.complete {
             let scan = read.prepare(&mut state, &mut attempt)?;

@@ -98,24 +98,30 @@ impl Drop for Lease {
 }
 
 impl Object {
+    /// The last write of a process that was killed can still be on its way, so a claim that fails is tried again.
     fn acquire(&self, stop: &Stop) -> Result<bool> {
         let (started, mut first) = (Instant::now(), None);
-        while !stop.is_set() {
-            let Some(version) = self.store.get(&self.key)? else { return self.claim(None) };
+        loop {
+            stop.check()?;
+            let Some(version) = self.store.get(&self.key)? else {
+                if self.claim(None)? {
+                    return Ok(true);
+                }
+                continue;
+            };
             let holder: Holder = serde_json::from_slice(&version.content).unwrap_or_default();
             let witness = witness(holder.token);
             let has_ended = File::open(&witness).ok().map(|file| file.try_lock().is_ok());
-            if has_ended == Some(false) || *first.get_or_insert(holder.clone()) != holder {
+            let has_moved = *first.get_or_insert(holder.clone()) != holder;
+            if !has_ended.unwrap_or(!has_moved) {
                 return Ok(false);
             }
-            if has_ended == Some(true) || started.elapsed() > EXPIRY {
-                let is_claimed = self.claim(Some(version))?;
+            if (has_ended.is_some() || started.elapsed() > EXPIRY) && self.claim(Some(version))? {
                 let _ = std::fs::remove_file(witness);
-                return Ok(is_claimed);
+                return Ok(true);
             }
             std::thread::sleep(5 * Patience::TICK);
         }
-        Err(Error::cancelled())
     }
 
     /// A renewal by this process's other thread makes the write fail, so the content decides.

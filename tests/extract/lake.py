@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from calls import before_each_call
 from waiting import eventually
 
 import erpl
@@ -79,7 +80,7 @@ def survive_kills(system, path, kills, read):
     stored, chance = add_items(system, 6000), random.Random(kills)
     runs = (f"run{number}" for number in itertools.count())
     run, called = next(runs), threading.Semaphore(0)
-    system._before_read(lambda call: called.release())
+    before_each_call(system, "ZITEMS", lambda call: called.release())
     while True:
         while called.acquire(blocking=False):
             pass
