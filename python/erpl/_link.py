@@ -68,6 +68,16 @@ class Link:
         with self.logging() as client:
             yield client
 
+    @contextmanager
+    def temporary_copy(self) -> Iterator["Link"]:
+        """A link with sessions of its own. If SAP refuses its logon, this one does not try either."""
+        link = copy.copy(self)
+        try:
+            yield link
+        finally:
+            link.close()
+            self._refusal = self._refusal or link._refusal
+
     def log(self) -> None:
         """Passes on what the workers have to say. They never take the GIL themselves."""
         for level, text in self.client.journal():

@@ -1,6 +1,5 @@
 """Reads a table on a Spark cluster, with one task for each part of a scan."""
 
-import copy
 import pickle
 from collections.abc import Iterator
 from contextlib import closing
@@ -44,7 +43,7 @@ def read(spark: "SparkSession", scan: Scan, *, tasks: int | None = None) -> "Dat
         )
     tasks = _partitions(scan) if tasks is None else whole_number("tasks", tasks, 1)
     # A link of its own is closed before the tasks start, and so does not count against them.
-    with scan._link.logging_on(), closing(copy.copy(scan._link)) as link:
+    with scan._link.temporary_copy() as link:
         planned = Scan(link, scan._options, False)._with(time_as_text=True, partitions="1")
         schema = types.from_arrow_schema(planned.schema)
         parts = planned.split(tasks)
