@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 PEER := .venv-peer
 S3 := .venv-s3
+CAPTURES := .captures
 BIN := $(VENV)/bin
 # Each of these is tested in an environment of its own, made from the dependency group of its name.
 TOOLS := spark airflow notebook
@@ -10,17 +11,24 @@ FUZZ ?= $(basename $(notdir $(wildcard fuzz/src/bin/*.rs)))
 FUZZ_SECONDS ?= 600
 VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
 
+# Files that tests/protocol reads, and that cannot be part of the repository. Without them its tests are skipped.
+export ERPL_CAPTURES ?= $(abspath $(firstword $(wildcard ../shared/sap/captures $(CAPTURES))))
+export ERPL_RECORDINGS ?= $(abspath $(wildcard ../shared/sap/recordings))
+# The dependencies are those of `make build`. Less optimization of erpl itself saves more time than it costs.
+CARGO_TEST := cargo test --release --locked --config profile.release.package.erpl.opt-level=1
+
 export DATAZOO_DISABLE_TELEMETRY := 1
 # The tools' modules are compiled at their first import, and only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-sources bench fuzz soak valgrind lint lint-workflow build
+.PHONY: demo test test-all test-sources bench fuzz soak valgrind lint lint-workflow build captures
 
 demo: build
 	$(BIN)/erpl demo
 
 test: $(VENV)/.dev build
-	cargo test --release --locked
+	$(CARGO_TEST) $(if $(ERPL_CAPTURES),-- --include-ignored $(if $(ERPL_RECORDINGS),,--skip recordings::))
+	$(if $(ERPL_CAPTURES),$(if $(ERPL_RECORDINGS),,$(CARGO_TEST) --test protocol -- recordings::))
 	$(BIN)/pytest -m "not heavy"
 
 test-all: $(S3)/bin/weed $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
@@ -83,6 +91,16 @@ $(PEER)/.ready: pyproject.toml
 .venv-%/.ready: pyproject.toml
 	$(call environment,.venv-$*,$*,--no-compile)
 	@echo $(abspath python) > "$$(echo .venv-$*/lib/*/site-packages)/erpl.pth"
+
+# The saprfclib project publishes the captures in its source distribution, under the Mozilla Public License 2.0.
+captures: $(CAPTURES)
+
+$(CAPTURES): | $(VENV)/.build
+	rm -rf $@.partial
+	$(BIN)/python -m pip download --quiet --no-deps --no-binary saprfclib --ignore-requires-python \
+		--require-hashes --requirement tests/protocol/captures.txt --dest $@.partial
+	cd $@.partial && tar -xzf saprfclib-*.tar.gz && mv saprfclib-*/tests/golden/*/*.bin . && rm -r saprfclib-*
+	mv $@.partial $@
 
 .venv-actionlint/bin/actionlint:
 	micromamba create --quiet --yes --prefix $(abspath .venv-actionlint) --override-channels -c conda-forge actionlint

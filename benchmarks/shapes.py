@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-from erpl._simulator import CLIENT
+from erpl.testing._simulator import CLIENT
 
 _WORDS = (  # noqa: SIM905
     "SALES ORDER ITEM BANK TAX PLANT STOCK PRICE USER TEXT LOG CHECK POST READ DATA UTIL FORM LIST COST ASSET "

@@ -1,6 +1,5 @@
 """The calls and the memory that a very wide table takes."""
 
-import json
 import math
 import os
 from collections.abc import Iterator
@@ -38,7 +37,7 @@ def _calls_per_page(sap: erpl.Connection, table: str, generation: str, quick: bo
     scan = sap.scan_table(table, filter=keys if quick else None, progress=False)
     if not (comparison := erpl.compare(scan, expected)).equal:
         raise SystemExit(f"{table} did not come as stored. {comparison}"[:4000])
-    events = json.loads(scan._runs[os.getpid()].events())
+    events = scan._runs[os.getpid()].events()
     # A range without rows takes a call too, and is no page.
     others = sum(event["kind"] == "scout" or not event["rows"] for event in events)
     calls = (scan.stats["calls"] - others) / scan.stats["pages"]

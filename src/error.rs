@@ -1,4 +1,5 @@
-//! The one error type. Each kind becomes one Python class.
+//! The one error type. Its [`Kind`] chooses the Python class, its message is for people, and its [`Details`] are
+//! for programs. Code that must tell errors apart looks at the kind and the details, never at the message.
 
 use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,14 +17,56 @@ pub enum Kind {
     Data,
     Server,
     Communication,
-    /// A folder or bucket cannot be used now, or another process is at work in it. A retry may succeed.
-    Storage,
-    /// What an extract has stored is missing, damaged, forbidden, or does not fit what is asked for.
+    /// A folder or bucket cannot be used, or what an extract has stored is missing, damaged or does not fit.
     Extract,
+    /// The user has closed the connection.
+    Closed,
+    /// This machine has refused a thread, a port or memory.
+    Resources,
     /// The caller stopped the work.
     Cancelled,
     /// A defect in erpl, such as a caught panic.
     Internal,
+}
+
+impl Kind {
+    /// The name of its class in the Python package.
+    pub fn class_name(self) -> &'static str {
+        match self {
+            Self::Config => "ConfigError",
+            Self::Logon => "LogonError",
+            Self::Authorization => "AuthorizationError",
+            Self::TableNotFound => "TableNotFoundError",
+            Self::ColumnNotFound => "ColumnNotFoundError",
+            Self::Filter => "FilterError",
+            Self::Data => "DataError",
+            Self::Server => "ServerError",
+            Self::Communication => "CommunicationError",
+            Self::Extract => "ExtractError",
+            Self::Closed | Self::Resources | Self::Cancelled | Self::Internal => "Error",
+        }
+    }
+}
+
+/// Why a connection to SAP could not be made or used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    UnknownHost,
+    ConnectionRefused,
+    TimedOut,
+    /// The peer speaks another protocol.
+    NotRfc,
+    /// A SAProuter has no entry for the route, or wants another password.
+    RouteDenied,
+    MessageServerDenied,
+    /// The logon group does not exist, or has no running server.
+    EmptyLogonGroup,
+    /// SNC or TLS could not be set up.
+    EncryptionFailed,
+    /// The system has a single-byte or big-endian code page, which only SAP's SDK reads.
+    NotUnicode,
+    /// The system has a double-byte code page, which neither transport reads.
+    DoubleByteCodePage,
 }
 
 /// What happened, to which table or field, and what to do next.
@@ -39,15 +82,18 @@ pub struct Error {
 /// The facts of an error, for programs.
 #[derive(Debug, Clone, Default)]
 pub struct Details {
+    pub cause: Option<Cause>,
+    /// The name of SAP's exception or short dump.
     pub sap_key: Option<String>,
     pub sap_message: Option<String>,
     pub table: Option<String>,
     pub column: Option<String>,
     /// The key columns and values of the row concerned.
     pub key: Vec<(String, String)>,
+    /// SAP's text for the value concerned.
     pub raw: Option<String>,
-    /// Whether a retry may succeed, although the kind of error says otherwise.
-    pub is_transient: bool,
+    /// Whether the same request may succeed later. `None` where the kind alone decides that.
+    pub retryable: Option<bool>,
 }
 
 impl Error {
@@ -67,12 +113,14 @@ impl Error {
         Self::new(Kind::Communication, message)
     }
 
+    /// A folder or bucket cannot be used now, or another process is at work in it.
     pub fn storage(message: impl AsRef<str>) -> Self {
-        Self::new(Kind::Storage, message)
+        Self::new(Kind::Extract, message).retryable(true)
     }
 
+    /// What an extract has stored is missing, damaged or forbidden, or does not fit the request.
     pub fn extract(message: impl AsRef<str>) -> Self {
-        Self::new(Kind::Extract, message)
+        Self::new(Kind::Extract, message).retryable(false)
     }
 
     pub fn no_temporary_file(cause: std::io::Error) -> Self {
@@ -94,11 +142,30 @@ impl Error {
     }
 
     pub fn closed() -> Self {
-        Self::config("The connection is closed. Open another with erpl.connect().")
+        Self::new(Kind::Closed, "The connection is closed. Open another with erpl.connect().")
+            .retryable(false)
     }
 
     pub fn no_thread(cause: impl std::fmt::Display) -> Self {
-        Self::config(format!("The operating system refused another thread: {cause}. Use fewer partitions."))
+        Self::new(
+            Kind::Resources,
+            format!("The operating system refused another thread: {cause}. Use fewer partitions."),
+        )
+    }
+
+    /// Replaces the message, and keeps the kind and the details.
+    pub fn with_message(self, message: impl AsRef<str>) -> Self {
+        Self { message: printable(message.as_ref()), ..self }
+    }
+
+    pub fn caused_by(mut self, cause: impl Into<Option<Cause>>) -> Self {
+        self.details.cause = cause.into();
+        self
+    }
+
+    pub fn retryable(mut self, retryable: bool) -> Self {
+        self.details.retryable = Some(retryable);
+        self
     }
 
     pub fn on_table(mut self, table: &str) -> Self {
@@ -117,7 +184,7 @@ pub fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::panicked(&*panic)))
 }
 
-/// Messages quote SAP's text, whose control characters could drive a terminal or end a C string.
+/// Escapes control characters. Messages quote SAP's text, in which they could drive a terminal or end a C string.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
@@ -130,7 +197,7 @@ pub fn printable(text: &str) -> String {
     out
 }
 
-/// A sentence that offers the names nearest to a misspelt one, with a blank before it; or nothing.
+/// Returns `" Did you mean A or B?"` with the names nearest to `wrong`, or an empty string if none is near.
 pub fn did_you_mean<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let wrong = wrong.to_uppercase();
     let mut scored: Vec<_> = names

@@ -1,28 +1,39 @@
 //! The core of erpl: SAP tables, read through RFC_READ_TABLE into Arrow.
 //!
-//! The modules are listed from the top of the design to its bottom, and imports point down the list. The
-//! simulator stands beside them, on `wire` and `monitor` alone. The Python package is the only stable interface.
+//! The modules are listed from the top of the design to its bottom. A module imports only those below it, and no
+//! files import each other in a circle. The simulator uses `wire` and `runtime` alone, so that it shares no mistake
+//! with the client. To follow one read, start at [`scan`]. The Python package is the only stable interface.
 
 #[cfg(feature = "python")]
 mod python;
+
+pub mod connection;
 
 pub mod extract;
 
 pub mod store;
 
+pub mod check;
+
 pub mod compare;
+
+pub mod catalog;
 
 pub mod scan;
 
+pub mod client;
+
 pub mod plan;
+
+pub mod dictionary;
+
+pub mod transport;
 
 pub mod decode;
 
 pub mod filter;
 
-pub mod dictionary;
-
-pub mod transport;
+pub mod schema;
 
 pub mod config;
 
@@ -30,10 +41,6 @@ pub mod simulator;
 
 pub mod wire;
 
-pub mod cpu;
-
-pub mod journal;
+pub mod runtime;
 
 pub mod error;
-
-pub mod monitor;

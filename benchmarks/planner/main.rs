@@ -6,7 +6,7 @@
 #[path = "../../tests/planner/model/mod.rs"]
 mod model;
 
-use erpl::plan::{Settings, Trouble};
+use erpl::plan::{FailureKind, ScheduleConfig};
 use erpl::simulator::Work;
 use model::shapes::{ACDOCA, ALL, DENSE, REPOSRC};
 use model::timed::{Order, Outcome, PAGE, Sap, profile, settings};
@@ -39,7 +39,7 @@ fn exact(sap: &Sap, outcome: Result<Outcome, String>) -> Outcome {
     outcome
 }
 
-fn by_keys(sap: Sap, settings: Settings) -> Outcome {
+fn by_keys(sap: Sap, settings: ScheduleConfig) -> Outcome {
     exact(&sap, sap.by_keys(settings))
 }
 
@@ -86,7 +86,8 @@ fn auto() -> Vec<Measure> {
         let sap = Sap { profile: profile(name), work_processes, noise: 0.25, ..Sap::new(DENSE, 3050 * PAGE) };
         let rate = |seed, settings| 1.0 / by_keys(Sap { seed, ..sap }, settings).seconds;
         let fixed = [2, 3, 4, 6, 8, 12, 16, 24, 32].map(|partitions| rate(0, settings(partitions, PAGE)));
-        let auto: f64 = (0..RUNS).map(|seed| rate(seed, Settings { auto: true, ..settings(32, PAGE) })).sum();
+        let auto: f64 =
+            (0..RUNS).map(|seed| rate(seed, ScheduleConfig { auto: true, ..settings(32, PAGE) })).sum();
         let name =
             format!("Automatic partitions over the best fixed, {work_processes} work processes on {name}");
         at_least(name, auto / RUNS as f64 / worst(fixed), 0.85)
@@ -125,7 +126,7 @@ fn calls() -> Vec<Measure> {
     };
     let most = worst((1..=12).flat_map(|partitions| [8192, 16_384].map(|page| calls(partitions, page))));
     let sap = Sap::new(REPOSRC, 10_000_000);
-    let strained = Sap { fault: |call| (call.calls > 4).then_some(Trouble::Declined), ..sap };
+    let strained = Sap { fault: |call| (call.calls > 4).then_some(FailureKind::Declined), ..sap };
     let slower = by_keys(strained, settings(8, PAGE)).seconds / by_keys(sap, settings(4, PAGE)).seconds;
     vec![
         at_most("Calls for 100,000 rows, at 1 to 12 partitions", most, 100.0),

@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
-use erpl::dictionary::{Field, SapType, Table, TableClass, Uniqueness};
 use erpl::filter::Condition;
+use erpl::schema::{Field, SapType, Table, TableClass, Uniqueness};
 use erpl::simulator::data::Definition;
 
 /// Makes a fuzz target of the file's `seeds` and `check`.

@@ -1,8 +1,15 @@
 """Reads SAP tables through RFC_READ_TABLE into Arrow, in parallel.
 
 >>> import erpl
->>> sap = erpl.connect("demo://")
->>> table = sap.read_table("REPOSRC", columns=["PROGNAME"], partitions=8)
+>>> sap = erpl.connect("demo://")  # a built-in simulator; help(erpl.connect) shows how to name a real system
+>>> sap.describe("BKPF")
+>>> table = sap.read_table("BKPF", columns=["BELNR", "BUDAT"], filter={"GJAHR": 2026}, partitions=4)
+
+`connect` returns a `Connection`, whose methods find, read and extract tables. Each is also a function of this
+module, which uses the system that ERPL_URL or `set_default` names. `read_extract` and `compare` need no SAP system.
+Every error is an `erpl.Error`.
+
+`erpl.testing` has the simulator for your own tests. `erpl.airflow` and `erpl.spark` connect erpl to those tools.
 """
 
 import importlib as _importlib

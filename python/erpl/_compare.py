@@ -7,7 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from erpl import _core, _differences, _keywords
+from erpl import _core
+from erpl._arguments import read as read_arguments
+from erpl._display import differences
 from erpl._errors import ConfigError
 from erpl._scan import Scan
 
@@ -46,16 +48,22 @@ def compare(
     key: str | Iterable[str] | None = None,
     ignore: str | Iterable[str] | None = None,
 ) -> Comparison:
-    """Compare two Arrow tables, DataFrames, streams or scans as multisets.
+    """Find the rows that only one of two tables has. Their order does not matter, but a repeated row counts each time.
 
-    Columns are matched by name, and types that hold the same values count as one: string and large_string, or a time
-    and its text. If the columns differ, no row matches. The result has `equal`, `only_left` and `only_right`.
+    Columns are matched by name. Types that hold the same values match too, such as string and large_string, or a
+    time and its text. If the columns differ, no row matches.
+
+    >>> difference = erpl.compare(sap.scan_table("MARA"), erpl.read_extract("lake", "MARA"), key="MATNR")
+    >>> print(difference)
 
     Args:
-        left: One side.
-        right: The other side.
+        left: An Arrow table, a DataFrame, an Arrow stream or a scan.
+        right: The same, for the other side.
         key: Columns that identify a row. The result then prints each key with the columns in which it differs.
         ignore: Columns to leave out, on whichever side has them.
+
+    Returns:
+        An object with `equal`, and with the Arrow tables `only_left` and `only_right`. It is true if they are equal.
     """
     sides = [_open(left), _open(right)]
     ignored = _columns("ignore", ignore, [name for schema, _ in sides for name in schema.names])
@@ -71,7 +79,7 @@ def compare(
     # The rows that differ come sorted, and so by key if its columns are the first.
     common = pa.schema([common.field(name) for name in dict.fromkeys([*key, *common.names])])
     difference = _core.Difference(common)
-    # The side that is behind goes next, so that rows meet their twins soon.
+    # The side that is behind goes next, so that equal rows cancel soon and take no memory.
     streams, taken = {True: left_batches, False: right_batches}, {True: 0, False: 0}
     while streams:
         is_left = min(streams, key=taken.__getitem__)
@@ -88,7 +96,7 @@ def compare(
 def _columns(keyword: str, given: object, present: Sequence[str]) -> list[str]:
     """The names as the tables spell them."""
     spelled = {name.upper(): name for name in present}
-    names = [] if given is None else _keywords.name_list(keyword, given)
+    names = [] if given is None else read_arguments.name_list(keyword, given)
     for name in names:
         if name not in present and name.strip().upper() not in spelled:
             raise ConfigError(
@@ -197,7 +205,7 @@ def _converted(column: Any, kind: pa.DataType) -> Any:
 def _listing(side: str, rows: pa.Table) -> list[str]:
     if not rows.num_rows:
         return []
-    cell = _differences.shown
+    cell = differences.shown
     columns = [[name, *map(cell, rows[name][:_SHOWN_ROWS].to_pylist())] for name in rows.column_names]
     padded = [[text.ljust(max(map(len, column))) for text in column] for column in columns]
     lines = ["  " + "  ".join(line).rstrip() for line in zip(*padded, strict=True)]
@@ -206,7 +214,7 @@ def _listing(side: str, rows: pa.Table) -> list[str]:
 
 
 def _listing_by_key(left: pa.Table, right: pa.Table, key: Sequence[str]) -> list[str]:
-    first = _differences.by_key(left[:_SHOWN_ROWS], right[:_SHOWN_ROWS], key)[:_SHOWN_ROWS]
+    first = differences.by_key(left[:_SHOWN_ROWS], right[:_SHOWN_ROWS], key)[:_SHOWN_ROWS]
     lines = [f"  {difference.text('on the left', 'on the right')}" for difference in first]
     return [
         f"{left.num_rows:,} only on the left and {right.num_rows:,} only on the right. The first keys:",

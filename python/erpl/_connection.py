@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pyarrow as pa
 
-from erpl import _dictionary, _keywords
-from erpl._check import Report, check
+from erpl import _catalog
+from erpl._arguments import read as read_arguments
+from erpl._arguments.extract import OVERLAP, Tables
+from erpl._arguments.read import ReadKeywords, hide_unknown
+from erpl._check import check
+from erpl._display.check_report import Report
+from erpl._display.listing import Listing
 from erpl._errors import ConfigError
 from erpl._extract import Extract, Reports
-from erpl._extract_keywords import OVERLAP, Tables
 from erpl._extras import require
-from erpl._keywords import ReadKeywords, hide_unknown
-from erpl._link import Link
-from erpl._listing import Listing
+from erpl._handle import ClientHandle
 from erpl._scan import Scan
 from erpl._secrets import hides_variables
 
@@ -27,17 +29,17 @@ if TYPE_CHECKING:
 class Connection:
     """One SAP system, as `erpl.connect` returns it.
 
-    It logs on at first use, and reuses its sessions. It can be shared between threads, survives a fork, and
-    pickles. A pickle holds the password.
+    It logs on at its first use, and keeps its logons for later reads until `close()` or the end of a `with` block.
+    Threads may share it. It also works after a fork, and can be pickled. The pickle holds the password.
     """
 
     __module__ = "erpl"
 
     @hides_variables
-    def __init__(self, link: Link) -> None:
-        if not isinstance(link, Link):
+    def __init__(self, handle: ClientHandle) -> None:
+        if not isinstance(handle, ClientHandle):
             raise ConfigError("A Connection is made by erpl.connect().")
-        self._link = link
+        self._handle = handle
 
     def __enter__(self) -> Self:
         return self
@@ -46,81 +48,123 @@ class Connection:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The link comes first, so that a copy that fails leaves no half-made connection for a traceback to print."""
-        return type(self), (self._link,), vars(self)
+        """The handle comes first, so that a copy that fails leaves no half-made connection for a traceback to print."""
+        return type(self), (self._handle,), vars(self)
 
     def __repr__(self) -> str:
-        return f"<erpl.Connection {self._link}{' (closed)' if self._link.closed else ''}>"
+        return f"<erpl.Connection {self._handle}{' (closed)' if self._handle.closed else ''}>"
 
     def close(self) -> None:
-        """End the reads in progress, and log off."""
-        self._link.close()
+        """Cancel the reads in progress, and log off. Any later use raises `erpl.Error`."""
+        self._handle.close()
 
     def describe(self, table: str) -> Listing:
-        """The columns of a table or view: their names, keys, SAP and Arrow types, and descriptions."""
-        return _dictionary.describe(self._link, table)
+        """List the columns of a table or view, with their keys, SAP and Arrow types, and descriptions.
+
+        It reads no rows. Print the result, or pass it to `pyarrow.table` to work with it.
+
+        >>> print(sap.describe("BKPF"))
+        """
+        return _catalog.describe(self._handle, table)
 
     def search_tables(self, name: str | None = None, text: str | None = None) -> Listing:
-        """Find tables and views in SAP's dictionary. This needs the right to read DD02L and DD02T.
+        """Find tables and views by name or description. Upper and lower case do not matter.
+
+        The user needs the right to read DD02L and DD02T, SAP's lists of tables. Print the result, or pass it to
+        `pyarrow.table`. Its columns are `name`, `kind` and `description`.
+
+        >>> print(sap.search_tables(text="document header"))
 
         Args:
-            name: A part of the name, or a pattern for the whole name with `*` and `?`. In either case.
-            text: Words that the description holds, in the logon language or in English. In either case.
+            name: A part of the name, or a pattern for the whole name with `*` and `?`.
+            text: Words that must all be in the description, in the logon language or in English.
         """
-        return _dictionary.search_tables(self._link, name, text)
+        return _catalog.search_tables(self._handle, name, text)
 
     def check(self) -> Report:
-        """Try the transport, the logon, the authorizations, and on a few rows what erpl assumes about SAP.
+        """Test the logon, the user's authorizations, and on a few rows what erpl assumes about SAP.
 
-        The report prints well, and its `ok` says whether reads can work. It holds no password, host name or
-        table contents, so it can be forwarded to a Basis team.
+        Print the report to see what works and what to ask for. Its `ok` says whether reads can work. It holds no
+        password, host name or table contents, so you can forward it to the SAP administrators (the Basis team).
         """
-        return check(self._link)
+        return check(self._handle)
 
     def scan_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
-        """Plan a read without starting it. The keywords are those of `read_table`."""
+        """Define a read without starting it. The keywords are those of `read_table`.
+
+        Use the `Scan` for a table that does not fit into memory, or to see with `explain()` what SAP will be asked.
+
+        >>> for batch in sap.scan_table("BKPF", partitions=4).batches():
+        ...     print(batch.num_rows)
+        """
         hide_unknown(keywords)
-        return Scan(self._link, _keywords.encode(table, keywords), keywords.get("progress"))
+        return Scan(self._handle, read_arguments.parse(table, keywords), keywords.get("progress"))
 
     def read_table(self, table: str, **keywords: Unpack[ReadKeywords]) -> pa.Table:
-        """Read a table or view, in key order. A read that fails returns nothing.
+        """Read a table or view into a `pyarrow.Table`, in the order of its primary key where SAP can sort.
+
+        Every row that exists throughout the read comes back exactly once, or the read raises and returns nothing.
+        The result is not a snapshot: each row is as it was when its page was read.
+
+        >>> headers = sap.read_table("BKPF", columns=["BUKRS", "BELNR", "GJAHR"], filter={"GJAHR": 2026})
+        >>> items = sap.read_table("BSEG", filter=headers, partitions=4)
 
         Args:
-            table: Its name, in either case.
-            columns: Names in either case, returned in the order given. Default: all.
-            filter: ABAP text, a dict, a list of (column, operator, value), or an Arrow table of keys.
-            max_rows: Exactly this many rows, if there are as many. With one partition they are the first.
-            partitions: The most calls in flight, or "auto" to find the system's knee. Default: 1.
-            fetch_size: The most memory for rows in flight, with its unit, or in bytes. Default: "256MiB".
-            package_size: The most rows in one call.
-            paging: "auto", "keys" or "offsets".
-            on_invalid: "raise", or "null" to read an invalid value as null and warn.
-            as_text: Columns, or True for all, to return as SAP's text, unparsed.
-            time_as: "time", or "string" for HH:MM:SS.
-            currency: "stored", or "actual" to scale amounts by their currency's decimals.
-            progress: Whether to show progress, or a function that is called with it.
+            table: The table's name, in upper or lower case.
+            columns: The columns to return, in this order. Default: all. Fewer columns are much faster.
+            filter: The rows to return, which SAP selects. One of: a dict such as `{"BUKRS": ["1000", "2000"]}`; a
+                list of conditions that must all hold, such as `[("BUDAT", ">=", date(2026, 1, 1))]`; a list of such
+                lists, of which one must hold; an Arrow table or DataFrame of keys; or ABAP text such as `"GJAHR =
+                '2026'"`. The operators are =, !=, <, <=, >, >=, in and not in.
+            max_rows: Stop after this many rows. With one partition they are the first in key order.
+            partitions: The most calls to SAP at the same time. Each occupies one of SAP's work processes, so ask
+                your Basis team what the system can spare. "auto" adds calls for as long as that makes the read
+                faster, up to `max_connections` or else 8. Default: the connection's, which is 1.
+            fetch_size: The most memory for rows on their way from SAP, in bytes or as a text such as "1GiB". The
+                finished table comes on top. Default: the connection's, which is "256MiB".
+            package_size: The most rows in one call. Default: 32,768, or fewer if the rows are wide.
+            paging: "auto" and "keys" cut the table into ranges of its key; "keys" raises if it has no usable key.
+                "offsets" skips rows instead, which costs SAP more and can lose rows if the table changes meanwhile.
+            on_invalid: What happens to a value that is not valid for its type, such as the date 20260231, or that
+                SAP cannot send whole. "raise", the default, raises `DataError`. "null" returns null and warns.
+            as_text: Columns to return as SAP's text, unparsed, or True for all.
+            time_as: "time", the default, or "string" for HH:MM:SS, which can also hold SAP's 24:00:00.
+            currency: SAP stores every amount with two decimals, so that 1,000 yen is 10.00. "stored", the default,
+                returns that. "actual" returns the real amount.
+            progress: True or False to show or hide progress. By default a terminal or notebook shows it for a longer
+                read. A function is called with a dict like `Scan.stats`, at least once for each page.
+
+        Raises:
+            erpl.Error: Or one of its subclasses, such as `TableNotFoundError`, `AuthorizationError` or
+                `FilterError`. The message says what to do.
         """
         hide_unknown(keywords)
         return self.scan_table(table, **keywords)._table()
 
     def read_pandas(self, table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
-        """`read_table` into pandas. The columns stay Arrow's, so dates and amounts stay exact."""
+        """Read a table into a pandas DataFrame. The keywords are those of `read_table`.
+
+        The columns have Arrow types (`pandas.ArrowDtype`), so amounts stay exact and dates can reach 9999-12-31.
+        """
         hide_unknown(keywords)
         arrow_types = require("pandas", "pandas").ArrowDtype
         frame: pandas.DataFrame = self.read_table(table, **keywords).to_pandas(types_mapper=arrow_types)
         return frame
 
     def read_polars(self, table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
-        """`read_table` into Polars."""
+        """Read a table into a Polars DataFrame. The keywords are those of `read_table`."""
         hide_unknown(keywords)
         convert = require("polars", "polars").from_arrow
         frame: polars.DataFrame = convert(self.read_table(table, **keywords), rechunk=False)
         return frame
 
     def scan_polars(self, table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFrame":
-        """`scan_table` as a LazyFrame, which sends its columns, filters and limit to SAP.
+        """Define a read as a Polars LazyFrame. The keywords are those of `read_table`.
 
-        Rows come in key order with one partition, and in order of arrival with more.
+        When the query runs, erpl sends its columns, its limit and what it can of its filters to SAP. Rows come in
+        key order with one partition, and in order of arrival with more.
+
+        >>> sap.scan_polars("BKPF").filter(pl.col("BUKRS") == "1000").select("BELNR").collect()
         """
         hide_unknown(keywords)
         require("polars", "polars")
@@ -142,55 +186,92 @@ class Connection:
         deadline: datetime | timedelta | str | None = None,
         **keywords: Unpack[ReadKeywords],
     ) -> Reports:
-        """Write tables as Parquet to `<path>/<TABLE>/<run>/`, so that a run that stops can be resumed.
+        """Write tables as Parquet files, for a scheduled job. A call that stops is resumed by the next.
 
-        It returns when every table is complete, with a report of plain JSON values for each: `finished`, `run`,
-        `path`, `full`, `rows`, `files`, `key`, `nulled`, `vanished`, `calls`, `retries`, `seconds`, `watermark` and
-        `error`. Otherwise it raises `ExtractError`, whose `report` says what is done. `erpl.read_extract` reads the
-        rows that the runs add up to.
+        Each call is a run, and writes to `<path>/<TABLE>/<run>/`. With a `watermark`, the first run reads all rows
+        and each later run only the new and changed ones. `erpl.read_extract` merges the runs into the current rows.
+
+        >>> report = sap.extract("MARA", "lake", watermark=["ERSDA", "LAEDA"], partitions=4)
+        >>> materials = erpl.read_extract("lake", "MARA").read_all()
 
         Args:
-            tables: A name, a list of names, or a dict of keywords for each table.
+            tables: A name, a list of names, or a dict that gives each table its own keywords.
             path: A local folder, or "s3://bucket/folder".
-            run: The same run resumes, and is not repeated once finished. Default: the table's last run if that is
-                unfinished, or else a new one.
-            watermark: Read only the rows that one of these columns shows to be new or changed, and those in which
-                all are empty. Each is a DATS, TIMESTAMP, TIMESTAMPL or UTCLONG, or a TIMS after its DATS.
-            overlap: How far before the last run's mark to start: a timedelta, or a text such as "15m".
-            since: Leave out the rows that were last stamped before this moment.
-            timezone: The IANA name of the zone of a DATS and a TIMS.
-            full: Read all rows, which also drops the deleted ones. Later runs go on from this one.
-            deadline: When to stop, keep what has been read, and raise: a moment with its time zone, or a span from
-                now such as "5h30m".
+            run: A name for this run, such as the date. Calling with the same name again resumes the run, or does
+                nothing if it has finished. Default: resume the table's last run if that is unfinished, and else
+                start a new one.
+            watermark: Columns that say when a row was created or changed. A run reads the rows in which one of them
+                is recent, and those in which all are empty. Each is a date (DATS), a time (TIMS) that follows its
+                date in the list, or a time stamp (TIMESTAMP, TIMESTAMPL or UTCLONG).
+            overlap: How far before the last run's newest stamp to start, to catch rows that were saved late. A
+                timedelta, or a text such as "15m".
+            since: Leave out the rows whose stamps are all before this date or time.
+            timezone: The time zone of SAP's dates and times, such as "Europe/Berlin".
+            full: Read all rows even with a watermark. Only such a run drops the rows that were deleted in SAP.
+            deadline: When to stop, keep what has been read, and raise. A time with its zone, or a span from now such
+                as "5h30m".
             **keywords: Those of `read_table`. `partitions` and `fetch_size` hold for all tables together, and
                 `time_as` defaults to "string".
+
+        Returns:
+            For each table a dict of plain JSON values: `finished`, `run`, `path`, `full`, `rows`, `files`, `key`,
+                `nulled`, `vanished`, `calls`, `retries`, `seconds`, `watermark` and `error`.
+
+        Raises:
+            ExtractError: If any table is not complete. Its `report` says what is done.
         """
         hide_unknown(keywords)
         own = {"run": run, "watermark": watermark, "overlap": overlap, "since": since, "timezone": timezone}
-        return Extract(self._link, tables, path, deadline, {**own, "full": full, **keywords}).run()
+        return Extract(self._handle, tables, path, deadline, {**own, "full": full, **keywords}).run()
 
 
 @hides_variables
 def connect(url: str | None = None, **options: Any) -> Connection:
-    """Name an SAP system. The arguments are checked now, and the logon happens at first use.
+    """Name an SAP system. The arguments are checked now, and the logon happens at the first use.
 
-    Keywords beat the URL, which beats `sapnwrfc.ini`. If neither names a system, `ERPL_URL` or variables such as
-    `ERPL_ASHOST` do.
+    >>> sap = erpl.connect("demo://")
+    >>> sap = erpl.connect(ashost="sap.example.com", sysnr="00", client="100", user="READER", passwd=password)
+    >>> sap = erpl.connect(dest="PRD")
+
+    A keyword overrides the URL, which overrides `sapnwrfc.ini`. If the call names no system, the environment does,
+    with ERPL_URL or with variables such as ERPL_ASHOST. The connection is not encrypted unless you use SNC or TLS,
+    which need SAP's NW RFC SDK.
 
     Args:
         url: "sap://USER:password@host?sysnr=00&client=100", or "demo://" for the built-in simulator.
-        **options: SAP's parameters (ashost, sysnr, client, user, passwd, lang, mshost, sysid, group, saprouter,
-            snc_partnername, dest and the rest), and erpl's own: transport, sdk_path, partitions, fetch_size,
-            max_connections, server_group, timeout, connect_timeout, retries, retry_for and read_function.
-            `retry_for` is the seconds for which a read or extract that has begun waits for a system that cannot
-            be reached. Default: 600.
+        **options: The keywords below, and the other connection parameters of SAP's SDK.
+
+    Keyword Args:
+        ashost, sysnr: An application server's host, and its two-digit system number.
+        mshost, sysid, msserv, group: Or a message server, which picks an application server from a logon group.
+        dest: Or a destination in `sapnwrfc.ini`, which is in the working directory or at RFC_INI.
+        client: The three-digit number of the tenant within the system.
+        user, passwd, lang: The logon, and the language of descriptions. Default language: "EN".
+        saprouter: A route through SAP's proxy, such as "/H/router.example.com".
+        snc_partnername: The system's name for SNC, SAP's encryption.
+        transport: "native" for erpl's own client, or "sdk" for SAP's. Default: "auto", the SDK if it is installed.
+        sdk_path: The SDK's folder. Default: SAPNWRFC_HOME.
+        partitions, fetch_size: The defaults for this connection's reads. See `read_table`.
+        max_connections: The most logons at once, over all reads and threads. Default: no limit.
+        server_group: Spread calls over the application servers of this group (transaction RZ12).
+        timeout, connect_timeout: The seconds that one call and one logon may take. Default: 3600 and 20.
+        retries: How often a failed call is retried. Default: 4.
+        retry_for: The seconds for which a read that has begun waits for an unreachable system. Default: 600.
+        read_function: A function to call in place of RFC_READ_TABLE, such as "/SAPDS/RFC_READ_TABLE2".
     """
     if url is not None and not isinstance(url, str):
         raise ConfigError(
             f"The URL is a text, not {type(url).__name__}. Pass a dict of parameters as connect(**parameters)."
         )
+    return open_connection(url, options, is_generated=False)
+
+
+def open_connection(url: str | None, options: dict[str, Any], *, is_generated: bool) -> Connection:
+    """Error messages do not mention a URL that `is_generated`, since the user has not written it."""
     given = [(name, _text(name, value)) for name, value in options.items() if value is not None]
-    return Connection(Link(None if url is None else _text("url", url), given, environment()))
+    return Connection(
+        ClientHandle(None if url is None else _text("url", url), given, environment(), is_generated)
+    )
 
 
 def environment() -> dict[str, str]:

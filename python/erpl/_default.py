@@ -1,18 +1,19 @@
 """The default connection, and the functions that use it."""
 
+import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 import pyarrow as pa
 
+from erpl._arguments.extract import OVERLAP, Tables
+from erpl._arguments.read import ReadKeywords, hide_unknown
 from erpl._connection import Connection, connect, environment
+from erpl._display.listing import Listing
 from erpl._errors import ConfigError
 from erpl._extract import Reports
-from erpl._extract_keywords import OVERLAP, Tables
-from erpl._keywords import ReadKeywords, hide_unknown
-from erpl._listing import Listing
 from erpl._scan import Scan
 from erpl._secrets import hides_variables
 
@@ -20,18 +21,21 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
 _chosen: Connection | None = None
-# The connection for the present variables, under their hash: they hold the password.
+# The connection that the environment names. Its key is a hash of the variables, since they hold the password.
 _from_environment: dict[int, Connection] = {}
-# Earlier ones that SAP refused. Their logons are not tried again unasked, since that would lock the user.
+# Earlier connections whose logon SAP refused. Trying the same logon again would lock the user.
 _refused: set[Connection] = set()
 
 
 @hides_variables
 def set_default(connection: Connection | None) -> None:
-    """Choose the connection for `erpl.read_table` and its kin. With None, the environment names it again.
+    """Choose the connection that `erpl.read_table` and the other functions of the module use.
 
-    If the environment names it already, None renews it: the next read logs on afresh, even after a refusal.
+    With None, the environment names the system again. If it does so already, None drops that connection, and the
+    next read logs on afresh, even if SAP has refused the last logon.
     """
     global _chosen
     if connection is not None and not isinstance(connection, Connection):
@@ -47,7 +51,7 @@ def default() -> Connection:
     if _chosen is not None:
         return _chosen
     for key, earlier in list(_from_environment.items()):
-        if earlier._link.is_refused:
+        if earlier._handle.is_refused:
             _refused.add(earlier)
             _from_environment.pop(key, None)
     variables = hash(frozenset(environment().items()))
@@ -55,7 +59,7 @@ def default() -> Connection:
         # This reads sapnwrfc.ini again, where the password may have been corrected.
         fresh = connect()
         for earlier in list(_refused):
-            if earlier._link.logs_on_like(fresh._link):
+            if earlier._handle.logs_on_like(fresh._handle):
                 return earlier
         # Of two threads that get here together one wins, so that only one logs on first.
         connection = _from_environment.setdefault(variables, fresh)
@@ -64,46 +68,63 @@ def default() -> Connection:
     return connection
 
 
+def _with_method_help(function: _Function) -> _Function:
+    """Gives `help()` the whole text of the `Connection` method of the same name."""
+    function.__doc__ = (
+        f"{inspect.getdoc(getattr(Connection, function.__name__))}\n\n"
+        "This function uses the connection given to `set_default`, or else the system that ERPL_URL names."
+    )
+    return function
+
+
+@_with_method_help
 def describe(table: str) -> Listing:
     """`Connection.describe` on the default connection."""
     return default().describe(table)
 
 
+@_with_method_help
 def search_tables(name: str | None = None, text: str | None = None) -> Listing:
     """`Connection.search_tables` on the default connection."""
     return default().search_tables(name, text)
 
 
+@_with_method_help
 def scan_table(table: str, **keywords: Unpack[ReadKeywords]) -> Scan:
     """`Connection.scan_table` on the default connection."""
     hide_unknown(keywords)
     return default().scan_table(table, **keywords)
 
 
+@_with_method_help
 def read_table(table: str, **keywords: Unpack[ReadKeywords]) -> pa.Table:
-    """`Connection.read_table` on the default connection: the one given to `set_default`, else the environment's."""
+    """`Connection.read_table` on the default connection."""
     hide_unknown(keywords)
     return default().read_table(table, **keywords)
 
 
+@_with_method_help
 def read_pandas(table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
     """`Connection.read_pandas` on the default connection."""
     hide_unknown(keywords)
     return default().read_pandas(table, **keywords)
 
 
+@_with_method_help
 def read_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
     """`Connection.read_polars` on the default connection."""
     hide_unknown(keywords)
     return default().read_polars(table, **keywords)
 
 
+@_with_method_help
 def scan_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFrame":
     """`Connection.scan_polars` on the default connection."""
     hide_unknown(keywords)
     return default().scan_polars(table, **keywords)
 
 
+@_with_method_help
 def extract(
     tables: Tables,
     path: str | os.PathLike[str],

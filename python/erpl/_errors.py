@@ -5,14 +5,16 @@ from typing import Any
 
 
 class Error(Exception):
-    """The base of all that erpl raises. An attribute that does not apply is None.
+    """The base class of all errors that erpl raises. An attribute that does not apply is None.
+
+    It is raised itself if the connection is closed, or if this machine refuses a thread or a port.
 
     Attributes:
-        sap_key: The name of SAP's exception or short dump, such as "OPTION_NOT_VALID".
-        sap_message: SAP's own words.
+        sap_key: The name of SAP's exception or short dump (a crash of the ABAP program), such as "OPTION_NOT_VALID".
+        sap_message: SAP's own message.
         table: The table concerned.
         column: The column concerned.
-        key: The key of the row concerned, as SAP's text by column.
+        key: The primary key of the row concerned, as SAP's text by column.
         raw: SAP's text for the value concerned.
     """
 
@@ -41,7 +43,7 @@ class ConfigError(Error):
 
 
 class LogonError(Error):
-    """SAP refused the user, the password or the client."""
+    """SAP refused the user, the password or the client. erpl does not retry, since that would lock the user."""
 
 
 class AuthorizationError(Error):
@@ -65,11 +67,11 @@ class DataError(Error):
 
 
 class ServerError(Error):
-    """SAP declined the call, or dumped."""
+    """SAP declined the call, or the call crashed there. `sap_key` names the exception or short dump."""
 
 
 class CommunicationError(Error):
-    """SAP could not be reached, did not answer in time, or sent what is not RFC."""
+    """SAP could not be reached, did not answer in time, or answered in another protocol than RFC."""
 
 
 class ExtractError(Error):
@@ -77,7 +79,7 @@ class ExtractError(Error):
 
     Attributes:
         report: What is done of each table.
-        retryable: Whether the same call can get further later. It is False if only mistakes stand in its way.
+        retryable: Whether the same call may get further later. It is False if something must be corrected first.
     """
 
     def __init__(

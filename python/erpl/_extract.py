@@ -1,7 +1,6 @@
 """Waits for an extract: progress, the deadline and signals while it runs, and its report or error afterwards."""
 
 import datetime as dt
-import json
 import signal
 import threading
 import time
@@ -10,10 +9,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
-from erpl import _core, _extract_keywords
+from erpl import _core
+from erpl._arguments import extract as extract_arguments
+from erpl._display.progress import Progress, counted
 from erpl._errors import Error, ExtractError, LogonError, is_retryable
-from erpl._link import Link
-from erpl._progress import Progress, counted
+from erpl._handle import ClientHandle
 
 Reports = dict[str, dict[str, Any]]
 
@@ -26,30 +26,30 @@ class Extract:
 
     def __init__(
         self,
-        link: Link,
-        tables: _extract_keywords.Tables,
+        handle: ClientHandle,
+        tables: extract_arguments.Tables,
         path: object,
         deadline: object,
         keywords: Mapping[str, Any],
     ) -> None:
         self.report: Reports = {}
         self.is_only_late = False
-        self._link = link
-        self._deadline = time.monotonic() + _extract_keywords.seconds_left(deadline)
-        self._request = _extract_keywords.encode(tables, path, keywords)
+        self._handle = handle
+        self._deadline = time.monotonic() + extract_arguments.seconds_left(deadline)
+        self._request = extract_arguments.parse(tables, path, keywords)
         self._progress = keywords.get("progress")
 
     def run(self) -> Reports:
         with (
             _exit_on_sigterm(),
             Progress(self._progress, with_times=True) as progress,
-            self._link.logging_on() as client,
+            self._handle.use() as client,
         ):
             job = _core.Extract(client, *self._request, FIRST_CHECKPOINT)
             try:
-                self._follow(job, progress)
+                self._wait(job, progress)
             except BaseException as error:
-                self._wind_up(job)
+                self._stop(job)
                 self._give_reason(str(error) if isinstance(error, Error) else "The extract was interrupted.")
                 if isinstance(error, ExtractError):
                     error.report = self.report
@@ -58,33 +58,33 @@ class Extract:
             self._fail(dict(job.errors()))
         return self.report
 
-    def _follow(self, job: _core.Extract, progress: Progress) -> None:
+    def _wait(self, job: _core.Extract, progress: Progress) -> None:
         ended = False
         shown: set[str] = set()
         while not ended:
             if time.monotonic() >= self._deadline:
                 job.stop()
             ended = job.wait()
-            for stats in self._look(job):
+            for stats in self._update_report(job):
                 if stats["table"] not in shown:
                     progress.update(stats)
                 if stats["finished"]:
                     shown.add(stats["table"])
 
-    def _wind_up(self, job: _core.Extract) -> None:
+    def _stop(self, job: _core.Extract) -> None:
         """Waits until what has been read is stored. A second Ctrl-C does not wait."""
         job.stop()
         with suppress(Error):
             while not job.wait():
                 pass
-        self._look(job)
+        self._update_report(job)
 
-    def _look(self, job: _core.Extract) -> list[dict[str, Any]]:
-        """Takes the news, and returns the statistics of the reads that have begun."""
-        self._link.log()
+    def _update_report(self, job: _core.Extract) -> list[dict[str, Any]]:
+        """Also passes on the log and the warnings, and returns the statistics of the reads that have begun."""
+        self._handle.log()
         for text in job.warnings():
             warnings.warn(text, stacklevel=5)
-        tables, errors = json.loads(job.tables()), dict(job.errors())
+        tables, errors = job.tables(), dict(job.errors())
         self.report |= {
             name: {**report, "error": str(errors[name]) if name in errors else None}
             for name, report, _ in tables
@@ -96,7 +96,7 @@ class Extract:
         ]
 
     def _give_reason(self, reason: str) -> None:
-        """For the unfinished tables that have no error of their own."""
+        """Sets the error of each unfinished table that has none of its own."""
         for table in self.report.values():
             if not table["finished"]:
                 table["error"] = table["error"] or reason

@@ -5,20 +5,27 @@ import warnings
 
 import pyarrow as pa
 
-from erpl import _core, _extract_keywords, _keywords
+from erpl import _core
+from erpl._arguments import extract as extract_arguments
+from erpl._arguments import read as read_arguments
 
 
 def read_extract(path: str | os.PathLike[str], table: str) -> pa.RecordBatchReader:
-    """Stream a table's current rows from the runs that `extract` has stored. It needs no connection to SAP.
+    """Stream a table's current rows from the files that `extract` has written. It needs no connection to SAP.
 
-    These are the rows of the last full run, and over them those of the later runs, by key. They come in no defined
-    order. A row that was deleted in SAP stays until the next full run. A missing run or file raises `ExtractError`.
+    It takes the last full run, and applies the new and changed rows of the later runs by primary key. The rows come
+    in no defined order. A row that was deleted in SAP stays until the next full run.
+
+    >>> materials = erpl.read_extract("lake", "MARA").read_all()
 
     Args:
         path: The folder or "s3://bucket/folder" that was given to `extract`.
-        table: The table's name, in either case.
+        table: The table's name, in upper or lower case.
+
+    Raises:
+        ExtractError: If a run or a file is missing or damaged.
     """
-    rows = _core.CurrentRows(_extract_keywords.folder(path), _keywords.table_name(table))
+    rows = _core.CurrentRows(extract_arguments.folder(path), read_arguments.table_name(table))
     for text in rows.warnings():
         warnings.warn(text, stacklevel=2)
     batches = map(pa.record_batch, iter(rows.next_batch, None))

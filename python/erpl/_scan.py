@@ -2,50 +2,58 @@
 
 import _thread
 import itertools
-import json
 import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
-from erpl import _core, _html, _timeline
+from erpl import _core
+from erpl._arguments.read import ReadOptions, whole_number
+from erpl._display import html, timeline
+from erpl._display.listing import printable
+from erpl._display.progress import Choice, Progress, counted, summary
 from erpl._errors import ConfigError
-from erpl._keywords import whole_number
-from erpl._link import Link
-from erpl._listing import printable
-from erpl._progress import Choice, Progress, counted, summary
+from erpl._handle import ClientHandle
 
 _SHOWN_COLUMNS = 25
 # The seconds that a stream's consumer takes to return its error to Python.
-_CONSUMER_UNWINDS = 0.1
+_SECONDS_TO_UNWIND = 0.1
 
 
 class Scan:
-    """A lazy read, as `scan_table` returns it. Every use is a fresh read.
+    """A read that has not started, as `scan_table` returns it. Every use reads the table again.
 
-    pyarrow, Polars, pandas and DuckDB take it as it is, through the Arrow C stream. A stream is in key order
-    with one partition, and in order of arrival with more.
+    Iterate over `batches()`, or pass the scan to pyarrow, Polars, pandas or DuckDB, which take it as an Arrow
+    stream. Rows come in key order with one partition, and in order of arrival with more.
+
+    >>> scan = sap.scan_table("BKPF", columns=["BUKRS", "BELNR"])
+    >>> duckdb.sql("SELECT BUKRS, count(*) FROM scan GROUP BY BUKRS")
     """
 
     __module__ = "erpl"
 
-    def __init__(self, link: Link, options: dict[str, Any], progress: Choice = None) -> None:
-        self._link = link
+    def __init__(self, handle: ClientHandle, options: ReadOptions, progress: Choice = None) -> None:
+        self._handle = handle
         self._options = options
         self._progress = progress
-        self._checked = _core.Options(json.dumps(options))
+        self._core_options = _core.Options(options)
         self._plans: dict[int, _core.Scan] = {}
         self._runs: dict[int, _core.Run] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scan, (self._link, self._options, self._progress if isinstance(self._progress, bool) else None)
+        return Scan, (
+            self._handle,
+            self._options,
+            self._progress if isinstance(self._progress, bool) else None,
+        )
 
     def __repr__(self) -> str:
-        return f"<erpl.Scan of {self._name} on {self._link}>"
+        return f"<erpl.Scan of {self._name} on {self._handle}>"
 
     def _repr_html_(self) -> str:
         """Reads the dictionary, and no rows."""
@@ -60,22 +68,32 @@ class Scan:
             else ""
         )
         last = f"Last run: {summary(stats)}" if (stats := self.stats) else "Not read yet"
-        caption = f"Scan of {self._name} on {self._link}"
-        return _html.table(caption, ("column", "type", "description"), columns, note=more + last)
+        caption = f"Scan of {self._name} on {self._handle}"
+        return html.table(caption, ("column", "type", "description"), columns, note=more + last)
 
     @property
     def schema(self) -> pa.Schema:
-        """The columns and their types, as of the last run. The metadata holds what SAP's dictionary says."""
+        """The result's columns and Arrow types. Each field's metadata has its SAP type and description.
+
+        It comes from the last run, or else from SAP's description of the table. No rows are read for it.
+        """
         return pa.schema(self._plan.schema())
 
     @property
     def stats(self) -> dict[str, Any]:
-        """Rows, calls, retries, seconds and more of the last run, which may still be going. Empty before the first."""
+        """Counts for the last run, which may still be going. It is empty before the first.
+
+        The main keys are `finished`, `rows`, `seconds`, `calls`, `retries`, `bytes` and `peak_calls_in_flight`.
+        """
         run = self._runs.get(os.getpid())
         return {} if run is None else self._stats(run)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        """The rows, a page at a time. The read goes no faster than they are taken, and ends if they are dropped."""
+        """Read the rows as `pyarrow.RecordBatch`es, in no more memory than `fetch_size`.
+
+        The read waits while you work on a batch, and is cancelled if you drop the iterator. If it fails, the
+        iterator raises after the batches that were complete.
+        """
         return self._batches()
 
     def _batches(self, promised: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
@@ -83,33 +101,39 @@ class Scan:
             while (pages := run.poll()) is not None:
                 report()
                 while pages:
-                    yield pa.record_batch(pages.pop())
+                    yield pa.record_batch(pages.popitem()[1])
 
     def explain(self) -> str:
-        """How the table will be read, the most load on SAP, and what concurrent writes can do to the result."""
+        """Describe the read as text, without reading rows.
+
+        It shows the WHERE clause that SAP gets, the most load on SAP, and what writes to the table during the read
+        can do to the result.
+        """
         return self._plan.explain()
 
     def timeline(self) -> str:
-        """The calls of the last run as SVG: a lane for each worker, and throughput against concurrency.
+        """Draw the calls of the last run as SVG, to see whether more partitions would help.
 
-        A notebook shows it as a picture. Elsewhere, write it to a file.
+        A notebook shows the result as a picture. Elsewhere, write it to a file.
         """
         if (run := self._runs.get(os.getpid())) is None:
             raise ConfigError("This scan has not run yet. Read it first, as with pyarrow.table(scan).")
-        return _timeline.draw(self._stats(run), json.loads(run.events()))
+        return timeline.draw(self._stats(run), run.events())
 
     def split(self, n: int) -> list["Scan"]:
-        """At most `n` disjoint scans of about equal size and one partition each, in key order. They pickle.
+        """Cut the scan into at most `n` scans of about equal size, to read them in other processes.
 
-        This walks through the table's key once, and transfers a few rows for each part.
+        They are in key order, do not overlap, use one partition each, and can be pickled. To find the cuts, SAP goes
+        through the table's key once, and sends a few rows for each part.
         """
         n = whole_number("n", n, 1, 2**31)
-        if self._options["max_rows"] is not None:
+        if self._options.max_rows is not None:
             raise ConfigError("A scan with max_rows cannot be split. Leave max_rows out.")
-        with self._link.logging():
-            fingerprint, shares = json.loads(self._plan_afresh().split(n))
-        options = {**self._options, "partitions": "1", "share_of": fingerprint}
-        return [Scan(self._link, {**options, "pieces": share}, False) for share in shares]
+        with self._handle.use_even_if_refused():
+            plan = self._plan_afresh()
+            shares = plan.split(n)
+        options = replace(self._options, partitions="1", share_of=plan.fingerprint())
+        return [Scan(self._handle, replace(options, pieces=share), False) for share in shares]
 
     def __arrow_c_schema__(self) -> object:
         return self.schema.__arrow_c_schema__()
@@ -120,35 +144,35 @@ class Scan:
         return reader.__arrow_c_stream__(requested_schema)
 
     def _foreign_batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        """The C stream turns Ctrl-C into an ordinary error, which a caller's `except` could swallow."""
+        """The C stream turns Ctrl-C into an ordinary error, which a caller could swallow. So it is raised again."""
         try:
             yield from self._batches(schema)
         except KeyboardInterrupt:
-            threading.Timer(_CONSUMER_UNWINDS, _thread.interrupt_main).start()
+            threading.Timer(_SECONDS_TO_UNWIND, _thread.interrupt_main).start()
             raise
 
     @property
     def _name(self) -> str:
-        return str(self._options["table"]).strip().upper()
+        return self._options.table.strip().upper()
 
     def _with(self, **options: Any) -> "Scan":
-        return Scan(self._link, self._options | options, self._progress)
+        return Scan(self._handle, replace(self._options, **options), self._progress)
 
     def _stats(self, run: _core.Run) -> dict[str, Any]:
-        return {"table": self._name, **json.loads(run.stats())}
+        return {"table": self._name, **run.stats()}
 
     @property
     def _plan(self) -> _core.Scan:
-        """The last run's, which serves for looking at the scan."""
+        """The plan of the last run, or a new one if there has been none."""
         return self._plans.get(os.getpid()) or self._plan_afresh()
 
     def _plan_afresh(self) -> _core.Scan:
-        plan = self._plans[os.getpid()] = self._link.prepare(self._checked)
+        plan = self._plans[os.getpid()] = self._handle.prepare(self._core_options)
         return plan
 
     @contextmanager
     def _running(self, promised: pa.Schema | None = None) -> Iterator[tuple[_core.Run, Callable[[], None]]]:
-        """A run, and what to call after each wait for it. The waits are short, so that signal handlers run.
+        """Starts a run. Also gives the function that reports its progress, to be called after each poll.
 
         `promised` is the schema that the consumer has been told.
         """
@@ -162,8 +186,8 @@ class Scan:
         run = self._runs[os.getpid()] = plan.start()
 
         def report() -> None:
-            self._link.log()
-            progress.update(self._stats(run) | {"finished": False}, self._options["max_rows"])
+            self._handle.log()
+            progress.update(self._stats(run) | {"finished": False}, self._options.max_rows)
 
         try:
             with Progress(self._progress) as progress:
@@ -171,13 +195,14 @@ class Scan:
                 progress.update(self._stats(run))
         finally:
             run.close()
-            self._link.log()
+            self._handle.log()
             for warning in run.warnings():
                 warnings.warn(warning, stacklevel=5)
 
     def _table(self) -> pa.Table:
-        """Python's work for a page is a tenth of a narrow read, so only a callback hears of each one."""
+        collected: dict[int, object] = {}
         with self._running() as (run, report):
-            while run.gather(callable(self._progress)):
+            while (pages := run.poll()) is not None:
+                collected |= pages
                 report()
-            return pa.RecordBatchReader.from_stream(run.gathered()).read_all()
+            return pa.RecordBatchReader.from_stream(run.to_table(collected)).read_all()

@@ -11,7 +11,7 @@ _Result = TypeVar("_Result")
 
 
 def hides_variables(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """For a function that handles secrets. If it raises, its frames keep their lines and lose their variables."""
+    """Decorates a function that handles secrets. If it raises, the traceback shows its lines but no variables."""
 
     @functools.wraps(function)
     def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:

@@ -39,12 +39,10 @@ def connect(conn_id: str, **options: Any) -> _connection.Connection:
     for name, value in (*settings, *options.items()):
         if name.lower() in _SECRETS and value:
             require("airflow.sdk.log", "airflow").mask_secret(str(value))
-    # As a URL they rank below the keywords, and the environment can lend them no other system.
+    # Passed as a URL, the settings rank below the keywords, and keep the environment from naming another system.
     scheme = "demo" if stored.conn_type == "demo" else "sap"
     try:
         query = urlencode(settings, quote_via=quote, errors="surrogatepass")
-        return _connection.connect(f"{scheme}://?{query}", **options)
+        return _connection.open_connection(f"{scheme}://?{query}", options, is_generated=True)
     except ConfigError as error:
-        raise ConfigError(
-            f"Airflow connection {conn_id!r}: {str(error).removeprefix('In the URL: ')}"
-        ) from None
+        raise ConfigError(f"Airflow connection {conn_id!r}: {error}") from None

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from erpl._arguments.read import whole_number
 from erpl._errors import ConfigError
 from erpl._extras import require
-from erpl._keywords import whole_number
 from erpl._scan import Scan
 from erpl._secrets import SecretPickle, hides_variables
 
@@ -18,9 +18,6 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 __all__ = ["read"]
-
-# Tasks cannot look for the knee together, so "auto" stands for its ceiling.
-_AUTO_TASKS = 8
 
 
 @hides_variables
@@ -41,10 +38,15 @@ def read(spark: "SparkSession", scan: Scan, *, tasks: int | None = None) -> "Dat
         raise ConfigError(
             f"erpl.spark.read takes a scan, as from sap.scan_table(...), not {type(scan).__name__}."
         )
-    tasks = _partitions(scan) if tasks is None else whole_number("tasks", tasks, 1)
-    # A link of its own is closed before the tasks start, and so does not count against them.
-    with scan._link.temporary_copy() as link:
-        planned = Scan(link, scan._options, False)._with(time_as_text=True, partitions="1")
+    # Tasks cannot tune their number together, so partitions="auto" stands for its upper limit.
+    tasks = (
+        scan._handle.client.most_calls(scan._core_options)
+        if tasks is None
+        else whole_number("tasks", tasks, 1)
+    )
+    # Planning has its own sessions, which are closed before the tasks start and so do not count against them.
+    with scan._handle.temporary_copy() as handle:
+        planned = Scan(handle, scan._options, False)._with(time_as_text=True, partitions="1")
         schema = types.from_arrow_schema(planned.schema)
         parts = planned.split(tasks)
         for field, ours in zip(schema, planned.schema, strict=True):
@@ -54,16 +56,10 @@ def read(spark: "SparkSession", scan: Scan, *, tasks: int | None = None) -> "Dat
     return numbers.mapInArrow(partial(_read_parts, SecretPickle(pickle.dumps(parts))), schema)
 
 
-def _partitions(scan: Scan) -> int:
-    settings = dict(scan._link.client.arguments()[1])
-    wanted, cap = scan._options["partitions"] or settings["partitions"], settings.get("max_connections")
-    return min(int(wanted), int(cap or wanted)) if wanted.strip().isdigit() else int(cap or _AUTO_TASKS)
-
-
 def _read_parts(pickled: bytes, numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Spark reuses its Python workers, so a session that is not closed here would outlive the task."""
     parts: list[Scan] = pickle.loads(pickled)
-    with closing(parts[0]._link):
+    with closing(parts[0]._handle):
         for batch in numbers:
             for number in batch["id"].to_pylist():
                 yield from parts[number].batches()

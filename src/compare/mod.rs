@@ -1,7 +1,7 @@
 //! Compares two streams of rows as multisets. Rows cancel as they meet, so streams that come in about the
 //! same order need little memory.
 
-mod surplus;
+mod multiset;
 
 use std::collections::BinaryHeap;
 
@@ -10,8 +10,8 @@ use arrow_row::{RowConverter, SortField};
 use arrow_schema::{ArrowError, SchemaRef};
 
 use crate::error::{Error, Result};
-use crate::transport::Stop;
-use surplus::Surplus;
+use crate::runtime::CancelToken;
+use multiset::MultisetDifference;
 
 #[derive(Clone, Copy)]
 pub enum Side {
@@ -22,7 +22,7 @@ pub enum Side {
 pub struct Difference {
     schema: SchemaRef,
     converter: RowConverter,
-    surplus: Surplus,
+    surplus: MultisetDifference,
     rows: [usize; 2],
 }
 
@@ -40,7 +40,7 @@ impl Difference {
     pub fn new(schema: SchemaRef, memory: usize) -> Result<Self> {
         let types = schema.fields().iter().map(|field| SortField::new(field.data_type().clone()));
         let converter = RowConverter::new(types.collect()).map_err(incomparable)?;
-        Ok(Self { schema, converter, surplus: Surplus::new(memory), rows: [0; 2] })
+        Ok(Self { schema, converter, surplus: MultisetDifference::new(memory), rows: [0; 2] })
     }
 
     pub fn add(&mut self, side: Side, batch: &RecordBatch) -> Result<()> {
@@ -56,7 +56,7 @@ impl Difference {
     }
 
     /// The left side and the right, with at most so many examples each.
-    pub fn finish(self, examples: usize, stop: &Stop) -> Result<[Tally; 2]> {
+    pub fn finish(self, examples: usize, cancel: &CancelToken) -> Result<[Tally; 2]> {
         let Self { schema, converter, surplus, rows } = self;
         let (mut unmatched, mut first) = ([0; 2], [BinaryHeap::new(), BinaryHeap::new()]);
         let mut note = |row: Box<[u8]>, times: i64| {
@@ -67,8 +67,8 @@ impl Difference {
                 first[side].pop();
             }
         };
-        surplus.settle(stop, &mut note).map_err(Error::no_temporary_file)?;
-        if stop.is_set() {
+        surplus.settle(cancel, &mut note).map_err(Error::no_temporary_file)?;
+        if cancel.is_cancelled() {
             return Err(Error::cancelled());
         }
         let mut tally = |side: usize| -> Result<Tally, ArrowError> {

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::keywords::{self, LEVELS, OPTIONS, SWITCHES};
-use super::sources::Settings;
-use super::{Config, Route, Transport, language, needs, route, services, unused, values};
+use super::sources::RawConfig;
+use super::{Config, RouterString, Transport, language, needs, route, services, unused, values};
 use crate::error::{Error, Result};
 
-pub fn check(mut settings: Settings) -> Result<Config> {
+pub fn check(mut settings: RawConfig) -> Result<Config> {
     unused::remove(&mut settings)?;
     let mut config = Config { demo: settings.demo.take(), ..Config::default() };
     for (&keyword, setting) in &settings.values {
@@ -84,7 +84,7 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
             host.to_owned()
         }
         "saprouter" => {
-            text.parse::<Route>()?;
+            text.parse::<RouterString>()?;
             let route = route::with_capitals(text);
             if config.parameter(keyword).is_some_and(|earlier| earlier != route) {
                 return wrong("given once: either on its own, or before the host");

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::sources::Settings;
+use super::sources::RawConfig;
 use super::{keywords, values};
 use crate::error::{Error, Result, did_you_mean};
 
@@ -23,7 +23,7 @@ struct Section<'a> {
 }
 
 /// The settings of one destination, from the file or folder in `RFC_INI`, or else from the working directory.
-pub fn destination(name: &str, environment: &BTreeMap<String, String>) -> Result<Settings> {
+pub fn destination(name: &str, environment: &BTreeMap<String, String>) -> Result<RawConfig> {
     let place = environment.get("RFC_INI").filter(|place| !place.is_empty()).map_or(".", String::as_str);
     let place = std::path::absolute(place).unwrap_or_else(|_| PathBuf::from(place));
     let path = if place.is_dir() { place.join(FILE_NAME) } else { place };
@@ -132,8 +132,8 @@ fn unquoted(value: &str) -> Option<&str> {
     QUOTES.iter().find_map(|&(open, close)| value.strip_prefix(open)?.strip_suffix(close))
 }
 
-fn settings(section: &Section<'_>, path: &Path) -> Result<Settings> {
-    let mut settings = Settings::default();
+fn settings(section: &Section<'_>, path: &Path) -> Result<RawConfig> {
+    let mut settings = RawConfig::default();
     let (mut quotes_values, mut quoted_secret) = (false, None);
     let keys = section.lines.iter().filter_map(|(_, line)| assignment(line));
     let keys: BTreeSet<_> =

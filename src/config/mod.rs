@@ -6,6 +6,7 @@
 //! value that could hold a password.
 
 mod checks;
+mod display;
 mod ini;
 mod keywords;
 pub mod language;
@@ -13,7 +14,6 @@ mod needs;
 mod route;
 mod services;
 mod sources;
-mod spelling;
 #[cfg(test)]
 mod tests;
 mod unused;
@@ -21,15 +21,13 @@ mod url;
 mod values;
 
 pub use keywords::only_tunes;
-pub use route::Route;
+pub use route::RouterString;
 pub use services::port;
 pub use values::{parse_duration, parse_size};
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::wire::Secret;
@@ -42,7 +40,7 @@ pub enum Transport {
 }
 
 /// The most calls in flight for one read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Partitions {
     Fixed(usize),
     Auto,
@@ -106,7 +104,21 @@ impl Config {
         options: &[(String, String)],
         environment: &BTreeMap<String, String>,
     ) -> Result<Self> {
-        checks::check(sources::gather(url, options, environment)?)
+        checks::check(sources::gather(url, Some("the URL"), options, environment)?)
+    }
+
+    /// As [`Self::resolve`], for a URL that a program has put together from other settings. Errors do not mention it.
+    pub fn resolve_generated(
+        url: &str,
+        options: &[(String, String)],
+        environment: &BTreeMap<String, String>,
+    ) -> Result<Self> {
+        checks::check(sources::gather(Some(url), None, options, environment)?)
+    }
+
+    /// Whether both send the same logon to the same system, whatever their options.
+    pub fn logs_on_like(&self, other: &Self) -> bool {
+        (&self.demo, &self.parameters) == (&other.demo, &other.parameters)
     }
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
@@ -130,7 +142,7 @@ impl Config {
         })
     }
 
-    pub fn route(&self) -> Result<Option<Route>> {
+    pub fn route(&self) -> Result<Option<RouterString>> {
         self.parameter("saprouter").map(str::parse).transpose()
     }
 

@@ -9,14 +9,14 @@ const DEFAULT_PORT: &str = "3299";
 const MAX_ROUTERS: usize = 32;
 
 #[derive(Debug, Clone, Default)]
-pub struct Route {
+pub struct RouterString {
     /// At least one, the nearest first.
     routers: Vec<Hop>,
     /// What the last router asks for.
     password: Secret,
 }
 
-impl Route {
+impl RouterString {
     /// Every hop, up to and including the destination.
     pub fn to(&self, host: &str, service: &str) -> Vec<Hop> {
         let last =
@@ -25,7 +25,7 @@ impl Route {
     }
 }
 
-impl std::str::FromStr for Route {
+impl std::str::FromStr for RouterString {
     type Err = Error;
 
     /// A closing `/H/` may stand for the destination.

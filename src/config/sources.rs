@@ -25,12 +25,12 @@ impl Setting {
 }
 
 #[derive(Debug, Default)]
-pub struct Settings {
+pub struct RawConfig {
     pub demo: Option<Vec<(String, String)>>,
     pub values: BTreeMap<&'static str, Setting>,
 }
 
-impl Settings {
+impl RawConfig {
     /// Adds a value of the same source. An empty parameter is one that is not set, as it is for SAP's SDK.
     pub fn add(&mut self, keyword: &'static str, value: &str, origin: Option<&str>) -> Result<()> {
         let value = if keywords::is_secret(keyword) { value } else { value.trim() };
@@ -69,8 +69,8 @@ impl Settings {
     }
 }
 
-fn from_keywords(options: &[(String, String)]) -> Result<Settings> {
-    let mut settings = Settings::default();
+fn from_keywords(options: &[(String, String)]) -> Result<RawConfig> {
+    let mut settings = RawConfig::default();
     for (name, value) in options {
         let unknown = || Error::config(format!("Unknown connection keyword {name}.{}", keywords::hint(name)));
         settings.add(keywords::canonical(name).ok_or_else(unknown)?, value, None)?;
@@ -78,8 +78,8 @@ fn from_keywords(options: &[(String, String)]) -> Result<Settings> {
     Ok(settings)
 }
 
-fn from_variables(environment: &BTreeMap<String, String>, wanted: fn(&str) -> bool) -> Result<Settings> {
-    let mut settings = Settings::default();
+fn from_variables(environment: &BTreeMap<String, String>, wanted: fn(&str) -> bool) -> Result<RawConfig> {
+    let mut settings = RawConfig::default();
     for (name, value) in environment.iter().filter(|(_, value)| !value.is_empty()) {
         if let Some(keyword) =
             name.strip_prefix("ERPL_").and_then(keywords::canonical).filter(|it| wanted(it))
@@ -92,16 +92,17 @@ fn from_variables(environment: &BTreeMap<String, String>, wanted: fn(&str) -> bo
 
 pub fn gather(
     url: Option<&str>,
+    url_origin: Option<&str>,
     options: &[(String, String)],
     environment: &BTreeMap<String, String>,
-) -> Result<Settings> {
+) -> Result<RawConfig> {
     let mut settings = from_keywords(options)?;
     if let Some(url) = url {
-        settings = settings.over(url::parse(url, "the URL")?);
+        settings = settings.over(url::parse(url, url_origin)?);
     } else if !settings.values.keys().any(|keyword| keywords::names_a_system(keyword)) {
         settings = settings.over(from_variables(environment, |_| true)?);
         if let Some(url) = environment.get("ERPL_URL").filter(|url| !url.is_empty()) {
-            settings = settings.over(url::parse(url, "ERPL_URL")?);
+            settings = settings.over(url::parse(url, Some("ERPL_URL"))?);
         }
     }
     if let Some(destination) = settings.values.remove("dest") {

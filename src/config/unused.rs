@@ -3,11 +3,11 @@
 //! The SDK also drops a request for encryption that the way cannot meet, and logs on in plain text. That is refused.
 
 use super::keywords::{NOT_FOR_CLIENTS, WAYS, WEBSOCKET};
-use super::sources::Settings;
+use super::sources::RawConfig;
 use super::values;
 use crate::error::{Error, Result};
 
-pub fn remove(settings: &mut Settings) -> Result<()> {
+pub fn remove(settings: &mut RawConfig) -> Result<()> {
     let [_, logon_group, websocket] = WAYS;
     let is_off = |keyword| settings.text(keyword).and_then(values::level) == Some(0);
     let asks_for = |keyword| settings.has(keyword) && !is_off(keyword);

@@ -5,7 +5,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::keywords;
-use super::sources::Settings;
+use super::sources::RawConfig;
 use crate::error::{Error, Result};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -16,8 +16,10 @@ pub fn escape(text: &str) -> impl std::fmt::Display {
     utf8_percent_encode(text, RESERVED)
 }
 
-pub fn parse(url: &str, origin: &str) -> Result<Settings> {
-    let wrong = |what: &str| Error::config(format!("In {origin}: {what}."));
+/// `origin` is where the user wrote the URL, for messages. It is `None` if a program has put the URL together.
+pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
+    let place = origin.map(|origin| format!("In {origin}: ")).unwrap_or_default();
+    let wrong = |what: &str| Error::config(format!("{place}{what}."));
     let unescape = |text: &str| match percent_decode_str(text).decode_utf8() {
         Ok(text) => Ok(text.into_owned()),
         Err(_) => Err(wrong(&format!("a % escape is not UTF-8. {ESCAPES}"))),
@@ -27,8 +29,8 @@ pub fn parse(url: &str, origin: &str) -> Result<Settings> {
     if !demo && !scheme.eq_ignore_ascii_case("sap") {
         return Err(wrong("expected sap://USER:password@host?sysnr=00&client=100, or demo://"));
     }
-    let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let authority = place.strip_suffix('/').unwrap_or(place);
+    let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let authority = location.strip_suffix('/').unwrap_or(location);
     if authority.contains('/') || query.contains('@') || rest.contains('#') {
         return Err(wrong(&format!("a /, ?, # or @ is out of place. {ESCAPES}")));
     }
@@ -38,9 +40,9 @@ pub fn parse(url: &str, origin: &str) -> Result<Settings> {
         wrong("expected a host after the @, and after a colon the gateway's port, as in sap://USER:password@host:3300")
     })?;
 
-    let mut settings = Settings { demo: demo.then(Vec::new), ..Settings::default() };
+    let mut settings = RawConfig { demo: demo.then(Vec::new), ..RawConfig::default() };
     for (keyword, value) in [("user", user), ("passwd", password), ("ashost", host), ("gwserv", port)] {
-        settings.add(keyword, &unescape(value)?, Some(origin))?;
+        settings.add(keyword, &unescape(value)?, origin)?;
     }
     let misplaced = || wrong(&format!("expected keyword=value after the ? and after each &. {ESCAPES}"));
     let mut after_secret = false;
@@ -56,16 +58,13 @@ pub fn parse(url: &str, origin: &str) -> Result<Settings> {
         }
         after_secret |= holds_secret;
         match (keyword, &mut settings.demo) {
-            (Some(keyword), _) => settings.add(keyword, &unescape(value)?, Some(origin))?,
+            (Some(keyword), _) => settings.add(keyword, &unescape(value)?, origin)?,
             (None, _) if after_secret => {
                 return Err(wrong(&format!("what follows a password is no keyword of connect(). {ESCAPES}")));
             }
             (None, Some(demo)) => demo.push((name.to_owned(), unescape(value)?)),
             (None, None) => {
-                return Err(Error::config(format!(
-                    "In {origin}: unknown keyword {name}.{}",
-                    keywords::hint(name)
-                )));
+                return Err(Error::config(format!("{place}unknown keyword {name}.{}", keywords::hint(name))));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, TimeUnit};
 
-use crate::dictionary::{Field, SapType};
+use crate::schema::{Field, SapType};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {

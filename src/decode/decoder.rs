@@ -5,9 +5,9 @@ use arrow_schema::ArrowError;
 use super::buffers::Room;
 use super::cells::Cells;
 use super::types::{self, Values};
-use super::{Column, Decoded, Flaw, Route, unicode};
-use crate::cpu::Kernels;
+use super::{Column, Decoded, Flaw, TextFormat, unicode};
 use crate::error::{Error, Kind, Result};
+use crate::runtime::cpu::Kernels;
 
 const FLAW_TEXT_LENGTH: usize = 100;
 
@@ -19,7 +19,7 @@ pub struct ColumnDecoder {
 }
 
 impl ColumnDecoder {
-    pub fn new(column: &Column, route: Route, kernels: Kernels, room: Room) -> Self {
+    pub fn new(column: &Column, route: TextFormat, kernels: Kernels, room: Room) -> Self {
         let values = types::choose(column, route, kernels, room);
         Self { column: column.clone(), values, flaws: Vec::new(), rows: 0 }
     }

@@ -4,9 +4,9 @@ use arrow_schema::DataType;
 
 use super::buffers::Room;
 use super::decoder::ColumnDecoder;
-use super::{Column, Decoded, Route};
-use crate::cpu::Kernels;
+use super::{Column, Decoded, TextFormat};
 use crate::error::{Error, Result};
+use crate::runtime::cpu::Kernels;
 
 pub struct LineDecoder {
     /// Each with the index of its part.
@@ -37,7 +37,7 @@ impl LineDecoder {
                 (0, _) => bytes / unbounded,
                 _ => 0,
             };
-            let route = Route::EtData { decimal_mark };
+            let route = TextFormat::EtData { decimal_mark };
             (ColumnDecoder::new(column, route, Kernels::chosen(), Room { rows, bytes }), *part)
         };
         Self {

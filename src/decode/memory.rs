@@ -46,9 +46,9 @@ pub fn tracked(array: ArrayRef) -> ArrayRef {
 }
 
 /// A read in progress.
-pub struct Reading;
+pub struct ActiveRead;
 
-impl Reading {
+impl ActiveRead {
     pub fn begin() -> Self {
         READS.fetch_add(1, Relaxed);
         Self

@@ -20,7 +20,7 @@ use arrow_array::ArrayRef;
 
 pub use column::{Column, Form};
 pub use lines::LineDecoder;
-pub use memory::{Reading, tracked};
+pub use memory::{ActiveRead, tracked};
 pub use rows::{RowDecoder, Slot};
 
 #[derive(Debug, Clone)]
@@ -62,7 +62,7 @@ pub enum FlawKind {
 
 /// How the text came, which decides how it is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Route {
+enum TextFormat {
     /// Assigned to a slot of fixed width, the same for every user.
     Data,
     /// Written in the logon user's formats.

@@ -3,9 +3,9 @@
 use super::buffers::Room;
 use super::cells::{Cells, STRIP};
 use super::decoder::ColumnDecoder;
-use super::{Column, Decoded, Form, Route, types};
-use crate::cpu::Kernels;
+use super::{Column, Decoded, Form, TextFormat, types};
 use crate::error::{Error, Kind, Result};
+use crate::runtime::cpu::Kernels;
 use crate::wire::RowBlock;
 
 /// A field's place in a row, in UTF-16 code units, as the reply's FIELDS gives it.
@@ -50,7 +50,10 @@ impl RowDecoder {
                 sources.push(Source::SameAs(twin));
                 continue;
             }
-            decoders.push((ColumnDecoder::new(column, Route::Data, kernels, Room { rows, bytes: 0 }), *slot));
+            decoders.push((
+                ColumnDecoder::new(column, TextFormat::Data, kernels, Room { rows, bytes: 0 }),
+                *slot,
+            ));
             sources.push(Source::NextDecoder);
         }
         let width = columns.iter().map(|(_, slot)| slot.end_in_bytes()).max().unwrap_or(0);

@@ -1,20 +1,19 @@
-//! What a system tells about itself: tables, fields and types, what its read function can do, and its servers.
+//! The calls by which a system describes itself: its tables, its read function and its servers.
+//!
+//! Each function here builds a call, makes it through a [`Caller`], and parses the reply. Sessions, retries and caches
+//! belong to `client`.
 
-mod field;
 mod function;
-mod guarantee;
 mod queries;
-mod selection;
+mod read_call;
 mod servers;
 mod table;
 
-pub use field::{Field, Reference, SapType};
-pub use function::{Generation, ReadFunction};
-pub use guarantee::{ClientScope, KeyGuarantee, Uniqueness};
+pub use function::{inspect_function, probe_generation};
 pub use queries::{ASK_AUTHORIZATION, COUNT_ROWS, authorization_query, may_call, row_counts};
-pub use selection::{Route, RowSkips, Selected, Selection};
+pub use read_call::{FieldPlace, ReadCall, Route};
 pub use servers::Instance;
-pub use table::{Table, TableClass};
+pub use table::describe_table;
 
 use crate::transport::{Call, Failure, Results};
 

@@ -16,7 +16,7 @@ pub fn authorization_query(user: &str, function: &str) -> Call {
         .text("IV_USER", 12, user)
 }
 
-/// To call a function without the authorization would leave a short dump.
+/// Asks whether `user` may call `function`. Simply trying it would leave a short dump if not.
 pub fn may_call(caller: Caller<'_>, user: &str, function: &str) -> Result<bool, Failure> {
     Ok(caller(&authorization_query(user, function))?.text("EV_AUTHORIZED")? == "X")
 }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::transport::{Call, Failure, advice};
 use crate::wire::layout::{MSXXLIST, WPINFO};
 
-/// A gateway listens this far above its dispatcher.
+/// A server's gateway port is its dispatcher port plus this.
 const GATEWAY_OFFSET: u16 = 100;
 /// WP_ISTATUS of a free work process. WP_STATUS is translated, and so of no use.
 const WAITING: u8 = 2;
@@ -19,7 +19,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// Those that are running.
+    /// The application servers that are running.
     pub fn list(caller: Caller<'_>) -> Result<Vec<Self>> {
         let call = Call::new("TH_SERVER_LIST").table_out("LIST", &MSXXLIST);
         let rows = caller(&call).and_then(|results| Ok(results.rows("LIST")?));

@@ -4,8 +4,6 @@
 //! current. And where a key may repeat, a changed row cannot be told from the others with its key, so the run must
 //! hold them all.
 
-use std::sync::Arc;
-
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
@@ -19,28 +17,22 @@ use super::name;
 use super::reader::Reader;
 use super::run_store::RunDir;
 use super::writer::Writer;
-use crate::dictionary::Table;
 use crate::error::{Error, Result};
 use crate::filter::{Filter, Value};
-use crate::scan::{Poll, Run, Scan};
-use crate::transport::{Patience, Stop};
+use crate::runtime::CancelToken;
+use crate::scan::Scan;
+use crate::schema::Table;
 
 /// A list of keys takes memory, and a call for about every hundred.
 const MOST_LISTED: usize = 1_000_000;
 
 /// Stores the result of a scan of the key columns. Also returns the calls that it took.
-pub fn store(scan: Scan, dir: &RunDir, attempt: u32, stop: &Stop) -> Result<(DataFile, u64)> {
+pub fn store(scan: Scan, dir: &RunDir, attempt: u32, cancel: &CancelToken) -> Result<(DataFile, u64)> {
     let mut writer =
-        Writer::new(dir.store(), &dir.changed_keys(), name::data_file(0, attempt), scan.schema.clone())?;
-    let run = Run::start(Arc::new(scan))?;
-    loop {
-        stop.check()?;
-        match run.poll(Patience::TICK)? {
-            Poll::Page(_, batch) => writer.write(&batch)?,
-            Poll::Pending => {}
-            Poll::End => return Ok((writer.finish()?, run.stats().calls)),
-        }
-    }
+        Writer::new(dir.store(), &dir.changed_keys(), name::data_file(0, attempt), scan.schema().clone())?;
+    let run = scan.start()?;
+    run.drain(cancel, |batch| writer.write(&batch))?;
+    Ok((writer.finish()?, run.stats().calls))
 }
 
 /// It is empty if the run has none.

@@ -11,8 +11,8 @@ use super::run_store::{Attempt, RunDir};
 use super::stamp::{self, Stamp};
 use super::writer::Writer;
 use crate::error::{Error, Result};
+use crate::runtime::POLL_INTERVAL;
 use crate::scan::{Poll, Run, Scan};
-use crate::transport::Patience;
 
 /// A kill costs at most this much reading, and at most half of what an attempt had read before.
 const LONGEST_INTERVAL: Duration = Duration::from_secs(45);
@@ -30,19 +30,19 @@ impl Copier<'_> {
     pub fn copy(mut self, scan: Scan, state: &mut RunState) -> Result<()> {
         let Self { context, dir, attempt: &mut Attempt { id, .. }, .. } = self;
         let columns: Vec<_> = (0..state.schema.len()).collect();
-        let schema = Arc::new(scan.schema.project(&columns).map_err(Error::internal)?);
+        let schema = Arc::new(scan.schema().project(&columns).map_err(Error::internal)?);
         let open = |state: &RunState| {
             Writer::new(dir.store(), &dir.staging(), name::data_file(state.files.len(), id), schema.clone())
         };
-        let checkpoint = Checkpoint::new(scan.bounds(), &scan.parts());
-        let (scan, before, started) = (Arc::new(scan), state.clone(), Instant::now());
-        let run = Run::start(scan.clone())?;
+        let checkpoint = Checkpoint::new(scan.bound_columns(), &scan.parts());
+        let (before, started) = (state.clone(), Instant::now());
+        let run = scan.start()?;
         let (mut writer, mut due) = (None, context.first_checkpoint);
         loop {
-            if context.stop.is_set() {
+            if context.cancel.is_cancelled() {
                 run.stop();
             }
-            let end = match run.poll(Patience::TICK) {
+            let end = match run.poll(POLL_INTERVAL) {
                 Ok(Poll::Page(_, batch)) => {
                     if let Some(window) = &mut state.window {
                         state.unstamped += stamp::observe(self.stamps, window, &batch);
@@ -88,7 +88,7 @@ impl Copier<'_> {
             state.checkpoint = Some(checkpoint.with_unread(unread));
         }
         self.dir.save(state, self.attempt)?;
-        self.context.client.journal.info(format!("The {state} has stored {} rows.", state.rows()));
+        self.context.client.log.info(format!("The {state} has stored {} rows.", state.rows()));
         self.context.tell(self.index, |status| status.report = Report::new(self.dir, state, false));
         Ok(())
     }
@@ -96,12 +96,12 @@ impl Copier<'_> {
 
 /// Sets the counts to those of the earlier attempts and this one's.
 fn add_counts(state: &mut RunState, before: &RunState, run: &Run) {
-    let (stats, tally, schema) = (run.stats(), run.tally(), run.schema());
+    let (stats, flaw_counts, schema) = (run.stats(), run.flaw_counts(), run.schema());
     state.calls = before.calls + stats.calls;
     state.retries = before.retries + stats.retries;
-    state.vanished = before.vanished + tally.vanished;
+    state.vanished = before.vanished + flaw_counts.vanished;
     state.nulled.clone_from(&before.nulled);
-    for (column, count) in tally.nulled().filter(|(column, _)| *column < before.schema.len()) {
+    for (column, count) in flaw_counts.nulled().filter(|(column, _)| *column < before.schema.len()) {
         *state.nulled.entry(schema.field(column).name().clone()).or_default() += count;
     }
 }

@@ -14,10 +14,10 @@ use super::history::{History, StoredRun};
 use super::reader::{Reader, damaged};
 use super::run_store::RunStore;
 use super::superseded::Superseded;
-use crate::dictionary::Table;
 use crate::error::{Error, Result};
+use crate::runtime::CancelToken;
+use crate::schema::Table;
 use crate::store::Store;
-use crate::transport::Stop;
 
 /// A stream of batches, run by run. It has read the keys of all runs before it gives the first row.
 pub struct CurrentRows {
@@ -34,19 +34,19 @@ struct Remaining {
 }
 
 impl CurrentRows {
-    pub fn open(path: &str, table: &str, stop: &Stop) -> Result<Self> {
-        let runs = RunStore::new(&Arc::new(Store::open(path, false, stop)?), &Table::normal_name(table)?)?;
-        Self::of(&History::load(&runs)?.current()?, stop)
+    pub fn open(path: &str, table: &str, cancel: &CancelToken) -> Result<Self> {
+        let runs = RunStore::new(&Arc::new(Store::open(path, false, cancel)?), &Table::normal_name(table)?)?;
+        Self::of(&History::load(&runs)?.current()?, cancel)
     }
 
     /// `runs` start with the base.
-    pub(super) fn of(runs: &[&StoredRun], stop: &Stop) -> Result<Self> {
+    pub(super) fn of(runs: &[&StoredRun], cancel: &CancelToken) -> Result<Self> {
         let schema = runs
             .last()
             .map(|run| reader(run, None).schema())
             .ok_or_else(|| Error::internal("a chain is empty"))??;
         let mut masks =
-            if runs.len() > 1 { find_current(runs, &schema, stop)? } else { Vec::new() }.into_iter();
+            if runs.len() > 1 { find_current(runs, &schema, cancel)? } else { Vec::new() }.into_iter();
         let remaining = |run: &&StoredRun| Remaining {
             location: location(run),
             batches: reader(run, None),
@@ -91,7 +91,7 @@ fn location(run: &StoredRun) -> String {
     run.dir.store().location(&run.dir.data())
 }
 
-fn find_current(runs: &[&StoredRun], schema: &SchemaRef, stop: &Stop) -> Result<Vec<BooleanBuffer>> {
+fn find_current(runs: &[&StoredRun], schema: &SchemaRef, cancel: &CancelToken) -> Result<Vec<BooleanBuffer>> {
     runs.iter().try_for_each(|run| require_key(run))?;
     let key = &runs[0].state.key;
     let sort_field = |name: &String| Ok(SortField::new(schema.field_with_name(name)?.data_type().clone()));
@@ -102,7 +102,7 @@ fn find_current(runs: &[&StoredRun], schema: &SchemaRef, stop: &Stop) -> Result<
     for (index, run) in runs.iter().enumerate().rev() {
         let mut add_all = |batches: Reader, add: fn(&mut Superseded, usize, &[u8]) -> std::io::Result<()>| {
             { batches }.try_for_each(|batch| {
-                stop.check()?;
+                cancel.check()?;
                 let keys = converter
                     .convert_columns(batch?.columns())
                     .map_err(|cause| damaged(&location(run), &cause))?;
@@ -114,7 +114,7 @@ fn find_current(runs: &[&StoredRun], schema: &SchemaRef, stop: &Stop) -> Result<
         add_all(changed_keys::reader(&run.dir, &run.state), Superseded::add_changed)?;
         add_all(reader(run, Some(key)), Superseded::add_row)?;
     }
-    let outcome = superseded.finish(stop).map_err(Error::no_temporary_file)?;
+    let outcome = superseded.finish(cancel).map_err(Error::no_temporary_file)?;
     let mut replacing = outcome.replace_several.iter().map(|&index| &runs[index].state);
     if let Some(run) = replacing.find(|run| !run.window.as_ref().is_some_and(|window| window.by_changed_keys))
     {
@@ -123,7 +123,7 @@ fn find_current(runs: &[&StoredRun], schema: &SchemaRef, stop: &Stop) -> Result<
              date can. Extract the table with full=True, and name its key columns in as_text."
         )));
     }
-    stop.check().map(|()| outcome.current)
+    cancel.check().map(|()| outcome.current)
 }
 
 fn require_key(StoredRun { state, .. }: &StoredRun) -> Result<()> {

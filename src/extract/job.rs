@@ -7,12 +7,12 @@ use std::time::Duration;
 use super::format::System;
 use super::table::TableRun;
 use super::{Request, Status, TableSpec, order};
+use crate::catalog::describe;
+use crate::client::{Client, ReadShare, SharedCap};
 use crate::config::Partitions;
 use crate::error::{Error, Kind, Result, guarded};
-use crate::monitor::Monitor;
-use crate::scan::{Client, Quota, Seat, describe};
+use crate::runtime::{CancelToken, Monitor};
 use crate::store::Store;
-use crate::transport::Stop;
 
 /// Each table in progress has a row group in memory, and workers of its own.
 const MOST_TABLES_AT_ONCE: usize = 8;
@@ -23,11 +23,11 @@ pub struct Job(Arc<JobContext>);
 /// What the tables of a job share.
 pub(super) struct JobContext {
     pub client: Arc<Client>,
-    pub stop: Stop,
+    pub cancel: CancelToken,
     pub first_checkpoint: Duration,
     pub partitions: Partitions,
     pub fetch_size: usize,
-    quota: Arc<Quota>,
+    cap: Arc<SharedCap>,
     lanes: usize,
     status: Monitor<JobStatus>,
 }
@@ -50,13 +50,13 @@ impl Job {
             tables.push(Status { table, ..Status::default() });
         }
         let partitions = limits.partitions.unwrap_or(client.config.partitions);
-        let calls = client.most_calls(partitions);
+        let calls = client.most_calls(Some(partitions));
         let context = Arc::new(JobContext {
-            stop: Stop::default(),
+            cancel: CancelToken::default(),
             first_checkpoint,
             partitions,
             fetch_size: limits.fetch_size.unwrap_or(client.config.fetch_size),
-            quota: Quota::new(calls),
+            cap: SharedCap::new(calls),
             // A read cannot find the system's knee while others change the load.
             lanes: if partitions == Partitions::Auto { 1 } else { calls.min(MOST_TABLES_AT_ONCE) },
             status: Monitor::new(JobStatus { tables, ..JobStatus::default() }),
@@ -98,7 +98,7 @@ impl Job {
 
     /// Ends the calls in flight. The job ends when what has been read is stored.
     pub fn stop(&self) {
-        self.0.stop.set();
+        self.0.cancel.cancel();
     }
 }
 
@@ -119,7 +119,7 @@ impl JobContext {
 
     /// In `erpl extract VBAK VBAP`, the last table stands where the path belongs.
     fn refuse_table_as_path(&self, name: &str) -> Result<()> {
-        match self.client.describe(name, &self.stop) {
+        match self.client.describe(name, &self.cancel) {
             Ok(_) => Err(Error::config(format!(
                 "The path is missing: {name} is a table in SAP. Add a folder after the tables. If you do mean a \
                  folder of that name, create it first."
@@ -132,7 +132,7 @@ impl JobContext {
     }
 
     fn work(&self, path: &str, specs: Vec<TableSpec>) -> Result<()> {
-        let store = Arc::new(Store::open(path, true, &self.stop)?);
+        let store = Arc::new(Store::open(path, true, &self.cancel)?);
         let specs = specs.into_iter().enumerate().collect();
         let runs = self.each(specs, |index, spec, _| TableRun::find(self, index, &store, spec))?;
         let runs: Vec<_> = runs.into_iter().filter_map(|(index, run)| Some((index, run?))).collect();
@@ -140,36 +140,36 @@ impl JobContext {
             return Ok(());
         }
         let system =
-            System { id: self.client.system(&self.stop)?.id, name: self.client.config.system_name() };
-        let mut runs = self.each(runs, |_, run, seat| {
-            let _turn = seat.turn(&self.stop)?;
-            Ok((describe(&self.client, &run.dir.runs.table, &self.stop.once_begun())?, run))
+            System { id: self.client.system(&self.cancel)?.id, name: self.client.config.system_name() };
+        let mut runs = self.each(runs, |_, run, share| {
+            let _permit = share.permit(&self.cancel)?;
+            Ok((describe(&self.client, &run.dir.runs.table, &self.cancel.with_outage_retries())?, run))
         })?;
         if runs.len() > 1 {
             // A count is load on SAP, and says less than the last run does.
             let unknown = runs.iter().filter(|(_, (_, run))| run.last_rows.is_none());
             let names: Vec<_> = unknown
-                .filter(|(_, (table, _))| self.client.can_count(table, &self.stop))
+                .filter(|(_, (table, _))| self.client.can_count(table, &self.cancel))
                 .map(|(_, (table, _))| table.name.as_str())
                 .collect();
-            let counts = order::count(&self.client, &names, &self.stop);
+            let counts = order::count(&self.client, &names, &self.cancel);
             runs.sort_by_key(|(_, (table, run))| Reverse(run.last_rows.or(counts.get(&table.name).copied())));
         }
-        self.each(runs, |_, (table, run), seat| run.finish(table, &system, seat)).map(drop)
+        self.each(runs, |_, (table, run), share| run.finish(table, &system, share)).map(drop)
     }
 
     /// Does a step for several tables at once, begun and seated in the order given. Those that fail drop out.
     fn each<T: Send, U: Send>(
         &self,
         items: Vec<(usize, T)>,
-        step: impl Fn(usize, T, Seat) -> Result<U> + Sync,
+        step: impl Fn(usize, T, ReadShare) -> Result<U> + Sync,
     ) -> Result<Vec<(usize, U)>> {
         let lanes = self.lanes.min(items.len());
         let (queue, done) = (Monitor::new(items.into_iter()), Monitor::new(Vec::new()));
-        let next = || queue.update(|queue| Some((queue.next()?, self.quota.seat())));
+        let next = || queue.update(|queue| Some((queue.next()?, self.cap.share())));
         let lane = || {
-            while let Some(((index, item), seat)) = next() {
-                match guarded(|| step(index, item, seat)) {
+            while let Some(((index, item), share)) = next() {
+                match guarded(|| step(index, item, share)) {
                     Ok(result) => done.lock().push((index, result)),
                     Err(error) if error.kind == Kind::Cancelled => {}
                     Err(error) => {

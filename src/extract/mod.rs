@@ -27,6 +27,6 @@ mod writer;
 
 pub use current::CurrentRows;
 pub use job::Job;
-pub use report::Status;
+pub use report::{Report, Status};
 pub use spec::{Request, TableSpec};
 pub use verify::{Verdict, verify};

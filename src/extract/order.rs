@@ -2,22 +2,20 @@
 
 use std::collections::HashMap;
 
+use crate::client::Client;
 use crate::dictionary::{COUNT_ROWS, row_counts};
-use crate::scan::Client;
-use crate::transport::Stop;
+use crate::runtime::CancelToken;
 use crate::wire::logon::System;
 
 /// The rows of each table in the logon client. Empty if SAP does not tell.
-pub fn count(client: &Client, tables: &[&str], stop: &Stop) -> HashMap<String, usize> {
+pub fn count(client: &Client, tables: &[&str], cancel: &CancelToken) -> HashMap<String, usize> {
     if tables.is_empty() {
         return HashMap::new();
     }
-    let ask = |system: System| row_counts(&|call| client.call(call, stop), &system.user, tables).ok()?;
-    let counts = client.system(stop).ok().and_then(ask).unwrap_or_default();
+    let ask = |system: System| row_counts(&|call| client.call(call, cancel), &system.user, tables).ok()?;
+    let counts = client.system(cancel).ok().and_then(ask).unwrap_or_default();
     if counts.is_empty() {
-        client
-            .journal
-            .info(format!("{COUNT_ROWS} is not available, so tables without an earlier run go last."));
+        client.log.info(format!("{COUNT_ROWS} is not available, so tables without an earlier run go last."));
     }
     counts
 }

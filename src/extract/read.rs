@@ -10,10 +10,11 @@ use super::job::JobContext;
 use super::run_store::{Attempt, RunDir};
 use super::spec::TableSpec;
 use super::stamp::{self, Stamp};
-use crate::dictionary::Table;
+use crate::client::ReadShare;
 use crate::error::{Kind, Result};
 use crate::filter::Filter;
-use crate::scan::{self, Options, Scan, Seat};
+use crate::scan::{self, Options, Scan};
+use crate::schema::Table;
 
 /// The usual names of the day on which a row was created.
 const CREATION_DATES: [&str; 4] = ["ERDAT", "ERSDA", "CRDAT", "CPUDT"];
@@ -23,7 +24,7 @@ pub struct RunRead<'a> {
     spec: &'a TableSpec,
     dir: &'a RunDir,
     table: Table,
-    seat: Arc<Seat>,
+    share: Arc<ReadShare>,
     pub stamps: Vec<Stamp>,
 }
 
@@ -33,13 +34,13 @@ impl<'a> RunRead<'a> {
         spec: &'a TableSpec,
         dir: &'a RunDir,
         table: Table,
-        seat: Seat,
+        share: ReadShare,
     ) -> Result<Self> {
         let stamps = Stamp::all(&table, &spec.selection.watermark)?;
-        let turn = seat.turn(&context.stop)?;
-        let table = context.client.vouch_for(table, &context.stop.once_begun())?;
-        drop(turn);
-        Ok(Self { context, spec, dir, table, seat: Arc::new(seat), stamps })
+        let permit = share.permit(&context.cancel)?;
+        let table = context.client.with_key_guarantee(table, &context.cancel.with_outage_retries())?;
+        drop(permit);
+        Ok(Self { context, spec, dir, table, share: Arc::new(share), stamps })
     }
 
     /// That of a run that begins now, without its window.
@@ -110,7 +111,7 @@ impl<'a> RunRead<'a> {
         if window.by_changed_keys || !others.is_empty() {
             on_key.push(stamp::recent_rows(&self.stamps, window));
             let scan = self.plan(Some(state.key.clone()), Some(Filter::All(on_key)))?;
-            let (file, calls) = changed_keys::store(scan, self.dir, attempt.id, &self.context.stop)?;
+            let (file, calls) = changed_keys::store(scan, self.dir, attempt.id, &self.context.cancel)?;
             (state.changed_keys, state.calls) = (Some(file), state.calls + calls);
         }
         Ok(())
@@ -132,16 +133,16 @@ impl<'a> RunRead<'a> {
             filter,
             partitions: own.partitions.or(Some(context.partitions)),
             fetch_size: Some(own.fetch_size.map_or(context.fetch_size, |size| size.min(context.fetch_size))),
-            seat: Some(self.seat.clone()),
+            read_share: Some(self.share.clone()),
             ..own.clone()
         };
-        let _turn = self.seat.turn(&context.stop)?;
-        Scan::plan(&context.client, self.table.clone(), options, &context.stop)
+        let _permit = self.share.permit(&context.cancel)?;
+        Scan::prepare(&context.client, self.table.clone(), &options, &context.cancel)
     }
 
     /// Narrows the scan to what is left. Where the checkpoint cannot say that, the run starts again.
     fn resume(&self, scan: &mut Scan, state: &mut RunState) {
-        let unread = state.checkpoint.as_ref().and_then(|it| it.unread(&scan.bounds(), &scan.parts()));
+        let unread = state.checkpoint.as_ref().and_then(|it| it.unread(&scan.bound_columns(), &scan.parts()));
         if let Some(unread) = unread {
             return scan
                 .resume(unread, state.selection.max_rows.map(|most| most.saturating_sub(state.rows())));
@@ -156,7 +157,7 @@ impl<'a> RunRead<'a> {
 
     /// Logs what would make the next runs of a watermark cheaper, or of more use.
     pub fn advise(&self, state: &RunState) {
-        let (journal, table) = (&self.context.client.journal, &state.table);
+        let (log, table) = (&self.context.client.log, &state.table);
         if state.unstamped > 10 && state.unstamped >= state.rows() / 10 {
             let is_unused = |name: &&str| {
                 self.table.position(name).is_ok() && !state.selection.watermark.iter().any(|it| it == name)
@@ -166,13 +167,13 @@ impl<'a> RunRead<'a> {
                 .find(is_unused)
                 .map(|name| format!(", {name},"))
                 .unwrap_or_default();
-            journal.warning(format!(
+            log.warning(format!(
                 "{} rows of {table} have no stamp, so every run reads them again. Add the creation date{example} to watermark.",
                 state.unstamped
             ));
         }
         if state.window.is_some() && !state.missing_key_columns().is_empty() {
-            journal.warning(format!(
+            log.warning(format!(
                 "The runs of {table} lack the key columns {}, so they cannot be merged. Add those to columns.",
                 state.missing_key_columns().join(", ")
             ));

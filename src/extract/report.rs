@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use super::format::RunState;
 use super::run_store::RunDir;
 use crate::error::Error;
 use crate::scan::Stats;
 
 /// What is safely stored, over all attempts at a run.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Report {
     pub finished: bool,
     pub run: Option<String>,

@@ -7,8 +7,8 @@ use super::format::{self, DataFile, Latest, RunId, RunState, Stored, StoredFilte
 use super::name;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
+use crate::runtime::CancelToken;
 use crate::store::{Lease, Store, Version};
-use crate::transport::Stop;
 
 const SUCCESS: &str = "_SUCCESS";
 const WITHOUT_RECORD: &str = "delete it, and the next run reads again what that run held";
@@ -165,8 +165,9 @@ impl RunDir {
     }
 
     /// Takes the run over.
-    pub fn attempt(&self, stop: &Stop) -> Result<Attempt> {
-        let Some(lease) = Lease::take(self.store(), &self.runs.key(&format!("locks/{}", self.folder)), stop)?
+    pub fn attempt(&self, cancel: &CancelToken) -> Result<Attempt> {
+        let Some(lease) =
+            Lease::take(self.store(), &self.runs.key(&format!("locks/{}", self.folder)), cancel)?
         else {
             return Err(Error::storage(format!(
                 "Another process is working on {self}. Wait for it to end, or use another run."

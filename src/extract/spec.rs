@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::format::{RunState, Selection, StoredFilter, TextColumns};
 use super::watermark::Watermark;
-use crate::dictionary::Table;
 use crate::error::Result;
 use crate::scan::{AsText, Options};
+use crate::schema::Table;
 
 pub struct Request {
     pub path: String,

@@ -9,9 +9,9 @@ use arrow_schema::DataType;
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
 use super::format::Window;
-use crate::dictionary::{SapType, Table};
 use crate::error::{Error, Result};
 use crate::filter::{Filter, Operator, Predicate, Value};
+use crate::schema::{SapType, Table};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Form {

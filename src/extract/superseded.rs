@@ -10,7 +10,7 @@ use std::io::{Read, Result, Seek, SeekFrom, Write};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use tempfile::SpooledTempFile;
 
-use crate::transport::Stop;
+use crate::runtime::CancelToken;
 
 /// The keys of later runs that one partition holds.
 const KEYS_PER_PARTITION: usize = 100_000;
@@ -99,9 +99,11 @@ impl Superseded {
     }
 
     /// After a stop, the result is of no use.
-    pub fn finish(mut self, stop: &Stop) -> Result<Outcome> {
+    pub fn finish(mut self, cancel: &CancelToken) -> Result<Outcome> {
         let (mut piece, mut seen) = (Vec::new(), HashMap::new());
-        for partition in std::mem::take(&mut self.partitions).into_iter().take_while(|_| !stop.is_set()) {
+        for partition in
+            std::mem::take(&mut self.partitions).into_iter().take_while(|_| !cancel.is_cancelled())
+        {
             seen.clear();
             for (start, length) in partition.pieces {
                 piece.resize(length, 0);
@@ -149,7 +151,7 @@ mod tests {
             keys(run).for_each(|key| superseded.add_row(run as usize, &key.to_be_bytes()).unwrap());
         }
         assert!(superseded.partitions.iter().all(|partition| !partition.pieces.is_empty()));
-        for (run, current) in (0..3).zip(superseded.finish(&Stop::default()).unwrap().current) {
+        for (run, current) in (0..3).zip(superseded.finish(&CancelToken::default()).unwrap().current) {
             let is_current = |key: u64| key != 7 && (run + 1..3).all(|later| !key.is_multiple_of(later + 1));
             assert!(current.iter().eq(keys(run).map(is_current)), "run {run}");
         }

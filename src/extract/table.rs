@@ -13,9 +13,10 @@ use super::report::Report;
 use super::run_store::{RunDir, RunStore};
 use super::spec::TableSpec;
 use super::start::Start;
-use crate::dictionary::Table;
+use crate::client::ReadShare;
 use crate::error::{Error, Result};
-use crate::scan::{PagingChoice, Seat};
+use crate::scan::PagingChoice;
+use crate::schema::Table;
 use crate::store::Store;
 
 pub struct TableRun<'a> {
@@ -57,10 +58,10 @@ impl<'a> TableRun<'a> {
         Ok(Some(run))
     }
 
-    pub fn finish(self, table: Table, system: &System, seat: Seat) -> Result<()> {
+    pub fn finish(self, table: Table, system: &System, share: ReadShare) -> Result<()> {
         let Self { context, dir, .. } = &self;
-        let read = RunRead::new(context, &self.spec, dir, table, seat)?;
-        let mut attempt = dir.attempt(&context.stop)?;
+        let read = RunRead::new(context, &self.spec, dir, table, share)?;
+        let mut attempt = dir.attempt(&context.cancel)?;
         if self.is_finished()? {
             return Ok(());
         }
@@ -128,7 +129,7 @@ impl<'a> TableRun<'a> {
         let what = format!("The {new} reads {}", read.rows_text(&new));
         match why.flatten() {
             Some(why) => self.context.warn(format!("{what}, because {why}.")),
-            None => self.context.client.journal.info(format!("{what}.")),
+            None => self.context.client.log.info(format!("{what}.")),
         }
         Ok(new)
     }
@@ -197,7 +198,7 @@ impl<'a> TableRun<'a> {
         self.dir.check_unfinished(&state)?;
         state.selection = new.selection.clone();
         state.invalid_as_null |= new.invalid_as_null;
-        self.context.client.journal.info(format!("The {state} resumes after {} rows.", state.rows()));
+        self.context.client.log.info(format!("The {state} resumes after {} rows.", state.rows()));
         Ok(Some(state))
     }
 

@@ -10,12 +10,13 @@ use super::read::selected_rows;
 use super::run_store::RunStore;
 use super::spec::stored_options;
 use super::stamp::{self, Stamp};
+use crate::client::Client;
 use crate::compare::{Difference, Side, Tally};
-use crate::dictionary::Table;
 use crate::error::{Error, Result};
-use crate::scan::{Client, Options, Poll, Run, Scan};
+use crate::runtime::CancelToken;
+use crate::scan::{Options, Scan};
+use crate::schema::Table;
 use crate::store::Store;
-use crate::transport::{Patience, Stop};
 
 /// For rows that wait for their twin.
 const MEMORY: usize = 64 << 20;
@@ -39,52 +40,45 @@ pub fn verify(
     run: Option<String>,
     options: Options,
     examples: usize,
-    stop: &Stop,
+    cancel: &CancelToken,
 ) -> Result<Verdict> {
     let table = Table::normal_name(&options.table)?;
-    let history = History::load(&RunStore::new(&Arc::new(Store::open(path, false, stop)?), &table)?)?;
+    let history = History::load(&RunStore::new(&Arc::new(Store::open(path, false, cancel)?), &table)?)?;
     let runs = match &run {
         Some(name) => vec![one_run(&history, name, path, &table)?],
         None => history.current()?,
     };
-    let mut stored = CurrentRows::of(&runs, stop)?;
+    let mut stored = CurrentRows::of(&runs, cancel)?;
     let invalid_as_null = runs.iter().any(|run| run.state.invalid_as_null);
     // A chain holds the rows that its base selects.
-    let (scan, not_checked) = same_read(client, runs[0], Options { invalid_as_null, ..options }, stop)?;
+    let (scan, not_checked) = same_read(client, runs[0], Options { invalid_as_null, ..options }, cancel)?;
     let columns = |schema: &Schema| {
         Vec::from_iter(schema.fields().iter().map(|it| (it.name().clone(), it.data_type().clone())))
     };
-    if columns(&stored.schema) != columns(&scan.schema) {
+    if columns(&stored.schema) != columns(scan.schema()) {
         return Err(Error::extract(format!(
             "The extract of {table} has other columns than SAP has now. Extract it again."
         )));
     }
 
     let key = if runs[0].state.has_key() { runs[0].state.key.clone() } else { Vec::new() };
-    let mut order = Vec::from_iter(0..scan.schema.fields().len());
+    let mut order = Vec::from_iter(0..scan.schema().fields().len());
     order.sort_by_key(|&index| {
-        key.iter().position(|name| name == scan.schema.field(index).name()).unwrap_or(key.len())
+        key.iter().position(|name| name == scan.schema().field(index).name()).unwrap_or(key.len())
     });
     let mut difference =
-        Difference::new(Arc::new(scan.schema.project(&order).map_err(Error::internal)?), MEMORY)?;
+        Difference::new(Arc::new(scan.schema().project(&order).map_err(Error::internal)?), MEMORY)?;
     while let Some(batch) = stored.next_batch()? {
-        stop.check()?;
+        cancel.check()?;
         difference.add(Side::Left, &batch.project(&order).map_err(Error::internal)?)?;
     }
-    let read = Run::start(Arc::new(scan))?;
-    while !stop.is_set() {
-        match read.poll(Patience::TICK)? {
-            Poll::Page(_, batch) => {
-                difference.add(Side::Right, &batch.project(&order).map_err(Error::internal)?)?
-            }
-            Poll::Pending => {}
-            Poll::End => break,
-        }
-    }
+    scan.start()?.drain(cancel, |batch| {
+        difference.add(Side::Right, &batch.project(&order).map_err(Error::internal)?)
+    })?;
     Ok(Verdict {
         runs: runs.iter().map(|run| run.dir.name.clone()).collect(),
         key,
-        sides: difference.finish(examples, stop)?,
+        sides: difference.finish(examples, cancel)?,
         not_checked,
         strays: runs.iter().flat_map(|run| run.strays.clone()).collect(),
     })
@@ -111,10 +105,10 @@ fn same_read(
     client: &Arc<Client>,
     run: &StoredRun,
     options: Options,
-    stop: &Stop,
+    cancel: &CancelToken,
 ) -> Result<(Scan, Vec<String>)> {
     let StoredRun { state, dir, .. } = run;
-    let table = client.vouch_for(client.describe(&state.table, stop)?, stop)?;
+    let table = client.with_key_guarantee(client.describe(&state.table, cancel)?, cancel)?;
     let (stamps, filter) = (Stamp::all(&table, &state.selection.watermark)?, dir.filter(state)?);
     let window = state.window.as_ref().filter(|window| !window.is_full());
     let not_checked = [
@@ -123,5 +117,5 @@ fn same_read(
     ];
     let filter = selected_rows(dir, state, &table, &stamps, filter)?;
     let options = stored_options(&state.selection, Options { filter, ..options });
-    Ok((Scan::plan(client, table, options, stop)?, not_checked.into_iter().flatten().collect()))
+    Ok((Scan::prepare(client, table, &options, cancel)?, not_checked.into_iter().flatten().collect()))
 }

@@ -9,8 +9,8 @@ use super::meanings::Reading;
 use super::parts::joined;
 use super::value::is_digits;
 use super::{Condition, Context, Operator, Value, typed};
-use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Kind, Result};
+use crate::schema::{Field, SapType};
 
 const MAX_DEPTH: usize = 64;
 /// The two spellings of a comparison, its meaning, and its opposite.

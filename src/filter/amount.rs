@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, HashMap};
 use super::column::Column;
 use super::meanings::{Reading, Stored};
 use super::{Condition, Context, Operator};
-use crate::dictionary::Field;
 use crate::error::Result;
+use crate::schema::Field;
 
 /// The most decimals that a currency has in SAP, and those of a scaled amount.
 pub const MOST_DECIMALS: u32 = 5;

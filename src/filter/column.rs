@@ -8,8 +8,8 @@ use super::amount::Actual;
 use super::meanings::{self, MICROSECOND, Reading, Stored};
 use super::pattern::{ESCAPE, Pattern};
 use super::{Condition, Context, Literal, Operator, Screen, Translations, Value};
-use crate::dictionary::{Field, SapType, TableClass};
 use crate::error::{Error, Result};
+use crate::schema::{Field, SapType, TableClass};
 
 const END_OF_DAY: &str = "240000";
 const LAST_SECOND: &str = "235959";

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::meanings::{Reading, bound};
 use super::{Operator, Scale, Screen, Value, spelling};
-use crate::dictionary::{Field, SapType, Table};
 use crate::error::{Error, Result};
+use crate::schema::{Field, SapType, Table};
 
 /// How well the client sees the stored values of a column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

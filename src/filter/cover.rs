@@ -12,8 +12,8 @@ use super::meanings::Stored;
 use super::pattern::Pattern;
 use super::texts::padded_length;
 use super::value::is_digits;
-use crate::dictionary::SapType;
 use crate::error::Result;
+use crate::schema::SapType;
 
 /// An OR or an AND, with parentheses.
 const JOINT: usize = "AND ( ) ".len();

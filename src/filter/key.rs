@@ -3,18 +3,16 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::value::{is_date, is_digits, is_time};
 use super::{Condition, Literal, Screen};
-use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Result};
+use crate::schema::{Field, SapType};
 
 /// The stored text of each key column, without the client.
 pub type Key = Vec<String>;
 
 /// A place in key order: just before, or just after, all keys that start with these values.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Bound {
     pub values: Key,
     pub after: bool,
@@ -31,7 +29,7 @@ impl Bound {
 }
 
 /// The keys between two bounds. Either end may be open.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct KeyRange {
     pub low: Option<Bound>,
     pub high: Option<Bound>,

@@ -1,6 +1,6 @@
 //! The one module that writes ABAP literals. A value is written whole and stays a value, or is not written.
 
-use crate::dictionary::Generation;
+use crate::schema::Generation;
 use crate::wire::layout::OPTIONS_LINE;
 
 /// What modern systems search a WHERE clause for, inside literals too.

@@ -3,8 +3,8 @@
 use super::spelling::{self, Ambiguous};
 use super::value::{is_date, is_digits, takes};
 use super::{Value, texts};
-use crate::dictionary::{Field, SapType};
 use crate::error::{Error, Result};
+use crate::schema::{Field, SapType};
 
 /// The digits that a float, and so a spreadsheet, is sure to keep.
 const FLOAT_DIGITS: usize = 15;

@@ -34,14 +34,11 @@ pub use value::Value;
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-
 use crate::error::Result;
 use meanings::Reading;
 use parts::{Conjunction, Term};
 
-#[derive(Debug, Clone, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone)]
 pub enum Filter {
     Abap(String),
     /// Any of these lists of predicates, each of which must hold as a whole.
@@ -52,7 +49,6 @@ pub enum Filter {
         /// Shared, since each copy of a read's options would repeat what can be millions.
         rows: Arc<[Vec<Value>]>,
         /// The indexes of the columns that come from a read, and whose values stand only for themselves.
-        #[serde(default)]
         exact: Vec<usize>,
     },
     /// Each of these.

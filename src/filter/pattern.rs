@@ -3,8 +3,8 @@
 use super::meanings::{Reading, refusal};
 use super::value::is_digits;
 use super::{Value, spelling, texts};
-use crate::dictionary::{Field, SapType};
 use crate::error::Result;
+use crate::schema::{Field, SapType};
 
 pub const ESCAPE: char = '#';
 

@@ -9,8 +9,8 @@ use super::list::{List, Listed, Row};
 use super::meanings::{MICROSECOND, Stored};
 use super::value::plain_decimal;
 use super::{Context, Scale, Visibility};
-use crate::dictionary::SapType;
 use crate::error::{Error, Result};
+use crate::schema::SapType;
 
 /// Lists of wanted values, each for one column or for several. A row must be in all of them.
 #[derive(Debug, Clone, Default)]

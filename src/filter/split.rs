@@ -2,7 +2,7 @@
 
 use super::lexer::{Token, tokens};
 use super::{Filter, Predicate, spelling};
-use crate::dictionary::Table;
+use crate::schema::Table;
 
 impl Filter {
     /// Filters that name only key columns, and other filters. All of them together select what this one does.

@@ -5,8 +5,8 @@ use super::meanings::{empty_cell, lost_digits, misfit, refusal};
 use super::value::{is_date, is_digits};
 use super::{Value, spelling};
 use crate::config::language;
-use crate::dictionary::{Field, SapType};
 use crate::error::Result;
+use crate::schema::{Field, SapType};
 
 /// Material numbers are padded to this many digits, even in the 40 characters of S/4HANA.
 const MATERIAL_DIGITS: usize = 18;

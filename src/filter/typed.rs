@@ -2,37 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
-
 use super::column::Column;
 use super::list::List;
 use super::meanings::{Reading, refusal};
 use super::parts::{Conjunction, Term, joined, within_limit};
 use super::pattern::{self, ESCAPE, Wanted};
 use super::{Condition, Context, Value, texts};
-use crate::dictionary::SapType;
 use crate::error::{Error, Result};
+use crate::schema::SapType;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operator {
-    #[serde(rename = "in")]
     In,
-    #[serde(rename = "not in")]
     NotIn,
-    #[serde(rename = "<")]
     Below,
-    #[serde(rename = "<=")]
     AtMost,
-    #[serde(rename = ">")]
     Above,
-    #[serde(rename = ">=")]
     AtLeast,
     /// A pattern with `%` and `_`, in which a `#` before one of those, or before another, takes away its meaning.
-    #[serde(rename = "like")]
     Like,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Predicate {
     pub column: String,
     pub operator: Operator,

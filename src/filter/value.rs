@@ -2,13 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use crate::schema::{Field, SapType};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
-use serde::Deserialize;
 
-use crate::dictionary::{Field, SapType};
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Value {
     Null,
     Text(String),

@@ -1,18 +1,20 @@
 //! Which columns travel in which call, and by which route.
 //!
-//! DATA is compressed, but 512 characters wide, and loses parts of some types. ET_DATA has neither fault, but runs
-//! the conversion exits of a few. One call is used wherever one route carries all columns exactly, since only one
-//! call is sure to show one version of a row. Otherwise each group repeats the key, by which the groups are joined.
+//! DATA is compressed, but only 512 characters wide, and it loses parts of some types. ET_DATA has neither limit,
+//! but it runs the conversion exits of a few types. A read uses one call for each page wherever one route carries
+//! all its columns exactly, since only one call is sure to show one version of a row. Otherwise the columns are
+//! split into groups. Each group repeats the key, by which the groups are joined.
 
 use std::collections::BTreeSet;
 
-use crate::dictionary::{ClientScope, Field, ReadFunction, SapType, Table, Uniqueness};
 use crate::error::{Error, Kind, Result};
+use crate::schema::{ClientScope, Field, ReadFunction, SapType, Table, Uniqueness};
 
-/// A preselection pays if the rows are at least this many times as wide as it is.
+/// A preselection is used if a page's rows are at least this many times as wide as its own.
 const PRESELECTION_GAIN: usize = 4;
 const WIDER: &str = "set read_function to a function with wider rows, such as /SAPDS/RFC_READ_TABLE2";
 
+/// The columns of one call, and its route.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ColumnGroup {
     /// Positions in the table, in dictionary order, which is the one order that every generation keeps.
@@ -20,6 +22,7 @@ pub struct ColumnGroup {
     pub et_data: bool,
 }
 
+/// The calls that make up each page of a read.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Layout {
     /// The leading key columns, which every group holds. A client that may tell rows apart comes last.
@@ -46,12 +49,13 @@ impl Layout {
         let mut whole = table.key();
         whole.extend((table.guarantee.clients == ClientScope::Unknown).then_some(0));
         let readable = packer.fields(&whole).take_while(|field| packer.can_carry(field)).count();
-        // A table's key is unique as a rule even where SAP has not vouched for it, and a join checks that it is.
+        // A table's key is nearly always unique even where SAP has not confirmed that, and the join checks that it
+        // is.
         let identifies = table.guarantee.uniqueness != Uniqueness::Declared
             && packer
                 .fields(&whole)
                 .all(|field| function.et_data_is_exact(field) || function.data_is_exact(field));
-        // A key that takes too much of the row is given up from its end, and joining with it.
+        // If the key leaves no room for the columns, its last columns are dropped. Groups can then not be joined.
         let layout = (0..=readable).rev().find_map(|length| {
             let (key, can_join) = (&whole[..length], identifies && length == whole.len());
             let groups = packer.groups(key, columns).filter(|groups| can_join || groups.len() == 1)?;
@@ -92,8 +96,8 @@ impl Packer<'_> {
             || (!field.sap_type.is_string() && self.function.slot(field) <= self.function.width())
     }
 
-    /// Whether ET_DATA brings the field better than DATA does. Where neither is exact, DATA is the one whose losses
-    /// can be told.
+    /// Whether only ET_DATA returns the field exactly. Where neither route does, DATA is used, because its losses
+    /// can be detected.
     fn needs_et_data(&self, field: &Field) -> bool {
         self.function.et_data_is_exact(field) && !self.function.data_is_exact(field)
     }
@@ -131,7 +135,7 @@ impl Packer<'_> {
         units
     }
 
-    /// As few as it finds: one for all that ET_DATA can carry, and the rest packed into DATA, widest first.
+    /// Packs the columns into few groups: one for all that ET_DATA can carry, and the rest into DATA, widest first.
     fn groups(&self, key: &[usize], columns: &[usize]) -> Option<Vec<ColumnGroup>> {
         let units = self.units(key, columns);
         if let Some(group) = self.one_call(&[key, &units.concat()].concat()) {

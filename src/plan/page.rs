@@ -1,20 +1,25 @@
-//! A page from its first reply until each of its rows is known to be one version of itself.
+//! A page, from its first reply until each of its rows is known to be one version of that row.
 //!
-//! A row that came in one call is. A row that took several, because its columns do not fit into one, may have been
-//! written in between. So all column groups are read, and once they have all come, they are all read again. A row
-//! that shows the same values both times had them at the moment between the two rounds. A row that differs is read
-//! and compared anew, by its key. All rounds go in the same order, so a change that is undone again is noticed too.
-//! Only a row that returns to earlier values can agree by chance. Once one has, the page asks for more agreements.
+//! A row that came in one call is one version. But if the columns do not fit one call, a write between two calls
+//! could mix two versions. So the page reads all its column groups, and then reads them all again. A row with the
+//! same values in both rounds had those values at the moment between them. A row that differs is read and compared
+//! again, by its key.
 //!
-//! Matching rows takes time, so a [`Page`] leaves the schedule for it, and returns if it needs another round.
+//! All rounds read the groups in the same order, so a change that is undone is noticed too. Only a row that keeps
+//! returning to earlier values can agree by chance. Once a row has been seen to do that, the page needs more rounds
+//! to agree.
+//!
+//! Matching rows takes time, so a worker takes the [`Page`] out of the schedule for it, and hands it back if it
+//! needs another round.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
-use super::{Accepted, End, Keys, PageId, Purpose, Query, Reread, Step};
-use crate::dictionary::RowSkips;
+use super::paging::{Accepted, End, Reread};
+use super::{Keys, PageId, Purpose, Query, Step};
 use crate::error::Error;
 use crate::filter::{Key, KeyColumns};
+use crate::schema::RowSkips;
 
 /// A page fails after so many comparisons in a row in which all of its remaining rows had changed.
 pub const MOST_CHANGES: usize = 12;
@@ -26,7 +31,7 @@ const ROWS_PER_CALL: usize = 256;
 const FEW_ROWS: usize = 64;
 
 /// What a page needs to know of a reply, beyond its keys.
-pub trait Rows: Keys + Sized {
+pub trait ReplyRows: Keys + Sized {
     /// All key columns of a row, in a form that is only tested for equality.
     fn identity(&self, row: usize) -> &[u8];
 
@@ -36,7 +41,7 @@ pub trait Rows: Keys + Sized {
     /// The rows with a value that further calls could not confirm. The row may have changed meanwhile.
     fn unconfirmed(&self) -> Vec<usize>;
 
-    /// Whether the row meets the share of the filter that SAP was not given.
+    /// Whether the row meets the part of the filter that erpl applies itself.
     fn is_wanted(&self, row: usize) -> bool;
 
     /// A reply made of these rows, each given as an index into `replies` and a row there.
@@ -67,10 +72,11 @@ impl Grouping {
 enum Round {
     First,
     Read,
-    /// With an even number of groups, a row that flips between two versions at every call would look the same in
-    /// both rounds. One call between them puts the writer out of step. It is made for few rows, as hot ones are.
-    Offset,
-    /// With the number of such rounds that are still to follow.
+    /// One extra call between reading and verifying. With an even number of groups, a row that flips between two
+    /// versions at every call would otherwise look the same in both rounds. The call is made only for a few rows,
+    /// as rows that change so often are few.
+    Desynchronize,
+    /// Holds the number of verifying rounds that are still to follow.
     Verify(usize),
 }
 
@@ -88,9 +94,9 @@ pub struct Page<G> {
     round: Round,
     /// The rows that this round asks for, in order.
     pending: Vec<usize>,
-    /// Those of them that have differed since they were last read.
+    /// The pending rows that a verifying round has shown with other values.
     differing: BTreeSet<usize>,
-    /// The groups and digests of the values that rows have been seen to leave.
+    /// The group and digest of each version that a row has had, and no longer has.
     superseded: BTreeSet<(usize, u64)>,
     has_reverted: bool,
     pub(super) replies: Replies<G>,
@@ -152,7 +158,7 @@ impl<G> Page<G> {
     }
 }
 
-impl<G: Rows> Page<G> {
+impl<G: ReplyRows> Page<G> {
     /// Takes in the round that has ended. Returns the next one, or `None` once the page is whole.
     pub fn advance(&mut self, columns: &KeyColumns) -> Result<Option<Calls>, Conflict> {
         let (replies, delivered) = (std::mem::take(&mut self.replies), self.grouping.delivered());
@@ -177,12 +183,12 @@ impl<G: Rows> Page<G> {
                     self.pending.retain(|row| unconfirmed.binary_search(row).is_ok());
                 }
                 if delivered.len().is_multiple_of(2) && self.pending.len() <= FEW_ROWS {
-                    (Round::Offset, delivered.end - 1..delivered.end)
+                    (Round::Desynchronize, delivered.end - 1..delivered.end)
                 } else {
                     (self.first_verification(), delivered)
                 }
             }
-            Round::Offset => (self.first_verification(), delivered),
+            Round::Desynchronize => (self.first_verification(), delivered),
             Round::Verify(further) => {
                 self.compare(&replies)?;
                 if further > 0 && self.differing.len() < self.pending.len() {
@@ -207,7 +213,7 @@ impl<G: Rows> Page<G> {
         Round::Verify(if self.has_reverted { AGREEMENTS_AFTER_A_REVERT - 1 } else { 0 })
     }
 
-    /// Those that can be found again. The others keep their flaw.
+    /// The rows with an unconfirmed value that their key can find again. The others keep their flaw.
     fn unconfirmed(&self) -> Vec<usize> {
         let Some(last) = self.groups.last() else { return Vec::new() };
         let mut rows = last.unconfirmed();
@@ -220,7 +226,8 @@ impl<G: Rows> Page<G> {
         rows
     }
 
-    /// By key, and never by position: rows come and go between calls.
+    /// Finds the pending rows in a round's replies. It goes by key, since inserts and deletes shift positions
+    /// between calls.
     fn locate(&self, replies: &Replies<G>) -> Result<Located, Conflict> {
         let mut indices = HashMap::with_capacity(self.pending.len());
         for (index, &row) in self.pending.iter().enumerate() {
@@ -309,7 +316,7 @@ impl<G: Rows> Page<G> {
         self.keep(survivors)
     }
 
-    /// `rows` ascend.
+    /// Keeps only these rows, which are in ascending order.
     fn keep(&mut self, rows: &[usize]) -> Result<(), Error> {
         if rows.len() < self.rows {
             let places: Vec<_> = rows.iter().map(|&row| (0, row)).collect();

@@ -1,25 +1,21 @@
-//! A read as a state machine: it hands out packages, takes their replies, and says when a page is whole.
-//!
-//! A page's whole budget is reserved before its first call, and one page is always admitted, so a read
-//! never waits for memory while it holds a connection.
+//! A read as a state machine.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use super::climb::Yield;
-use super::retry::Retries;
-use super::throttle::Throttle;
+use super::load::{Retries, Sample, Throttle};
+use super::paging::{End, Limits};
 use super::{
-    Calls, End, Grouping, Keys, Pace, Page, PageId, Paging, Purpose, Query, Sizing, Step, Trouble, Verdict,
+    Calls, FailureKind, Grouping, Keys, Page, PageId, Paging, Purpose, Query, RetryDecision, Sizing, Step,
 };
-use crate::dictionary::RowSkips;
 use crate::error::Result;
+use crate::schema::RowSkips;
 
 /// When this many rows have been inserted into a page since its first group, it is read afresh.
 const MOST_INSERTED: usize = 4096;
 
 #[derive(Debug, Clone)]
-pub struct Settings {
+pub struct ScheduleConfig {
     /// The most calls in flight.
     pub partitions: usize,
     /// Whether to look for the knee below `partitions`.
@@ -29,7 +25,7 @@ pub struct Settings {
     pub retries: u32,
     /// How long to wait for a system that cannot be reached.
     pub retry_for: Duration,
-    /// For the jitter of those waits.
+    /// The seed for the random part of those waits.
     pub seed: u64,
     pub sizing: Sizing,
 }
@@ -40,74 +36,86 @@ pub struct Package {
     pub ticket: u64,
     pub purpose: Purpose,
     pub query: Query,
-    /// A reply that takes more memory than this is to be given up, as [`Trouble::TooLarge`].
+    /// A reply that takes more memory than this is to be given up, as [`FailureKind::TooLarge`].
     pub reply_limit: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Next {
     Call(Package),
-    /// For this long, or else until something happens.
+    /// Wait this long, or with `None` until the next event.
     Wait(Option<Duration>),
     Done,
 }
 
-struct Flight {
+struct CallInFlight {
     step: Step,
     started: Duration,
     /// The most calls that have been in flight with it, itself included.
     calls: usize,
     round: u64,
-    /// Set once its page has been started over: the bytes that its reply may still take.
+    /// Set if its page has been started over, which makes the reply useless. It holds the bytes that the reply may
+    /// still take.
     stale: Option<usize>,
 }
 
 /// A page from its first reply until it is whole.
-struct Assembly<G> {
+struct OpenPage<G> {
     rows: usize,
-    /// `None` while the page is away between two rounds.
-    round: Option<Round<G>>,
+    /// `None` between two rounds, while a worker has the page.
+    round: Option<OpenRound<G>>,
 }
 
-struct Round<G> {
+struct OpenRound<G> {
     page: Page<G>,
     end: End,
     unanswered: usize,
 }
 
+/// Hands out the calls of one read, takes their replies and failures, and keeps the read within `partitions`,
+/// `fetch_size` and `max_rows`.
+///
+/// A page goes through these events: [`Self::next`] starts its first call, and [`Self::on_reply`] returns it as a
+/// [`Page`]. If it needs more calls, [`Self::queue_round`] takes it back. Then [`Self::on_page_joined`] counts its
+/// rows, and [`Self::on_page_taken`] frees its memory.
+///
+/// A page's whole memory is reserved before its first call, and a read that holds none may always start a page. So
+/// a read never waits for memory while it holds a connection, and two reads cannot deadlock. The cost is that a
+/// slow consumer leaves partitions idle.
+///
 /// `G` is the decoded reply for one column group. Times count from any fixed moment.
 pub struct Schedule<G> {
-    settings: Settings,
+    settings: ScheduleConfig,
     paging: Box<dyn Paging>,
     throttle: Throttle,
     retries: Retries,
     /// The later rounds of pages, and calls to repeat.
     queued: VecDeque<Step>,
-    flights: HashMap<u64, Flight>,
-    assemblies: HashMap<PageId, Assembly<G>>,
-    /// Bytes, from a page's first call until it is handed over.
+    in_flight_calls: HashMap<u64, CallInFlight>,
+    open_pages: HashMap<PageId, OpenPage<G>>,
+    /// The bytes reserved for each page, from its first call until the consumer takes it. `held` is their sum.
     reserved: HashMap<PageId, usize>,
     held: usize,
     /// The bytes of `fetch_size` that other reads hold.
-    pub held_elsewhere: usize,
+    pub reserved_by_others: usize,
     delivered: usize,
     tickets: u64,
     not_before: Duration,
 }
 
 impl<G: Keys> Schedule<G> {
-    pub fn new(paging: Box<dyn Paging>, settings: Settings) -> Self {
+    pub fn new(paging: Box<dyn Paging>, settings: ScheduleConfig) -> Self {
         Self {
             paging,
             throttle: Throttle::new(settings.partitions, settings.auto),
             retries: Retries::new(settings.retries, settings.retry_for, settings.seed),
             settings,
             queued: VecDeque::new(),
-            flights: HashMap::new(),
-            assemblies: HashMap::new(),
+            in_flight_calls: HashMap::new(),
+            open_pages: HashMap::new(),
             reserved: HashMap::new(),
             held: 0,
-            held_elsewhere: 0,
+            reserved_by_others: 0,
             delivered: 0,
             tickets: 0,
             not_before: Duration::ZERO,
@@ -119,7 +127,7 @@ impl<G: Keys> Schedule<G> {
     }
 
     pub fn in_flight(&self) -> usize {
-        self.flights.len()
+        self.in_flight_calls.len()
     }
 
     /// The most calls in flight, as things stand.
@@ -128,8 +136,8 @@ impl<G: Keys> Schedule<G> {
     }
 
     /// The bytes that this read has reserved.
-    pub fn held(&self) -> usize {
-        self.held + self.flights.values().filter_map(|flight| flight.stale).sum::<usize>()
+    pub fn reserved_bytes(&self) -> usize {
+        self.held + self.in_flight_calls.values().filter_map(|flight| flight.stale).sum::<usize>()
     }
 
     pub fn knee(&self) -> Option<usize> {
@@ -152,19 +160,21 @@ impl<G: Keys> Schedule<G> {
 
     /// Whether every page has been joined.
     pub fn is_done(&self) -> bool {
-        (self.flights.is_empty() && self.has_only_flights_left())
+        (self.in_flight_calls.is_empty() && self.has_nothing_to_start())
             || self.settings.max_rows == Some(self.delivered)
     }
 
     /// Whether calls are in flight, and the read needs none of them.
-    pub fn waits_in_vain(&self) -> bool {
-        let is_vain = |flight: &Flight| flight.stale.is_some() || self.paging.is_past_the_end(flight.step.id);
-        !self.flights.is_empty()
-            && (self.is_done() || (self.has_only_flights_left() && self.flights.values().all(is_vain)))
+    pub fn only_unneeded_calls_left(&self) -> bool {
+        let is_unneeded =
+            |flight: &CallInFlight| flight.stale.is_some() || self.paging.is_past_the_end(flight.step.id);
+        !self.in_flight_calls.is_empty()
+            && (self.is_done()
+                || (self.has_nothing_to_start() && self.in_flight_calls.values().all(is_unneeded)))
     }
 
-    fn has_only_flights_left(&self) -> bool {
-        self.queued.is_empty() && self.assemblies.is_empty() && self.paging.is_idle()
+    fn has_nothing_to_start(&self) -> bool {
+        self.queued.is_empty() && self.open_pages.is_empty() && self.paging.is_idle()
     }
 
     pub fn next(&mut self, now: Duration) -> Result<Next> {
@@ -174,12 +184,12 @@ impl<G: Keys> Schedule<G> {
         if now < self.not_before {
             return Ok(Next::Wait(Some(self.not_before - now)));
         }
-        if self.flights.len() >= if self.retries.must_go_alone() { 1 } else { self.limit() } {
+        if self.in_flight_calls.len() >= if self.retries.must_go_alone() { 1 } else { self.limit() } {
             return Ok(Next::Wait(None));
         }
         let step = match self.queued.pop_front() {
             Some(step) => step,
-            None => match self.paging.next(&self.pace())? {
+            None => match self.paging.next(&self.limits())? {
                 Some(step) => step,
                 None => return Ok(if self.is_done() { Next::Done } else { Next::Wait(None) }),
             },
@@ -191,37 +201,38 @@ impl<G: Keys> Schedule<G> {
         self.tickets += 1;
         let (ticket, reply_limit) = (self.tickets, self.reply_limit(&step));
         let package = Package { ticket, purpose: step.purpose, query: step.query.clone(), reply_limit };
-        let flight = Flight { step, started: now, calls: 0, round: self.throttle.round(), stale: None };
-        self.flights.insert(package.ticket, flight);
-        let calls = self.flights.len();
-        self.flights.values_mut().for_each(|flight| flight.calls = flight.calls.max(calls));
+        let flight = CallInFlight { step, started: now, calls: 0, round: self.throttle.round(), stale: None };
+        self.in_flight_calls.insert(package.ticket, flight);
+        let calls = self.in_flight_calls.len();
+        self.in_flight_calls.values_mut().for_each(|flight| flight.calls = flight.calls.max(calls));
         Ok(Next::Call(package))
     }
 
-    /// Takes a package's reply. A page whose round this ends must come back, to [`Self::read_further`] or to
-    /// [`Self::joined`].
-    pub fn answered(&mut self, ticket: u64, reply: G, now: Duration) -> Result<Option<Page<G>>> {
-        let Some(flight @ Flight { stale: None, .. }) = self.flights.remove(&ticket) else {
+    /// Takes a package's reply. A page whose round this ends must come back, to [`Self::queue_round`] or to
+    /// [`Self::on_page_joined`].
+    pub fn on_reply(&mut self, ticket: u64, reply: G, now: Duration) -> Result<Option<Page<G>>> {
+        let Some(flight @ CallInFlight { stale: None, .. }) = self.in_flight_calls.remove(&ticket) else {
             return Ok(None);
         };
-        self.learn(&flight, &reply, now);
+        self.update_estimates(&flight, &reply, now);
         let (id, step) = (flight.step.id, flight.step);
         if !self.opens_page(&step) {
             return Ok(self.add_to_round(step, reply));
         }
-        let Some(accepted) = self.paging.answer(&step, &reply, &self.pace())? else {
+        let Some(accepted) = self.paging.on_reply(&step, &reply, &self.limits())? else {
             self.reserve(id, 0);
             return Ok(None);
         };
-        self.assemblies.insert(id, Assembly { rows: accepted.rows, round: None });
+        self.open_pages.insert(id, OpenPage { rows: accepted.rows, round: None });
         Ok(Some(Page::new(id, accepted, reply, self.settings.grouping)))
     }
 
-    /// Queues the next round of a page. A short round goes first, since a busy row must hold still throughout.
-    pub fn read_further(&mut self, page: Page<G>, Calls { steps, end }: Calls) {
+    /// Queues the next round of a page. A round that names single keys goes first: its rows change often, and must
+    /// stay the same until it ends.
+    pub fn queue_round(&mut self, page: Page<G>, Calls { steps, end }: Calls) {
         let (id, rows) = (page.id, page.rows);
-        self.assemblies
-            .insert(id, Assembly { rows, round: Some(Round { page, end, unanswered: steps.len() }) });
+        self.open_pages
+            .insert(id, OpenPage { rows, round: Some(OpenRound { page, end, unanswered: steps.len() }) });
         if steps.iter().all(|step| step.query.keys.is_empty()) {
             self.queued.extend(steps);
         } else {
@@ -229,105 +240,111 @@ impl<G: Keys> Schedule<G> {
         }
     }
 
-    /// So many rows took `peak` bytes while they were read.
-    pub fn observe(&mut self, rows: usize, peak: usize) {
+    /// Notes that a page of `rows` took `peak` bytes while it was read.
+    pub fn observe_memory(&mut self, rows: usize, peak: usize) {
         self.settings.sizing.observe(rows, peak);
     }
 
-    /// A whole page has `rows` rows, and takes `bytes`. Returns how many of its rows are wanted.
-    pub fn joined(&mut self, id: PageId, rows: usize, bytes: usize) -> usize {
-        self.assemblies.remove(&id);
+    /// Takes a complete page of `rows` and `bytes`. Returns how many of its rows fit under `max_rows`.
+    pub fn on_page_joined(&mut self, id: PageId, rows: usize, bytes: usize) -> usize {
+        self.open_pages.remove(&id);
         self.reserve(id, bytes);
         let wanted = rows.min(self.settings.max_rows.map_or(rows, |most| most - self.delivered));
         self.delivered += wanted;
         wanted
     }
 
-    /// A joined page has left the read's memory.
-    pub fn handed_over(&mut self, id: PageId) {
+    /// Frees the reservation of a page that the consumer has taken.
+    pub fn on_page_taken(&mut self, id: PageId) {
         self.reserve(id, 0);
         self.paging.forget(id);
     }
 
     /// Frees the column groups of unfinished pages, once the read has been given up.
     pub fn discard(&mut self) {
-        self.assemblies.clear();
+        self.open_pages.clear();
     }
 
-    /// With other reads' calls, so many were in flight beside this package, itself included.
-    pub fn crowded(&mut self, ticket: u64, calls: usize) {
-        self.flights.entry(ticket).and_modify(|flight| flight.calls = calls);
+    /// Corrects how many calls were in flight with this one, itself included, where other reads share the cap.
+    pub fn set_concurrent_calls(&mut self, ticket: u64, calls: usize) {
+        self.in_flight_calls.entry(ticket).and_modify(|flight| flight.calls = calls);
     }
 
-    pub fn failed(&mut self, ticket: u64, trouble: Trouble, now: Duration) -> Verdict {
-        let Some(Flight { step, calls, stale, started, .. }) = self.flights.remove(&ticket) else {
-            return Verdict::GiveUp;
+    pub fn on_failure(&mut self, ticket: u64, kind: FailureKind, now: Duration) -> RetryDecision {
+        let Some(CallInFlight { step, calls, stale, started, .. }) = self.in_flight_calls.remove(&ticket)
+        else {
+            return RetryDecision::GiveUp;
         };
         let stale = stale.is_some();
-        let verdict = match trouble {
-            _ if stale => Verdict::Retry(Duration::ZERO),
-            Trouble::TooLarge if self.paging.is_indivisible(step.id) => Verdict::GiveUp,
-            // It is no fault of SAP's or the network's, and smaller pages end it.
-            Trouble::TooLarge => Verdict::Retry(Duration::ZERO),
-            _ => self.retries.judge(&step, trouble, calls, now),
+        let decision = match kind {
+            _ if stale => RetryDecision::Retry(Duration::ZERO),
+            FailureKind::TooLarge if self.paging.is_indivisible(step.id) => RetryDecision::GiveUp,
+            // Neither SAP nor the network has failed, and smaller pages cure it, so it costs no attempt.
+            FailureKind::TooLarge => RetryDecision::Retry(Duration::ZERO),
+            _ => self.retries.decide(&step, kind, calls, now),
         };
-        let Verdict::Retry(pause) = verdict else { return verdict };
+        let RetryDecision::Retry(pause) = decision else { return decision };
         self.not_before = self.not_before.max(now + pause);
-        match trouble {
-            Trouble::Declined if !self.retries.has_worked(&step) => {}
-            Trouble::Declined if calls > 1 => self.throttle.stay_below(calls),
+        match kind {
+            FailureKind::Declined if !self.retries.has_worked(&step) => {}
+            FailureKind::Declined if calls > 1 => self.throttle.limit_for_good(calls),
             // A lone call that was declined says nothing about a limit, and SAP may still be working on a call
             // that we gave up.
-            Trouble::Declined | Trouble::Unreachable | Trouble::TimedOut => self.throttle.pause_below(calls),
-            Trouble::Lost | Trouble::OutOfMemory | Trouble::TooLarge => {}
+            FailureKind::Declined | FailureKind::Unreachable | FailureKind::TimedOut => {
+                self.throttle.limit_for_now(calls)
+            }
+            FailureKind::Lost | FailureKind::OutOfMemory | FailureKind::TooLarge => {}
         }
-        match trouble {
+        match kind {
             _ if stale => {}
-            Trouble::TooLarge => {
+            FailureKind::TooLarge => {
                 self.settings.sizing.too_large(step.query.window.count());
                 self.start_over(step.id);
             }
-            Trouble::TimedOut | Trouble::OutOfMemory if step.purpose != Purpose::Probe => {
+            FailureKind::TimedOut | FailureKind::OutOfMemory if step.purpose != Purpose::Probe => {
                 let rows = if step.purpose == Purpose::Scout {
                     step.query.rows_walked()
                 } else {
                     step.query.window.count()
                 };
-                match trouble {
-                    Trouble::TimedOut => self.settings.sizing.timed_out(rows, now.saturating_sub(started)),
+                match kind {
+                    FailureKind::TimedOut => {
+                        self.settings.sizing.timed_out(rows, now.saturating_sub(started))
+                    }
                     _ => self.settings.sizing.ran_out_of_memory(rows),
                 }
                 self.start_over(step.id);
             }
             _ => self.queued.push_front(step),
         }
-        verdict
+        decision
     }
 
-    /// What a call that worked says about the next ones.
-    fn learn(&mut self, flight: &Flight, reply: &G, now: Duration) {
+    /// Updates the page size and the calls in flight from a successful call.
+    fn update_estimates(&mut self, flight: &CallInFlight, reply: &G, now: Duration) {
         let (step, time) = (&flight.step, now.saturating_sub(flight.started));
         let is_first_group = step.purpose == Purpose::Read(0) && self.opens_page(step);
         let sizing = &mut self.settings.sizing;
         let is_page = is_first_group && 2 * reply.rows() >= sizing.rows();
-        self.retries.succeeded(step);
+        self.retries.on_success(step);
         let rows = if is_first_group { reply.rows() } else { 0 };
         let seconds = time.as_secs_f64() / flight.calls as f64;
-        self.throttle.succeeded(flight.round, Yield { full_pages: is_page.into(), rows, seconds });
-        sizing.answered(is_page, time);
-        // Rows that must come in one call are not to be refused on a mere guess at their strings.
+        self.throttle.on_success(flight.round, Sample { full_pages: is_page.into(), rows, seconds });
+        sizing.on_reply(is_page, time);
+        // Rows that must come in one call are about to be refused for their size. Use their real size, not the
+        // estimate.
         if is_first_group && self.settings.grouping.groups == 1 && reply.rows() >= sizing.most_rows() {
             sizing.observe_without_caution(reply.rows(), reply.bytes());
         }
     }
 
-    /// Whether a step is the paging's, and not one of a page's later rounds.
+    /// Whether a step comes from the paging, and does not belong to a later round of an open page.
     fn opens_page(&self, step: &Step) -> bool {
-        !self.assemblies.contains_key(&step.id)
+        !self.open_pages.contains_key(&step.id)
     }
 
     fn free(&self) -> usize {
-        self.settings.sizing.fetch_size.saturating_sub(self.held() + self.held_elsewhere)
+        self.settings.sizing.fetch_size.saturating_sub(self.reserved_bytes() + self.reserved_by_others)
     }
 
     fn reply_limit(&self, step: &Step) -> Option<usize> {
@@ -337,10 +354,11 @@ impl<G: Keys> Schedule<G> {
         Some(if self.paging.is_indivisible(step.id) { sizing.fetch_size } else { limit })
     }
 
-    /// Rows inserted since the first reply can push the page's own out of a later one, which is then too small.
+    /// Adds a reply to its page's round. Rows inserted since the first reply can push the page's own rows out of
+    /// it. Then the call is repeated with a larger ROWCOUNT.
     fn add_to_round(&mut self, mut step: Step, reply: G) -> Option<Page<G>> {
         let (Purpose::Read(group) | Purpose::Verify(group)) = step.purpose else { return None };
-        let assembly = self.assemblies.get_mut(&step.id)?;
+        let assembly = self.open_pages.get_mut(&step.id)?;
         let (round, count) = (assembly.round.as_mut()?, step.query.window.count());
         let reaches_the_end = reply.rows() < count
             || match &round.end {
@@ -363,14 +381,14 @@ impl<G: Keys> Schedule<G> {
     }
 
     fn start_over(&mut self, id: PageId) {
-        self.assemblies.remove(&id);
+        self.open_pages.remove(&id);
         self.queued.retain(|step| step.id != id);
         let bytes = self.reserved.get(&id).copied().unwrap_or(0);
-        for flight in self.flights.values_mut().filter(|flight| flight.step.id == id) {
+        for flight in self.in_flight_calls.values_mut().filter(|flight| flight.step.id == id) {
             flight.stale.get_or_insert(bytes);
         }
         self.reserve(id, 0);
-        self.paging.again(id);
+        self.paging.restart(id);
     }
 
     fn reserve(&mut self, id: PageId, bytes: usize) {
@@ -378,12 +396,12 @@ impl<G: Keys> Schedule<G> {
         self.held = self.held - before.unwrap_or(0) + bytes;
     }
 
-    fn pace(&self) -> Pace {
+    fn limits(&self) -> Limits {
         let sizing = &self.settings.sizing;
-        let (mut unclaimed, mut enough) = (usize::MAX, usize::MAX);
+        let (mut rows_to_request, mut rows_to_finish) = (usize::MAX, usize::MAX);
         if let Some(most) = self.settings.max_rows {
             let steps = self
-                .flights
+                .in_flight_calls
                 .values()
                 .filter(|flight| flight.stale.is_none())
                 .map(|flight| &flight.step)
@@ -393,27 +411,27 @@ impl<G: Keys> Schedule<G> {
                 .map(|step| step.query.window.count())
                 .sum();
             let missing =
-                (most - self.delivered).saturating_sub(self.assemblies.values().map(|page| page.rows).sum());
-            unclaimed = missing.saturating_sub(claimed);
+                (most - self.delivered).saturating_sub(self.open_pages.values().map(|page| page.rows).sum());
+            rows_to_request = missing.saturating_sub(claimed);
             match self.settings.grouping {
                 // A call for the few rows that are missing might bring none that are wanted.
-                Grouping { has_unwanted_rows: true, .. } if unclaimed > 0 => {
-                    unclaimed = unclaimed.max(sizing.rows());
+                Grouping { has_unwanted_rows: true, .. } if rows_to_request > 0 => {
+                    rows_to_request = rows_to_request.max(sizing.rows());
                 }
                 // Any other page can lose rows, and so is not sure to end the read.
-                Grouping::ONE_CALL => enough = missing,
+                Grouping::ONE_CALL => rows_to_finish = missing,
                 _ => {}
             }
         }
-        let held = self.held() + self.held_elsewhere;
-        let room = if held == 0 { usize::MAX } else { self.free() / sizing.row_bytes() };
-        Pace {
+        let held = self.reserved_bytes() + self.reserved_by_others;
+        let rows_that_fit = if held == 0 { usize::MAX } else { self.free() / sizing.row_bytes() };
+        Limits {
             rows: sizing.rows(),
             most_rows: sizing.most_rows(),
             partitions: self.limit(),
-            unclaimed,
-            enough,
-            room,
+            rows_to_request,
+            rows_to_finish,
+            rows_that_fit,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A connection's core.
+//! A connection in this process.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,58 +7,80 @@ use arrow_schema::Schema;
 use pyo3::prelude::*;
 use pyo3_arrow::PySchema;
 
-use super::process::{ThisProcess, attended, detached, interruptible};
-use super::scan::{Options, Scan, json};
+use super::arguments::Options;
+use super::process::{ThisProcess, detached, interruptible, interruptible_with};
+use super::scan::Scan;
+use crate::check::{self, CheckOptions};
 use crate::config::Config;
+use crate::connection::Connection;
 use crate::decode::{Column, Form};
-use crate::dictionary::Field;
-use crate::error::{Error, Result};
-use crate::simulator::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, Settings, Simulator};
-use crate::{scan, transport};
+use crate::error::Result;
+use crate::runtime::CancelToken;
+use crate::schema::Field;
+use crate::{catalog, client, scan, transport};
 
 type Pairs = Vec<(String, String)>;
 
 #[pyclass(frozen, module = "erpl._core")]
 pub struct Client {
-    /// As the user gave it, so without the demo's port.
+    /// As the user gave it, so without the demo's port. The child of a fork makes its own client from it.
     config: Config,
-    pub(super) client: ThisProcess<Arc<scan::Client>>,
-    demo: Option<Simulator>,
+    connection: ThisProcess<Connection>,
 }
 
-/// Starts the simulator that `demo://` names, and points `config` at it.
-fn start_demo(config: &mut Config) -> Result<Option<Simulator>> {
-    let Some(pairs) = &config.demo else { return Ok(None) };
-    let simulator = Simulator::start(Settings::from_pairs(pairs).map_err(Error::config)?)
-        .map_err(|cause| Error::config(format!("The demo system cannot listen on 127.0.0.1: {cause}.")))?;
-    let port = simulator.port().to_string();
-    for (name, value) in
-        [("ashost", "127.0.0.1"), ("sysnr", "00"), ("gwhost", "127.0.0.1"), ("gwserv", &port)]
-    {
-        config.set_parameter(name, value);
+#[derive(IntoPyObject)]
+struct ColumnDescription {
+    name: String,
+    key: bool,
+    r#type: String,
+    length: usize,
+    decimals: usize,
+    description: String,
+    reference: String,
+    conversion_exit: String,
+}
+
+#[derive(IntoPyObject)]
+struct CheckReport {
+    /// Each finding's topic, status, text and lacking authorization.
+    findings: Vec<(String, &'static str, String, Option<String>)>,
+    ok: bool,
+    conclusion: String,
+}
+
+impl Client {
+    pub(super) fn core(&self) -> Result<Arc<client::Client>> {
+        Ok(self.connection.get()?.client.clone())
     }
-    for (name, value) in [("client", DEMO_CLIENT), ("user", DEMO_USER), ("passwd", DEMO_PASSWORD)] {
-        if config.parameter(name).is_none() {
-            config.set_parameter(name, value);
-        }
+
+    /// Runs work that can wait for minutes, as it does during an outage. Meanwhile `log` passes the log records on.
+    fn run<T: Send + 'static>(
+        &self,
+        log: &Bound<'_, PyAny>,
+        work: impl FnOnce(&Arc<client::Client>, &CancelToken) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let client = self.core()?;
+        interruptible_with(log.py(), || log.call0().map(drop), move |cancel| work(&client, cancel))
     }
-    Ok(Some(simulator))
 }
 
 #[pymethods]
 impl Client {
+    /// Error messages do not mention a URL that `is_generated`.
     #[new]
     fn new(
         py: Python<'_>,
         url: Option<String>,
         options: Pairs,
         environment: BTreeMap<String, String>,
+        is_generated: bool,
     ) -> PyResult<Self> {
         detached(py, || {
-            let config = Config::resolve(url.as_deref(), &options, &environment)?;
-            let mut effective = config.clone();
-            let demo = start_demo(&mut effective)?;
-            Ok(Self { config, client: ThisProcess::new(Arc::new(scan::Client::new(effective)?)), demo })
+            let config = match url.as_deref() {
+                Some(url) if is_generated => Config::resolve_generated(url, &options, &environment)?,
+                url => Config::resolve(url, &options, &environment)?,
+            };
+            Ok(Self { connection: ThisProcess::new(Connection::open(config.clone())?), config })
         })
     }
 
@@ -67,59 +89,91 @@ impl Client {
         self.config.to_options()
     }
 
-    /// Whether both send the same logon to the same system, whatever their options.
     fn logs_on_like(&self, other: &Self) -> bool {
-        (&self.config.demo, &self.config.parameters) == (&other.config.demo, &other.config.parameters)
+        self.config.logs_on_like(&other.config)
     }
 
     /// Why SAP refused a logon of this client, if it has.
     fn refusal(&self, py: Python<'_>) -> Option<PyErr> {
-        py.detach(|| self.client.get().ok()?.pool().ok()?.refusal()).map(Into::into)
+        py.detach(|| self.core().ok()?.pool().ok()?.refusal()).map(Into::into)
+    }
+
+    fn most_calls(&self, options: &Options) -> PyResult<usize> {
+        Ok(self.core()?.most_calls(options.0.partitions))
     }
 
     fn __str__(&self) -> String {
         self.config.to_string()
     }
 
-    /// `log` is called while this waits, as it may for minutes during an outage.
-    fn prepare(&self, py: Python<'_>, options: &Options, log: &Bound<'_, PyAny>) -> PyResult<Scan> {
-        let (client, options) = (self.client.get()?.clone(), options.0.clone());
-        attended(py, || log.call0().map(drop), move |stop| scan::Scan::prepare(&client, options, stop))
-            .map(Scan::new)
+    fn prepare(&self, options: &Options, log: &Bound<'_, PyAny>) -> PyResult<Scan> {
+        let options = options.0.clone();
+        let prepare = move |client: &_, cancel: &_| {
+            scan::Scan::prepare(client, catalog::describe(client, &options.table, cancel)?, &options, cancel)
+        };
+        self.run(log, prepare).map(Scan::new)
     }
 
-    /// A table's fields as JSON, and the schema in which they are read.
-    fn describe(&self, py: Python<'_>, table: String) -> PyResult<(String, PySchema)> {
-        let client = self.client.get()?.clone();
-        let table = interruptible(py, move |stop| scan::describe(&client, &table, stop))?;
+    /// A table's columns, and the schema in which they are read.
+    fn describe(&self, py: Python<'_>, table: String) -> PyResult<(Vec<ColumnDescription>, PySchema)> {
+        let client = self.core()?;
+        let table = interruptible(py, move |cancel| catalog::describe(&client, &table, cancel))?;
+        let describe = |field: &Arc<Field>| ColumnDescription {
+            name: field.name.clone(),
+            key: field.key,
+            r#type: field.datatype.clone(),
+            length: field.length,
+            decimals: field.decimals,
+            description: field.description.clone(),
+            reference: field
+                .reference
+                .as_ref()
+                .map(|to| format!("{}.{}", to.table, to.field))
+                .unwrap_or_default(),
+            conversion_exit: field.conversion_exit.clone(),
+        };
         let typed = |field: &Arc<Field>| Column { field: field.clone(), form: Form::Typed }.arrow_field();
         let schema = Schema::new(table.fields.iter().map(typed).collect::<Vec<_>>());
-        Ok((json(&table.fields)?, PySchema::new(Arc::new(schema))))
+        Ok((table.fields.iter().map(describe).collect(), PySchema::new(Arc::new(schema))))
     }
 
-    /// SAP's one-letter key of the logon language.
-    fn language(&self, py: Python<'_>) -> PyResult<String> {
-        let client = self.client.get()?.clone();
-        interruptible(py, move |stop| Ok(client.system(stop)?.language))
+    /// The name, kind and description of each table that is found.
+    fn search_tables(
+        &self,
+        name: String,
+        text: String,
+        log: &Bound<'_, PyAny>,
+    ) -> PyResult<Vec<(String, &'static str, String)>> {
+        let found =
+            self.run(log, move |client, cancel| catalog::search_tables(client, &name, &text, cancel))?;
+        Ok(found.into_iter().map(|table| (table.name, table.kind, table.description)).collect())
     }
 
-    /// The findings, as JSON.
-    fn check(&self, py: Python<'_>) -> PyResult<String> {
-        let client = self.client.get()?.clone();
-        let findings = interruptible(py, move |stop| scan::check(&client, stop))?;
-        Ok(json(&findings)?)
+    fn check(
+        &self,
+        versions: String,
+        paging_proof: Option<(String, usize)>,
+        log: &Bound<'_, PyAny>,
+    ) -> PyResult<CheckReport> {
+        let options = CheckOptions { versions, paging_proof };
+        let report = self.run(log, move |client, cancel| check::check(client, &options, cancel))?;
+        let (ok, conclusion) = (report.is_ok(), report.conclusion());
+        let findings = report
+            .findings
+            .into_iter()
+            .map(|it| (it.topic.to_string(), it.status.name(), it.text, it.authorization));
+        Ok(CheckReport { findings: findings.collect(), ok, conclusion })
     }
 
     /// The log records since the last call, as level and text.
-    fn journal(&self) -> Vec<(u8, String)> {
-        let records = self.client.get().map(|client| client.journal.take()).unwrap_or_default();
+    fn take_log(&self) -> Vec<(u8, String)> {
+        let records = self.core().map(|client| client.log.take()).unwrap_or_default();
         records.into_iter().map(|(level, text)| (level as u8, text)).collect()
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {
         detached(py, || {
-            self.client.get().iter().for_each(|client| client.close());
-            self.demo.iter().filter_map(Simulator::system).for_each(|system| system.stop());
+            self.connection.get().into_iter().for_each(Connection::close);
             Ok(())
         })
     }
@@ -127,6 +181,6 @@ impl Client {
 
 /// Waits for the threads that are inside SAP's SDK, which crashes if the process exits under them.
 #[pyfunction]
-pub fn settle(py: Python<'_>) {
-    py.detach(transport::settle);
+pub fn wait_for_sdk_threads(py: Python<'_>) {
+    py.detach(transport::wait_for_sdk_threads);
 }

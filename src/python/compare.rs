@@ -6,7 +6,7 @@ use pyo3_arrow::{PyRecordBatch, PySchema};
 use super::process::detached;
 use crate::compare::{self, Side};
 use crate::error::Error;
-use crate::transport::Stop;
+use crate::runtime::CancelToken;
 
 #[pyclass(module = "erpl._core")]
 pub struct Difference(Option<compare::Difference>);
@@ -30,7 +30,7 @@ impl Difference {
     /// The rows that only the left has, and those that only the right has.
     fn finish(&mut self, py: Python<'_>) -> PyResult<[PyRecordBatch; 2]> {
         let difference = self.0.take().ok_or_else(finished)?;
-        let sides = detached(py, || difference.finish(usize::MAX, &Stop::default()))?;
+        let sides = detached(py, || difference.finish(usize::MAX, &CancelToken::default()))?;
         Ok(sides.map(|side| PyRecordBatch::new(side.examples)))
     }
 }

@@ -1,25 +1,12 @@
-//! One error type into the package's exception classes.
+//! Turns the core's error into the package's exception.
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::error::{Error, Kind};
+use crate::error::Error;
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
-        let class = match error.kind {
-            Kind::Config => "ConfigError",
-            Kind::Logon => "LogonError",
-            Kind::Authorization => "AuthorizationError",
-            Kind::TableNotFound => "TableNotFoundError",
-            Kind::ColumnNotFound => "ColumnNotFoundError",
-            Kind::Filter => "FilterError",
-            Kind::Data => "DataError",
-            Kind::Server => "ServerError",
-            Kind::Communication => "CommunicationError",
-            Kind::Storage | Kind::Extract => "ExtractError",
-            Kind::Cancelled | Kind::Internal => "Error",
-        };
         let raise = |py: Python<'_>| -> PyResult<PyErr> {
             let details = *error.details;
             let keywords = PyDict::new(py);
@@ -29,13 +16,10 @@ impl From<Error> for PyErr {
             keywords.set_item("column", details.column)?;
             keywords.set_item("key", Some(details.key).filter(|key| !key.is_empty()))?;
             keywords.set_item("raw", details.raw)?;
-            if matches!(error.kind, Kind::Storage | Kind::Extract) {
-                keywords.set_item("retryable", error.kind == Kind::Storage)?;
-            }
-            let exception =
-                py.import("erpl._errors")?.getattr(class)?.call((error.message,), Some(&keywords))?;
-            if details.is_transient {
-                exception.setattr("retryable", true)?;
+            let class = py.import("erpl._errors")?.getattr(error.kind.class_name())?;
+            let exception = class.call((error.message,), Some(&keywords))?;
+            if let Some(retryable) = details.retryable {
+                exception.setattr("retryable", retryable)?;
             }
             Ok(PyErr::from_value(exception))
         };

@@ -7,15 +7,15 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3_arrow::{PyRecordBatch, PySchema};
 
+use super::arguments::Options;
 use super::client::Client;
 use super::process::{ThisProcess, detached, interruptible};
-use super::scan::{Options, json};
 use crate::error::Error;
 use crate::extract::format::Since;
 use crate::extract::watermark::Watermark;
 use crate::extract::{self, Job, Request};
-use crate::monitor::Monitor;
-use crate::transport::Patience;
+use crate::runtime::{Monitor, POLL_INTERVAL};
+use crate::scan::Stats;
 
 #[derive(FromPyObject)]
 struct WatermarkArguments {
@@ -64,23 +64,25 @@ impl Extract {
         limits: &Options,
         first_checkpoint: Duration,
     ) -> PyResult<Self> {
-        let (client, tables) =
-            (client.client.get()?.clone(), tables.iter().map(|table| table.0.clone()).collect());
+        let (client, tables) = (client.core()?, tables.iter().map(|table| table.0.clone()).collect());
         let request = Request { path, doubtful_path, limits: limits.0.clone(), tables, first_checkpoint };
         detached(py, || Ok(Self(ThisProcess::new(Job::start(client, request)?))))
     }
 
     /// Waits for a moment, and says whether it has ended.
     fn wait(&self, py: Python<'_>) -> PyResult<bool> {
-        detached(py, || self.0.get()?.wait(Patience::TICK))
+        detached(py, || self.0.get()?.wait(POLL_INTERVAL))
     }
 
     /// Each table's name, report and statistics.
-    fn tables(&self) -> PyResult<String> {
-        let tables = self.0.get()?.tables();
-        Ok(json(
-            &tables.iter().map(|status| (&status.table, &status.report, &status.stats)).collect::<Vec<_>>(),
-        )?)
+    fn tables(&self) -> PyResult<Vec<(String, extract::Report, Option<Stats>)>> {
+        Ok(self
+            .0
+            .get()?
+            .tables()
+            .into_iter()
+            .map(|status| (status.table, status.report, status.stats))
+            .collect())
     }
 
     fn errors(&self) -> PyResult<Vec<(String, PyErr)>> {
@@ -105,7 +107,7 @@ pub struct CurrentRows(ThisProcess<Monitor<extract::CurrentRows>>);
 impl CurrentRows {
     #[new]
     fn new(py: Python<'_>, path: String, table: String) -> PyResult<Self> {
-        let rows = interruptible(py, move |stop| extract::CurrentRows::open(&path, &table, stop))?;
+        let rows = interruptible(py, move |cancel| extract::CurrentRows::open(&path, &table, cancel))?;
         Ok(Self(ThisProcess::new(Monitor::new(rows))))
     }
 
@@ -132,9 +134,9 @@ pub fn verify<'py>(
     options: &Options,
     examples: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (client, options) = (client.client.get()?.clone(), options.0.clone());
+    let (client, options) = (client.core()?, options.0.clone());
     let verdict =
-        interruptible(py, move |stop| extract::verify(&client, &path, run, options, examples, stop))?;
+        interruptible(py, move |cancel| extract::verify(&client, &path, run, options, examples, cancel))?;
     let fields = PyDict::new(py);
     fields.set_item("runs", verdict.runs)?;
     fields.set_item("key", verdict.key)?;

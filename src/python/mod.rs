@@ -1,5 +1,7 @@
-//! The binding: arguments in, Arrow out. It holds no logic. Structured arguments and results cross as JSON.
+//! The binding, `erpl._core`: typed arguments in, Arrow and plain dicts out. It converts, and holds no logic.
+//! `python/erpl/_core.pyi` declares it for mypy.
 
+mod arguments;
 mod client;
 mod compare;
 mod error;
@@ -13,7 +15,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<client::Client>()?;
-    module.add_class::<scan::Options>()?;
+    module.add_class::<arguments::Options>()?;
     module.add_class::<scan::Scan>()?;
     module.add_class::<scan::Run>()?;
     module.add_class::<compare::Difference>()?;
@@ -23,6 +25,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(extract::parse_duration, module)?)?;
     module.add_function(wrap_pyfunction!(extract::verify, module)?)?;
     module.add_class::<simulator::Simulator>()?;
-    module.add_function(wrap_pyfunction!(client::settle, module)?)?;
+    module.add_function(wrap_pyfunction!(client::wait_for_sdk_threads, module)?)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))
 }

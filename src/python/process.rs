@@ -6,10 +6,10 @@ use std::sync::mpsc;
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result, guarded};
-use crate::transport::{Patience, Stop};
+use crate::runtime::{CancelToken, POLL_INTERVAL};
 
-/// What a forked child inherits without its threads. There it is neither used nor dropped: its locks may be
-/// held for ever, and its sockets are the parent's.
+/// A value that is valid only in the process that made it. The child of a fork inherits it without its threads, and
+/// neither uses nor drops it: its locks may be held for ever, and its sockets are the parent's.
 pub struct ThisProcess<T> {
     value: Option<T>,
     process: u32,
@@ -43,31 +43,31 @@ pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send
     Ok(py.detach(|| guarded(work))?)
 }
 
-/// Runs `work` on a thread of its own, while this one wakes to let signal handlers run. If one raises, the
-/// work is stopped.
+/// Runs `work` on a new thread, while this one wakes at each poll interval to let Python's signal handlers run. If
+/// a handler raises, the work is cancelled.
 pub fn interruptible<T: Send + 'static>(
     py: Python<'_>,
-    work: impl FnOnce(&Stop) -> Result<T> + Send + 'static,
+    work: impl FnOnce(&CancelToken) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    attended(py, || Ok(()), work)
+    interruptible_with(py, || Ok(()), work)
 }
 
 /// As [`interruptible`], and calls `on_wake` each time too.
-pub fn attended<T: Send + 'static>(
+pub fn interruptible_with<T: Send + 'static>(
     py: Python<'_>,
     on_wake: impl Fn() -> PyResult<()>,
-    work: impl FnOnce(&Stop) -> Result<T> + Send + 'static,
+    work: impl FnOnce(&CancelToken) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    let (stop, (sender, mut receiver)) = (Stop::default(), mpsc::channel());
-    let theirs = stop.clone();
+    let (cancel, (sender, mut receiver)) = (CancelToken::default(), mpsc::channel());
+    let theirs = cancel.clone();
     let thread = std::thread::Builder::new().name("erpl-call".to_owned());
     thread.spawn(move || sender.send(guarded(|| work(&theirs))).is_ok()).map_err(Error::no_thread)?;
     loop {
         let waiting = &mut receiver;
-        match py.detach(move || waiting.recv_timeout(Patience::TICK)) {
+        match py.detach(move || waiting.recv_timeout(POLL_INTERVAL)) {
             Ok(result) => return Ok(result?),
             Err(mpsc::RecvTimeoutError::Timeout) => {
-                py.check_signals().and_then(|()| on_wake()).inspect_err(|_| stop.set())?
+                py.check_signals().and_then(|()| on_wake()).inspect_err(|_| cancel.cancel())?
             }
             Err(mpsc::RecvTimeoutError::Disconnected) => {
                 return Err(Error::internal("a thread vanished").into());

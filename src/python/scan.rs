@@ -1,32 +1,19 @@
 //! A planned read, and a run of it. Batches cross by the Arrow C interface, without a copy.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
 
+use super::arguments::PieceTuple;
 use super::process::{ThisProcess, detached, interruptible};
-use crate::error::{Error, Result};
-use crate::scan::{self, Poll};
-use crate::transport::Patience;
-
-pub fn json(value: &impl serde::Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(Error::internal)
-}
+use crate::plan::PageId;
+use crate::runtime::POLL_INTERVAL;
+use crate::scan::{self, Event, Poll, Stats};
 
 #[pyclass(frozen, module = "erpl._core")]
-pub struct Options(pub scan::Options);
-
-#[pymethods]
-impl Options {
-    #[new]
-    fn new(json: &str) -> PyResult<Self> {
-        Ok(Self(scan::Options::from_json(json)?))
-    }
-}
-
-#[pyclass(frozen, module = "erpl._core")]
-pub struct Scan(pub ThisProcess<Arc<scan::Scan>>);
+pub struct Scan(ThisProcess<Arc<scan::Scan>>);
 
 impl Scan {
     pub fn new(scan: scan::Scan) -> Self {
@@ -37,21 +24,26 @@ impl Scan {
 #[pymethods]
 impl Scan {
     fn schema(&self) -> PyResult<PySchema> {
-        Ok(PySchema::new(self.0.get()?.schema.clone()))
+        Ok(PySchema::new(self.0.get()?.schema().clone()))
     }
 
     fn explain(&self, py: Python<'_>) -> PyResult<String> {
         detached(py, || Ok(self.0.get()?.explain()))
     }
 
-    /// The scan's fingerprint, and the pieces of each share.
-    fn split(&self, py: Python<'_>, parts: usize) -> PyResult<String> {
+    fn fingerprint(&self, py: Python<'_>) -> PyResult<String> {
+        detached(py, || Ok(self.0.get()?.fingerprint()))
+    }
+
+    /// The pieces of each share.
+    fn split(&self, py: Python<'_>, shares: usize) -> PyResult<Vec<Vec<PieceTuple>>> {
         let scan = self.0.get()?.clone();
-        interruptible(py, move |stop| json(&(scan.fingerprint(), scan::Run::split(scan, parts, stop)?)))
+        let shares = interruptible(py, move |cancel| scan.split(shares, cancel))?;
+        Ok(shares.into_iter().map(|pieces| pieces.into_iter().map(Into::into).collect()).collect())
     }
 
     fn start(&self, py: Python<'_>) -> PyResult<Run> {
-        detached(py, || Ok(Run(ThisProcess::new(scan::Run::start(self.0.get()?.clone())?))))
+        detached(py, || Ok(Run(ThisProcess::new(self.0.get()?.start()?))))
     }
 }
 
@@ -60,30 +52,29 @@ pub struct Run(ThisProcess<scan::Run>);
 
 #[pymethods]
 impl Run {
-    /// Waits for a moment. Returns the pages that came, none or one, or `None` at the end.
-    fn poll(&self, py: Python<'_>) -> PyResult<Option<Vec<PyRecordBatch>>> {
-        Ok(match detached(py, || self.0.get()?.poll(Patience::TICK))? {
-            Poll::Page(_, batch) => Some(vec![PyRecordBatch::new(batch)]),
-            Poll::Pending => Some(Vec::new()),
+    /// Waits for one poll interval at most. Returns the pages that came by their id, none or one, or `None` at the end.
+    fn poll(&self, py: Python<'_>) -> PyResult<Option<HashMap<PageId, PyRecordBatch>>> {
+        Ok(match detached(py, || self.0.get()?.poll(POLL_INTERVAL))? {
+            Poll::Page(id, batch) => Some([(id, PyRecordBatch::new(batch))].into()),
+            Poll::Pending => Some(HashMap::new()),
             Poll::End => None,
         })
     }
 
-    fn gather(&self, py: Python<'_>, one_at_a_time: bool) -> PyResult<bool> {
-        detached(py, || self.0.get()?.gather(one_at_a_time))
-    }
-
-    fn gathered(&self) -> PyResult<PyTable> {
+    /// Puts the pages that `poll` has returned into key order.
+    fn to_table(&self, pages: HashMap<PageId, Py<PyRecordBatch>>) -> PyResult<PyTable> {
         let run = self.0.get()?;
-        PyTable::try_new(run.gathered(), run.schema())
+        let batches =
+            run.page_order().into_iter().filter_map(|id| Some(pages.get(&id)?.get().as_ref().clone()));
+        PyTable::try_new(batches.collect(), run.schema())
     }
 
-    fn stats(&self) -> PyResult<String> {
-        Ok(json(&self.0.get()?.stats())?)
+    fn stats(&self) -> PyResult<Stats> {
+        Ok(self.0.get()?.stats())
     }
 
-    fn events(&self) -> PyResult<String> {
-        Ok(json(&self.0.get()?.events())?)
+    fn events(&self) -> PyResult<Vec<Event>> {
+        Ok(self.0.get()?.events())
     }
 
     fn warnings(&self) -> PyResult<Vec<String>> {

@@ -8,7 +8,7 @@ use pyo3_arrow::{PyRecordBatch, PyTable};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 use crate::simulator::data::{Class, Collation, Column, Definition};
 use crate::simulator::{self, Call, ServerSettings, Settings, System, User};
 use crate::wire::Secret;

@@ -1,4 +1,5 @@
-//! `currency="actual"`: SAP stores each amount as if its currency had two decimals, and TCURX has the truth.
+//! `currency="actual"`. SAP stores every amount as if its currency had two decimals: 1,000 yen is stored as 10.00.
+//! Table TCURX lists the currencies that have another number.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,17 +9,18 @@ use arrow_array::types::Decimal128Type;
 use arrow_array::{ArrayRef, Decimal128Array};
 use arrow_schema::DataType;
 
-use super::{Client, lookup};
-use crate::dictionary::{Field, SapType, Table};
+use crate::client::{Client, lookup};
 use crate::error::{Error, Kind, Result};
 use crate::filter::{MOST_DECIMALS, Scale};
-use crate::transport::Stop;
+use crate::runtime::CancelToken;
+use crate::schema::{Field, SapType, Table};
 
+/// The decimals of each currency that does not have two.
 #[derive(Debug, Clone, Default)]
 pub struct Currencies(HashMap<String, u32>);
 
 impl Currencies {
-    pub fn read(client: &Arc<Client>, stop: &Stop) -> Result<Self> {
+    pub fn read(client: &Client, cancel: &CancelToken) -> Result<Self> {
         let entry = |row: Vec<String>| match row[1].parse() {
             Ok(decimals @ 0..=MOST_DECIMALS) => Ok((row[0].clone(), decimals)),
             _ => Err(Error::new(
@@ -29,7 +31,7 @@ impl Currencies {
                 ),
             )),
         };
-        lookup::rows(client, "TCURX", &["CURRKEY", "CURRDEC"], &[], stop)?
+        lookup::rows(client, "TCURX", &["CURRKEY", "CURRDEC"], &[], cancel)?
             .into_iter()
             .map(entry)
             .collect::<Result<_>>()
@@ -53,7 +55,7 @@ impl Currencies {
     }
 }
 
-/// Wide enough for every currency.
+/// The type of a scaled amount, which is wide enough for every currency.
 pub fn actual_type(field: &Field) -> DataType {
     DataType::Decimal128((field.length as u32 + MOST_DECIMALS) as u8, MOST_DECIMALS as i8)
 }
@@ -68,7 +70,7 @@ pub fn currency_column(table: &Table, field: &Field) -> Result<usize> {
         );
         Error::config(message).on_table(&table.name).on_column(&field.name)
     };
-    // Where the point of such a field stands for a currency is up to each application.
+    // SAP has no general rule for such a field. Each application scales it in its own way.
     if field.decimals != 2 {
         return Err(refusal(format!("it has {} decimals, and SAP's rule is for two", field.decimals), ""));
     }

@@ -1,42 +1,23 @@
-//! A read from start to end: describe the table, plan, fetch, decode, deliver.
+//! One read, from the user's keywords to Arrow record batches.
 //!
-//! A [`Client`] is one system. A [`Scan`] is a read that has been described and planned, and each [`Run`] of
-//! it is a fresh read by workers of its own.
+//! 1. `prepare` checks the [`Options`] against the table and the system, and makes a [`Scan`].
+//! 2. `run` starts a [`Run`] of that scan. Its workers take calls from the planner, and join the replies into pages.
+//! 3. `fetch` makes one such call, and decodes its reply.
+//!
+//! Each step imports only the later ones. `prepare` hands `run` a `RunPlan` and `fetch` a `FetchPlan`, and neither of
+//! them sees the [`Scan`].
 
-mod check;
-mod clauses;
-mod client;
 mod currency;
-mod cut_digits;
-mod diagnose;
-mod explain;
 mod fetch;
-mod fetched;
-mod flaws;
-mod guarantee;
-mod join;
-mod lookup;
+mod local_filter;
 mod options;
 mod outputs;
-mod paging;
 mod prepare;
-mod quota;
-mod recover;
-mod reply;
 mod run;
-mod settings;
-mod spread;
-mod stats;
-mod suggest;
-mod translations;
-mod worker;
+mod texts;
 
-pub use check::check;
-pub use client::Client;
 pub use options::{AsText, Options, PagingChoice};
 pub use outputs::schema;
 pub use prepare::Scan;
-pub use quota::{Quota, Seat};
-pub use run::{Poll, Run};
-pub use stats::{Event, Stats};
-pub use suggest::describe;
+pub use run::{Event, Poll, Run, Stats};
+pub use texts::read_texts;

@@ -1,14 +1,13 @@
-//! The keywords of a read, as the Python package passes them.
+//! The keywords of a read.
 
-use serde::{Deserialize, Deserializer};
+use std::sync::Arc;
 
-use crate::config::{Partitions, parse_size};
-use crate::error::{Error, Result};
+use crate::client::ReadShare;
+use crate::config::Partitions;
 use crate::filter::Filter;
 use crate::plan::Piece;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum PagingChoice {
     #[default]
     Auto,
@@ -16,8 +15,8 @@ pub enum PagingChoice {
     Offsets,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// The columns to return as SAP's text, unparsed.
+#[derive(Debug, Clone, Default)]
 pub enum AsText {
     #[default]
     None,
@@ -25,16 +24,14 @@ pub enum AsText {
     Columns(Vec<String>),
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// `None` stands for all columns, all rows, or the connection's default.
+#[derive(Debug, Clone, Default)]
 pub struct Options {
     pub table: String,
     pub columns: Option<Vec<String>>,
     pub filter: Option<Filter>,
     pub max_rows: Option<usize>,
-    #[serde(deserialize_with = "partitions")]
     pub partitions: Option<Partitions>,
-    #[serde(deserialize_with = "size")]
     pub fetch_size: Option<usize>,
     pub package_size: Option<std::num::NonZeroUsize>,
     pub paging: PagingChoice,
@@ -42,41 +39,28 @@ pub struct Options {
     pub as_text: AsText,
     pub time_as_text: bool,
     pub actual_currency: bool,
-    /// The share of the table that a split or a checkpoint has left for this read.
+    /// The share of the table that a split has given to this read.
     pub pieces: Option<Vec<Piece>>,
-    /// The fingerprint of the scan that was split into it.
+    /// The fingerprint of the scan that was split.
     pub share_of: Option<String>,
-    /// A read that erpl makes for itself, which stays on the server that the user logged on to.
-    #[serde(skip)]
-    pub is_lookup: bool,
-    /// Its place under a cap that it shares with other reads.
-    #[serde(skip)]
-    pub seat: Option<std::sync::Arc<super::Seat>>,
+    /// Whether to stay on the server that the user logged on to, even with `server_group`.
+    pub ignores_server_group: bool,
+    /// Whether to use ET_DATA where DATA would do. `erpl check` compares the two.
+    pub forces_et_data: bool,
+    /// The read's place under a cap that it shares with other reads.
+    pub read_share: Option<Arc<ReadShare>>,
 }
 
 impl Options {
-    pub fn from_json(json: &str) -> Result<Self> {
-        serde_json::from_str(json).map_err(|cause| {
-            let text = cause.to_string();
-            Error::config(text.rsplit_once(" at line ").map_or(text.as_str(), |(message, _)| message))
-        })
+    /// For a small read that erpl makes for itself: one call at a time, and SAP's text.
+    pub fn internal(table: &str, columns: &[&str]) -> Self {
+        Self {
+            table: table.to_owned(),
+            columns: Some(columns.iter().map(|&column| column.to_owned()).collect()),
+            partitions: Some(Partitions::Fixed(1)),
+            as_text: AsText::All,
+            ignores_server_group: true,
+            ..Self::default()
+        }
     }
-}
-
-fn parsed<'de, D: Deserializer<'de>, T>(
-    input: D,
-    parse: impl Fn(&str) -> Result<T>,
-) -> Result<Option<T>, D::Error> {
-    Option::<String>::deserialize(input)?
-        .map(|text| parse(&text))
-        .transpose()
-        .map_err(serde::de::Error::custom)
-}
-
-fn partitions<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Partitions>, D::Error> {
-    parsed(input, str::parse)
-}
-
-fn size<'de, D: Deserializer<'de>>(input: D) -> Result<Option<usize>, D::Error> {
-    parsed(input, |text| parse_size("fetch_size", text))
 }

@@ -7,19 +7,21 @@ use arrow_schema::{Schema, SchemaRef};
 use super::options::AsText;
 use super::{Options, currency};
 use crate::decode::{Column, Form};
-use crate::dictionary::Table;
 use crate::error::{Error, Result};
+use crate::schema::Table;
 
-/// A column that is decoded: one of the result's, or after those, a currency that only scales one.
+/// A column that a read decodes. The result's columns come first. After them come those that only serve to scale an
+/// amount or to apply the local filter.
 #[derive(Debug, Clone)]
 pub struct Output {
+    /// In the table.
     pub position: usize,
     pub column: Column,
     /// The output that holds this amount's currency, if it is to be scaled.
     pub currency: Option<usize>,
 }
 
-/// That of a read with these options. It takes no call.
+/// The schema of a read with these options. It needs no call to SAP.
 pub fn schema(table: &Table, options: &Options) -> Result<SchemaRef> {
     outputs(table, options).map(|(_, schema)| schema)
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::Call;
 use super::choice::choose;
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Failure {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::Serialize;
 
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 
 const LOGGED_CALLS: usize = 10_000;
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 
 pub struct Listener {
     pub port: u16,

@@ -12,7 +12,7 @@ use super::listener::Listener;
 use super::server::rzllitab;
 use super::users::Users;
 use super::{ApplicationServer, Call, Generation, ServerSettings, Settings, User, demo, functions};
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 use crate::wire::WireError;
 
 /// Runs before each call that reads rows, on that call's thread.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::choice::choose;
 use super::data::{Definition, Table};
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 use crate::wire::Secret;
 
 pub const DEMO_USER: &str = "DEMO";

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 
 /// How often a queued call looks whether it is still wanted.
 const POLL: Duration = Duration::from_millis(20);

@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, Version};
 use crate::error::{Error, Result};
-use crate::monitor::Monitor;
-use crate::transport::{Patience, Stop};
+use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
 
 const BEAT: Duration = Duration::from_secs(3);
 const EXPIRY: Duration = Duration::from_secs(20);
@@ -46,10 +45,10 @@ struct Holder {
 
 impl Lease {
     /// `None` if another process holds it.
-    pub fn take(store: &Arc<Store>, key: &str, stop: &Stop) -> Result<Option<Self>> {
+    pub fn take(store: &Arc<Store>, key: &str, cancel: &CancelToken) -> Result<Option<Self>> {
         let token = getrandom::u64().map_err(Error::internal)?;
         let path = store.local(key).unwrap_or_else(|| witness(token));
-        let Some(file) = lock(&path).map_err(|cause| store.trouble("lock", key, &cause))? else {
+        let Some(file) = lock(&path).map_err(|cause| store.kind("lock", key, &cause))? else {
             return Ok(None);
         };
         let mut lease = Self { token, file, remote: None };
@@ -59,7 +58,7 @@ impl Lease {
         let own = Monitor::new(Holder { token, beat: 0 });
         let object = Arc::new(Object { store: store.clone(), key: key.to_owned(), own });
         let remote = lease.remote.insert(Remote { object: object.clone(), heart: None });
-        if !object.acquire(stop)? {
+        if !object.acquire(cancel)? {
             return Ok(None);
         }
         let (sender, receiver) = mpsc::channel();
@@ -99,10 +98,10 @@ impl Drop for Lease {
 
 impl Object {
     /// The last write of a process that was killed can still be on its way, so a claim that fails is tried again.
-    fn acquire(&self, stop: &Stop) -> Result<bool> {
+    fn acquire(&self, cancel: &CancelToken) -> Result<bool> {
         let (started, mut first) = (Instant::now(), None);
         loop {
-            stop.check()?;
+            cancel.check()?;
             let Some(version) = self.store.get(&self.key)? else {
                 if self.claim(None)? {
                     return Ok(true);
@@ -120,7 +119,7 @@ impl Object {
                 let _ = std::fs::remove_file(witness);
                 return Ok(true);
             }
-            std::thread::sleep(5 * Patience::TICK);
+            std::thread::sleep(5 * POLL_INTERVAL);
         }
     }
 

@@ -23,7 +23,7 @@ use object_store::{ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
 use tokio::runtime::Runtime;
 
 use crate::error::{Error, Result};
-use crate::transport::{Patience, Stop};
+use crate::runtime::{CancelToken, POLL_INTERVAL};
 
 /// The least that S3 takes as a part of a file.
 const PART: usize = 5 << 20;
@@ -41,7 +41,7 @@ pub struct Store {
     root: String,
     folder: Option<PathBuf>,
     runtime: Runtime,
-    stop: Stop,
+    cancel: CancelToken,
     stopped: OnceLock<Instant>,
 }
 
@@ -54,7 +54,7 @@ pub struct Version {
 
 impl Store {
     /// A local folder is made if `create` is set.
-    pub fn open(path: &str, create: bool, stop: &Stop) -> Result<Self> {
+    pub fn open(path: &str, create: bool, cancel: &CancelToken) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .thread_name("erpl-store")
@@ -85,7 +85,7 @@ impl Store {
             }
         };
         let (prefix, root) = (prefix.trim_matches('/').to_owned(), path.trim_end_matches('/').to_owned());
-        Ok(Self { objects, prefix, root, folder, runtime, stop: stop.clone(), stopped: OnceLock::new() })
+        Ok(Self { objects, prefix, root, folder, runtime, cancel: cancel.clone(), stopped: OnceLock::new() })
     }
 
     pub fn location(&self, key: &str) -> String {
@@ -130,11 +130,11 @@ impl Store {
     /// The file itself, or a temporary copy of a remote one.
     pub fn open_file(&self, key: &str, size: u64) -> Result<File> {
         if let Some(path) = self.local(key) {
-            return File::open(path).map_err(|cause| self.trouble("read", key, &cause));
+            return File::open(path).map_err(|cause| self.kind("read", key, &cause));
         }
         let (path, mut copy) = (self.path(key)?, tempfile::tempfile().map_err(Error::no_temporary_file)?);
         for start in (0..size).step_by(PART) {
-            self.stop.check()?;
+            self.cancel.check()?;
             let part =
                 self.wait("read", key, self.objects.get_range(&path, start..size.min(start + PART as u64)))?;
             copy.write_all(&part).map_err(Error::no_temporary_file)?;
@@ -205,7 +205,7 @@ impl Store {
                 && let Err(cause) = remove(entry.path())
                 && cause.kind() != ErrorKind::NotFound
             {
-                return Err(self.trouble("tidy", key, &cause));
+                return Err(self.kind("tidy", key, &cause));
             }
         }
         // Fails, as it should, if anything is left.
@@ -223,7 +223,7 @@ impl Store {
         }
         self.list(from)?.iter().filter(|(name, _)| names.contains(&name.as_str())).try_for_each(
             |(name, _)| {
-                self.stop.check()?;
+                self.cancel.check()?;
                 self.rename(&format!("{from}/{name}"), &format!("{to}/{name}"))
             },
         )
@@ -237,10 +237,10 @@ impl Store {
     pub fn touch(&self, key: &str) -> Result<()> {
         let Some(path) = self.local(key) else { return self.put(key, Vec::new()) };
         let made = File::create(&path).and_then(|file| file.sync_all()).and_then(|()| sync_parent(&path));
-        made.map_err(|cause| self.trouble("write", key, &cause))
+        made.map_err(|cause| self.kind("write", key, &cause))
     }
 
-    fn trouble(&self, verb: &str, key: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
+    fn kind(&self, verb: &str, key: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
         let causes = std::iter::successors(Some(cause), |cause| cause.source());
         let system = causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).last();
         let system = system.filter(|_| self.folder.is_some());
@@ -265,7 +265,7 @@ impl Store {
     }
 
     fn path(&self, key: &str) -> Result<Path> {
-        Path::parse(format!("{}/{key}", self.prefix)).map_err(|cause| self.trouble("name", key, &cause))
+        Path::parse(format!("{}/{key}", self.prefix)).map_err(|cause| self.kind("name", key, &cause))
     }
 
     fn wait<T, E: std::error::Error + 'static>(
@@ -277,11 +277,11 @@ impl Store {
         self.runtime.block_on(async {
             let mut work = pin!(work);
             loop {
-                if let Ok(outcome) = tokio::time::timeout(Patience::TICK, &mut work).await {
-                    return outcome.map_err(|cause| self.trouble(verb, key, &cause));
+                if let Ok(outcome) = tokio::time::timeout(POLL_INTERVAL, &mut work).await {
+                    return outcome.map_err(|cause| self.kind(verb, key, &cause));
                 }
-                if self.stop.is_set() && self.stopped.get_or_init(Instant::now).elapsed() > GRACE {
-                    return Err(self.trouble(verb, key, &std::io::Error::from(ErrorKind::TimedOut)));
+                if self.cancel.is_cancelled() && self.stopped.get_or_init(Instant::now).elapsed() > GRACE {
+                    return Err(self.kind(verb, key, &std::io::Error::from(ErrorKind::TimedOut)));
                 }
             }
         })

@@ -42,16 +42,14 @@ impl<'a> Upload<'a> {
             std::io::Result::Ok(Target::Local(File::create(&path)?, path))
         };
         let target = store.local(&key).map_or_else(|| Ok(Target::Remote(Parts::default())), create);
-        let target = target.map_err(|cause| store.trouble("write", &key, &cause))?;
+        let target = target.map_err(|cause| store.kind("write", &key, &cause))?;
         Ok(Self { store, key, target, is_finished: false })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let Self { store, key, .. } = self;
         match &mut self.target {
-            Target::Local(file, _) => {
-                file.write_all(bytes).map_err(|cause| store.trouble("write", key, &cause))
-            }
+            Target::Local(file, _) => file.write_all(bytes).map_err(|cause| store.kind("write", key, &cause)),
             Target::Remote(parts) => {
                 // Some stores want all parts but the last to be of one size.
                 let (fitting, rest) = bytes.split_at(bytes.len().min(PART - parts.next.content_length()));
@@ -72,7 +70,7 @@ impl<'a> Upload<'a> {
             Target::Local(file, path) => {
                 let synced =
                     file.sync_all().and_then(|()| path.ancestors().take(2).try_for_each(sync_parent));
-                synced.map_err(|cause| store.trouble("write", key, &cause))?;
+                synced.map_err(|cause| store.kind("write", key, &cause))?;
             }
             Target::Remote(Parts { upload: None, next, .. }) => {
                 store.wait(

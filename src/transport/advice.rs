@@ -1,7 +1,7 @@
 //! Turns a failure into the error that a user reads: what happened, and what to do next.
 
-use super::Failure;
-use crate::error::{Error, Kind};
+use super::{Failure, NetworkError};
+use crate::error::{Cause, Error, Kind};
 use crate::wire::{Fault, FaultKind};
 
 /// What to ask a Basis team for, so that `function` may be called.
@@ -32,7 +32,10 @@ pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
     }
     // A dump, such as for lack of memory, says nothing about the credentials.
     if fault.kind == FaultKind::Dump && !fault.key.contains("SIGNON") && !fault.key.contains("LOGON") {
-        return Failure::Unreachable(format!("the logon ended in the short dump {fault}"));
+        return Failure::Unreachable(NetworkError::new(
+            format!("the logon ended in the short dump {fault}"),
+            None,
+        ));
     }
     let message = format!(
         "SAP refused the logon of user {user} to client {client}: {fault}. Check user, password and client. \
@@ -46,7 +49,7 @@ pub fn route_denied(words: &str) -> Failure {
     Error::communication(format!(
         "A SAProuter denies the route: {words}. Check the password in saprouter, or ask your Basis team for an entry \
          in the router's saprouttab."
-    ))
+    )).caused_by(Cause::RouteDenied)
     .into()
 }
 
@@ -54,26 +57,27 @@ pub fn access_denied(message_server: &str) -> Failure {
     Error::communication(format!(
         "Access is denied by {message_server}. Check that msserv is its port for clients, often 3600 plus its system \
          number, or ask your Basis team whether its access control list admits this machine."
-    ))
+    )).caused_by(Cause::MessageServerDenied)
     .into()
 }
 
-/// In these code pages SAP counts a column's place in bytes, and we see characters.
+/// In a double-byte code page SAP gives a column's offset in bytes, while erpl receives characters.
 pub fn double_byte(code_page: &str) -> Failure {
     Error::config(format!(
         "This system is not Unicode, and uses the double-byte code page {code_page}. There RFC_READ_TABLE shifts the \
          columns that follow an Asian text, so erpl reads no such system, on either transport. Read from a Unicode \
          system that holds the same tables."
-    ))
+    )).caused_by(Cause::DoubleByteCodePage)
     .into()
 }
 
-/// The same answer comes while a system restarts, so a read that has begun waits.
+/// A message server gives the same answer while the system restarts, so this counts as an outage.
 pub fn group_not_found(group: &str) -> Failure {
-    Failure::Unreachable(format!(
+    let text = format!(
         "the message server has no running server in the logon group {group}. Check group, which is case-sensitive; \
          transaction SMLG lists the groups"
-    ))
+    );
+    Failure::Unreachable(NetworkError::new(text, Cause::EmptyLogonGroup))
 }
 
 /// `purpose` completes "Cannot ...", as in "read table MARA".
@@ -89,22 +93,22 @@ pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
         Failure::Fault(fault) => {
             from_fault(Kind::Server, &fault, format!("Cannot {purpose}: {function} failed with {fault}."))
         }
-        Failure::Unreachable(cause) => Error::communication(format!(
-            "Cannot {purpose}: {cause}. Check the host, the system number or port, and any firewall or VPN between here and SAP."
-        )),
-        Failure::Lost(cause) => Error::communication(format!(
-            "Cannot {purpose}: the connection to SAP broke during {function} ({cause}). Try again once SAP and the network are steady."
-        )),
+        Failure::Unreachable(error) => Error::communication(format!(
+            "Cannot {purpose}: {error}. Check the host, the system number or port, and any firewall or VPN between here and SAP."
+        )).caused_by(error.cause),
+        Failure::Lost(error) => Error::communication(format!(
+            "Cannot {purpose}: the connection to SAP broke during {function} ({error}). Try again once SAP and the network are steady."
+        )).caused_by(error.cause),
         Failure::TimedOut(limit) => Error::communication(format!(
             "Cannot {purpose}: {function} timed out after {} s. Raise timeout, or lower package_size.",
             limit.as_secs_f64()
-        )),
+        )).caused_by(Cause::TimedOut),
         Failure::TooLarge => Error::config(format!(
             "Cannot {purpose}: rows that no key tells apart must come in one call, and their strings take more than \
              fetch_size. Raise fetch_size, or read with narrower filters."
         )),
         Failure::Fatal(error) if error.kind == Kind::Communication => {
-            Error::communication(format!("Cannot {purpose}. {error}"))
+            Error::communication(format!("Cannot {purpose}. {error}")).caused_by(error.details.cause)
         }
         Failure::Fatal(error) => error,
     }

@@ -1,10 +1,7 @@
 //! A call and its results, in terms that both transports can serve.
 
-use std::time::Duration;
-
-use crate::error::Error;
 use crate::wire::layout::Structure;
-use crate::wire::{Fault, Malformed, RowBlock};
+use crate::wire::{Malformed, RowBlock};
 
 /// A parameter with its type, so that no transport has to ask SAP for the function's interface.
 #[derive(Debug, Clone)]
@@ -33,14 +30,15 @@ pub enum Parameter {
     Lines,
 }
 
+/// One call of a function module.
 #[derive(Debug, Clone)]
 pub struct Call {
     pub function: String,
     /// In the order in which they are sent.
     pub parameters: Vec<(&'static str, Parameter)>,
-    /// A reply of more bytes than this cannot be an answer to this call. `None` if any size can.
+    /// A reply of more bytes than this is malformed. `None` if any size is possible.
     pub reply_limit: Option<usize>,
-    /// A reply that takes more memory than this is given up as it arrives, which ends its session.
+    /// A reply that takes more memory than this is dropped as it arrives, which ends its session.
     pub memory_limit: Option<usize>,
 }
 
@@ -76,7 +74,7 @@ impl Call {
     }
 }
 
-/// What a call returned. It outlives the session's use, and stays on one thread.
+/// What a call returned. It stays valid after the session is back in the pool, and cannot leave its thread.
 pub trait Results {
     /// A CHAR export without its padding.
     fn text(&self, name: &str) -> Result<String, Malformed>;
@@ -98,36 +96,5 @@ pub trait Results {
         let mut rows = Vec::new();
         self.blocks(name, &mut |block| rows.extend(block.each().map(<[u8]>::to_vec)))?;
         Ok(rows)
-    }
-}
-
-/// Why a call brought no results, sorted by what can be done about it.
-#[derive(Debug, Clone)]
-pub enum Failure {
-    /// SAP answered with an exception, a dump or a message.
-    Fault(Box<Fault>),
-    /// No session could be opened, for a reason other than the credentials.
-    Unreachable(String),
-    /// An open session broke.
-    Lost(String),
-    /// SAP was silent for this long, and may still be working.
-    TimedOut(Duration),
-    /// The reply outgrew the call's `memory_limit`.
-    TooLarge,
-    /// Trying again cannot help.
-    Fatal(Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Fatal(error)
-    }
-}
-
-impl From<Malformed> for Failure {
-    fn from(cause: Malformed) -> Self {
-        Self::Fatal(Error::communication(format!(
-            "The reply is not valid RFC: {cause}. Check that host and port are those of an SAP gateway, or try transport=\"sdk\"."
-        )))
     }
 }

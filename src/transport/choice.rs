@@ -5,7 +5,7 @@ use super::native::{self, Native};
 use super::sdk::{Sdk, SdkConnector, Search};
 use crate::config::{Config, Transport};
 use crate::error::{Error, Result};
-use crate::journal::Journal;
+use crate::runtime::Log;
 
 enum Choice {
     Native,
@@ -16,25 +16,22 @@ enum Choice {
 
 /// Loads the SDK if the user has asked for it in any way: by name, by its place, or by a parameter.
 fn choose(config: &Config) -> Result<Choice> {
-    // Ignoring one of these could send in plain text a password that was meant to be protected.
-    let beyond_native = native::beyond_reach(config).join(", ");
+    // Ignoring such a parameter could send a password in plain text that the user meant to protect.
+    let unsupported = native::unsupported_parameters(config).join(", ");
     let limit = format!(
-        "The native transport cannot honour {beyond_native}: it logs on with user and password, and encrypts nothing."
+        "The native transport cannot honour {unsupported}: it logs on with user and password, and encrypts nothing."
     );
     if config.transport == Transport::Native {
         let refusal = Error::config(format!("{limit} Use transport=\"sdk\", with SAP's NW RFC SDK."));
-        return if beyond_native.is_empty() { Ok(Choice::Native) } else { Err(refusal) };
+        return if unsupported.is_empty() { Ok(Choice::Native) } else { Err(refusal) };
     }
     let search = Search::new(config.sdk_path.as_deref());
-    if config.transport == Transport::Auto && search.named_by.is_none() && beyond_native.is_empty() {
+    if config.transport == Transport::Auto && search.named_by.is_none() && unsupported.is_empty() {
         return Ok(Choice::Either(search));
     }
     search.files().and_then(|files| Sdk::load(&files)).map(Choice::Sdk).map_err(|error| {
-        let otherwise = if beyond_native.is_empty() {
-            "Or use transport=\"native\", which needs no SDK."
-        } else {
-            &limit
-        };
+        let otherwise =
+            if unsupported.is_empty() { "Or use transport=\"native\", which needs no SDK." } else { &limit };
         Error::config(format!("{error} {otherwise}"))
     })
 }
@@ -45,23 +42,23 @@ pub fn validate(config: &Config) -> Result<()> {
 }
 
 /// The transport that the configuration asks for.
-pub fn connector(config: &Config, journal: &Journal) -> Result<Box<dyn Connector>> {
+pub fn connector(config: &Config, log: &Log) -> Result<Box<dyn Connector>> {
     let sdk = match choose(config)? {
         Choice::Native => None,
         Choice::Sdk(sdk) => Some(sdk),
         Choice::Either(search) => {
             let loaded = search.files().and_then(|files| Sdk::load(&files));
-            loaded.inspect_err(|error| journal.info(format!("Going without the SDK. {error}"))).ok()
+            loaded.inspect_err(|error| log.info(format!("Going without the SDK. {error}"))).ok()
         }
     };
     let connector: Box<dyn Connector> = match sdk {
-        Some(sdk) => Box::new(SdkConnector::new(sdk, config, journal)?),
+        Some(sdk) => Box::new(SdkConnector::new(sdk, config, log)?),
         None => Box::new(Native::new(config)?),
     };
     if sdk.is_none() && config.is_on("trace") {
-        journal.warning("trace has no effect on the native transport. Only SAP's SDK writes trace files.");
+        log.warning("trace has no effect on the native transport. Only SAP's SDK writes trace files.");
     }
     let place = sdk.map(|sdk| format!(", from {}", sdk.path.display())).unwrap_or_default();
-    journal.info(format!("Transport: {}{place}", connector.name()));
+    log.info(format!("Transport: {}{place}", connector.name()));
     Ok(connector)
 }

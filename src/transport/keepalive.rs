@@ -1,11 +1,12 @@
-//! Without probes, a link that a firewall has dropped looks like a slow call, for as long as `timeout` lasts.
+//! TCP keepalive. Without it, a connection that a firewall has dropped looks like a slow call until `timeout` ends
+//! it.
 
 use std::net::TcpStream;
 use std::time::Duration;
 
 use socket2::{SockRef, TcpKeepalive};
 
-/// A system that does not allow this leaves the time-outs to do the job.
+/// A failure is ignored, since the time-outs still apply.
 pub fn enable(stream: &TcpStream) {
     let _ = SockRef::from(stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(Duration::from_secs(60)));
 }

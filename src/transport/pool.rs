@@ -1,22 +1,23 @@
-//! The open sessions of one connection: opened once, reused, and never more than the cap.
-//!
-//! Each logon goes alone, and none follows a refusal: a password that is wrong, or has changed meanwhile, locks
-//! the user after five attempts.
+//! The open sessions of one connection.
 
 use std::time::{Duration, Instant};
 
-use super::{Call, Connector, Failure, Patience, Results, Session, Stop};
+use super::{Call, Connector, Failure, NetworkError, Results, Session};
 use crate::config::{Config, Server};
-use crate::error::{Error, Kind};
-use crate::monitor::Monitor;
+use crate::error::{Cause, Error, Kind};
+use crate::runtime::{CancelToken, Deadline, Monitor, POLL_INTERVAL};
 use crate::wire::logon::System;
 
+/// Opens sessions as calls need them, reuses them, and never holds more than `max_connections`.
+///
+/// Five failed logons lock an SAP user. So the pool makes one logon at a time, and none after SAP has refused one.
+/// The cost is that the first calls of a parallel read start one after the other.
 pub struct Pool {
     connector: Box<dyn Connector>,
     cap: usize,
     timeout: Duration,
     connect_timeout: Duration,
-    closed: Stop,
+    closed: CancelToken,
     state: Monitor<State>,
 }
 
@@ -30,22 +31,25 @@ struct State {
     system: Option<System>,
 }
 
-/// A place under the cap, which is given back however its holder ends.
-struct Lease<'a> {
+/// One of the `max_connections`, held for one call. Dropping it returns the session to the pool if that is still
+/// alive.
+struct Slot<'a> {
     pool: &'a Pool,
     server: Option<Server>,
     session: Option<Box<dyn Session>>,
     opening: bool,
 }
 
-impl Drop for Lease<'_> {
+impl Drop for Slot<'_> {
     fn drop(&mut self) {
         let mut session = self.session.take();
         session.take_if(|session| std::thread::panicking() || !session.is_alive());
         let mut state = self.pool.state.lock();
         state.opening &= !self.opening;
         match session {
-            Some(session) if !self.pool.closed.is_set() => state.idle.push((self.server.take(), session)),
+            Some(session) if !self.pool.closed.is_cancelled() => {
+                state.idle.push((self.server.take(), session))
+            }
             session => {
                 drop(state);
                 drop(session);
@@ -63,7 +67,7 @@ impl Pool {
             cap: config.max_connections.unwrap_or(usize::MAX),
             timeout: config.timeout,
             connect_timeout: config.connect_timeout,
-            closed: Stop::default(),
+            closed: CancelToken::default(),
             state: Monitor::default(),
         }
     }
@@ -82,10 +86,10 @@ impl Pool {
         &self,
         server: Option<&Server>,
         call: &Call,
-        stop: &Stop,
+        cancel: &CancelToken,
     ) -> Result<Box<dyn Results>, Failure> {
-        let outcome = self.with_session(server, stop, |session| {
-            session.call(call, &Patience::new(self.timeout, stop, &self.closed))
+        let outcome = self.with_session(server, cancel, |session| {
+            session.call(call, &Deadline::new(self.timeout, cancel, &self.closed))
         });
         if matches!(outcome, Err(Failure::Lost(_))) {
             self.discard_idle(server);
@@ -93,7 +97,7 @@ impl Pool {
         outcome
     }
 
-    /// What broke one connection may have broken the idle ones unnoticed, and each would use up a retry.
+    /// Whatever broke one session may have broken the idle ones unnoticed, and each of them would use up a retry.
     fn discard_idle(&self, server: Option<&Server>) {
         let stale: Vec<_> =
             self.state.lock().idle.extract_if(.., |(place, _)| place.as_ref() == server).collect();
@@ -103,9 +107,9 @@ impl Pool {
     }
 
     /// What the system said of itself at logon. Logs on if that has not happened yet.
-    pub fn system(&self, stop: &Stop) -> Result<System, Failure> {
+    pub fn system(&self, cancel: &CancelToken) -> Result<System, Failure> {
         let known = self.state.lock().system.clone();
-        known.map_or_else(|| self.with_session(None, stop, |session| Ok(session.system().clone())), Ok)
+        known.map_or_else(|| self.with_session(None, cancel, |session| Ok(session.system().clone())), Ok)
     }
 
     /// Why SAP refused a logon, if it has.
@@ -113,14 +117,14 @@ impl Pool {
         self.state.lock().refusal.clone()
     }
 
-    /// Fails once the connection is closed, or the work is stopped.
-    pub fn check(&self, stop: &Stop) -> Result<(), Failure> {
-        Patience::new(Duration::MAX, stop, &self.closed).check()
+    /// Fails once the connection is closed, or the work is cancelled.
+    pub fn check(&self, cancel: &CancelToken) -> Result<(), Failure> {
+        Ok(Deadline::new(Duration::MAX, cancel, &self.closed).check()?)
     }
 
     /// Ends the calls in flight, and returns when no session is left.
     pub fn close(&self) {
-        self.closed.set();
+        self.closed.cancel();
         let idle = self.state.update(|state| std::mem::take(&mut state.idle));
         let closed = idle.len();
         // The SDK waits 10 ms after each logoff. Where no thread can be had, the session is dropped here.
@@ -132,33 +136,33 @@ impl Pool {
         let started = Instant::now();
         let mut state = self.state.lock();
         state.open -= closed;
-        while state.open > 0 && started.elapsed() < 50 * Patience::TICK {
-            state = self.state.wait(state, Patience::TICK);
+        while state.open > 0 && started.elapsed() < 50 * POLL_INTERVAL {
+            state = self.state.wait(state, POLL_INTERVAL);
         }
     }
 
     fn with_session<T>(
         &self,
         server: Option<&Server>,
-        stop: &Stop,
+        cancel: &CancelToken,
         work: impl FnOnce(&mut dyn Session) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         loop {
-            let mut lease = self.lease(server, stop)?;
-            if lease.opening {
-                lease.session = self.log_on(server, stop)?;
-                lease.opening = false;
+            let mut slot = self.take_slot(server, cancel)?;
+            if slot.opening {
+                slot.session = self.log_on(server, cancel)?;
+                slot.opening = false;
                 self.state.update(|state| state.opening = false);
             }
-            if let Some(session) = &mut lease.session {
+            if let Some(session) = &mut slot.session {
                 return work(session.as_mut());
             }
         }
     }
 
-    /// An idle session, or else the right to open one.
-    fn lease(&self, server: Option<&Server>, stop: &Stop) -> Result<Lease<'_>, Failure> {
-        let lease = |session: Option<_>| Lease {
+    /// Waits for an idle session, or for the right to open a new one.
+    fn take_slot(&self, server: Option<&Server>, cancel: &CancelToken) -> Result<Slot<'_>, Failure> {
+        let slot = |session: Option<_>| Slot {
             pool: self,
             server: server.cloned(),
             opening: session.is_none(),
@@ -166,17 +170,17 @@ impl Pool {
         };
         let mut state = self.state.lock();
         loop {
-            self.check(stop)?;
+            self.check(cancel)?;
             if let Some(index) = state.idle.iter().rposition(|(place, _)| place.as_ref() == server) {
                 let mut session = state.idle.remove(index).1;
                 if session.is_alive() {
-                    return Ok(lease(Some(session)));
+                    return Ok(slot(Some(session)));
                 }
                 state.open -= 1;
                 continue;
             }
             if let Some(refusal) = &state.refusal {
-                // The sessions that are in use still serve, one after the other.
+                // No new logon is tried, but calls can wait for the sessions that are already open.
                 if state.open == state.idle.len() {
                     return Err(refusal.clone().into());
                 }
@@ -188,16 +192,20 @@ impl Pool {
                 if state.open < self.cap {
                     state.open += 1;
                     state.opening = true;
-                    return Ok(lease(None));
+                    return Ok(slot(None));
                 }
             }
-            state = self.state.wait(state, Patience::TICK);
+            state = self.state.wait(state, POLL_INTERVAL);
         }
     }
 
     /// `None` if SAP refused the credentials, which is remembered.
-    fn log_on(&self, server: Option<&Server>, stop: &Stop) -> Result<Option<Box<dyn Session>>, Failure> {
-        let opened = self.connector.open(server, &Patience::new(self.connect_timeout, stop, &self.closed));
+    fn log_on(
+        &self,
+        server: Option<&Server>,
+        cancel: &CancelToken,
+    ) -> Result<Option<Box<dyn Session>>, Failure> {
+        let opened = self.connector.open(server, &Deadline::new(self.connect_timeout, cancel, &self.closed));
         let mut state = self.state.lock();
         match opened {
             Ok(session) => {
@@ -208,10 +216,11 @@ impl Pool {
                 state.refusal = Some(error);
                 Ok(None)
             }
-            Err(Failure::TimedOut(limit)) => Err(Failure::Unreachable(format!(
-                "connecting and logging on timed out after {} s (connect_timeout)",
-                limit.as_secs_f64()
-            ))),
+            Err(Failure::TimedOut(limit)) => {
+                let seconds = limit.as_secs_f64();
+                let text = format!("connecting and logging on timed out after {seconds} s (connect_timeout)");
+                Err(Failure::Unreachable(NetworkError::new(text, Cause::TimedOut)))
+            }
             Err(failure) => Err(failure),
         }
     }

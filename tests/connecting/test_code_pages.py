@@ -44,4 +44,4 @@ def test_a_single_byte_system_is_left_to_the_sdk(system, gateway_in, code_page):
     with pytest.raises(erpl.ConfigError, match='transport="sdk"'):
         system.connect(gwserv=port).read_table("T000")
     with system.connect(gwserv=port, transport="sdk", sdk_path=sdk_directory()) as sap:
-        assert sap._link.client.language() == "E"
+        assert [it.status for it in sap.check().findings if it.topic == "logon"] == ["ok"]

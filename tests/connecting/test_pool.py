@@ -74,7 +74,7 @@ def test_close_ends_the_reads_and_leaves_nothing_open(system, connection):
         connection.close()
     assert "closed" in str(read.exception())
     assert eventually(lambda: system.counters["open_connections"] == 0)
-    with pytest.raises(erpl.ConfigError, match="closed"):
+    with pytest.raises(erpl.Error, match="closed"):
         connection.read_table("T000")
 
 

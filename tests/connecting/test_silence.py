@@ -1,9 +1,9 @@
 """A server that stops answering costs the time that the user allowed, and Ctrl-C ends the wait."""
 
 import os
-import platform
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from outside import sdk_directory
 from waiting import eventually
 
 import erpl
@@ -60,19 +61,38 @@ def test_a_tcp_connect_gets_all_of_a_long_connect_timeout(connect, firewalled_po
         connect(gwserv=firewalled_port, connect_timeout=11).read_table("T000")
 
 
-@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="needs Linux x86-64")
-def test_an_attempt_that_was_given_up_leaves_no_thread(silent, connect):
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_native_attempt_that_was_given_up_leaves_no_thread(silent, system):
     def ours():
         names = {}
         for file in Path("/proc/self/task").glob("*/comm"):
             with suppress(OSError):
                 names[file] = file.read_text().strip()
-        return {file for file, name in names.items() if name in ("erpl-connect", "erpl-rescue")}
+        return {file for file, name in names.items() if name == "erpl-connect"}
 
     before = ours()
     with pytest.raises(erpl.CommunicationError, match="timed out"):
-        connect(timeout=0.5, retries=0, **silent).read_table("T000")
+        system.connect(timeout=0.5, retries=0, **silent).read_table("T000")
     eventually(lambda: ours() <= before, seconds=20)
+
+
+@pytest.mark.heavy
+def test_the_sdk_keeps_at_most_64_unanswered_logons_and_frees_them_when_the_peer_closes(system):
+    code = """
+import socket, sys, time, erpl
+def read(**options):
+    try:
+        return erpl.connect(sys.argv[1], transport="sdk", sdk_path=sys.argv[2], **options).read_table("T000").num_rows
+    except erpl.CommunicationError as error:
+        return "timed out" if "timed out" in str(error) else "limit" if "64 earlier logons" in str(error) else error
+with socket.create_server(("127.0.0.1", 0), backlog=100) as deaf:
+    outcomes = [read(gwserv=deaf.getsockname()[1], connect_timeout=0.05) for _ in range(66)]
+    assert outcomes == 64 * ["timed out"] + 2 * ["limit"], outcomes
+while (rows := read()) == "limit":
+    time.sleep(0.1)
+assert rows == 3, rows
+"""
+    subprocess.run([sys.executable, "-c", code, system.url, sdk_directory()], check=True, timeout=120)
 
 
 def test_ctrl_c_ends_the_wait_and_frees_the_connection(system, silent, connect):

@@ -10,8 +10,8 @@ import pytest
 
 import erpl
 from erpl import _cli
+from erpl._arguments.read import ReadKeywords
 from erpl._compare import Comparison
-from erpl._keywords import ReadKeywords
 
 
 def members(owner):

@@ -97,7 +97,7 @@ def test_a_failed_read_leaves_the_old_file_and_no_other(system, erpl_command, tm
 
 @pytest.mark.parametrize(("form", "parse"), [("csv", pyarrow.csv.read_csv), ("parquet", pq.read_table)])
 def test_half_a_stream_does_not_parse(system, erpl_command, monkeypatch, form, parse):
-    monkeypatch.setattr("erpl._commands._parquet._ROW_GROUP_BYTES", 1)
+    monkeypatch.setattr("erpl._cli.parquet._ROW_GROUP_BYTES", 1)
     system.inject("message", table="ZT", after=2)
     status, out, _ = erpl_command("read", "ZT", "--format", form, "--package-size", "2")
     assert (status, bool(out)) == (1, True)

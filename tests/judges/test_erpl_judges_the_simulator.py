@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 from outside import peer_environment, peer_python
 
-from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
+from erpl.testing._simulator import CLIENT, PASSWORD, USER, Simulator
 
 pytestmark = pytest.mark.heavy
 

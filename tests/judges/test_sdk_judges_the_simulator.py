@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from outside import sdk_directory
 
-from erpl._simulator import CLIENT, PASSWORD, USER, Simulator
+from erpl.testing._simulator import CLIENT, PASSWORD, USER, Simulator
 
 pytestmark = pytest.mark.heavy
 

@@ -1,6 +1,6 @@
 //! `partitions="auto"`.
 
-use erpl::plan::{Settings, Trouble};
+use erpl::plan::{FailureKind, ScheduleConfig};
 
 use crate::model::shapes::DENSE;
 use crate::model::timed::{Outcome, PAGE, Sap, settings};
@@ -10,7 +10,7 @@ fn sap(work_processes: usize) -> Sap {
 }
 
 fn climb(sap: Sap, ceiling: usize) -> Outcome {
-    let read = sap.by_keys(Settings { auto: true, ..settings(ceiling, PAGE) }).unwrap();
+    let read = sap.by_keys(ScheduleConfig { auto: true, ..settings(ceiling, PAGE) }).unwrap();
     assert!(read.is_the_first(sap.rows));
     read
 }
@@ -34,7 +34,7 @@ fn the_climb_stops_at_its_ceiling() {
 
 #[test]
 fn the_climb_stays_below_a_load_that_was_declined() {
-    let read = climb(Sap { fault: |call| (call.calls > 4).then_some(Trouble::Declined), ..sap(16) }, 32);
+    let read = climb(Sap { fault: |call| (call.calls > 4).then_some(FailureKind::Declined), ..sap(16) }, 32);
     assert!(read.knee == Some(4) && read.faults <= 3, "{read:?}");
 }
 

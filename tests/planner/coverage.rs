@@ -1,13 +1,13 @@
 //! Both pagings cover a table with no gap and no overlap, and stop where they are told to.
 
-use erpl::plan::{Grouping, Settings};
+use erpl::plan::{Grouping, ScheduleConfig};
 
 use crate::model::shapes::{ACDOCA, ALL, DENSE, REPOSRC};
 use crate::model::timed::{Order, Outcome, PAGE, Sap, settings};
 
 const LAST_ROW: usize = i32::MAX as usize;
 
-fn both_ways(sap: Sap, settings: Settings) -> [Outcome; 2] {
+fn both_ways(sap: Sap, settings: ScheduleConfig) -> [Outcome; 2] {
     [sap.by_keys(settings.clone()).unwrap(), sap.by_offsets(settings).unwrap()]
 }
 
@@ -28,7 +28,7 @@ fn max_rows_before_on_and_inside_a_windows_edge_is_exact() {
     for most in [0, 1, 999, 1000, 1001, 2000, 2300, 2499, 2500, 2501] {
         for (partitions, groups) in [(1, 1), (1, 2), (3, 1), (8, 3)] {
             let grouping = Grouping { groups, ..Grouping::ONE_CALL };
-            let limited = Settings { max_rows: Some(most), grouping, ..settings(partitions, 1000) };
+            let limited = ScheduleConfig { max_rows: Some(most), grouping, ..settings(partitions, 1000) };
             for read in both_ways(Sap::new(ACDOCA, 2500), limited) {
                 let rows: usize = read.rows.iter().map(|run| run.len()).sum();
                 assert_eq!(rows, most.min(2500), "{read:?}");
@@ -41,7 +41,8 @@ fn max_rows_before_on_and_inside_a_windows_edge_is_exact() {
 
 #[test]
 fn a_small_max_rows_takes_one_call() {
-    for read in both_ways(Sap::new(REPOSRC, 1_000_000), Settings { max_rows: Some(10), ..settings(8, PAGE) })
+    for read in
+        both_ways(Sap::new(REPOSRC, 1_000_000), ScheduleConfig { max_rows: Some(10), ..settings(8, PAGE) })
     {
         assert_eq!((read.calls, read.skipped), (1, 0));
     }
@@ -59,7 +60,7 @@ fn offsets_refuse_to_pass_the_int4_edge() {
     let sap = Sap::new(DENSE, LAST_ROW + 1);
     let message = sap.by_offsets(settings(8, 1 << 22)).unwrap_err();
     assert!(message.contains("2147483647") && message.contains("paging=\"keys\""), "{message}");
-    let limited = Settings { max_rows: Some(LAST_ROW), ..settings(8, 1 << 22) };
+    let limited = ScheduleConfig { max_rows: Some(LAST_ROW), ..settings(8, 1 << 22) };
     assert!(sap.by_offsets(limited).unwrap().is_the_first(LAST_ROW));
 }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use erpl::dictionary::SapType::{self, Char, Float, Int2, LongChar, Numc, Packed, Raw};
-use erpl::dictionary::{Field, Generation, KeyGuarantee, ReadFunction, Table, TableClass};
 use erpl::plan::Layout;
+use erpl::schema::SapType::{Char, Float, Int2, LongChar, Numc, Packed, Raw};
+use erpl::schema::{Field, Generation, KeyGuarantee, ReadFunction, SapType, Table, TableClass};
 
 fn table(class: TableClass, key: usize, columns: &[(SapType, usize)]) -> Table {
     let field = |(at, &(sap_type, length))| {

@@ -22,7 +22,7 @@ fn a_quota_is_half_the_dialog_processes_and_leaves_two_free() {
 fn servers_fill_up_to_their_quotas_and_no_further() {
     let mut servers = Servers::new([Some(1), Some(0), Some(5)]);
     assert_eq!(spread(&mut servers, 20, START), [1, 0, 5]);
-    servers.answered(2, None);
+    servers.on_reply(2, None);
     assert_eq!(spread(&mut servers, 20, START), [0, 0, 1]);
 }
 
@@ -31,7 +31,7 @@ fn with_no_room_anywhere_one_call_at_a_time_goes_on() {
     let mut servers = Servers::new([Some(0); 3]);
     let first = servers.take(START).unwrap();
     assert_eq!(servers.take(START), None);
-    servers.answered(first, None);
+    servers.on_reply(first, None);
     assert!(servers.take(START).is_some());
 }
 
@@ -40,7 +40,7 @@ fn without_quotas_a_slower_server_gets_fewer_calls() {
     let mut servers = Servers::new([None; 3]);
     assert_eq!(spread(&mut servers, 3, START), [1, 1, 1]);
     for (server, seconds_per_row) in [1.0, 2.0, 100.0].into_iter().enumerate() {
-        servers.answered(server, Some(seconds_per_row));
+        servers.on_reply(server, Some(seconds_per_row));
     }
     assert_eq!(spread(&mut servers, 9, START), [6, 3, 0]);
 }
@@ -51,9 +51,9 @@ fn a_failed_server_rests_and_longer_each_time() {
     let mut now = START;
     for rest in [30, 60, 120].map(Duration::from_secs) {
         assert_eq!(servers.take(now), Some(0));
-        servers.failed(0, now);
+        servers.on_failure(0, now);
         assert_eq!(spread(&mut servers, 5, now + rest - Duration::from_secs(1)), [0, 0, 1]);
-        servers.answered(2, None);
+        servers.on_reply(2, None);
         now += rest;
     }
 }
@@ -63,7 +63,7 @@ fn when_all_have_failed_the_one_that_has_rested_longest_is_tried() {
     let mut servers = Servers::new([None; 3]);
     spread(&mut servers, 3, START);
     for (server, second) in [(1, 1), (2, 2), (0, 3)] {
-        servers.failed(server, Duration::from_secs(second));
+        servers.on_failure(server, Duration::from_secs(second));
     }
     assert!(!servers.any_up(Duration::from_secs(4)));
     assert_eq!(servers.take(Duration::from_secs(4)), Some(1));

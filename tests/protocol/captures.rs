@@ -2,39 +2,39 @@
 
 use std::sync::Arc;
 
+use crate::Script;
+use crate::identity;
 use arrow_array::cast::AsArray;
 use erpl::decode::{Column, Form, RowDecoder, Slot};
-use erpl::dictionary::{Field, SapType};
+use erpl::schema::{Field, SapType};
 use erpl::wire::gateway::client::{self, Incoming, Partner};
 use erpl::wire::gateway::server::{Event, Gateway};
 use erpl::wire::layout::RFC_DB_FLD;
 use erpl::wire::{FaultKind, Parameters, Reply, Request};
 
-use crate::{Script, identity};
-
-pub fn capture(name: &str) -> Option<Vec<u8>> {
-    crate::outside(&format!("captures/{name}.bin"))
+pub fn capture(name: &str) -> Vec<u8> {
+    crate::outside_file("ERPL_CAPTURES", name)
 }
 
-fn reply(name: &str) -> Option<Reply> {
-    let mut script = Script::new(capture(name)?);
+fn reply(name: &str) -> Reply {
+    let mut script = Script::new(capture(name));
     let mut incoming = Incoming::new(&mut script, usize::MAX);
     let reply = Reply::decode(&mut incoming, &Request::default()).unwrap();
     assert!(incoming.finish().unwrap().1, "the conversation goes on");
-    Some(reply)
+    reply
 }
 
-fn results(name: &str) -> Option<Parameters> {
-    match reply(name)? {
-        Reply::Success(results) => Some(results),
+fn results(name: &str) -> Parameters {
+    match reply(name) {
+        Reply::Success(results) => results,
         Reply::Failure(fault) => panic!("{fault}"),
     }
 }
 
 #[test]
+#[ignore = "needs the captures"]
 fn a_real_gateway_is_greeted_and_grants_a_conversation() {
     let frames = ["ni_version_response", "gw_connect_response", "gw_done_server"].map(capture);
-    let Some(frames) = frames.into_iter().collect::<Option<Vec<_>>>() else { return };
     let mut script = Script::new(frames.concat());
     assert_eq!(&client::greet(&mut script, &identity()).unwrap(), b"4103");
     let conversation =
@@ -44,16 +44,16 @@ fn a_real_gateway_is_greeted_and_grants_a_conversation() {
 }
 
 #[test]
+#[ignore = "needs the captures"]
 fn our_gateway_answers_a_hello_as_the_real_one_did() {
-    let (Some(hello), Some(answer)) = (capture("ni_version_request"), capture("ni_version_response")) else {
-        return;
-    };
+    let (hello, answer) = (capture("ni_version_request"), capture("ni_version_response"));
     assert_eq!(Gateway::new(1).receive(&hello[4..]).unwrap(), Event::Answer(answer[4..].to_vec()));
 }
 
 #[test]
+#[ignore = "needs the captures"]
 fn a_real_read_of_t000_becomes_arrow() {
-    let Some(results) = results("rfc_read_table_response") else { return };
+    let results = results("rfc_read_table_response");
     let fields = results.table("FIELDS").unwrap().to_rows().unwrap();
     let number = |row: &[u8], member| RFC_DB_FLD.number(row, member).unwrap();
     assert_eq!(
@@ -78,11 +78,9 @@ fn a_real_read_of_t000_becomes_arrow() {
 }
 
 #[test]
+#[ignore = "needs the captures"]
 fn real_scalars_and_deep_tables_decode() {
-    let (Some(flat), Some(deep)) = (results("stfc_connection_response"), results("stfc_deep_table_response"))
-    else {
-        return;
-    };
+    let (flat, deep) = (results("stfc_connection_response"), results("stfc_deep_table_response"));
     assert!(flat.text("RESPTEXT").starts_with("SAP R/3 Rel. 758"));
     let xml = std::str::from_utf8(deep.xml("EXPORT_TAB").unwrap()).unwrap();
     assert!(
@@ -91,8 +89,9 @@ fn real_scalars_and_deep_tables_decode() {
 }
 
 #[test]
+#[ignore = "needs the captures"]
 fn a_real_exception_keeps_the_session() {
-    let Some(reply) = reply("stfc_exception_response") else { return };
+    let reply = reply("stfc_exception_response");
     assert!(!reply.ends_session());
     assert!(
         matches!(reply, Reply::Failure(fault) if fault.kind == FaultKind::Exception && fault.key == "EXAMPLE")

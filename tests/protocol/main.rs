@@ -1,5 +1,8 @@
-//! The protocol against what we did not write: recordings of SAP's SDK, and frames from a real system. They
-//! lie in `../shared/sap`, outside the repository.
+//! The protocol against bytes that we did not write: frames captured from real systems, and recordings of SAP's
+//! SDK.
+//!
+//! Neither is part of the repository, so their tests are ignored by default. `make test` runs them if it finds the
+//! files, and names their folders in ERPL_CAPTURES and ERPL_RECORDINGS.
 
 mod captures;
 mod limits;
@@ -10,16 +13,11 @@ mod replay;
 use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
-/// `None`, and a note that the test harness does not swallow, if the folder is absent.
-fn outside(name: &str) -> Option<Vec<u8>> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/sap");
-    if !folder.is_dir() {
-        std::io::stderr()
-            .write_all(format!("SKIPPED: a test needs ../shared/sap/{name}\n").as_bytes())
-            .unwrap();
-        return None;
-    }
-    Some(std::fs::read(folder.join(name)).unwrap())
+/// A file in the folder that an environment variable names.
+fn outside_file(variable: &str, name: &str) -> Vec<u8> {
+    let folder = std::env::var(variable).unwrap_or_else(|_| panic!("set {variable}, or run `make test`"));
+    let path = Path::new(&folder).join(format!("{name}.bin"));
+    std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
 /// A peer that says what it was given, and keeps what it is told.

@@ -4,10 +4,16 @@ use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::time::Duration;
 
+use crate::Script;
+use crate::framed;
+use crate::identity;
+use crate::unframed;
 use erpl::config::Config;
-use erpl::dictionary::{Generation, ReadFunction, RowSkips, Selection};
+use erpl::dictionary::ReadCall;
+use erpl::runtime::{CancelToken, Deadline};
+use erpl::schema::{Generation, ReadFunction, RowSkips};
+use erpl::transport::Connector;
 use erpl::transport::native::Native;
-use erpl::transport::{Connector, Patience, Stop};
 use erpl::wire::gateway::client::{self, Incoming, Partner};
 use erpl::wire::gateway::server::{Event, Gateway};
 use erpl::wire::gateway::{HEADER_LEN, Header};
@@ -16,21 +22,19 @@ use erpl::wire::record::{self, tag};
 use erpl::wire::text::Encoding;
 use erpl::wire::{FaultKind, Reply, Request, Rows, Secret};
 
-use crate::{Script, framed, identity, unframed};
-
 const LOGON_FRAME: usize = 4;
 const EYE_CATCHER_LEN: usize = 12;
 
 /// The payloads that the client sent, and those that the server sent.
-fn recording(name: &str) -> Option<[Vec<Vec<u8>>; 2]> {
-    let bytes = crate::outside(&format!("recordings/{name}.bin"))?;
+fn recording(name: &str) -> [Vec<Vec<u8>>; 2] {
+    let bytes = crate::outside_file("ERPL_RECORDINGS", name);
     let (mut rest, mut sides) = (&bytes[..], [Vec::new(), Vec::new()]);
     while let Some((&[_, sender, a, b, c, d], after)) = rest.split_first_chunk() {
         let (payload, after) = after.split_at(u32::from_be_bytes([a, b, c, d]) as usize);
         sides[usize::from(sender == b'S')].push(payload.to_vec());
         rest = after;
     }
-    Some(sides)
+    sides
 }
 
 fn records(frame: &[u8], skip: usize) -> Vec<(u16, Vec<u8>)> {
@@ -39,11 +43,12 @@ fn records(frame: &[u8], skip: usize) -> Vec<(u16, Vec<u8>)> {
 }
 
 #[test]
+#[ignore = "needs the recordings"]
 fn given_the_same_ids_and_names_a_logon_is_the_sdks_byte_for_byte() {
     for (name, encoding, compression) in
         [("compressed_read", Encoding::Latin1, true), ("logon_unicode", Encoding::Utf16, false)]
     {
-        let Some([sdk, server]) = recording(name) else { return };
+        let [sdk, server] = recording(name);
         let recorded = records(&sdk[LOGON_FRAME], EYE_CATCHER_LEN);
         let value = |wanted| &recorded.iter().find(|(tag, _)| *tag == wanted).unwrap().1;
         let nonce =
@@ -92,8 +97,9 @@ fn anonymous(index: usize, frame: &[u8]) -> Vec<Vec<u8>> {
 }
 
 #[test]
+#[ignore = "needs the recordings"]
 fn a_whole_read_by_the_native_client_equals_the_sdks_apart_from_ids_and_names() {
-    let Some([sdk, server]) = recording("compressed_read") else { return };
+    let [sdk, server] = recording("compressed_read");
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut config = Config::default();
     let port = listener.local_addr().unwrap().port().to_string();
@@ -120,10 +126,10 @@ fn a_whole_read_by_the_native_client_equals_the_sdks_apart_from_ids_and_names() 
         et_data: true,
         outputs: vec![("DATA", 512)],
     };
-    let selection = Selection { window: RowSkips::first(3000), ..Selection::new("ZNAMES", vec!["PROGNAME"]) };
-    let patience = Patience::new(Duration::from_secs(60), &Stop::default(), &Stop::default());
-    let mut session = Native::new(&config).unwrap().open(None, &patience).unwrap();
-    let results = session.call(&selection.call(&function), &patience).unwrap();
+    let selection = ReadCall { window: RowSkips::first(3000), ..ReadCall::new("ZNAMES", vec!["PROGNAME"]) };
+    let deadline = Deadline::new(Duration::from_secs(60), &CancelToken::default(), &CancelToken::default());
+    let mut session = Native::new(&config).unwrap().open(None, &deadline).unwrap();
+    let results = session.call(&selection.call(&function), &deadline).unwrap();
     drop(session);
 
     assert_eq!(results.rows("DATA").unwrap().len(), 3000);
@@ -142,16 +148,18 @@ fn long_request(sdk: &[Vec<u8>]) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs the recordings"]
 fn a_long_request_is_cut_into_the_sdks_frames() {
-    let Some([sdk, _]) = recording("big_request") else { return };
+    let [sdk, _] = recording("big_request");
     let mut script = Script::new(Vec::new());
     client::send(&mut script, Header::split(&sdk[5]).unwrap().0.conversation(), &long_request(&sdk)).unwrap();
     assert_eq!(unframed(&script.heard), sdk[5..8]);
 }
 
 #[test]
+#[ignore = "needs the recordings"]
 fn a_table_from_saps_own_coder_inflates_as_a_stock_inflater_says() {
-    let Some([sdk, _]) = recording("big_request") else { return };
+    let [sdk, _] = recording("big_request");
     let request = Request::decode(&long_request(&sdk)).unwrap();
     let table = request.parameters.table("OPTIONS").unwrap();
     let Rows::Compressed(stream) = &table.rows else { panic!("the SDK compresses 640 lines") };
@@ -165,10 +173,9 @@ fn a_table_from_saps_own_coder_inflates_as_a_stock_inflater_says() {
 }
 
 #[test]
+#[ignore = "needs the recordings"]
 fn refusals_exceptions_messages_and_dumps_are_told_apart() {
-    let (Some([_, refused]), Some([_, errors])) = (recording("logon_refused"), recording("errors")) else {
-        return;
-    };
+    let ([_, refused], [_, errors]) = (recording("logon_refused"), recording("errors"));
     let answer = Answer::decode(&mut &refused[3][HEADER_LEN..]).unwrap();
     assert!(
         matches!(answer, Answer::Refused(fault) if fault.text == "Name or password is incorrect (repeat logon)")
@@ -194,8 +201,9 @@ fn refusals_exceptions_messages_and_dumps_are_told_apart() {
 }
 
 #[test]
+#[ignore = "needs the recordings"]
 fn tables_that_are_answered_by_number_get_their_names_back() {
-    let Some([sdk, server]) = recording("metadata_and_small_read") else { return };
+    let [sdk, server] = recording("metadata_and_small_read");
     let request = Request::decode(&sdk[sdk.len() - 2][HEADER_LEN..]).unwrap();
     let Reply::Success(results) =
         Reply::decode(&mut &server[server.len() - 1][HEADER_LEN..], &request).unwrap()

@@ -64,8 +64,9 @@ def test_a_closed_connection_says_so(connect):
         scan = connection.scan_table("T000")
         assert pa.table(scan).num_rows == 3
     for read in (lambda: connection.read_table("T000"), lambda: list(scan.batches())):
-        with pytest.raises(erpl.ConfigError, match="closed"):
+        with pytest.raises(erpl.Error, match="closed") as caught:
             read()
+        assert type(caught.value) is erpl.Error
 
 
 @pytest.mark.parametrize(

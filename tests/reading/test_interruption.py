@@ -40,7 +40,7 @@ def test_ctrl_c_ends_a_read_within_a_second(system, connection):
 
 def test_closing_the_connection_from_another_thread_ends_its_reads(system, connection):
     thread = when_stalled(system, 1, connection.close)
-    with pytest.raises(erpl.ConfigError, match="closed"):
+    with pytest.raises(erpl.Error, match="closed"):
         connection.read_table("D010TAB", partitions=4)
     thread.join()
     assert eventually(lambda: system.counters["open_connections"] == 0)

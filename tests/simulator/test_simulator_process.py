@@ -9,11 +9,11 @@ import sys
 
 import pytest
 
-from erpl._simulator import PASSWORD, Simulator
+from erpl.testing._simulator import PASSWORD, Simulator
 
 SIMULATE = """
 import argparse, sys
-from erpl._commands import simulate
+from erpl._cli.commands import simulate
 parser = argparse.ArgumentParser()
 simulate.add_arguments(parser)
 sys.exit(simulate.run(parser.parse_args()))
@@ -21,7 +21,7 @@ sys.exit(simulate.run(parser.parse_args()))
 
 FORK = """
 import os, socket
-from erpl._simulator import Simulator
+from erpl.testing._simulator import Simulator
 system = Simulator()
 link = socket.create_connection(("127.0.0.1", system.port))
 if os.fork() == 0:

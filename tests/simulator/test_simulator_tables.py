@@ -6,7 +6,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from erpl._simulator import Simulator
+from erpl.testing._simulator import Simulator
 
 
 @pytest.fixture

@@ -92,7 +92,7 @@ def closed_meanwhile(connect, sap, read, chance):
     closing.start()
     try:
         whole(connect, own, read, chance)
-    except erpl.ConfigError as error:
+    except erpl.Error as error:
         if "closed" not in str(error):
             raise
     finally:

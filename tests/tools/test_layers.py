@@ -1,4 +1,4 @@
-"""Imports point one way, in the Rust core and in the Python package."""
+"""Imports point one way and form no circle, in the Rust core and in the Python package."""
 
 import ast
 import graphlib
@@ -6,29 +6,52 @@ import re
 from pathlib import Path
 
 import pytest
+import rust_imports
 
 ROOT = Path(__file__).parents[2]
 # `src/lib.rs` lists them from the top of the design to its bottom.
 LAYERS = re.findall(r"^(?:pub(?:\(crate\))? )?mod (\w+);", (ROOT / "src/lib.rs").read_text(), re.MULTILINE)
 
 
-def rust_imports(layer):
-    """The other layers that one names, outside its comments."""
-    files = [*ROOT.glob(f"src/{layer}.rs"), *ROOT.glob(f"src/{layer}/**/*.rs")]
-    code = re.sub(r"//.*", "", "\n".join(file.read_text() for file in files))
-    paths = " ".join(re.findall(r"\bcrate::(\w+|\{[^;]*)", code))
-    return set(re.findall(r"(?<!::)\b\w+", paths)) & set(LAYERS) - {layer}
+@pytest.fixture(scope="module")
+def rust_files():
+    return rust_imports.graph()
+
+
+def layers_used(files, layer):
+    """The other top-level modules that one imports."""
+
+    def layer_of(file):
+        return re.split(r"[/.]", file)[0]
+
+    return {layer_of(other) for file in files if layer_of(file) == layer for other in files[file]} - {layer}
 
 
 @pytest.mark.parametrize("layer", LAYERS)
-def test_a_rust_module_uses_only_those_below_it(layer):
-    assert rust_imports(layer) <= set(LAYERS[LAYERS.index(layer) :])
+def test_a_rust_module_uses_only_those_below_it(rust_files, layer):
+    assert layers_used(rust_files, layer) <= set(LAYERS[LAYERS.index(layer) :])
 
 
-def test_the_simulator_shares_only_the_protocol_and_its_locks_with_the_client():
-    assert rust_imports("simulator") == {"wire", "monitor"}
-    client = LAYERS[LAYERS.index("extract") :]
-    assert [layer for layer in client if "simulator" in rust_imports(layer)] == []
+def test_no_rust_files_import_each_other_in_a_circle(rust_files):
+    order = list(graphlib.TopologicalSorter(rust_files).static_order())
+    steps = ["schema/table.rs", "scan/fetch/fetcher.rs", "scan/run/worker.rs", "scan/prepare/scan.rs"]
+    assert sorted(steps, key=order.index) == steps
+
+
+def test_an_import_is_followed_through_re_exports_to_its_file(rust_files):
+    assert {"plan/paging/ranges.rs", "runtime/cancel.rs"} <= rust_files["scan/prepare/scan.rs"]
+    assert rust_files["runtime/mod.rs"] == set()
+
+
+@pytest.mark.parametrize("layer", ["plan", "filter", "decode", "schema"])
+def test_the_pure_layers_cannot_call_sap(rust_files, layer):
+    assert not layers_used(rust_files, layer) & {"dictionary", "transport"}
+
+
+def test_the_simulator_shares_only_the_protocol_and_the_runtime_with_the_client(rust_files):
+    assert layers_used(rust_files, "simulator") == {"wire", "runtime"}
+    users = [layer for layer in LAYERS if "simulator" in layers_used(rust_files, layer)]
+    assert users == ["python", "connection"]
 
 
 def python_imports():
@@ -58,6 +81,6 @@ def test_no_python_module_comes_back_to_itself():
 
 
 def test_the_library_knows_nothing_of_the_command_and_the_adapters():
-    above = ("erpl.__main__", "erpl._cli", "erpl._commands", "erpl.airflow", "erpl.spark", "erpl.testing")
+    above = ("erpl.__main__", "erpl._cli", "erpl.airflow", "erpl.spark", "erpl.testing")
     library = {name: used for name, used in python_imports().items() if not name.startswith(above)}
     assert [(name, it) for name, used in library.items() for it in used if it.startswith(above)] == []

@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 import erpl
-from erpl._progress import Progress
+from erpl._display.progress import Progress
 
 DONE = r"MARA: 50,000 rows in [\d.]+ s, [\d,]+ rows/s, \d+ calls?, "
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import erpl
-from erpl._timeline import throughput
+from erpl._display.timeline import throughput
 
 FAILED = "#d55e00"
 

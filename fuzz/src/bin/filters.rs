@@ -5,8 +5,8 @@
 
 use std::sync::LazyLock;
 
-use erpl::dictionary::{self, Generation};
 use erpl::filter::{Clauses, Context, Filter, Operator, Predicate, Screen, Value};
+use erpl::schema::{self, Generation};
 use erpl::simulator::condition::{Dialect, parse, screen, select};
 use erpl::simulator::data::{Cell, Definition, Scratch, Source, Stored, Table};
 use erpl_fuzz::{checked_lines, described, seed};
@@ -44,7 +44,7 @@ fn cell(row: usize, column: usize) -> &'static str {
 }
 
 /// Eight rows, as the simulator stores them and as the client knows their table.
-static TABLE: LazyLock<(Table, dictionary::Table)> = LazyLock::new(|| {
+static TABLE: LazyLock<(Table, schema::Table)> = LazyLock::new(|| {
     let mut definition = Definition::built_in("ZT", "", &COLUMNS.map(|(column, _)| column));
     definition.columns[2].conversion_exit = "ALPHA".into();
     definition.columns[2].key = true;
@@ -86,7 +86,7 @@ fn check(input: &[u8]) -> bool {
     }
 }
 
-fn clauses(filter: &Filter, table: &dictionary::Table, generation: Generation) -> Option<Clauses> {
+fn clauses(filter: &Filter, table: &schema::Table, generation: Generation) -> Option<Clauses> {
     filter.clauses(Context::new(table, Screen::of(generation), "100")).ok()
 }
 

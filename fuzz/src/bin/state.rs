@@ -4,7 +4,6 @@
 
 use std::sync::LazyLock;
 
-use erpl::dictionary::Table;
 use erpl::extract::format::{
     self, Checkpoint, DataFile, Latest, RunState, Selection, StampWindow, Stored, Window,
 };
@@ -12,6 +11,7 @@ use erpl::extract::stamp::{Stamp, recent_rows};
 use erpl::extract::watermark::Watermark;
 use erpl::filter::{Bound, Context, KeyColumns, KeyRange, Screen};
 use erpl::plan::Piece;
+use erpl::schema::Table;
 use erpl::simulator::data::Definition;
 use erpl_fuzz::{checked_lines, described, seed};
 use serde_json::{Value, json};

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use erpl::cpu::Kernels;
 use erpl::decode::{Column, Decoded, Form, LineDecoder, RowDecoder, Slot};
-use erpl::dictionary::Field;
-use erpl::dictionary::SapType::{
-    self, Char, Date, DecFloat, Float, Int1, Int2, Int4, Int8, LongChar, LongRaw, Numc, Packed, Raw,
-    RawString, ShortString, Time, UtcLong,
+use erpl::runtime::cpu::Kernels;
+use erpl::schema::SapType::{
+    Char, Date, DecFloat, Float, Int1, Int2, Int4, Int8, LongChar, LongRaw, Numc, Packed, Raw, RawString,
+    ShortString, Time, UtcLong,
 };
+use erpl::schema::{Field, SapType};
 use erpl::wire::RowBlock;
 
 erpl_fuzz::target!();

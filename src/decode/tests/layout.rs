@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::decode::buffers::{Room, Varying};
-use crate::dictionary::Reference;
 use crate::error::Kind;
+use crate::schema::Reference;
 use SapType::*;
 
 fn lines(parts: usize, delimiter: char, lines: &[&str]) -> Option<Vec<Vec<std::string::String>>> {

@@ -13,8 +13,8 @@ use arrow_array::types::*;
 use arrow_schema::DataType;
 
 use super::*;
-use crate::cpu::Kernels;
-use crate::dictionary::{Field, SapType};
+use crate::runtime::cpu::Kernels;
+use crate::schema::{Field, SapType};
 use crate::wire::RowBlock;
 
 fn column(sap_type: SapType, length: usize, decimals: usize, form: Form) -> Column {

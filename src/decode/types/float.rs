@@ -1,7 +1,7 @@
 //! FLTP and DECFLOAT, whose decimal mark can stand anywhere.
 
 use super::notation::{self, digits, is_digits};
-use crate::decode::{FlawKind, Route};
+use crate::decode::{FlawKind, TextFormat};
 
 /// Beyond this exponent a key is written in scientific notation, so that it fits a literal.
 const LONGEST_RUN_OF_ZEROS: i64 = 30;
@@ -17,7 +17,7 @@ struct Written<'a> {
 }
 
 impl<'a> Written<'a> {
-    fn parse(text: &'a [u8], route: Route) -> Result<Self, FlawKind> {
+    fn parse(text: &'a [u8], route: TextFormat) -> Result<Self, FlawKind> {
         let (is_negative, Some(unsigned)) = notation::split_sign(text)? else { return Ok(Self::default()) };
         let (mantissa, exponent) = match unsigned.iter().position(|byte| matches!(byte, b'E' | b'e')) {
             None => (unsigned, None),
@@ -26,7 +26,7 @@ impl<'a> Written<'a> {
                 (&unsigned[..at], Some(exponent.ok_or(FlawKind::Invalid)?))
             }
         };
-        let may_group = route != Route::Data && exponent.is_none();
+        let may_group = route != TextFormat::Data && exponent.is_none();
         let with_mark = |mark: u8| {
             let (whole, fraction) = match mantissa.iter().position(|&byte| byte == mark) {
                 Some(at) => (&mantissa[..at], Some(&mantissa[at + 1..]).filter(|rest| !rest.is_empty())?),
@@ -36,7 +36,7 @@ impl<'a> Written<'a> {
             (is_whole && is_digits(fraction)).then_some(Self { is_negative, whole, fraction, exponent })
         };
         let written = match route {
-            Route::EtData { decimal_mark: Some(mark) } if may_group => with_mark(mark),
+            TextFormat::EtData { decimal_mark: Some(mark) } if may_group => with_mark(mark),
             _ => match (with_mark(b'.'), with_mark(b',')) {
                 // As in 1.234, which is a thousand times more to some users than to others.
                 (Some(one), Some(other)) if one.fraction != other.fraction => None,
@@ -68,7 +68,7 @@ impl<'a> Written<'a> {
 }
 
 /// An FLTP, correctly rounded.
-pub fn parse(text: &[u8], route: Route) -> Result<f64, FlawKind> {
+pub fn parse(text: &[u8], route: TextFormat) -> Result<f64, FlawKind> {
     let written = Written::parse(text, route)?;
     let mut plain = Vec::with_capacity(32);
     written.write(&mut plain);
@@ -77,18 +77,18 @@ pub fn parse(text: &[u8], route: Route) -> Result<f64, FlawKind> {
 }
 
 /// An FLTP in the fewest digits that identify it.
-pub fn write_key(text: &[u8], route: Route, out: &mut Vec<u8>) -> Result<(), FlawKind> {
+pub fn write_key(text: &[u8], route: TextFormat, out: &mut Vec<u8>) -> Result<(), FlawKind> {
     out.extend_from_slice(format!("{:E}", parse(text, route)?).as_bytes());
     Ok(())
 }
 
 /// A DECFLOAT with its trailing zeros, which are part of what is stored.
-pub fn write_decimal(text: &[u8], route: Route, out: &mut Vec<u8>) -> Result<(), FlawKind> {
+pub fn write_decimal(text: &[u8], route: TextFormat, out: &mut Vec<u8>) -> Result<(), FlawKind> {
     parse_decimal(text, route).map(|written| written.write(out))
 }
 
 /// A DECFLOAT in one spelling for each value, since the routes differ in trailing zeros and in notation.
-pub fn write_decimal_key(text: &[u8], route: Route, out: &mut Vec<u8>) -> Result<(), FlawKind> {
+pub fn write_decimal_key(text: &[u8], route: TextFormat, out: &mut Vec<u8>) -> Result<(), FlawKind> {
     let written = parse_decimal(text, route)?;
     let all = digits(written.whole).chain(digits(written.fraction));
     let mut significant: Vec<u8> = all.skip_while(|&digit| digit == b'0').collect();
@@ -117,7 +117,7 @@ pub fn write_decimal_key(text: &[u8], route: Route, out: &mut Vec<u8>) -> Result
 }
 
 /// DATA always has a point.
-fn parse_decimal(text: &[u8], route: Route) -> Result<Written<'_>, FlawKind> {
+fn parse_decimal(text: &[u8], route: TextFormat) -> Result<Written<'_>, FlawKind> {
     let written = Written::parse(text, route)?;
-    if route == Route::Data && text.contains(&b',') { Err(FlawKind::Invalid) } else { Ok(written) }
+    if route == TextFormat::Data && text.contains(&b',') { Err(FlawKind::Invalid) } else { Ok(written) }
 }

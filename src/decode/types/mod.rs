@@ -18,9 +18,9 @@ use arrow_schema::ArrowError;
 
 use super::buffers::Room;
 use super::cells::Cells;
-use super::{Column, FlawKind, Form, Route, unicode};
-use crate::cpu::Kernels;
-use crate::dictionary::SapType;
+use super::{Column, FlawKind, Form, TextFormat, unicode};
+use crate::runtime::cpu::Kernels;
+use crate::schema::SapType;
 use number::{NumberKeys, Numbers, Shape};
 use parsed::{Keys, Parsed, Rewritten};
 
@@ -38,7 +38,7 @@ pub trait Values: Send {
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError>;
 }
 
-pub fn choose(column: &Column, route: Route, kernels: Kernels, room: Room) -> Box<dyn Values> {
+pub fn choose(column: &Column, route: TextFormat, kernels: Kernels, room: Room) -> Box<dyn Values> {
     use SapType::*;
     let field = &*column.field;
     let (data_type, shape) = (column.data_type(), Shape::new(field, route));

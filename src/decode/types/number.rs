@@ -7,22 +7,22 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType};
 use arrow_schema::{ArrowError, DataType};
 
 use super::{Values, notation};
-use crate::cpu::Kernels;
 use crate::decode::buffers::{Fixed, Room, Varying};
 use crate::decode::cells::{Cells, STRIP};
 use crate::decode::column::precision_and_scale;
-use crate::decode::{FlawKind, Route, unicode, vector};
-use crate::dictionary::{Field, SapType};
+use crate::decode::{FlawKind, TextFormat, unicode, vector};
+use crate::runtime::cpu::Kernels;
+use crate::schema::{Field, SapType};
 
 /// Which values a field can hold, and how they are written.
 pub struct Shape {
     range: RangeInclusive<i128>,
     decimals: u8,
-    route: Route,
+    route: TextFormat,
 }
 
 impl Shape {
-    pub fn new(field: &Field, route: Route) -> Self {
+    pub fn new(field: &Field, route: TextFormat) -> Self {
         let (range, decimals) = match field.sap_type {
             SapType::Int1 => (0..=u8::MAX.into(), 0),
             SapType::Int2 => (i16::MIN.into()..=i16::MAX.into(), 0),
@@ -59,15 +59,15 @@ impl Shape {
             (matches!(mark, b'.' | b',') && notation::is_digits(fraction)).then_some((whole, mark))
         });
         match (self.route, around_mark) {
-            (Route::Data, Some((whole, mark))) => mark == b'.' && notation::is_digits(whole),
-            (Route::Data, None) => decimals == 0 && !text.is_empty() && notation::is_digits(text),
-            (Route::EtData { .. }, Some((whole, mark)))
+            (TextFormat::Data, Some((whole, mark))) => mark == b'.' && notation::is_digits(whole),
+            (TextFormat::Data, None) => decimals == 0 && !text.is_empty() && notation::is_digits(text),
+            (TextFormat::EtData { .. }, Some((whole, mark)))
                 if whole.is_empty() || notation::is_whole(whole, Some(mark)) =>
             {
                 true
             }
             // The early generation writes packed numbers as if they had no decimals.
-            (Route::EtData { .. }, _) => notation::is_whole(text, None),
+            (TextFormat::EtData { .. }, _) => notation::is_whole(text, None),
         }
     }
 

@@ -5,10 +5,10 @@ use arrow_array::types::BinaryType;
 use arrow_schema::ArrowError;
 
 use super::Values;
-use crate::cpu::Kernels;
 use crate::decode::buffers::{Room, Varying};
 use crate::decode::{FlawKind, unicode, vector};
-use crate::dictionary::{Field, SapType};
+use crate::runtime::cpu::Kernels;
+use crate::schema::{Field, SapType};
 
 /// Each byte's value as a hex digit, or more than 15.
 const NIBBLES: [u8; 256] = {

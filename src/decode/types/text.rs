@@ -5,12 +5,12 @@ use arrow_array::types::Utf8Type;
 use arrow_schema::ArrowError;
 
 use super::{Values, is_right_aligned, unpadded};
-use crate::cpu::Kernels;
 use crate::decode::buffers::{Room, Varying};
 use crate::decode::cells::Cells;
 use crate::decode::unicode::{self, Damage};
 use crate::decode::{Column, FlawKind, Form, vector};
-use crate::dictionary::SapType;
+use crate::runtime::cpu::Kernels;
+use crate::schema::SapType;
 
 pub struct Texts {
     out: Varying,

@@ -11,7 +11,7 @@ use arrow_schema::ArrowError;
 
 use super::buffers::Varying;
 use super::cells::{Cells, STRIP};
-use crate::cpu::Kernels;
+use crate::runtime::cpu::Kernels;
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Class, Definition, Table, dictionary};
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 
 #[derive(Default)]
 pub struct Catalog(Monitor<Tables>);

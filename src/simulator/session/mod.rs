@@ -9,7 +9,7 @@ use std::thread;
 
 use super::faults::Step;
 use super::{ApplicationServer, Counters, System};
-use crate::monitor::Monitor;
+use crate::runtime::Monitor;
 use crate::wire::gateway::server::{self, Event, Gateway};
 use crate::wire::gateway::{Conversation, Header, verb};
 use crate::wire::{WireError, frame};

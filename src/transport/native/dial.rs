@@ -1,4 +1,4 @@
-//! Opens a TCP connection, for as long as patience lasts.
+//! Opens a TCP connection, within a deadline.
 //!
 //! A host's addresses are tried in order, and the attempts overlap (RFC 8305). So an address that drops packets does
 //! not use up the time of the others, and a slow one is not given up early.
@@ -8,32 +8,33 @@ use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use crate::error::Error;
-use crate::transport::{Failure, Patience};
+use crate::error::{Cause, Error};
+use crate::runtime::{Deadline, POLL_INTERVAL};
+use crate::transport::{Failure, NetworkError};
 
 /// How long an address has before the next is tried too. Each needless connection shows in the gateway's log.
 const HEAD_START: Duration = Duration::from_secs(1);
 
-pub fn dial(host: &str, port: u16, patience: &Patience) -> Result<io::Result<TcpStream>, Failure> {
+pub fn dial(host: &str, port: u16, deadline: &Deadline) -> Result<Result<TcpStream, NetworkError>, Failure> {
     let target = (host.to_owned(), port);
-    match patience.outlast(move || target.to_socket_addrs())? {
-        Ok(addresses) => first_to_answer(addresses.as_slice(), patience),
-        Err(cause) => Ok(Err(cause)),
-    }
+    Ok(match deadline.run_abandonable(move || target.to_socket_addrs())? {
+        Ok(addresses) => first_to_answer(addresses.as_slice(), deadline)?.map_err(NetworkError::from),
+        Err(error) => Err(NetworkError::new(error.to_string(), Cause::UnknownHost)),
+    })
 }
 
-fn first_to_answer(addresses: &[SocketAddr], patience: &Patience) -> Result<io::Result<TcpStream>, Failure> {
-    let head_start = HEAD_START.min(patience.remaining() / addresses.len().max(1) as u32);
+fn first_to_answer(addresses: &[SocketAddr], deadline: &Deadline) -> Result<io::Result<TcpStream>, Failure> {
+    let head_start = HEAD_START.min(deadline.remaining() / addresses.len().max(1) as u32);
     let (sender, receiver) = mpsc::channel();
     let (mut untried, mut failed, mut next_start) = (addresses.iter(), 0, Instant::now());
     let mut cause = io::Error::other("the name has no address");
     while failed < addresses.len() {
-        patience.check()?;
+        deadline.check()?;
         if Instant::now() >= next_start
             && let Some(&address) = untried.next()
         {
-            // It lasts a little longer than patience, whose error names the setting.
-            let (sender, limit) = (sender.clone(), patience.remaining().saturating_add(2 * Patience::TICK));
+            // The attempt outlasts the deadline a little, because the deadline's error names the setting to change.
+            let (sender, limit) = (sender.clone(), deadline.remaining().saturating_add(2 * POLL_INTERVAL));
             let attempt = move || sender.send(TcpStream::connect_timeout(&address, limit)).is_ok();
             std::thread::Builder::new()
                 .name("erpl-connect".to_owned())
@@ -41,13 +42,14 @@ fn first_to_answer(addresses: &[SocketAddr], patience: &Patience) -> Result<io::
                 .map_err(Error::no_thread)?;
             next_start = Instant::now() + head_start;
         }
-        match receiver.recv_timeout(Patience::TICK) {
+        match receiver.recv_timeout(POLL_INTERVAL) {
             Ok(Ok(stream)) => return Ok(Ok(stream)),
             Ok(Err(error)) => (cause, failed, next_start) = (error, failed + 1, Instant::now()),
             Err(_) => {}
         }
     }
-    patience.check().map(|()| Err(cause))
+    deadline.check()?;
+    Ok(Err(cause))
 }
 
 #[cfg(test)]
@@ -55,7 +57,7 @@ mod tests {
     use socket2::{Domain, Socket, Type};
 
     use super::*;
-    use crate::transport::Stop;
+    use crate::runtime::CancelToken;
 
     fn bound() -> (Socket, SocketAddr) {
         let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
@@ -71,10 +73,11 @@ mod tests {
         // A listener whose queue is full drops further attempts, as a firewall does.
         full.listen(0).unwrap();
         let _queued = TcpStream::connect(dropping).unwrap();
-        let patience = Patience::new(Duration::from_secs(9), &Stop::default(), &Stop::default());
-        let stream = first_to_answer(&[dropping, refusing, answering], &patience).unwrap().unwrap();
+        let deadline =
+            Deadline::new(Duration::from_secs(9), &CancelToken::default(), &CancelToken::default());
+        let stream = first_to_answer(&[dropping, refusing, answering], &deadline).unwrap().unwrap();
         assert_eq!(stream.peer_addr().unwrap(), answering);
-        let error = first_to_answer(&[refusing, refusing], &patience).unwrap().unwrap_err();
+        let error = first_to_answer(&[refusing, refusing], &deadline).unwrap().unwrap_err();
         assert_eq!(error.kind(), io::ErrorKind::ConnectionRefused);
     }
 }

@@ -6,9 +6,10 @@ mod route;
 mod session;
 mod socket;
 
-use super::{Connector, Failure, Patience, Session};
-use crate::config::{Config, Route, Server, only_tunes};
+use super::{Connector, Failure, Session};
+use crate::config::{Config, RouterString, Server, only_tunes};
 use crate::error::{Error, Result};
+use crate::runtime::Deadline;
 use crate::wire::Secret;
 use crate::wire::logon::{Logon, Opening};
 use route::Group;
@@ -16,7 +17,7 @@ use session::NativeSession;
 
 pub struct Native {
     target: Target,
-    route: Option<Route>,
+    route: Option<RouterString>,
     logon: Logon,
 }
 
@@ -26,7 +27,7 @@ enum Target {
 }
 
 /// The parameters that only SAP's SDK can honour.
-pub fn beyond_reach(config: &Config) -> Vec<&str> {
+pub fn unsupported_parameters(config: &Config) -> Vec<&str> {
     let honoured = |name: &str, value: &str| match name {
         "ashost" | "sysnr" | "gwhost" | "gwserv" | "mshost" | "msserv" | "sysid" | "group" | "saprouter" => {
             true
@@ -66,13 +67,13 @@ impl Connector for Native {
         if self.logon.opening.compression { 0 } else { 2 * width }
     }
 
-    fn open(&self, server: Option<&Server>, patience: &Patience) -> Result<Box<dyn Session>, Failure> {
+    fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure> {
         let route = self.route.as_ref();
         let server = match (server, &self.target) {
             (Some(server), _) | (None, Target::Server(server)) => server.clone(),
-            (None, Target::Group(group)) => group.best_server(route, patience)?,
+            (None, Target::Group(group)) => group.best_server(route, deadline)?,
         };
-        let socket = route::reach(route, &server.gateway_host, &server.gateway_port.to_string(), patience)?;
+        let socket = route::reach(route, &server.gateway_host, &server.gateway_port.to_string(), deadline)?;
         Ok(Box::new(NativeSession::log_on(socket, &server, &self.logon)?))
     }
 }

@@ -13,7 +13,8 @@ pub struct NativeResults {
 }
 
 impl NativeResults {
-    /// Half as many rows of twice the width are the same bytes, and would pass for a table's end.
+    /// Checks the width of each table's rows. Half as many rows of twice the width would be the same bytes, and a
+    /// short reply looks like the end of the table.
     pub fn checked(call: &Call, parameters: Parameters, size: usize) -> Result<Self, Malformed> {
         for (name, parameter) in &call.parameters {
             let Some(table) = parameters.table(name).filter(|table| table.count > 0) else { continue };

@@ -1,23 +1,24 @@
 //! The way to an application server: through SAProuters, and by asking a message server.
 
 use super::socket::Socket;
-use crate::config::{Config, Route, Server, port};
-use crate::error::{Error, Result};
-use crate::transport::{Failure, Patience, advice};
+use crate::config::{Config, RouterString, Server, port};
+use crate::error::{Cause, Error, Result};
+use crate::runtime::Deadline;
+use crate::transport::{Failure, NetworkError, advice};
 use crate::wire::router::{self, Answer};
 use crate::wire::{WireError, frame, message_server};
 
 /// A socket whose other end is `service` on `host`.
 pub fn reach(
-    route: Option<&Route>,
+    route: Option<&RouterString>,
     host: &str,
     service: &str,
-    patience: &Patience,
+    deadline: &Deadline,
 ) -> Result<Socket, Failure> {
-    let Some(route) = route else { return Socket::connect(host, port(service)?, patience) };
+    let Some(route) = route else { return Socket::connect(host, port(service)?, deadline) };
     let request = router::Request { hops: route.to(host, service), next: 1 };
     let first = &request.hops[0];
-    let mut socket = Socket::connect(&first.host, port(&first.service)?, patience)?;
+    let mut socket = Socket::connect(&first.host, port(&first.service)?, deadline)?;
     let name = format!("the SAProuter {}:{}", first.host, first.service);
     let mut exchange = || -> Result<_, WireError> {
         let mut answer = Vec::new();
@@ -28,19 +29,23 @@ pub fn reach(
     match exchange().map_err(|error| failure(&socket, error, &name, "saprouter"))? {
         Answer::Accepted => Ok(socket),
         Answer::Refused { code: router::PERMISSION_DENIED, message } => Err(advice::route_denied(&message)),
-        Answer::Refused { code, message } => Err(Failure::Unreachable(format!(
-            "{name} cannot reach {host}:{service}: {message} (code {code})"
-        ))),
+        Answer::Refused { code, message } => {
+            let error = NetworkError::reported(&format!("{message} (code {code})"));
+            Err(Failure::Unreachable(error.context(format!("{name} cannot reach {host}:{service}"))))
+        }
     }
 }
 
 fn failure(socket: &Socket, error: WireError, peer: &str, keywords: &str) -> Failure {
     match error {
         WireError::Malformed(cause) => {
-            Error::communication(format!("Cannot use {peer}: {cause}. Check {keywords}.")).into()
+            Error::communication(format!("Cannot use {peer}: {cause}. Check {keywords}."))
+                .caused_by(Cause::NotRfc)
+                .into()
         }
-        error => socket
-            .failure(error, |cause| Failure::Unreachable(format!("the connection to {peer} broke: {cause}"))),
+        error => socket.failure(error, |cause| {
+            Failure::Unreachable(cause.context(format!("the connection to {peer} broke")))
+        }),
     }
 }
 
@@ -61,8 +66,8 @@ impl Group {
         })
     }
 
-    pub fn best_server(&self, route: Option<&Route>, patience: &Patience) -> Result<Server, Failure> {
-        let mut socket = reach(route, &self.host, &self.service, patience)?;
+    pub fn best_server(&self, route: Option<&RouterString>, deadline: &Deadline) -> Result<Server, Failure> {
+        let mut socket = reach(route, &self.host, &self.service, deadline)?;
         let name = format!("the message server {}:{}", self.host, self.service);
         let mut exchange = || -> Result<_, WireError> {
             let mut answer = Vec::new();
@@ -77,7 +82,7 @@ impl Group {
             Ok(message_server::read_best_server(&answer)?.ok_or_else(|| advice::group_not_found(&self.name)))
         };
         let best = exchange().map_err(|error| failure(&socket, error, &name, "mshost and msserv"))?;
-        socket.hang_up(|stream| frame::write(stream, &message_server::detach()));
+        socket.close_with(|stream| frame::write(stream, &message_server::detach()));
         let best = best?;
         Ok(Server {
             system_number: format!("{:02}", best.gateway_port % 100),

@@ -3,8 +3,9 @@
 use super::results::NativeResults;
 use super::socket::Socket;
 use crate::config::Server;
-use crate::error::{Error, Kind};
-use crate::transport::{Call, Failure, Parameter, Patience, Results, Session, advice};
+use crate::error::{Cause, Error, Kind};
+use crate::runtime::Deadline;
+use crate::transport::{Call, Failure, NetworkError, Parameter, Results, Session, advice};
 use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
 use crate::wire::gateway::{Conversation, UTF16_LE};
 use crate::wire::logon::{Answer, Logon, Opening, System};
@@ -19,7 +20,7 @@ pub struct NativeSession {
     socket: Socket,
     conversation: Conversation,
     system: System,
-    /// Until the first call has repeated it.
+    /// The logon's settings, which the first call must repeat. `None` after that.
     opening: Option<Opening>,
     alive: bool,
 }
@@ -49,7 +50,7 @@ fn other_code_page(code_page: &str) -> Failure {
     Error::config(
         "This system is not Unicode, or is big-endian, and the native transport speaks only UTF-16LE (code page \
          4103). Use transport=\"sdk\", with SAP's NW RFC SDK, which reads single-byte and big-endian systems.",
-    )
+    ).caused_by(Cause::NotUnicode)
     .into()
 }
 
@@ -83,8 +84,10 @@ impl NativeSession {
             Ok(Ok((conversation, answer)))
         };
         let place = format!("{}:{}", server.gateway_host, server.gateway_port);
-        let broken = |cause| {
-            Failure::Unreachable(format!("the connection to {place} broke before the logon ended: {cause}"))
+        let broken = |error: NetworkError| {
+            Failure::Unreachable(
+                error.context(format!("the connection to {place} broke before the logon ended")),
+            )
         };
         match exchange(&mut socket).map_err(|error| socket.failure(error, broken))?? {
             (conversation, Answer::Accepted(system)) => {
@@ -128,8 +131,8 @@ impl Session for NativeSession {
         &self.system
     }
 
-    fn call(&mut self, call: &Call, patience: &Patience) -> Result<Box<dyn Results>, Failure> {
-        self.socket.patience = patience.clone();
+    fn call(&mut self, call: &Call, deadline: &Deadline) -> Result<Box<dyn Results>, Failure> {
+        self.socket.deadline = deadline.clone();
         self.alive = false;
         let limit = call.reply_limit.unwrap_or(MAX_REPLY);
         match self.exchange(&request(call), limit.min(call.memory_limit.unwrap_or(limit))) {
@@ -140,7 +143,7 @@ impl Session for NativeSession {
             Err(error) => {
                 // The cancel frees SAP's work process sooner than a closed socket does.
                 let conversation = self.conversation;
-                self.socket.hang_up(|stream| client::cancel(stream, conversation));
+                self.socket.close_with(|stream| client::cancel(stream, conversation));
                 Err(match error {
                     WireError::TooLong(_) if call.memory_limit.is_some() => Failure::TooLarge,
                     WireError::TooLong(_) if call.reply_limit.is_none() => too_much_data(),
@@ -151,7 +154,7 @@ impl Session for NativeSession {
     }
 
     fn is_alive(&mut self) -> bool {
-        self.alive = self.alive && self.socket.is_quiet();
+        self.alive = self.alive && self.socket.is_idle();
         self.alive
     }
 }
@@ -159,6 +162,7 @@ impl Session for NativeSession {
 impl Drop for NativeSession {
     fn drop(&mut self) {
         let (alive, conversation) = (self.alive, self.conversation);
-        self.socket.hang_up(|stream| if alive { client::deallocate(stream, conversation) } else { Ok(()) });
+        self.socket
+            .close_with(|stream| if alive { client::deallocate(stream, conversation) } else { Ok(()) });
     }
 }

@@ -1,20 +1,20 @@
 //! The SDK's error reports, as the failures that the native transport would give.
 
 use super::api::{ErrorInfo, code, string};
-use crate::error::{Error, Kind};
-use crate::transport::{Failure, advice};
+use crate::error::{Cause, Error, Kind};
+use crate::transport::{Failure, NetworkError, advice};
 use crate::wire::{Fault, FaultKind};
 
 /// What an error may say about the logon.
 #[derive(Clone)]
-pub struct Context {
+pub struct LogonContext {
     pub user: String,
     pub client: String,
     /// A route can hold a password, and the SDK can quote it across several lines.
     pub routed: bool,
 }
 
-impl Context {
+impl LogonContext {
     pub fn of_logon(&self, error: &ErrorInfo) -> Failure {
         let words = self.words(error);
         match error.code {
@@ -34,6 +34,7 @@ impl Context {
                 "SAP's SDK cannot secure the connection: {words}. Check snc_lib or SNC_LIB, the snc_ or tls_ \
                  parameters, and the credentials in SECUDIR."
             ))
+            .caused_by(Cause::EncryptionFailed)
             .into(),
             code::INVALID_PARAMETER | code::CODEPAGE_CONVERSION_FAILURE => {
                 Error::config(format!("SAP's SDK refuses the connection parameters: {words}.")).into()
@@ -41,7 +42,7 @@ impl Context {
             _ if words.contains("route permission denied") => advice::route_denied(&words),
             _ => match words.strip_prefix("Group ").and_then(|rest| rest.split_once(" not found")) {
                 Some((group, _)) => advice::group_not_found(group),
-                None => Failure::Unreachable(words),
+                None => Failure::Unreachable(NetworkError::reported(&words)),
             },
         }
     }
@@ -55,9 +56,10 @@ impl Context {
             | code::CLOSED
             | code::CANCELED
             | code::TIMEOUT
-            | code::INVALID_HANDLE => Failure::Lost(self.words(error)),
+            | code::INVALID_HANDLE => Failure::Lost(NetworkError::reported(&self.words(error))),
             code::MEMORY_INSUFFICIENT => {
-                Error::config("SAP's SDK ran out of memory. Lower fetch_size or package_size.").into()
+                Error::new(Kind::Resources, "SAP's SDK ran out of memory. Lower fetch_size or package_size.")
+                    .into()
             }
             _ => {
                 let (key, words) = (string(&error.key), self.words(error));
@@ -99,7 +101,7 @@ fn fault(error: &ErrorInfo, kind: FaultKind) -> Fault {
     }
 }
 
-/// A network error is a form of a dozen labelled lines, of which three say what happened.
+/// The SDK reports a network error in a dozen labelled lines. This keeps the three that say what happened.
 fn summary(message: &str) -> String {
     const LABEL: usize = 12;
     let (mut kept, mut keep) = (String::new(), false);
@@ -123,7 +125,7 @@ mod tests {
     fn words(message: &str, routed: bool) -> String {
         let mut error = ErrorInfo::new();
         error.message.iter_mut().zip(message.encode_utf16()).for_each(|(to, from)| *to = from);
-        Context { user: String::new(), client: String::new(), routed }.words(&error)
+        LogonContext { user: String::new(), client: String::new(), routed }.words(&error)
     }
 
     #[test]

@@ -6,10 +6,10 @@
 
 use std::ptr::null_mut;
 
-use super::activity::Inside;
 use super::api::{self, Api, ErrorInfo, Handle};
 use super::description::Description;
 use super::table::Table;
+use super::threads::{Counted, INSIDE_SDK};
 use crate::transport::{Call, Parameter, Results};
 use crate::wire::text::{padded, units};
 use crate::wire::{Malformed, RowBlock};
@@ -24,7 +24,7 @@ pub struct Function {
     /// Dropped after the container, which refers to it.
     _description: Description,
     /// Reading the results is work inside the SDK too.
-    _inside: Inside,
+    _inside: Counted,
 }
 
 // SAFETY: the SDK lets any thread use a container, one at a time, and the type is not `Sync`.
@@ -41,7 +41,7 @@ impl Function {
         let description = Description::new(api, &call)?;
         // SAFETY: the description is alive, and stays so for as long as the container.
         let handle = api::created(|report| unsafe { (api.create_function)(description.handle, report) })?;
-        let function = Self { api, handle, call, _description: description, _inside: Inside::enter() };
+        let function = Self { api, handle, call, _description: description, _inside: INSIDE_SDK.add() };
         function.call.parameters.iter().try_for_each(|(name, parameter)| function.set(name, parameter))?;
         Ok(function)
     }

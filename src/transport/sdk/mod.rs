@@ -3,7 +3,6 @@
 //! `api` declares the C interface. `library`, `connection`, `description`, `function`, `table` and `socket` wrap
 //! it, and hold all the `unsafe` of the transports.
 
-mod activity;
 mod api;
 mod connection;
 mod description;
@@ -12,30 +11,30 @@ mod function;
 mod library;
 mod locate;
 mod meter;
-mod rescue;
 mod session;
 mod socket;
 mod table;
+mod threads;
 
 use std::collections::BTreeMap;
 
-pub use activity::settle;
 pub use library::Sdk;
 pub use locate::Search;
+pub use threads::wait_for_sdk_threads;
 
-use super::{Connector, Failure, Patience, Session};
+use super::{Connector, Failure, Session};
 use crate::config::{Config, Server};
 use crate::error::{Error, Result};
-use crate::journal::Journal;
+use crate::runtime::{Deadline, Log};
 use crate::wire::Secret;
-use failure::Context;
+use failure::LogonContext;
 use session::SdkSession;
 
 pub struct SdkConnector {
     sdk: &'static Sdk,
     parameters: BTreeMap<String, Secret>,
     uses_snc: bool,
-    context: Context,
+    context: LogonContext,
 }
 
 /// The SDK allocates each row on its own, and glibc would hand a reply's memory back to the system after each
@@ -45,15 +44,15 @@ fn keep_freed_memory() {
 }
 
 impl SdkConnector {
-    pub fn new(sdk: &'static Sdk, config: &Config, journal: &Journal) -> Result<Self> {
+    pub fn new(sdk: &'static Sdk, config: &Config, log: &Log) -> Result<Self> {
         let text = |name| config.parameter(name).unwrap_or_default();
-        let context = Context {
+        let context = LogonContext {
             user: text("user").to_uppercase(),
             client: text("client").to_owned(),
             routed: config.parameter("saprouter").is_some(),
         };
-        if activity::was_busy_at_fork() {
-            journal.warning(
+        if threads::INSIDE_SDK.was_inherited() {
+            log.warning(
                 "This process was forked while SAP's SDK was at work, and the SDK may hang in it until a time-out. \
                  Start processes with the method \"spawn\", or fork between reads.",
             );
@@ -64,7 +63,7 @@ impl SdkConnector {
             let refused =
                 |error: Box<_>| Error::config(format!("SAP's SDK cannot trace: {}.", context.words(&error)));
             let folder = sdk.keep_traces().map_err(refused)?;
-            journal.warning(format!(
+            log.warning(format!(
                 "SAP's SDK writes traces to {}. They can hold table contents, tickets and passwords.",
                 folder.display()
             ));
@@ -74,7 +73,7 @@ impl SdkConnector {
             && text("use_tls") != "0"
             && let Err(error) = sdk.load_crypto_library()
         {
-            journal.warning(format!(
+            log.warning(format!(
                 "TLS needs SAP's cryptographic library beside the SDK or in SNC_LIB: {}.",
                 context.words(&error)
             ));
@@ -134,7 +133,7 @@ impl Connector for SdkConnector {
         2 * needed + function::ROW_OVERHEAD
     }
 
-    fn open(&self, server: Option<&Server>, patience: &Patience) -> Result<Box<dyn Session>, Failure> {
-        Ok(Box::new(SdkSession::log_on(&self.sdk.api, self.parameters_for(server), &self.context, patience)?))
+    fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure> {
+        Ok(Box::new(SdkSession::log_on(&self.sdk.api, self.parameters_for(server), &self.context, deadline)?))
     }
 }

@@ -39,15 +39,6 @@ impl Socket {
         })
     }
 
-    /// Shuts the socket that has this number, if `is_meant` confirms the number once the socket is held.
-    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-    pub fn shut(number: std::os::fd::RawFd, is_meant: impl FnOnce() -> bool) {
-        let Some(stream) = local_port(number).and_then(|_| copy(number)) else { return };
-        if is_meant() && stream.local_addr().is_ok_and(|address| local_port(number) == Some(address.port())) {
-            let _ = stream.shutdown(Shutdown::Both);
-        }
-    }
-
     /// Whether the peer has hung up. The socket's mode is the SDK's too, and so stays as it is.
     pub fn is_closed(&self) -> bool {
         use std::io::{Error, ErrorKind};

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use flate2::{Compress, Compression, write::ZlibEncoder};
 
-use super::{bits::Bits, inflate::inflate};
-use crate::cpu::Kernels;
+use super::bits::Bits;
+use super::inflate::inflate;
+use crate::runtime::cpu::Kernels;
 
 /// Lower levels do not write padding as matches at distance 2, as SAP does.
 const LEVEL: u32 = 6;

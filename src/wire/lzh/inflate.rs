@@ -8,7 +8,7 @@ use super::steps::Steps;
 use super::tokens::{Stop, Workspace};
 use super::window::{FULL, HISTORY, Window};
 use super::{Malformed, malformed, vector};
-use crate::cpu::Kernels;
+use crate::runtime::cpu::Kernels;
 
 thread_local! {
     /// Fresh memory costs more in page faults than inflating into it, so each thread keeps its own.

@@ -4,7 +4,7 @@ use super::bits::Bits;
 use super::inflate::{Output, inflate};
 use super::window::HISTORY;
 use super::{Malformed, RowBlock, malformed};
-use crate::cpu::Kernels;
+use crate::runtime::cpu::Kernels;
 
 const SLACK: usize = 64;
 

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use flate2::{Compression, Decompress, FlushDecompress, Status, write::DeflateEncoder};
 
 use super::*;
-use crate::cpu::Kernels;
+use crate::runtime::cpu::Kernels;
 
 /// Noise, skewed bytes that need long codes, padding, and repeats at short and long distances.
 fn sample(rng: &mut Rng, length: usize) -> Vec<u8> {

@@ -5,7 +5,7 @@
 use super::bits::Bits;
 use super::codes::Codes;
 use super::tokens::{self, Stop, Workspace};
-use crate::cpu::Kernels;
+use crate::runtime::cpu::Kernels;
 
 pub fn decode(
     kernels: Kernels,

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::iter::Peekable;
 use std::sync::Arc;
 
-use erpl::dictionary::{Field, SapType};
+use erpl::schema::{Field, SapType};
 
 const SUSPECT: [&str; 9] =
     ["SELECT", "UPDATE", "MODIFY", "INSERT", "DELETE", "JOIN", "LEFT", "RIGHT", "EXISTS"];

@@ -5,11 +5,10 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use erpl::dictionary::{Field, SapType};
+use super::clause::Clause;
 use erpl::filter::KeyColumns;
 use erpl::plan::Query;
-
-use super::clause::Clause;
+use erpl::schema::{Field, SapType};
 
 pub type Row = Rc<[String]>;
 

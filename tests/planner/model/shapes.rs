@@ -1,7 +1,8 @@
 //! Keys in the shapes that SAP's large tables have. They ascend with the row's number, and need no storage.
 
-use erpl::dictionary::SapType::{self, Char, Numc, Raw};
 use erpl::filter::Key;
+use erpl::schema::SapType;
+use erpl::schema::SapType::{Char, Numc, Raw};
 
 #[derive(Clone, Copy)]
 pub struct Shape {

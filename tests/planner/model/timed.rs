@@ -53,7 +53,7 @@ pub struct Sap {
     /// The deviation of a call's cost, as a fraction of it.
     pub noise: f64,
     pub seed: u64,
-    pub fault: fn(&Arrival<'_>) -> Option<Trouble>,
+    pub fault: fn(&Arrival<'_>) -> Option<FailureKind>,
 }
 
 #[derive(Debug, Default)]
@@ -86,10 +86,19 @@ pub fn profile(name: &str) -> Profile {
 }
 
 /// With memory to spare.
-pub fn settings(partitions: usize, page: usize) -> Settings {
+pub fn settings(partitions: usize, page: usize) -> ScheduleConfig {
     let sizing = Sizing::new(Some(page), usize::MAX / 2, partitions, 1, 1);
     let (grouping, retry_for) = (Grouping::ONE_CALL, Duration::from_secs(600));
-    Settings { partitions, auto: false, grouping, max_rows: None, retries: 4, retry_for, seed: 0, sizing }
+    ScheduleConfig {
+        partitions,
+        auto: false,
+        grouping,
+        max_rows: None,
+        retries: 4,
+        retry_for,
+        seed: 0,
+        sizing,
+    }
 }
 
 struct Reply<'a> {
@@ -117,7 +126,7 @@ impl Keys for Reply<'_> {
 }
 
 /// Nothing writes to this table, so a page's rows stay a run.
-impl Rows for Reply<'_> {
+impl ReplyRows for Reply<'_> {
     fn identity(&self, row: usize) -> &[u8] {
         &self.identities.get_or_init(|| self.rows.clone().map(|row| (row as u64).to_le_bytes()).collect())
             [row]
@@ -150,7 +159,7 @@ struct Call<'a> {
     ticket: u64,
     /// What is left of its cost.
     seconds: f64,
-    outcome: Result<Reply<'a>, Trouble>,
+    outcome: Result<Reply<'a>, FailureKind>,
 }
 
 impl Sap {
@@ -172,8 +181,8 @@ impl Sap {
         }
     }
 
-    fn terrain(&self, settings: &Settings) -> Terrain {
-        Terrain {
+    fn traits(&self, settings: &ScheduleConfig) -> KeyTraits {
+        KeyTraits {
             columns: KeyColumns {
                 fields: Index::new(self.shape.columns, Collation::Utf8).fields,
                 unique: self.unique,
@@ -181,21 +190,21 @@ impl Sap {
             sorted: self.order == Order::Sorted,
             refuses_skips: false,
             filtered: self.rejected + self.rejected_at_end > 0,
-            leftmost: settings.partitions == 1 || settings.max_rows.is_some(),
-            uncut: Vec::new(),
+            in_key_order: settings.partitions == 1 || settings.max_rows.is_some(),
+            null_key_parts: Vec::new(),
         }
     }
 
-    pub fn by_keys(&self, settings: Settings) -> Result<Outcome, String> {
-        self.run(Box::new(KeyRanges::new(vec![Piece::default()], self.terrain(&settings))), settings)
+    pub fn by_keys(&self, settings: ScheduleConfig) -> Result<Outcome, String> {
+        self.run(Box::new(KeyRanges::new(vec![Piece::default()], self.traits(&settings))), settings)
     }
 
-    pub fn by_offsets(&self, settings: Settings) -> Result<Outcome, String> {
-        self.run(Box::new(Offsets::new(vec![Piece::default()], self.terrain(&settings).columns)), settings)
+    pub fn by_offsets(&self, settings: ScheduleConfig) -> Result<Outcome, String> {
+        self.run(Box::new(Offsets::new(vec![Piece::default()], self.traits(&settings).columns)), settings)
     }
 
-    pub fn split(&self, parts: usize, settings: Settings) -> Result<Outcome, String> {
-        self.run(Box::new(Census::new(vec![Piece::default()], self.terrain(&settings), parts)), settings)
+    pub fn split(&self, parts: usize, settings: ScheduleConfig) -> Result<Outcome, String> {
+        self.run(Box::new(Splitter::new(vec![Piece::default()], self.traits(&settings), parts)), settings)
     }
 
     /// The reply to a window on the rows that match, and the database's work for it.
@@ -215,9 +224,9 @@ impl Sap {
         (Reply { sap: self, rows, drawn_from, identities: OnceCell::new() }, work)
     }
 
-    fn run(&self, paging: Box<dyn Paging>, settings: Settings) -> Result<Outcome, String> {
+    fn run(&self, paging: Box<dyn Paging>, settings: ScheduleConfig) -> Result<Outcome, String> {
         let (index, columns) =
-            (Index::new(self.shape.columns, Collation::Utf8), self.terrain(&settings).columns);
+            (Index::new(self.shape.columns, Collation::Utf8), self.traits(&settings).columns);
         let known = RefCell::new(HashMap::<usize, Row>::new());
         let row = |row| {
             known.borrow_mut().entry(row).or_insert_with(|| self.shape.key(row, self.rows).into()).clone()
@@ -249,7 +258,7 @@ impl Sap {
                     // Twelve uniform numbers add up to a nearly normal one.
                     let noise = 1.0 + self.noise * ((0..12).map(|_| dice.f64()).sum::<f64>() - 6.0);
                     let seconds = match fault {
-                        Some(Trouble::TimedOut) => TIMEOUT,
+                        Some(FailureKind::TimedOut) => TIMEOUT,
                         _ => self.profile.seconds(work) * noise.max(0.1),
                     };
                     calls.push_back(Call {
@@ -272,20 +281,20 @@ impl Sap {
             let now = Duration::from_secs_f64(outcome.seconds);
             match call.outcome {
                 Ok(reply) => {
-                    let page = schedule.answered(call.ticket, reply, now).map_err(|error| error.message)?;
+                    let page = schedule.on_reply(call.ticket, reply, now).map_err(|error| error.message)?;
                     let Some(mut page) = page else { continue };
                     if let Some(calls) = page.advance(&columns).map_err(|conflict| format!("{conflict:?}"))? {
-                        schedule.read_further(page, calls);
+                        schedule.queue_round(page, calls);
                         continue;
                     }
                     let start = page.groups[0].rows.start;
-                    pages.insert(page.id, start..start + schedule.joined(page.id, page.rows, 0));
-                    schedule.handed_over(page.id);
+                    pages.insert(page.id, start..start + schedule.on_page_joined(page.id, page.rows, 0));
+                    schedule.on_page_taken(page.id);
                 }
-                Err(trouble) => match schedule.failed(call.ticket, trouble, now) {
-                    Verdict::Retry(_) => outcome.faults += 1,
+                Err(kind) => match schedule.on_failure(call.ticket, kind, now) {
+                    RetryDecision::Retry(_) => outcome.faults += 1,
                     verdict => {
-                        return Err(format!("{verdict:?} on {trouble:?} after {} retries", outcome.faults));
+                        return Err(format!("{verdict:?} on {kind:?} after {} retries", outcome.faults));
                     }
                 },
             }
@@ -298,7 +307,7 @@ impl Sap {
                 None => outcome.rows.push(page),
             }
         }
-        for part in schedule.paging().parts() {
+        for part in schedule.paging().shares() {
             let query = |piece| Query::new(piece, Default::default());
             let rows = part.into_iter().map(|piece| select(&query(piece)).map(|run| run.len()));
             outcome.parts.push(rows.sum::<Result<_, _>>()?);

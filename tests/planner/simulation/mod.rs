@@ -41,7 +41,7 @@ impl Case {
         }
         let by_offsets = dice.u8(..5) == 0;
         let sorted = by_offsets || dice.u8(..4) > 0;
-        let terrain = Terrain {
+        let traits = KeyTraits {
             columns: KeyColumns {
                 unique: !table.is_view && fields.len() == table.index.fields.len(),
                 fields,
@@ -49,8 +49,8 @@ impl Case {
             sorted,
             refuses_skips: !sorted && dice.u8(..3) == 0,
             filtered: table.parts > 1 || dice.u8(..4) == 0,
-            leftmost: false,
-            uncut: Vec::from_iter((table.is_view && table.parts > 1 && !by_offsets).then_some(0)),
+            in_key_order: false,
+            null_key_parts: Vec::from_iter((table.is_view && table.parts > 1 && !by_offsets).then_some(0)),
         };
         let delivered = one_of(dice, &[1, 1, 2, 3]);
         let preselects = table.has_long_list && dice.bool();
@@ -63,7 +63,7 @@ impl Case {
         Self {
             grouping,
             max_rows: (dice.u8(..4) == 0).then(|| dice.usize(..table.rows.len() + 3)),
-            server: Server { table, terrain, shuffles, recovers, calls: 0.into() },
+            server: Server { table, traits, shuffles, recovers, calls: 0.into() },
             by_offsets,
             verbose,
         }
@@ -74,7 +74,7 @@ impl Case {
             (one_of(dice, &[1, 1, 2, 3, 4, 8, 12]), one_of(dice, &[1, 2, 3, 5, 8, 10, 16, 50]));
         let budget = if is_last { AMPLE } else { one_of(dice, &[1, 7, 20, 64, AMPLE, AMPLE]) };
         let sizing = Sizing::new(Some(package_size), budget * ROW_BYTES, partitions, ROW_BYTES, 1);
-        let settings = Settings {
+        let settings = ScheduleConfig {
             partitions,
             auto: dice.u8(..5) == 0,
             grouping: self.grouping,
@@ -103,20 +103,20 @@ impl Case {
         plan
     }
 
-    fn terrain(&self, plan: &Plan) -> Terrain {
-        Terrain {
-            leftmost: plan.settings.partitions == 1 || self.max_rows.is_some(),
-            ..self.server.terrain.clone()
+    fn traits(&self, plan: &Plan) -> KeyTraits {
+        KeyTraits {
+            in_key_order: plan.settings.partitions == 1 || self.max_rows.is_some(),
+            ..self.server.traits.clone()
         }
     }
 
     /// No more rows than this are alike to every WHERE clause.
     fn most_alike(&self) -> usize {
-        let Server { table, terrain, .. } = &self.server;
-        let cut = if table.has_unwritable_keys || !terrain.uncut.is_empty() {
+        let Server { table, traits, .. } = &self.server;
+        let cut = if table.has_unwritable_keys || !traits.null_key_parts.is_empty() {
             0
         } else {
-            terrain.columns.fields.len()
+            traits.columns.fields.len()
         };
         table.rows.chunk_by(|a, b| a.key[..cut] == b.key[..cut]).map(<[_]>::len).max().unwrap_or(0)
     }
@@ -128,9 +128,9 @@ impl Case {
 
     fn split(&self, whole: Vec<Piece>, dice: &mut Rng) -> Vec<Vec<Piece>> {
         let (parts, plan) = (dice.usize(2..9), self.plan(dice, false));
-        let census = Census::new(whole.clone(), self.terrain(&plan), parts);
+        let census = Splitter::new(whole.clone(), self.traits(&plan), parts);
         let mut run = Run::new(&self.server, Box::new(census), &plan, dice);
-        let shares = if run.play().is_ok() { run.schedule.paging().parts() } else { vec![whole] };
+        let shares = if run.play().is_ok() { run.schedule.paging().shares() } else { vec![whole] };
         assert!(
             shares.len() <= parts && run.largest_call == 0,
             "a census reads rows, or finds too many parts"
@@ -145,9 +145,9 @@ impl Case {
         for resumes in 0.. {
             let plan = self.plan(dice, resumes >= MOST_RESUMES);
             let paging: Box<dyn Paging> = if self.by_offsets {
-                Box::new(Offsets::new(pieces.clone(), self.server.terrain.columns.clone()))
+                Box::new(Offsets::new(pieces.clone(), self.server.traits.columns.clone()))
             } else {
-                Box::new(KeyRanges::new(pieces.clone(), self.terrain(&plan)))
+                Box::new(KeyRanges::new(pieces.clone(), self.traits(&plan)))
             };
             let mut run = Run::new(&self.server, paging, &plan, dice);
             let outcome = run.play();
@@ -187,7 +187,7 @@ impl Case {
         if self.by_offsets || self.most_alike() <= 1 {
             assert!(run.largest_call <= plan.package_size.max(2), "a call is larger than package_size");
         }
-        if !self.server.terrain.sorted || !self.is_exact() {
+        if !self.server.traits.sorted || !self.is_exact() {
             return;
         }
         let place = |&row: &usize| (stored[row].part, stored[row].rank);
@@ -220,9 +220,9 @@ impl Case {
 fn simulate(seed: u64, verbose: bool) {
     let dice = &mut Rng::with_seed(seed);
     let case = Case::random(dice, verbose);
-    let Server { table, terrain, .. } = &case.server;
+    let Server { table, traits, .. } = &case.server;
     if verbose {
-        println!("{:?}\n{terrain:?}\nby offsets: {}", table.index.collation, case.by_offsets);
+        println!("{:?}\n{traits:?}\nby offsets: {}", table.index.collation, case.by_offsets);
         table.rows.iter().enumerate().for_each(|(number, row)| println!("{number}: {row:?}"));
     }
     let whole = (0..table.parts).map(|part| Piece { part, ..Piece::default() }).collect();

@@ -14,7 +14,7 @@ use super::table::one_of;
 
 #[derive(Debug, Clone)]
 pub struct Plan {
-    pub settings: Settings,
+    pub settings: ScheduleConfig,
     pub package_size: usize,
     /// `fetch_size`, in rows.
     pub budget: usize,
@@ -28,7 +28,7 @@ pub struct Plan {
 enum Event<'a> {
     Arrive(Package),
     /// The flag is set for a fault that came by chance.
-    Return(Package, Result<Reply<'a>, (Trouble, bool)>),
+    Return(Package, Result<Reply<'a>, (FailureKind, bool)>),
     Join(Box<Page<Reply<'a>>>),
     Consume,
     Wake,
@@ -151,7 +151,7 @@ impl<'a> Run<'a> {
     }
 
     fn arrive(&mut self, package: Package) {
-        use Trouble::{Declined, Lost, OutOfMemory, TimedOut, Unreachable};
+        use FailureKind::{Declined, Lost, OutOfMemory, TimedOut, Unreachable};
         let Weather { mishaps, overload, too_large, long_strings } = self.plan.weather;
         let (skipped, rows) = self.server.execute(&package.query, self.dice);
         let busy = self.events.iter().filter(|event| matches!(event.1, Event::Return(_, Ok(_)))).count();
@@ -160,7 +160,7 @@ impl<'a> Run<'a> {
         } else if skipped + rows.len() > too_large.0 {
             Err((too_large.1, false))
         } else if package.reply_limit.is_some() && self.dice.f64() < long_strings {
-            Err((Trouble::TooLarge, false))
+            Err((FailureKind::TooLarge, false))
         } else if self.dice.f64() < mishaps {
             Err((
                 one_of(self.dice, &[Lost, Lost, TimedOut, TimedOut, OutOfMemory, Unreachable, Declined]),
@@ -177,54 +177,57 @@ impl<'a> Run<'a> {
     fn take_reply(
         &mut self,
         package: &Package,
-        outcome: Result<Reply<'a>, (Trouble, bool)>,
+        outcome: Result<Reply<'a>, (FailureKind, bool)>,
     ) -> Result<(), Cut> {
         self.calls -= 1;
         match outcome {
             Ok(reply) => {
                 self.has_reply = true;
-                let page = self.schedule.answered(package.ticket, reply, self.now);
+                let page = self.schedule.on_reply(package.ticket, reply, self.now);
                 if let Some(page) = page.map_err(|error| Cut::Refused(error.message))? {
                     self.after(5, Event::Join(Box::new(page)));
                     return Ok(());
                 }
             }
-            Err((trouble, by_chance)) => self.take_fault(package, trouble, by_chance)?,
+            Err((kind, by_chance)) => self.take_fault(package, kind, by_chance)?,
         }
         self.idle_workers += 1;
         Ok(())
     }
 
-    fn take_fault(&mut self, package: &Package, trouble: Trouble, by_chance: bool) -> Result<(), Cut> {
+    fn take_fault(&mut self, package: &Package, kind: FailureKind, by_chance: bool) -> Result<(), Cut> {
         let (retries, window) = (self.plan.settings.retries, package.query.window);
-        let is_overload = !by_chance && trouble == self.plan.weather.overload.1;
-        if trouble == Trouble::TooLarge {
-            let verdict = self.schedule.failed(package.ticket, trouble, self.now);
-            let Server { terrain, table, .. } = self.server;
-            let can_divide = terrain.sorted && terrain.columns.unique && !table.has_unwritable_keys;
-            assert!(verdict != Verdict::GiveUp || !can_divide, "a page that is too large is not divided");
-            return if verdict == Verdict::GiveUp { Err(Cut::GaveUp) } else { Ok(()) };
+        let is_overload = !by_chance && kind == self.plan.weather.overload.1;
+        if kind == FailureKind::TooLarge {
+            let verdict = self.schedule.on_failure(package.ticket, kind, self.now);
+            let Server { traits, table, .. } = self.server;
+            let can_divide = traits.sorted && traits.columns.unique && !table.has_unwritable_keys;
+            assert!(
+                verdict != RetryDecision::GiveUp || !can_divide,
+                "a page that is too large is not divided"
+            );
+            return if verdict == RetryDecision::GiveUp { Err(Cut::GaveUp) } else { Ok(()) };
         }
         self.faults += u32::from(!is_overload);
-        if let Verdict::Retry(pause) = self.schedule.failed(package.ticket, trouble, self.now) {
+        if let RetryDecision::Retry(pause) = self.schedule.on_failure(package.ticket, kind, self.now) {
             assert!(retries > 0, "a call is retried although retries is 0");
-            self.timed_out = (trouble == Trouble::TimedOut && !pause.is_zero()).then_some(self.now);
+            self.timed_out = (kind == FailureKind::TimedOut && !pause.is_zero()).then_some(self.now);
             return Ok(());
         }
         let cannot_shrink = window.skip() > window.count() || window.skip() + window.count() == 1;
-        let is_final = trouble == Trouble::Declined || (trouble == Trouble::OutOfMemory && cannot_shrink);
+        let is_final = kind == FailureKind::Declined || (kind == FailureKind::OutOfMemory && cannot_shrink);
         assert!(
             retries == 0 || (!is_overload && (is_final || self.faults > retries)),
-            "the read gives up on {trouble:?} too soon"
+            "the read gives up on {kind:?} too soon"
         );
         Err(Cut::GaveUp)
     }
 
     fn advance(&mut self, mut page: Page<Reply<'a>>) -> Result<(), Cut> {
-        match page.advance(&self.server.terrain.columns) {
+        match page.advance(&self.server.traits.columns) {
             Ok(Some(calls)) => {
                 self.is_rereading |= page.changed > 0;
-                self.schedule.read_further(page, calls);
+                self.schedule.queue_round(page, calls);
                 self.idle_workers += 1;
             }
             Ok(None) => self.join(page),
@@ -263,11 +266,11 @@ impl<'a> Run<'a> {
         let mut rows: Vec<_> = (0..rows).filter(is_wanted).map(|at| delivered[0].rows[at].row).collect();
         drop(groups);
         let bytes = rows.len() * ROW_BYTES;
-        self.schedule.observe(rows.len(), bytes);
-        rows.truncate(self.schedule.joined(id, rows.len(), bytes));
+        self.schedule.observe_memory(rows.len(), bytes);
+        rows.truncate(self.schedule.on_page_joined(id, rows.len(), bytes));
         self.idle_workers += 1;
         if rows.is_empty() {
-            return self.schedule.handed_over(id);
+            return self.schedule.on_page_taken(id);
         }
         if self.ready.is_empty() {
             self.after(self.plan.consumer, Event::Consume);
@@ -277,7 +280,7 @@ impl<'a> Run<'a> {
 
     fn consume(&mut self) {
         let (id, rows, _) = self.ready.pop_front().unwrap();
-        self.schedule.handed_over(id);
+        self.schedule.on_page_taken(id);
         self.pages.push((id, rows));
         if !self.ready.is_empty() {
             self.after(self.plan.consumer, Event::Consume);

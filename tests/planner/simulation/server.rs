@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use erpl::error::Error;
 use erpl::filter::{Key, KeyRange};
-use erpl::plan::{Keys, Query, Rows, Terrain, Trouble};
+use erpl::plan::{FailureKind, KeyTraits, Keys, Query, ReplyRows};
 use fastrand::Rng;
 
 use super::table::{Table, one_of};
@@ -54,7 +54,7 @@ impl Keys for Reply<'_> {
     }
 
     fn key(&self, row: usize) -> Key {
-        self.server.table.rows[self.rows[row].row].key[..self.server.terrain.columns.fields.len()].to_vec()
+        self.server.table.rows[self.rows[row].row].key[..self.server.traits.columns.fields.len()].to_vec()
     }
 
     fn bytes(&self) -> usize {
@@ -62,7 +62,7 @@ impl Keys for Reply<'_> {
     }
 }
 
-impl Rows for Reply<'_> {
+impl ReplyRows for Reply<'_> {
     fn identity(&self, row: usize) -> &[u8] {
         &self.rows[row].identity
     }
@@ -98,9 +98,9 @@ pub struct Weather {
     /// The share of calls that fail by chance.
     pub mishaps: f64,
     /// Above so many calls at once, the answer is this.
-    pub overload: (usize, Trouble),
+    pub overload: (usize, FailureKind),
     /// Above so many rows in a call, skipped ones included, the answer is this.
-    pub too_large: (usize, Trouble),
+    pub too_large: (usize, FailureKind),
     /// The share of replies that outgrow their limit, if they have one.
     pub long_strings: f64,
 }
@@ -109,17 +109,17 @@ impl Weather {
     pub const FAIR: Self = Self {
         mishaps: 0.0,
         long_strings: 0.0,
-        overload: (usize::MAX, Trouble::Declined),
-        too_large: (usize::MAX, Trouble::TimedOut),
+        overload: (usize::MAX, FailureKind::Declined),
+        too_large: (usize::MAX, FailureKind::TimedOut),
     };
 
     pub fn random(dice: &mut Rng) -> Self {
-        let mut limit = |most, troubles: [Trouble; 2]| {
+        let mut limit = |most, troubles: [FailureKind; 2]| {
             (if dice.u8(..5) == 0 { dice.usize(1..=most) } else { usize::MAX }, one_of(dice, &troubles))
         };
         Self {
-            overload: limit(4, [Trouble::Declined, Trouble::Unreachable]),
-            too_large: limit(30, [Trouble::OutOfMemory, Trouble::TimedOut]),
+            overload: limit(4, [FailureKind::Declined, FailureKind::Unreachable]),
+            too_large: limit(30, [FailureKind::OutOfMemory, FailureKind::TimedOut]),
             long_strings: one_of(dice, &[0.0, 0.0, 0.3]),
             mishaps: one_of(dice, &[0.0, 0.0, 0.02, 0.15]),
         }
@@ -129,7 +129,7 @@ impl Weather {
 #[derive(Debug)]
 pub struct Server {
     pub table: Table,
-    pub terrain: Terrain,
+    pub traits: KeyTraits,
     /// Whether rows whose order is not promised come in a new one each time.
     pub shuffles: bool,
     /// Whether numbers take further calls, as on a classic system.
@@ -144,23 +144,23 @@ impl Server {
         let (skip, count) = (query.window.skip(), query.window.count());
         assert!(count > 0, "ROWCOUNT 0 asks for the whole table");
         assert!(skip % count == 0, "ROWSKIPS {skip} is no multiple of ROWCOUNT {count}");
-        assert!(skip == 0 || !self.terrain.refuses_skips, "ROWSKIPS requires GET_SORTED");
+        assert!(skip == 0 || !self.traits.refuses_skips, "ROWSKIPS requires GET_SORTED");
         let runs = self
             .table
             .index
-            .select(&self.terrain.columns, query, stored.len(), &|row| stored[row].key.clone());
+            .select(&self.traits.columns, query, stored.len(), &|row| stored[row].key.clone());
         let is_bounded = query.piece.range != KeyRange::default()
             || query.within != KeyRange::default()
             || !query.keys.is_empty();
         // The keys in such a part are NULL, which no comparison selects.
-        let misses_all = is_bounded && self.terrain.uncut.contains(&query.piece.part);
+        let misses_all = is_bounded && self.traits.null_key_parts.contains(&query.piece.part);
         let matches =
             |&row: &usize| stored[row].part == query.piece.part && stored[row].exists(call) && !misses_all;
         let mut rows: Vec<_> = runs.unwrap().into_iter().flatten().filter(matches).collect();
         if self.shuffles {
             dice.shuffle(&mut rows);
         }
-        if self.terrain.sorted {
+        if self.traits.sorted {
             rows.sort_by_key(|&row| stored[row].rank);
         }
         let shown = |row: usize| {

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use erpl::dictionary::SapType::{self, Char, Date, Int4, Numc, Raw};
-use fastrand::Rng;
-
 use crate::model::index::{Collation, Index, Row};
+use erpl::schema::SapType;
+use erpl::schema::SapType::{Char, Date, Int4, Numc, Raw};
+use fastrand::Rng;
 
 const SYLLABLES: [&str; 16] =
     ["A", "B", "Z", "a", "z", "0", "9", "/", "=", "_", " x", "'", "Ä", "\u{ff21}", "😀", "CL_"];

@@ -1,0 +1,212 @@
+"""Turns the many forms of `filter` into a few classes. The core knows the columns, and writes the WHERE clause."""
+
+import contextlib
+import datetime
+import decimal
+import math
+import numbers
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from erpl._arguments.filter_types import Abap, AnyOf, Filter, Keys, Predicate, Typed, Value
+from erpl._errors import FilterError
+
+FilterArgument: TypeAlias = "str | Mapping[str, Any] | Iterable[Any] | pa.Table"
+
+
+_OPERATORS = {
+    **{name: "in" for name in ("=", "==", "in")},
+    **{name: "not in" for name in ("!=", "<>", "not in")},
+    **{name: name for name in ("<", "<=", ">", ">=")},
+}
+# Beyond any column, FLTP included. It keeps a huge exponent from being written out.
+_LARGEST_EXPONENT = 400
+# The digits that a float is sure to keep, by its bits.
+_SURE_DIGITS = {32: 7, 64: 15}
+# Excel saves a number of twelve digits or more with six of them, as 4.71123E+11.
+_EXCEL_SHORTENS_FROM, _EXCEL_DIGITS = 1e11, 6
+_FORMS = (
+    "A filter is ABAP text, a dict such as {'GJAHR': 2026}, a list of tuples such as "
+    "[('BUDAT', '>=', date(2026, 1, 1))], or an Arrow table of keys."
+)
+
+
+def parse(filter: FilterArgument) -> Filter:
+    if isinstance(filter, str):
+        return Abap(_text("The filter", filter))
+    if isinstance(filter, Mapping):
+        return AnyOf([[predicate(name, "in", wanted) for name, wanted in filter.items()]])
+    if hasattr(filter, "__arrow_c_stream__") or hasattr(filter, "__arrow_c_array__"):
+        return _keys(filter)
+    if _is_triple(filter):
+        return AnyOf([_triples([filter])])
+    if isinstance(filter, list | tuple):
+        nested = bool(filter) and not any(_is_triple(item) for item in filter)
+        return AnyOf([_triples(item) for item in filter] if nested else [_triples(filter)])
+    raise FilterError(f"{type(filter).__name__} is no filter. {_FORMS}")
+
+
+def predicate(column: object, operator: str, operand: object) -> Predicate:
+    if not isinstance(column, str):
+        raise FilterError(f"{column!r} is no column name. {_FORMS}")
+    normalized = " ".join(operator.lower().split())
+    if normalized not in _OPERATORS:
+        raise FilterError(f"{operator!r} is no operator. Use one of: {', '.join(_OPERATORS)}.")
+    if getattr(operand, "ndim", 1) > 1 or hasattr(operand, "columns"):
+        raise FilterError(f"{column} is compared with a whole table. Pick one of its columns.", column=column)
+    listed = _as_list(operand)
+    if listed is not None and normalized not in ("in", "not in"):
+        raise FilterError(f"{column} {operator} takes one value. For several, use 'in' or 'not in'.")
+    values = [_value(column, operand)] if listed is None else _values(column, listed, operand)
+    return Predicate(column, _OPERATORS[normalized], values)
+
+
+def _is_triple(item: object) -> bool:
+    return (
+        isinstance(item, list | tuple) and len(item) == 3 and all(isinstance(part, str) for part in item[:2])
+    )
+
+
+def _triples(items: Any) -> list[Predicate]:
+    if not isinstance(items, list | tuple) or not all(_is_triple(item) for item in items):
+        raise FilterError(f"{items!r} is no list of (column, operator, value). {_FORMS}")
+    return [predicate(*item) for item in items]
+
+
+def _keys(source: Any) -> Keys:
+    try:
+        # `pa.table` would import pandas.
+        table = source if isinstance(source, pa.Table) else pa.table(source)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+        if not hasattr(source, "columns") or not hasattr(source, "items"):
+            raise FilterError(f"A table of keys needs named columns ({error}). {_FORMS}") from error
+        # Arrow has no column of both numbers and texts, which pandas makes of a spreadsheet.
+        levels = [(name, source.index.get_level_values(name)) for name in source.index.names if name]
+        pairs = [(str(name), column) for name, column in [*source.items(), *levels]]
+        return _rows([name for name, _ in pairs], [_values(name, it, it) for name, it in pairs], [])
+    # A DataFrame that has been filtered brings its row numbers along.
+    table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
+    if not table.num_columns:
+        raise FilterError(f"The table of keys has no columns. {_FORMS}")
+    names = table.column_names
+    from_a_read = [index for index, field in enumerate(table.schema) if b"sap.type" in (field.metadata or {})]
+    return _rows(names, map(_cells, names, table.columns), from_a_read)
+
+
+def _rows(names: list[str], columns: Iterable[list[Value]], from_a_read: list[int]) -> Keys:
+    return Keys(names, list(zip(*columns, strict=True)), from_a_read)
+
+
+def _cells(name: str, column: pa.ChunkedArray) -> list[Value]:
+    """Most keys are texts. Those of Arrow need no check, and equal ones can share their memory."""
+    if column.type in (pa.string(), pa.large_string()) and not column.null_count:
+        texts = column.to_pylist()
+        distinct: dict[str, Value] = {text: text for text in texts}
+        return [distinct[text] for text in texts]
+    return _values(name, _as_list(column) or (), column)
+
+
+def _values(column: str, items: Iterable[Any], source: object) -> list[Value]:
+    """`source` tells the floats' width, since a float32 column yields them as ordinary floats."""
+    kind = str(getattr(source, "dtype", getattr(source, "type", ""))).lower()
+    bits = 32 if kind in ("float32", "float", "float[pyarrow]") else 64
+    return [_float(column, item, bits) if isinstance(item, float) else _value(column, item) for item in items]
+
+
+def _float(column: str, value: float, bits: int) -> Value:
+    """pandas turns whole numbers into floats, and empty cells into NaN. A float that may have lost digits is marked,
+    and the core refuses it for a column where that matters.
+    """
+    if math.isnan(value):
+        return None
+    number = decimal.Decimal(repr(float(value)).removesuffix(".0"))
+    encoded = _value(column, number)
+    digits = len("".join(map(str, number.as_tuple().digits)).strip("0"))
+    is_rounded = (
+        abs(value) >= 10 ** _SURE_DIGITS[bits]
+        or digits > _SURE_DIGITS[64]
+        or (abs(value) >= _EXCEL_SHORTENS_FROM and digits <= _EXCEL_DIGITS)
+    )
+    return Typed("rounded", format(number, "f")) if is_rounded else encoded
+
+
+def _as_list(operand: object) -> list[Any] | None:
+    is_one = isinstance(operand, str | bytes | bytearray | memoryview | Mapping)
+    if is_one or not isinstance(operand, Iterable) or getattr(operand, "ndim", 1) == 0:
+        return None
+    if not hasattr(operand, "to_pylist"):
+        return list(operand)
+    try:
+        return list(operand.to_pylist())
+    except (OverflowError, ValueError) as error:
+        raise FilterError(
+            f"The filter holds a date or time that no SAP column can hold ({error})."
+        ) from error
+
+
+def _value(column: str, value: object) -> Value:
+    match value:
+        case str():
+            return _text(f"The value for {column}", value)
+        case _ if value is None or type(value).__name__ in ("NaTType", "NAType"):
+            return None
+        case pa.Scalar():
+            return _value(column, value.as_py())
+        case bool():
+            return "X" if value else ""
+        case numbers.Integral():
+            return _value(column, decimal.Decimal(int(value)))
+        case float():
+            return _float(column, value, 64)
+        case decimal.Decimal() if value.is_finite() and abs(value.adjusted()) < _LARGEST_EXPONENT:
+            return Typed("number", format(value, "f"))
+        case datetime.datetime():
+            return _moment(column, value)
+        case datetime.date():
+            return Typed("date", value.isoformat().replace("-", ""))
+        case datetime.time() if value == datetime.time.max:
+            return Typed("time", "240000")
+        case datetime.time() if not value.microsecond and value.tzinfo is None:
+            return Typed("time", value.strftime("%H%M%S"))
+        case bytes() | bytearray() | memoryview():
+            return Typed("bytes", value.hex())
+        case uuid.UUID():
+            return Typed("bytes", value.hex)
+        case _ if type(value).__module__ == "numpy":
+            with contextlib.suppress(pa.ArrowException, TypeError):
+                return _from_numpy(column, value)
+    raise FilterError(
+        f"The filter compares {column} with {value!r}, which no SAP column can hold. Use a text, a finite number, "
+        "a date, a time in whole seconds, a datetime or bytes.",
+        column=column,
+    )
+
+
+def _from_numpy(column: str, value: Any) -> Value:
+    """A float32 stands for the number that it prints as, such as 0.1, and not for its exact binary value."""
+    if value.dtype.kind == "f":
+        return _float(column, float(str(value)), 64 if value.dtype.itemsize >= 8 else 32)
+    return _value(column, pa.array(value.reshape(1))[0])
+
+
+def _text(what: str, text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise FilterError(f"{what} holds half a surrogate pair, which cannot be sent: {text!r}.") from None
+    return text
+
+
+def _moment(column: str, value: datetime.datetime) -> Value:
+    if value.utcoffset() is None and value.time() == datetime.time() and not getattr(value, "nanosecond", 0):
+        return _value(column, value.date())
+    why = "has no time zone. Give it one, or use a date"
+    if value.utcoffset() is not None:
+        try:
+            return Typed("instant", value.astimezone(datetime.UTC).replace(tzinfo=None).isoformat(" "))
+        except OverflowError:
+            why = "in UTC lies outside the years 1 to 9999"
+    raise FilterError(f"The filter compares {column} with {value}, which {why}.", column=column)

@@ -1,0 +1,138 @@
+"""The keywords of a read: their types, their checks, and their form for the core."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from erpl._arguments import filters
+from erpl._arguments.filter_types import Filter
+from erpl._errors import ConfigError
+
+# SAP counts rows in an INT4, and the core in 64 bits.
+_MOST_PER_CALL = 2**31 - 1
+_MOST_ROWS = 2**63 - 1
+
+
+class ReadKeywords(TypedDict, total=False):
+    columns: str | Iterable[str] | None
+    filter: "filters.FilterArgument | None"
+    max_rows: int | None
+    partitions: int | Literal["auto"] | None
+    fetch_size: int | str | None
+    package_size: int | None
+    paging: Literal["auto", "keys", "offsets"]
+    on_invalid: Literal["raise", "null"]
+    as_text: bool | str | Iterable[str] | None
+    time_as: Literal["time", "string"]
+    currency: Literal["stored", "actual"]
+    progress: bool | Callable[[dict[str, Any]], object] | None
+
+
+# A place in key order: the values of the key, and whether it lies after them.
+_Bound: TypeAlias = tuple[list[str], bool] | None
+# The index of a part of the filter, and a range of keys.
+Piece: TypeAlias = tuple[int, _Bound, _Bound]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The checked keywords. The core parses `partitions` and `fetch_size`, as it does for a connection."""
+
+    table: str
+    columns: list[str] | None
+    filter: Filter | None
+    max_rows: int | None
+    partitions: str | None
+    fetch_size: str | None
+    package_size: int | None
+    paging: str
+    invalid_as_null: bool
+    as_text: bool | list[str]
+    time_as_text: bool
+    actual_currency: bool
+    # For a share of a split scan: its rows, and the fingerprint of that scan.
+    pieces: list[Piece] | None = None
+    share_of: str | None = None
+
+
+# What other readers call our keywords.
+_NEAR_MISSES = {
+    "filter": ("where", "filters", "options", "predicate"),
+    "max_rows": ("limit", "n_rows", "nrows", "rowcount", "num_rows"),
+    "partitions": ("threads", "partition_num", "workers", "parallel", "num_partitions", "npartitions"),
+    "columns": ("fields", "usecols", "select"),
+    "package_size": ("batch_size", "page_size", "chunksize", "chunk_size"),
+}
+
+
+def hide_unknown(keywords: Any) -> None:
+    """Blanks the values of unknown keywords. One may be a password, which the traceback of its error would show."""
+    keywords.update(dict.fromkeys(keywords.keys() - ReadKeywords.__annotations__.keys(), ...))
+
+
+def parse(table: object, keywords: Mapping[str, Any]) -> ReadOptions:
+    """Checks all that can be checked without SAP."""
+    for name in keywords:
+        if name not in ReadKeywords.__annotations__:
+            raise ConfigError(_unknown(name))
+    given = {name: value for name, value in keywords.items() if value is not None}
+    if not (isinstance(given.get("progress", False), bool) or callable(given["progress"])):
+        raise ConfigError(f"progress is True, False or a function, not {given['progress']!r}.")
+    as_text = given.get("as_text", False)
+    return ReadOptions(
+        table=table_name(table),
+        columns=name_list("columns", given["columns"]) if "columns" in given else None,
+        filter=filters.parse(given["filter"]) if "filter" in given else None,
+        max_rows=whole_number("max_rows", given["max_rows"], 0) if "max_rows" in given else None,
+        partitions=str(given["partitions"]) if "partitions" in given else None,
+        fetch_size=str(given["fetch_size"]) if "fetch_size" in given else None,
+        package_size=(
+            whole_number("package_size", given["package_size"], 1, _MOST_PER_CALL)
+            if "package_size" in given
+            else None
+        ),
+        paging=_choice(given, "paging", "auto", "keys", "offsets"),
+        invalid_as_null=_choice(given, "on_invalid", "raise", "null") == "null",
+        as_text=as_text if isinstance(as_text, bool) else name_list("as_text", as_text),
+        time_as_text=_choice(given, "time_as", "time", "string") == "string",
+        actual_currency=_choice(given, "currency", "stored", "actual") == "actual",
+    )
+
+
+def table_name(table: object) -> str:
+    if not isinstance(table, str):
+        raise ConfigError(f"The table is named by a text such as 'MARA', not by {type(table).__name__}.")
+    return table.encode(errors="replace").decode()
+
+
+def whole_number(name: str, value: Any, least: int, most: int = _MOST_ROWS) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or operator.index(value) < least:
+        raise ConfigError(f"{name} must be a whole number from {least}, not {value!r}.")
+    return min(operator.index(value), most)
+
+
+def _unknown(name: str) -> str:
+    import difflib
+
+    known = list(ReadKeywords.__annotations__)
+    ours = [keyword for keyword, others in _NEAR_MISSES.items() if name.lower() in others]
+    if nearest := ours or difflib.get_close_matches(name.lower(), known, n=1):
+        return f"A read has no keyword {name}=. Use {nearest[0]}= instead."
+    return f"A read has no keyword {name}=. It takes {', '.join(known)}; the rest belongs to erpl.connect()."
+
+
+def name_list(keyword: str, value: object) -> list[str]:
+    if isinstance(value, str):
+        return value.split(",")
+    names: list[Any] = list(value) if isinstance(value, Iterable) else [value]
+    if not all(isinstance(name, str) for name in names):
+        raise ConfigError(f"{keyword} is a list of column names, not {value!r}.")
+    return names
+
+
+def _choice(given: Mapping[str, Any], name: str, *choices: str) -> str:
+    value = given.get(name, choices[0])
+    if not isinstance(value, str) or value not in choices:
+        raise ConfigError(f"{name} is {' or '.join(map(repr, choices))}, not {value!r}.")
+    return value

@@ -1,0 +1,79 @@
+"""Write tables as Parquet to a folder or to S3, and resume where an earlier attempt stopped.
+
+Exits with 0 when every table is complete, 1 after a failure that a retry may cure, 2 after a mistake that it cannot,
+3 at the deadline, 130 on Ctrl-C and 143 on SIGTERM. However it ends, the same command resumes.
+"""
+
+import argparse
+import json
+
+from erpl._cli import connection_flags, read_flags
+from erpl._display.progress import counted
+from erpl._errors import Error, is_retryable
+from erpl._extract import Extract, Reports
+from erpl._handle import logger
+
+_FAILED, _NOT_RETRYABLE, _AT_THE_DEADLINE = 1, 2, 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("tables", nargs="+", metavar="TABLE")
+    add("path", metavar="PATH", help="a local folder, or s3://bucket/folder")
+    add(
+        "--run",
+        dest="run_id",
+        metavar="ID",
+        help="default: the last run if it is unfinished, or else a new one",
+    )
+    add(
+        "--watermark",
+        metavar="A,B",
+        help="read only the rows that one of these columns shows to be new or changed",
+    )
+    add("--overlap", metavar="SPAN", help="how far before the mark to start (default: 15m)")
+    add("--since", metavar="MOMENT", help="leave out the rows last stamped before this, such as 2026-01-31")
+    add("--timezone", metavar="ZONE", help="of a DATS and a TIMS, such as Europe/Berlin")
+    add("--full", action="store_true", help="read all rows; later runs go on from this one")
+    add("--deadline", metavar="WHEN", help="stop after 1h30m, or at 2026-12-25T05:30+01:00")
+    add("--json", action="store_true", help="print the report as JSON, however the extract ends")
+    read_flags.add(parser)
+    connection_flags.add(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    names = ("watermark", "overlap", "since", "timezone", "full")
+    own = {name: value for name in names if (value := getattr(args, name)) is not None}
+    keywords = {**read_flags.keywords(args), **own, "run": args.run_id, "progress": True}
+    extract, reason = None, "The extract was interrupted."
+    try:
+        with connection_flags.connect(args) as sap:
+            extract = Extract(sap._handle, args.tables, args.path, args.deadline, keywords)
+            extract.run()
+    except Error as error:
+        reason = str(error)
+        for line in reason.splitlines():
+            logger.error("%s", line)
+        if extract and extract.is_only_late:
+            return _AT_THE_DEADLINE
+        return _FAILED if is_retryable(error) else _NOT_RETRYABLE
+    finally:
+        not_begun = {table.strip().upper(): {"finished": False, "error": reason} for table in args.tables}
+        report = extract.report if extract and extract.report else not_begun
+        print(json.dumps(report) + "\n" if args.json else _summary(report), end="")
+    return 0
+
+
+def _summary(report: Reports) -> str:
+    lines = []
+    for name, table in report.items():
+        if table["finished"]:
+            notes = [
+                table["watermark"]
+                and f"{'a full run' if table['full'] else 'changes'} up to {table['watermark']}",
+                table["nulled"] and f"{counted(sum(table['nulled'].values()), 'value')} read as null",
+                table["vanished"] and f"{counted(table['vanished'], 'row')} gone during the read",
+            ]
+            stored = f"{name}: {counted(table['rows'], 'row')} in {table['path']}"
+            lines.append(", ".join([stored, *filter(None, notes)]) + "\n")
+    return "".join(lines)

@@ -1,0 +1,90 @@
+"""Run a simulated SAP system that any RFC client can log on to."""
+
+import argparse
+import json
+import signal
+import sys
+import time
+from typing import get_args
+
+from erpl.testing._simulator import CLIENT, PASSWORD, USER, Compression, Generation, Profile, Simulator
+
+_SETTINGS = ("port", "generation", "work_processes", "profile", "time_scale", "compression", "seed")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--port", type=int, default=0, help="the gateway's port on 127.0.0.1 (default: any free one)")
+    add("--generation", choices=get_args(Generation), default="late", help="of RFC_READ_TABLE")
+    add("--work-processes", type=int, default=8, metavar="N", help="calls that run at once (default: 8)")
+    add(
+        "--profile",
+        choices=get_args(Profile),
+        default="none",
+        help="a model of the time that SAP takes (default: none)",
+    )
+    add("--time-scale", type=float, default=1.0, metavar="X", help="multiplies every modelled time")
+    add("--compression", choices=get_args(Compression), default="fast", help="cheap, or like SAP's")
+    add("--seed", type=int, default=0, help="chooses the demo tables' rows")
+    add("--json", action="store_true", help="print the logon as one line of JSON when ready")
+    add(
+        "--control",
+        action="store_true",
+        help="answer the lines 'counters' and 'reset' on standard input, and stop at its end",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        system = Simulator(**{name: getattr(args, name) for name in _SETTINGS})
+    except ValueError as error:
+        print(f"erpl simulate: {error}", file=sys.stderr)
+        return 2
+    # SIGINT too, because a shell starts background jobs with it ignored.
+    stopping = (signal.SIGINT, signal.SIGTERM)
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in stopping}
+    try:
+        _announce(system, args.json)
+        if args.control:
+            _answer_commands(system)
+        else:
+            while True:
+                time.sleep(0.2)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        system.close()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    print(json.dumps(system.counters), flush=True)
+    return 0
+
+
+def _announce(system: Simulator, as_json: bool) -> None:
+    logon = {
+        "ashost": "127.0.0.1",
+        "sysnr": "00",
+        "gwhost": "127.0.0.1",
+        "gwserv": str(system.port),
+        "client": CLIENT,
+        "user": USER,
+        "passwd": PASSWORD,
+    }
+    if as_json:
+        print(json.dumps({"url": system.url, "port": system.port, "logon": logon}), flush=True)
+        return
+    keywords = " ".join(f"{name.upper()}={value}" for name, value in logon.items())
+    print("A simulated SAP system is running. Ctrl-C stops it.\n")
+    print(f"  erpl:           export ERPL_URL='{system.url}'")
+    print(f"  other clients:  {keywords}\n", flush=True)
+
+
+def _answer_commands(system: Simulator) -> None:
+    """Each command gets one line of JSON: for `reset`, the counters as they were before it."""
+    for line in sys.stdin:
+        command = line.strip()
+        known = command in ("counters", "reset")
+        answer = system.counters if known else {"error": f"{command!r} is neither 'counters' nor 'reset'"}
+        if command == "reset":
+            system.reset_counters()
+        print(json.dumps(answer), flush=True)

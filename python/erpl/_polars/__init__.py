@@ -1,0 +1,65 @@
+"""A scan as a Polars LazyFrame. Polars hands over its columns, predicate and limit, and applies none of them again."""
+
+from collections.abc import Iterator
+
+import polars as pl
+import pyarrow as pa
+from polars.io.plugins import register_io_source
+
+from erpl._arguments.filter_types import AllOf, AnyOf, Exact, Filter, Keys
+from erpl._errors import FilterError
+from erpl._polars.pushdown import Pushdown
+from erpl._scan import Scan
+
+# A filter with more values may be spread over several calls. Two such would multiply their calls.
+_LONG_FILTER = 200
+
+
+def lazy_frame(scan: Scan) -> pl.LazyFrame:
+    schema = scan.schema
+
+    def read(
+        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, batch_size: int | None
+    ) -> Iterator[pl.DataFrame]:
+        promised = pa.schema(map(schema.field, columns)) if columns else schema
+        for batch in _narrowed(scan, columns, predicate, limit)._batches(promised):
+            frame = pl.DataFrame(batch)
+            yield frame if predicate is None else frame.filter(predicate)
+
+    return register_io_source(read, schema=pl.DataFrame(schema.empty_table()).schema, is_pure=True)
+
+
+def _narrowed(scan: Scan, columns: list[str] | None, predicate: pl.Expr | None, limit: int | None) -> Scan:
+    """The scan with as much of the query as SAP can take. Polars applies a limit before the predicate, so with a
+    limit the predicate is not sent.
+    """
+    own_limit = scan._options.max_rows
+    narrow = scan._with(columns=columns) if columns else scan
+    if limit is not None:
+        # Only one partition is sure to bring the first rows.
+        return narrow._with(max_rows=limit if own_limit is None else min(limit, own_limit), partitions="1")
+    if predicate is None or own_limit is not None:
+        return narrow
+    accepted = [own] if (own := scan._options.filter) else []
+    for candidate in Pushdown(scan.schema, scan._options).filters(predicate):
+        if _is_long(candidate) and any(map(_is_long, accepted)):
+            continue
+        narrower = narrow._with(filter=AllOf([*accepted, candidate]))
+        try:
+            narrower.explain()
+        except FilterError:
+            continue
+        narrow = narrower
+        accepted.append(candidate)
+    return narrow
+
+
+def _is_long(filter: Filter) -> bool:
+    match filter:
+        case Exact(inner):
+            return _is_long(inner)
+        case AnyOf(alternatives):
+            return sum(len(it.values) for predicates in alternatives for it in predicates) > _LONG_FILTER
+        case Keys(rows=rows):
+            return len(rows) > _LONG_FILTER
+    return False

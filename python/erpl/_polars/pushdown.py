@@ -1,0 +1,165 @@
+"""Turns a Polars predicate into filters that keep at least its rows. Polars then applies the predicate itself.
+
+Whatever is unknown here, or could mean something else to SAP's database, widens to "every row". The core refuses
+a value that SAP would not compare as Polars does, and that filter is then left out.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import polars as pl
+import pyarrow as pa
+
+from erpl._arguments import filters
+from erpl._arguments.filter_types import AnyOf, Exact, Filter, Predicate
+from erpl._arguments.read import ReadOptions
+from erpl._errors import FilterError
+
+Node: TypeAlias = Mapping[str, Any]
+# Any of these lists of the core's predicates, each of which must hold as a whole.
+Alternatives: TypeAlias = list[list[Predicate]]
+
+_EVERY_ROW: Alternatives = [[]]
+_MOST_ALTERNATIVES = 32
+
+_OPERATORS = {"Eq": "in", "NotEq": "not in", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
+_OPPOSITES = {"in": "not in", "not in": "in", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_BOUNDS = {"Both": (">=", "<="), "Left": (">=", "<"), "Right": (">", "<="), "None": (">", "<")}
+
+_EQUALITY = ("in", "not in")
+_ORDER = (*_EQUALITY, "<", "<=", ">", ">=")
+# Texts have no order here, since the database has a collation of its own. Floats may arrive rounded, and a
+# UTCLONG has lost its seventh decimal.
+_SAFE = {
+    **dict.fromkeys(("CHAR", "CUKY", "UNIT", "LANG", "SSTR"), (*_EQUALITY, "like")),
+    **dict.fromkeys(("NUMC", "ACCP", "RAW"), _EQUALITY),
+    **dict.fromkeys(("DATS", "DATN", "TIMS", "TIMN"), _ORDER),
+    **dict.fromkeys(("DEC", "CURR", "QUAN", "INT1", "INT2", "INT4", "INT8"), _ORDER),
+    "UTCL": ("<", ">", ">="),
+}
+
+
+class Pushdown:
+    """Translates predicates for a scan with this schema and these options."""
+
+    def __init__(self, schema: pa.Schema, options: ReadOptions) -> None:
+        as_text = options.as_text
+        named = [name.strip().upper() for name in as_text] if isinstance(as_text, list) else []
+        changed = ("TIMS", "TIMN") if options.time_as_text else ()
+        self._invalid_as_null = options.invalid_as_null
+        self._fields = {
+            field.name: field
+            for field in schema
+            if not (as_text is True or field.name in named or _sap_type(field) in changed)
+        }
+
+    def filters(self, predicate: pl.Expr) -> list[Filter]:
+        """Filters that each keep all rows of the predicate, so that any of them can be left out."""
+        try:
+            tree = json.loads(predicate.meta.serialize(format="json"))
+        except (pl.exceptions.PolarsError, ValueError):
+            return []
+        conditions = (self._where(node, True) for node in _conjuncts(tree))
+        return [Exact(AnyOf(alternatives)) for alternatives in conditions if alternatives != _EVERY_ROW]
+
+    def _where(self, node: Node, outcome: bool) -> Alternatives:
+        """Covers the rows for which `node` is `outcome`. A null is neither."""
+        match node:
+            case {"BinaryExpr": {"op": "And" | "Or" as connective, "left": left, "right": right}}:
+                join = _both if (connective == "And") == outcome else _either
+                return join(self._where(left, outcome), self._where(right, outcome))
+            case {"BinaryExpr": {"op": str(name), "left": column, "right": value}} if name in _OPERATORS:
+                return self._compare(column, _OPERATORS[name], value, outcome)
+            case {"Function": {"function": function, "input": inputs}}:
+                return self._function(function, inputs, outcome)
+        return _EVERY_ROW
+
+    def _function(self, function: object, inputs: list[Node], outcome: bool) -> Alternatives:
+        match function, inputs:
+            case {"Boolean": "Not"}, [inner]:
+                return self._where(inner, not outcome)
+            case {"Boolean": {"IsIn": {"nulls_equal": False}}}, [column, values]:
+                return self._compare(column, "in", values, outcome)
+            case {"Boolean": {"IsBetween": {"closed": str(closed)}}}, [column, low, high] if (
+                closed in _BOUNDS
+            ):
+                above, below = _BOUNDS[closed]
+                sides = (
+                    self._compare(column, above, low, outcome),
+                    self._compare(column, below, high, outcome),
+                )
+                return _both(*sides) if outcome else _either(*sides)
+            case {"Boolean": "IsNull" | "IsNotNull" as test}, [{"Column": name}] if name in self._fields:
+                wants_null = (test == "IsNull") == outcome
+                # An invalid value that is read as null is not empty in SAP.
+                if pa.types.is_temporal(self._fields[name].type) and not (
+                    wants_null and self._invalid_as_null
+                ):
+                    return [[filters.predicate(name, "in" if wants_null else "not in", None)]]
+            case {"StringExpr": "StartsWith"}, [{"Column": name}, {"Literal": {"Scalar": {"String": start}}}]:
+                if outcome and self._allows(name, "like"):
+                    pattern = "".join(f"#{sign}" if sign in "#%_" else sign for sign in start) + "%"
+                    return [[Predicate(name, "like", [pattern])]]
+        return _EVERY_ROW
+
+    def _compare(self, column: Node, operator: str, literal: Node, outcome: bool) -> Alternatives:
+        name, operator = column.get("Column", ""), operator if outcome else _OPPOSITES[operator]
+        if self._allows(name, operator):
+            values = _values(literal, self._fields[name].type)
+            if values is not None:
+                with suppress(FilterError):
+                    return [
+                        [filters.predicate(name, operator, values if operator in _EQUALITY else values[0])]
+                    ]
+        return _EVERY_ROW
+
+    def _allows(self, name: str, operator: str) -> bool:
+        return name in self._fields and operator in _SAFE.get(_sap_type(self._fields[name]), ())
+
+
+def _sap_type(field: pa.Field) -> str:
+    return str(field.metadata[b"sap.type"].decode())
+
+
+def _conjuncts(node: Node) -> Iterator[Node]:
+    match node:
+        case {"BinaryExpr": {"op": "And", "left": left, "right": right}}:
+            yield from _conjuncts(left)
+            yield from _conjuncts(right)
+        case _:
+            yield node
+
+
+def _both(left: Alternatives, right: Alternatives) -> Alternatives:
+    if len(left) * len(right) > _MOST_ALTERNATIVES:
+        return left
+    return [first + second for first in left for second in right]
+
+
+def _either(left: Alternatives, right: Alternatives) -> Alternatives:
+    return _EVERY_ROW if _EVERY_ROW in (left, right) else left + right
+
+
+def _values(node: Node, column_type: pa.DataType) -> list[Any] | None:
+    """The value of a literal, or those of a list, if they are of the column's kind and Python holds them exactly."""
+    if "Scalar" not in node.get("Literal", ()):
+        return None
+    try:
+        series = pl.select(pl.Expr.deserialize(json.dumps(node).encode(), format="json")).to_series()
+        if series.null_count():
+            return None
+        series = series[0].drop_nulls() if series.dtype == pl.List else series
+        wanted = pl.Series(pa.array([], column_type)).dtype
+        if series.dtype != wanted and not (_is_exact_number(series.dtype) and _is_exact_number(wanted)):
+            return None
+        # Through Arrow, which refuses a year beyond 9999 and a cast that drops nanoseconds.
+        array = series.to_arrow()
+        return list((array.cast(column_type) if wanted.is_temporal() else array).to_pylist())
+    except (pl.exceptions.PolarsError, pa.ArrowException, OverflowError, ValueError):
+        return None
+
+
+def _is_exact_number(kind: pl.DataType) -> bool:
+    return kind.is_integer() or kind.is_decimal()

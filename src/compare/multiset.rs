@@ -1,0 +1,104 @@
+//! How many more times each row was on one side than on the other, in bounded memory.
+//!
+//! Rows cancel as they meet. When too many wait, they go to temporary files by their hash, and each file is
+//! settled on its own at the end, in the same way.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fs::File;
+use std::hash::BuildHasher;
+use std::io::{BufRead, BufReader, BufWriter, Read, Result, Seek, Write};
+
+use crate::runtime::CancelToken;
+
+const FILES: usize = 32;
+/// What the map and the allocator take for a row, beside its bytes.
+const OVERHEAD: usize = 64;
+
+pub struct MultisetDifference {
+    limit: usize,
+    bytes: usize,
+    rows: HashMap<Box<[u8]>, i64>,
+    files: Vec<BufWriter<File>>,
+}
+
+impl MultisetDifference {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, bytes: 0, rows: HashMap::new(), files: Vec::new() }
+    }
+
+    pub fn add(&mut self, row: Box<[u8]>, times: i64) -> Result<()> {
+        let bytes = row.len() + OVERHEAD;
+        match self.rows.entry(row) {
+            Entry::Occupied(seen) if *seen.get() == -times => {
+                seen.remove();
+                self.bytes -= bytes;
+            }
+            Entry::Occupied(mut seen) => *seen.get_mut() += times,
+            Entry::Vacant(place) => {
+                place.insert(times);
+                self.bytes += bytes;
+            }
+        }
+        if self.bytes > self.limit && self.rows.len() > 1 { self.spill() } else { Ok(()) }
+    }
+
+    /// Hands over each row that is left, with its surplus. After a stop some are missing.
+    pub fn settle(mut self, cancel: &CancelToken, sink: &mut dyn FnMut(Box<[u8]>, i64)) -> Result<()> {
+        if !self.files.is_empty() {
+            self.spill()?;
+        }
+        self.rows.into_iter().for_each(|(row, times)| sink(row, times));
+        for file in self.files.into_iter().take_while(|_| !cancel.is_cancelled()) {
+            let mut file = file.into_inner()?;
+            file.rewind()?;
+            let (mut input, mut share) = (BufReader::new(file), Self::new(self.limit));
+            while !input.fill_buf()?.is_empty() {
+                let mut head = [[0; 8]; 2];
+                input.read_exact(head.as_flattened_mut())?;
+                let [length, times] = head.map(i64::from_le_bytes);
+                let mut row = vec![0; length as usize];
+                input.read_exact(&mut row)?;
+                share.add(row.into(), times)?;
+            }
+            share.settle(cancel, sink)?;
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        while self.files.len() < FILES {
+            self.files.push(BufWriter::new(tempfile::tempfile()?));
+        }
+        // Each map has a hash of its own, so the rows of one file spread again.
+        let hasher = self.rows.hasher().clone();
+        self.bytes = 0;
+        self.rows.drain().try_for_each(|(row, times)| {
+            let file = &mut self.files[hasher.hash_one(&row) as usize % FILES];
+            file.write_all([row.len() as i64, times].map(i64::to_le_bytes).as_flattened())?;
+            file.write_all(&row)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_cancel_across_several_levels_of_files() {
+        let mut surplus = MultisetDifference::new(100 * OVERHEAD);
+        let left = (0..5_000u32).chain([7, 7]).map(|row| (row, 1));
+        for (row, times) in left.chain((1..=5_000).map(|row| (row, -1))) {
+            surplus.add(row.to_be_bytes().into(), times).unwrap();
+            assert!(surplus.rows.len() <= 100);
+        }
+        let mut rest = Vec::new();
+        surplus.settle(&CancelToken::default(), &mut |row, times| rest.push((row.to_vec(), times))).unwrap();
+        rest.sort();
+        assert_eq!(
+            rest,
+            [(0u32, 1), (7, 2), (5_000, -1)].map(|(row, times)| (row.to_be_bytes().to_vec(), times))
+        );
+    }
+}

@@ -1,0 +1,47 @@
+//! What `erpl.connect` makes: a client, and for `demo://` the simulator that it talks to.
+
+use std::sync::Arc;
+
+use crate::client::Client;
+use crate::config::Config;
+use crate::error::{Error, Kind, Result};
+use crate::simulator::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, Settings, Simulator};
+
+pub struct Connection {
+    pub client: Arc<Client>,
+    demo: Option<Simulator>,
+}
+
+impl Connection {
+    /// Does not log on.
+    pub fn open(mut config: Config) -> Result<Self> {
+        let demo = start_demo(&mut config)?;
+        Ok(Self { client: Arc::new(Client::new(config)?), demo })
+    }
+
+    pub fn close(&self) {
+        self.client.close();
+        self.demo.iter().filter_map(Simulator::system).for_each(|system| system.stop());
+    }
+}
+
+/// Starts the simulator that `demo://` names, and points `config` at it.
+fn start_demo(config: &mut Config) -> Result<Option<Simulator>> {
+    let Some(pairs) = &config.demo else { return Ok(None) };
+    let simulator =
+        Simulator::start(Settings::from_pairs(pairs).map_err(Error::config)?).map_err(|cause| {
+            Error::new(Kind::Resources, format!("The demo system cannot listen on 127.0.0.1: {cause}."))
+        })?;
+    let port = simulator.port().to_string();
+    for (name, value) in
+        [("ashost", "127.0.0.1"), ("sysnr", "00"), ("gwhost", "127.0.0.1"), ("gwserv", &port)]
+    {
+        config.set_parameter(name, value);
+    }
+    for (name, value) in [("client", DEMO_CLIENT), ("user", DEMO_USER), ("passwd", DEMO_PASSWORD)] {
+        if config.parameter(name).is_none() {
+            config.set_parameter(name, value);
+        }
+    }
+    Ok(Some(simulator))
+}

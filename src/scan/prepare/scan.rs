@@ -1,0 +1,83 @@
+//! A read that has been planned: how to start it, split it and resume it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use arrow_schema::SchemaRef;
+
+use crate::error::Result;
+use crate::filter::Condition;
+use crate::plan::{KeyRanges, Offsets, Paging, Piece, Splitter};
+use crate::runtime::CancelToken;
+use crate::scan::run::{Run, RunPlan};
+
+/// A read that has been checked and planned, and has not read a row.
+///
+/// Preparing one takes a few small calls. It then holds no session and no thread. Its plan rests on the table's
+/// description at that moment, so a later read should prepare a new scan.
+pub struct Scan {
+    pub(super) plan: RunPlan,
+    /// The rows to read: one piece for each part of the filter, or what a split or a checkpoint has left.
+    pub(super) pieces: Vec<Piece>,
+}
+
+impl Scan {
+    pub fn schema(&self) -> &SchemaRef {
+        &self.plan.assembler.schema
+    }
+
+    pub fn start(&self) -> Result<Run> {
+        let (pieces, key) = (self.pieces.clone(), &self.plan.fetch.key);
+        let paging: Box<dyn Paging> = match self.plan.by_offsets {
+            true => Box::new(Offsets::new(pieces, key.columns.clone())),
+            false => Box::new(KeyRanges::new(pieces, key.clone())),
+        };
+        Run::start(self.plan.clone(), paging)
+    }
+
+    /// At most `shares` disjoint lists of pieces, with about as many rows each. SAP walks the table's key once.
+    pub fn split(&self, shares: usize, cancel: &CancelToken) -> Result<Vec<Vec<Piece>>> {
+        if shares == 1 || self.pieces.is_empty() {
+            return Ok(vec![self.pieces.clone()]);
+        }
+        let mut key = self.plan.fetch.key.clone();
+        if self.plan.by_offsets && self.plan.fetch.table.guarantee.may_be_null() {
+            // With offsets, rows with a NULL key have no part of their own, and would fall between the shares.
+            key.columns.fields.clear();
+        }
+        let run = Run::start(self.plan.clone(), Box::new(Splitter::new(self.pieces.clone(), key, shares)))?;
+        run.drain(cancel, |_| Ok(()))?;
+        Ok(run.shares())
+    }
+
+    /// A hash of the key columns, the WHERE clauses and the result's columns. A [`Piece`] means the same rows in two
+    /// scans if their fingerprints are equal.
+    pub fn fingerprint(&self) -> String {
+        let (mut hasher, fetch) = (DefaultHasher::new(), &self.plan.fetch);
+        let key = &fetch.key.columns.fields;
+        for field in key.iter().chain(fetch.outputs.iter().map(|output| &output.column.field)) {
+            (&field.name, &field.datatype, field.length, field.decimals).hash(&mut hasher);
+        }
+        (key.len(), self.parts()).hash(&mut hasher);
+        format!("{:016x}", hasher.finish())
+    }
+
+    /// The WHERE clause for each [`Piece::part`].
+    pub fn parts(&self) -> Vec<String> {
+        self.plan.fetch.parts.iter().map(Condition::to_string).collect()
+    }
+
+    /// The columns that the bounds of a [`Piece`] refer to.
+    pub fn bound_columns(&self) -> Vec<String> {
+        self.plan.fetch.key.columns.fields.iter().map(|field| field.name.clone()).collect()
+    }
+
+    /// Narrows this scan to what an earlier one, with the same parts and bound columns, has left unread.
+    pub fn resume(&mut self, unread: Vec<Piece>, max_rows: Option<usize>) {
+        (self.pieces, self.plan.schedule.max_rows) = (unread, max_rows);
+    }
+
+    /// Whether it pages by key, so that a run of it can be resumed.
+    pub fn is_by_key(&self) -> bool {
+        !self.plan.by_offsets
+    }
+}

@@ -1,0 +1,62 @@
+//! The limits of one read's schedule: the user's keywords, and the memory that a row takes here and in SAP.
+
+use crate::client::Client;
+use crate::config::Partitions;
+use crate::error::Result;
+use crate::plan::{Grouping, ScheduleConfig, Sizing};
+use crate::scan::Options;
+use crate::scan::fetch::FetchPlan;
+use crate::schema::SapType;
+
+pub fn schedule_config(client: &Client, options: &Options, fetch: &FetchPlan) -> Result<ScheduleConfig> {
+    let (config, FetchPlan { table, function, layout, .. }) = (&client.config, fetch);
+    let auto = options.partitions.unwrap_or(config.partitions) == Partitions::Auto;
+    let partitions = client.most_calls(options.partitions);
+    let grouping = Grouping {
+        groups: layout.groups.len() + usize::from(fetch.preselection.is_some()),
+        preselects: fetch.preselection.is_some(),
+        has_unwanted_rows: fetch.local_filter.is_some(),
+    };
+    let fields = || layout.groups.iter().flat_map(|group| &group.fields).map(|&column| &table.fields[column]);
+    // Two bytes a character cover the Arrow column and the compressed reply. XML is not compressed.
+    let xml: usize = layout
+        .groups
+        .iter()
+        .filter(|group| group.et_data)
+        .flat_map(|group| &group.fields)
+        .map(|&c| table.fields[c].internal_length)
+        .sum();
+    // Reading a page again keeps its keys and a digest of each row.
+    let key_bytes: usize = layout.key.iter().map(|&column| 2 * table.fields[column].length + 8).sum();
+    let verifying = if layout.groups.len() > 1 { layout.groups.len() * (key_bytes + 16) } else { 0 };
+    let row_bytes = fields().map(|field| 2 * field.length + 8).sum::<usize>() + xml + verifying + 32;
+    let widest = layout
+        .groups
+        .iter()
+        .filter(|group| !group.et_data)
+        .map(|group| group.fields.iter().map(|&c| function.slot(&table.fields[c])).sum())
+        .max()
+        .unwrap_or(0);
+    let reply_row =
+        function.outputs.iter().map(|output| output.1).find(|&width| width >= widest).unwrap_or(widest);
+    let fetch_size = options.fetch_size.unwrap_or(config.fetch_size);
+    let sizing = Sizing::new(
+        options.package_size.map(Into::into),
+        fetch_size,
+        partitions,
+        row_bytes + client.pool()?.reply_row_bytes(reply_row, widest),
+        table.row_bytes() + 2 * reply_row,
+    );
+    let unbounded = fields().any(|field| matches!(field.sap_type, SapType::String | SapType::RawString));
+    let sizing = if unbounded { sizing.with_strings() } else { sizing };
+    Ok(ScheduleConfig {
+        partitions,
+        auto,
+        grouping,
+        max_rows: options.max_rows,
+        retries: config.retries,
+        retry_for: config.retry_for,
+        seed: fastrand::u64(..) ^ u64::from(std::process::id()),
+        sizing,
+    })
+}

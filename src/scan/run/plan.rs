@@ -1,0 +1,20 @@
+//! What a run needs to know of its scan.
+
+use std::sync::Arc;
+
+use super::assemble::Assembler;
+use crate::client::{Client, ReadShare};
+use crate::plan::ScheduleConfig;
+use crate::scan::fetch::FetchPlan;
+
+/// Cheap to clone, since each run takes a copy.
+#[derive(Clone)]
+pub struct RunPlan {
+    pub client: Arc<Client>,
+    pub fetch: Arc<FetchPlan>,
+    pub assembler: Arc<Assembler>,
+    pub schedule: ScheduleConfig,
+    pub by_offsets: bool,
+    pub ignores_server_group: bool,
+    pub read_share: Option<Arc<ReadShare>>,
+}

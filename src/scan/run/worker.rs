@@ -1,0 +1,286 @@
+//! A worker's loop: take the next package, call SAP, decode the reply, and report to the schedule. Workers never
+//! take Python's GIL, and hold the run's lock only to report.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arrow_array::RecordBatch;
+
+use super::flaws::FlawCounts;
+use super::{Event, RunPlan, Stats};
+use crate::client::{CallPermit, diagnose};
+use crate::decode::ActiveRead;
+use crate::error::{Error, Kind, Result, guarded};
+use crate::plan::{FailureKind, Keys, Next, Package, Page, PageId, Purpose, RetryDecision, Schedule};
+use crate::runtime::{CancelToken, Monitor};
+use crate::scan::fetch::{Fetched, Fetcher};
+use crate::transport::{Failure, Pool};
+
+/// The most calls that are recorded for the timeline. Of a longer read it shows the start.
+const MOST_EVENTS: usize = 20_000;
+/// Poll interval of an idle worker, which must notice that its connection has been closed.
+const IDLE_POLL: Duration = Duration::from_secs(1);
+/// Poll interval of a worker that waits for memory held by another read, which sends no notification.
+const SHARED_MEMORY_POLL: Duration = Duration::from_millis(50);
+/// How long calls that the read no longer needs, such as offset windows past the table's end, may go on. Cancelling
+/// one ends its session, but waiting can take long, because each such window walks the whole table.
+const UNNEEDED_CALL_GRACE: Duration = Duration::from_secs(1);
+
+pub struct State {
+    pub schedule: Schedule<Fetched>,
+    pub ready: VecDeque<(PageId, RecordBatch, FlawCounts)>,
+    /// The first failure, which is the cause of any others.
+    pub error: Option<Error>,
+    pub workers: usize,
+    /// Since when only calls that the read does not need have been in flight.
+    pub unneeded_since: Option<Instant>,
+    /// Whether those calls have been cancelled. Their errors are then no failure of the read.
+    pub cancelled_unneeded: bool,
+    pub stats: Stats,
+    pub events: Vec<Event>,
+    /// The flaws in the pages that the consumer has taken.
+    pub flaw_counts: FlawCounts,
+    pub active_read: Option<ActiveRead>,
+}
+
+pub struct Shared {
+    pub plan: RunPlan,
+    pub pool: Arc<Pool>,
+    pub fetcher: Fetcher,
+    pub state: Monitor<State>,
+    pub cancel: CancelToken,
+    pub started: Instant,
+}
+
+impl Shared {
+    pub fn work(&self, worker: usize) {
+        let outcome = guarded(|| {
+            while let Some((package, in_flight, permit)) = self.next_package()? {
+                if let Some(page) = self.call(worker, &package, in_flight, permit)? {
+                    self.advance(page)?;
+                }
+            }
+            Ok(())
+        });
+        self.state.update(|state| {
+            match outcome {
+                Err(error) if !(state.cancelled_unneeded && error.kind == Kind::Cancelled) => {
+                    self.fail(state, error)
+                }
+                _ => {}
+            }
+            state.workers -= 1;
+            state.stats.seconds = self.started.elapsed().as_secs_f64();
+        });
+    }
+
+    pub fn fail(&self, state: &mut State, error: Error) {
+        state.error.get_or_insert(error.on_table(&self.plan.fetch.table.name));
+        self.cancel.cancel();
+        self.state.notify();
+    }
+
+    /// Waits for the next package. Also returns the number of calls in flight, and under a shared cap the permit
+    /// for this one.
+    fn next_package(&self) -> Result<Option<(Package, usize, Option<CallPermit<'_>>)>> {
+        let share = self.plan.read_share.as_deref();
+        loop {
+            let share = share.filter(|_| !self.state.lock().schedule.is_done());
+            let permit = share.map(|share| share.permit(&self.cancel)).transpose()?;
+            let mut state = self.state.lock();
+            if state.error.is_some() || state.cancelled_unneeded {
+                return Ok(None);
+            }
+            if state.schedule.only_unneeded_calls_left() {
+                drop(permit);
+                match UNNEEDED_CALL_GRACE
+                    .checked_sub(state.unneeded_since.get_or_insert_with(Instant::now).elapsed())
+                {
+                    Some(rest) => drop(self.state.wait(state, rest)),
+                    None => {
+                        state.cancelled_unneeded = true;
+                        self.cancel.cancel();
+                    }
+                }
+                continue;
+            }
+            match self.with_shared_memory(&mut state, |schedule| schedule.next(self.started.elapsed()))? {
+                Next::Call(package) => {
+                    let in_flight = state.schedule.in_flight();
+                    state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(in_flight);
+                    return Ok(Some((package, in_flight, permit)));
+                }
+                Next::Wait(_) if self.plan.client.is_closed() => return Err(Error::closed()),
+                Next::Wait(pause) => {
+                    drop(permit);
+                    let idle =
+                        if state.schedule.reserved_by_others > 0 { SHARED_MEMORY_POLL } else { IDLE_POLL };
+                    drop(self.state.wait(state, pause.unwrap_or(idle).min(idle)));
+                }
+                Next::Done => return Ok(None),
+            }
+        }
+    }
+
+    /// Changes the schedule, and keeps its memory in step with the reads that share its budget.
+    pub fn with_shared_memory<T>(
+        &self,
+        state: &mut State,
+        change: impl FnOnce(&mut Schedule<Fetched>) -> T,
+    ) -> T {
+        let Some(share) = &self.plan.read_share else { return change(&mut state.schedule) };
+        share.account_memory(|elsewhere| {
+            state.schedule.reserved_by_others = elsewhere;
+            (change(&mut state.schedule), state.schedule.reserved_bytes())
+        })
+    }
+
+    /// Fetches a package, and reports the result. Returns its page if this was the last call of a round.
+    fn call(
+        &self,
+        worker: usize,
+        package: &Package,
+        in_flight: usize,
+        permit: Option<CallPermit<'_>>,
+    ) -> Result<Option<Page<Fetched>>> {
+        let start = self.started.elapsed();
+        let outcome = self.fetch(package);
+        let end = self.started.elapsed();
+        let kind = match package.purpose {
+            _ if outcome.is_err() => "failed",
+            Purpose::Read(0) if package.query.keys.is_empty() => "read",
+            Purpose::Read(_) | Purpose::Verify(_) => "group",
+            Purpose::Scout | Purpose::Probe => "scout",
+        };
+        let rows = outcome.as_ref().map_or(0, |fetched| fetched.rows);
+        self.state.update(|state| {
+            if state.events.len() < MOST_EVENTS {
+                state.events.push(Event {
+                    worker,
+                    start: start.as_secs_f64(),
+                    end: end.as_secs_f64(),
+                    kind,
+                    rows,
+                    in_flight,
+                });
+            }
+            state.stats.rows_skipped += package.query.window.skip() as u64;
+            let result = match outcome {
+                _ if state.cancelled_unneeded => Ok(None),
+                Ok(fetched) => state.schedule.on_reply(package.ticket, fetched, end),
+                Err(failure) => self.retry(state, package, failure, permit).map(|()| None),
+            };
+            // Under the same lock, so that no other worker starts a call after this one has failed for good.
+            result.inspect_err(|error| self.fail(state, error.clone()))
+        })
+    }
+
+    fn fetch(&self, package: &Package) -> Result<Fetched, Failure> {
+        let RunPlan { client, ignores_server_group, .. } = &self.plan;
+        let group = if *ignores_server_group {
+            None
+        } else {
+            client.server_group(&self.cancel.with_outage_retries())?
+        };
+        let is_page = |rows: &usize| {
+            matches!(package.purpose, Purpose::Read(_) | Purpose::Verify(_))
+                && 2 * rows >= package.query.window.count()
+        };
+        // The call holds its place on a server only until the reply has come, and not while that is decoded.
+        self.fetcher.fetch(package, &|call| match group {
+            None => self.pool.call(None, call, &self.cancel),
+            Some(group) => group.run(
+                &self.pool,
+                &client.log,
+                &self.cancel,
+                |server| self.pool.call(Some(server), call, &self.cancel),
+                |results| Some(call.rows_in(results.as_ref())).filter(is_page),
+            ),
+        })
+    }
+
+    fn retry(
+        &self,
+        state: &mut State,
+        package: &Package,
+        failure: Failure,
+        permit: Option<CallPermit<'_>>,
+    ) -> Result<()> {
+        let RunPlan { client, fetch, .. } = &self.plan;
+        let kind = diagnose::failure_kind(&failure).filter(|_| state.error.is_none());
+        if let (Some(FailureKind::Declined), Some(permit)) = (kind, permit) {
+            state.schedule.set_concurrent_calls(package.ticket, permit.on_declined());
+        }
+        let decision =
+            kind.map(|kind| state.schedule.on_failure(package.ticket, kind, self.started.elapsed()));
+        let Some(RetryDecision::Retry(pause)) = decision else {
+            let suspected = fetch.key.filtered && (decision.is_none() || !state.schedule.has_begun());
+            let failure = match (failure, state.schedule.outage_began()) {
+                (Failure::Unreachable(cause), Some(_)) => client.outage_too_long(&cause),
+                (failure, _) => failure,
+            };
+            return Err(diagnose::error(failure, &fetch.table, &fetch.function, suspected));
+        };
+        if kind == Some(FailureKind::TooLarge) {
+            let (name, rows) = (&fetch.table.name, state.schedule.page_rows());
+            client.log.info(format!("A page of {name} outgrew fetch_size. Pages now have {rows} rows."));
+            return Ok(());
+        }
+        state.stats.retries += 1;
+        if let Some(began) = state.schedule.outage_began() {
+            let so_far = self.started.elapsed().saturating_sub(began);
+            client.log_outage(so_far, pause, &diagnose::summary(&failure));
+            return Ok(());
+        }
+        client.log.warning(format!(
+            "Retrying a call on {} in {:.2} s, with at most {} calls in flight and {} rows in each: {}",
+            fetch.table.name,
+            pause.as_secs_f64(),
+            state.schedule.limit(),
+            state.schedule.page_rows(),
+            diagnose::summary(&failure)
+        ));
+        Ok(())
+    }
+
+    /// Sends a page on its next round, or delivers it.
+    fn advance(&self, mut page: Page<Fetched>) -> Result<()> {
+        match page.advance(&self.plan.fetch.key.columns) {
+            Ok(Some(calls)) => self.state.update(|state| state.schedule.queue_round(page, calls)),
+            Ok(None) => self.deliver(page)?,
+            Err(conflict) => return Err(self.plan.assembler.conflict(&page, conflict)),
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, page: Page<Fetched>) -> Result<()> {
+        let (assembler, sent) = (&self.plan.assembler, page.first_rows());
+        let Page { id, dropped, changed, .. } = page;
+        let (mut joined, mut observed) = (Fetched::default(), (0, 0));
+        if page.rows > 0 {
+            joined = assembler.join(page)?;
+            observed = (joined.rows, joined.bytes());
+            joined = assembler.without_unwanted_rows(joined)?;
+        }
+        let rows = self.state.update(|state| {
+            state.schedule.observe_memory(observed.0, observed.1);
+            state.schedule.on_page_joined(id, joined.rows, joined.bytes() - joined.reply_bytes)
+        });
+        let batch = (rows > 0).then(|| assembler.batch(&joined, rows)).transpose()?;
+        self.state.update(|state| {
+            state.stats.rows_dropped += dropped;
+            state.stats.rows_reread += changed;
+            state.stats.rows_discarded += sent - dropped - joined.rows;
+            let Some((batch, mut flaw_counts)) = batch else {
+                state.flaw_counts.vanished += dropped;
+                return state.schedule.on_page_taken(id);
+            };
+            state.stats.rows += rows;
+            state.stats.pages += 1;
+            flaw_counts.vanished = dropped;
+            state.ready.push_back((id, batch, flaw_counts));
+        });
+        Ok(())
+    }
+}
