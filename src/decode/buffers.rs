@@ -3,31 +3,35 @@
 use std::sync::Arc;
 
 use arrow_array::types::ByteArrayType;
-use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray};
-use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer};
+use arrow_array::{ArrayRef, ArrowPrimitiveType, GenericByteArray, PrimitiveArray};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{ArrowError, DataType};
 
 use super::cells::STRIP;
-use super::{FlawKind, memory, vector};
+use super::{FlawKind, memory};
 
-/// What to reserve. Memory that is never written costs nothing, and is given back at the end.
+/// How much to reserve for a column. Reserving too much is cheap: memory that is never written costs nothing, and
+/// is given back at the end.
 #[derive(Debug, Clone, Copy)]
-pub struct Room {
+pub struct Capacity {
+    /// The expected number of rows.
     pub rows: usize,
-    /// For values whose first few say nothing about the length of the rest.
+    /// The expected size of all values, or 0 to estimate it from the first rows. It is given for values such as
+    /// long strings, where the first few say nothing about the rest.
     pub bytes: usize,
 }
 
-/// The row count comes from the peer, so it is believed only so far. Beyond, buffers grow as rows arrive.
-const MOST_ROWS_RESERVED: usize = 1 << 20;
-const MOST_BYTES_RESERVED: usize = 256 << 20;
+/// The row count comes from the server and could be absurd, so reservations are capped. Beyond the cap, buffers
+/// grow as rows arrive.
+const MAX_ROWS_RESERVED: usize = 1 << 20;
+const MAX_BYTES_RESERVED: usize = 256 << 20;
 
-/// A bit for each null, up to the last one.
+/// A bitmap with a set bit for each null row. It grows only when a null is marked.
 #[derive(Default)]
 pub struct Nulls(Vec<u64>);
 
 impl Nulls {
-    /// Marks the rows from `first` on whose bits are set.
+    /// Marks row `first + i` as null for each bit `i` that is set in `rows`.
     pub fn mark(&mut self, first: usize, rows: u64) {
         if rows != 0 {
             let (word, bits) = (first / 64, u128::from(rows) << (first % 64));
@@ -43,20 +47,20 @@ impl Nulls {
         }
         self.0.resize(rows.div_ceil(64), 0);
         self.0.iter_mut().for_each(|word| *word = (!*word).to_le());
-        Some(NullBuffer::new(BooleanBuffer::new(fitted(self.0), 0, rows)))
+        Some(NullBuffer::new(BooleanBuffer::new(into_buffer(self.0), 0, rows)))
     }
 }
 
-/// Values of one size.
-pub struct Fixed<T: ArrowPrimitiveType> {
+/// A column of fixed-size values, such as numbers and dates.
+pub struct FixedBuffer<T: ArrowPrimitiveType> {
     pub values: Vec<T::Native>,
     pub nulls: Nulls,
     data_type: DataType,
 }
 
-impl<T: ArrowPrimitiveType> Fixed<T> {
-    pub fn new(data_type: DataType, room: Room) -> Self {
-        Self { values: reserved(room.rows.min(MOST_ROWS_RESERVED)), nulls: Nulls::default(), data_type }
+impl<T: ArrowPrimitiveType> FixedBuffer<T> {
+    pub fn new(data_type: DataType, capacity: Capacity) -> Self {
+        Self { values: reserved(capacity.rows.min(MAX_ROWS_RESERVED)), nulls: Nulls::default(), data_type }
     }
 
     /// Appends a value, or a null for `None` and for a flaw.
@@ -67,7 +71,7 @@ impl<T: ArrowPrimitiveType> Fixed<T> {
         parsed.err()
     }
 
-    /// Appends the values and nulls of a strip, up to the first outer `None`. Returns how many.
+    /// Appends at most [`STRIP`] items, and returns how many. `Some(None)` is a null, and `None` stops.
     #[inline]
     pub fn extend_while(&mut self, values: impl Iterator<Item = Option<Option<T::Native>>>) -> usize {
         let (mut strip, mut nulls, mut taken) = ([T::Native::default(); STRIP], 0, 0);
@@ -83,30 +87,30 @@ impl<T: ArrowPrimitiveType> Fixed<T> {
 
     pub fn finish(self) -> Result<ArrayRef, ArrowError> {
         let nulls = self.nulls.finish(self.values.len());
-        let array = PrimitiveArray::<T>::try_new(fitted(self.values).into(), nulls)?;
+        let array = PrimitiveArray::<T>::try_new(into_buffer(self.values).into(), nulls)?;
         Ok(Arc::new(array.with_data_type(self.data_type)))
     }
 }
 
-/// Values of varying length: append to `bytes`, then end the value.
-pub struct Varying {
+/// A column of strings or binary values. To add one, append to `bytes` and call [`Self::end_value`].
+pub struct VariableBuffer {
     pub bytes: Vec<u8>,
-    /// They wrap beyond 2 GiB, which `finish` refuses.
+    /// The offsets overflow beyond 2 GiB, and `finish` then returns an error.
     pub offsets: Vec<i32>,
     nulls: Nulls,
 }
 
-impl Varying {
-    pub fn new(room: Room) -> Self {
-        let mut offsets = reserved(room.rows.min(MOST_ROWS_RESERVED) + 1);
+impl VariableBuffer {
+    pub fn new(capacity: Capacity) -> Self {
+        let mut offsets = reserved(capacity.rows.min(MAX_ROWS_RESERVED) + 1);
         offsets.push(0);
-        Self { bytes: reserved(room.bytes.min(MOST_BYTES_RESERVED)), offsets, nulls: Nulls::default() }
+        Self { bytes: reserved(capacity.bytes.min(MAX_BYTES_RESERVED)), offsets, nulls: Nulls::default() }
     }
 
-    /// Makes room for `bytes` more. Where that takes growing, it is by what the values so far let one expect of
-    /// the rest: most columns are far emptier than their fields are long.
+    /// Reserves at least `bytes` more. If the buffer has to grow, it grows for all rows to come, by the average
+    /// length of the values so far. The field's length would be a poor estimate, since most values are far shorter.
     #[inline]
-    pub fn make_room(&mut self, bytes: usize) {
+    pub fn reserve(&mut self, bytes: usize) {
         if self.bytes.capacity() - self.bytes.len() < bytes {
             self.grow(bytes);
         }
@@ -116,7 +120,7 @@ impl Varying {
     fn grow(&mut self, bytes: usize) {
         let (length, rows) = (self.bytes.len(), self.offsets.len() - 1);
         let rows_to_come = if rows < STRIP { 0 } else { self.offsets.capacity() - self.offsets.len() };
-        let expected = (length.saturating_mul(rows_to_come) / rows.max(1)).min(MOST_BYTES_RESERVED);
+        let expected = (length.saturating_mul(rows_to_come) / rows.max(1)).min(MAX_BYTES_RESERVED);
         let _ = self.bytes.try_reserve_exact(bytes + expected + (length + expected) / 4);
     }
 
@@ -153,19 +157,41 @@ impl Varying {
             return Err(ArrowError::OffsetOverflowError(self.bytes.len()));
         }
         let nulls = self.nulls.finish(self.offsets.len() - 1);
-        let (offsets, bytes) = (fitted(self.offsets).into(), fitted(self.bytes));
-        Ok(Arc::new(vector::byte_array::<T>(offsets, bytes, nulls)?))
+        let (offsets, bytes) = (into_buffer(self.offsets).into(), into_buffer(self.bytes));
+        Ok(Arc::new(byte_array::<T>(offsets, bytes, nulls)?))
     }
 }
 
-/// A refusal is no failure: the vector then grows as it is filled.
+/// A failed reservation is ignored: the vector then grows as it is filled.
 fn reserved<T>(capacity: usize) -> Vec<T> {
     let mut vector = Vec::new();
     let _ = vector.try_reserve_exact(capacity);
     vector
 }
 
-fn fitted<T: ArrowNativeType>(mut vector: Vec<T>) -> Buffer {
+/// Frees the spare capacity, and lets `memory` track the rest.
+fn into_buffer<T: ArrowNativeType>(mut vector: Vec<T>) -> Buffer {
     vector.shrink_to_fit();
     memory::tracked_buffer(Buffer::from_vec(vector))
+}
+
+/// Builds an array of strings or bytes. Arrow would validate it value by value, which costs a third as much as
+/// decoding it. So the usual array, binary or all ASCII, is validated here by loops that the compiler vectorises.
+#[allow(unsafe_code)]
+fn byte_array<T: ByteArrayType<Offset = i32>>(
+    offsets: ScalarBuffer<i32>,
+    bytes: Buffer,
+    nulls: Option<NullBuffer>,
+) -> Result<GenericByteArray<T>, ArrowError> {
+    let is_valid = offsets.first() == Some(&0)
+        && offsets.iter().zip(&offsets[1..]).fold(true, |rising, (start, end)| rising & (start <= end))
+        && offsets[offsets.len() - 1] as usize <= bytes.len()
+        && nulls.as_ref().is_none_or(|nulls| nulls.len() == offsets.len() - 1)
+        && (T::DATA_TYPE == arrow_schema::DataType::Binary || bytes.is_ascii());
+    if !is_valid {
+        return GenericByteArray::try_new(OffsetBuffer::new(offsets), bytes, nulls);
+    }
+    // SAFETY: the offsets rise from 0 and stay within the bytes, the nulls match them, and in ASCII every offset is
+    // the boundary of a character.
+    Ok(unsafe { GenericByteArray::new_unchecked(OffsetBuffer::new_unchecked(offsets), bytes, nulls) })
 }

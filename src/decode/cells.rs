@@ -1,13 +1,13 @@
-//! One column's cells in a run of DATA rows.
+//! A view of one column's cells in consecutive DATA rows.
 
-/// The most rows in a `Cells`. Rows lie 1 KiB apart, so more would push each other out of the first cache
-/// before the next column reads them.
+/// DATA is decoded in strips of this many rows, one column after the other. Rows lie 1 KiB apart, so more of them
+/// would evict each other from the L1 cache before the next column is read.
 pub const STRIP: usize = 32;
 
-/// Every cell lies within `bytes`.
+/// At most [`STRIP`] cells of one column, borrowed from the reply. Every cell lies within `bytes`.
 #[derive(Clone, Copy)]
 pub struct Cells<'a> {
-    /// From the first cell on.
+    /// Starts at the first cell.
     bytes: &'a [u8],
     stride: usize,
     length: usize,
@@ -25,12 +25,13 @@ impl<'a> Cells<'a> {
         self.rows
     }
 
-    /// In UTF-16 code units.
+    /// The length of a cell in UTF-16 code units.
     pub fn length(&self) -> usize {
         self.length
     }
 
-    /// The leading cells, each stretched to `units` code units, for as long as the bytes last.
+    /// Each cell as a slice of `units` code units, which may reach into the next field, so that a kernel can load a
+    /// whole vector. It stops at the first cell whose slice would pass the end of `bytes`.
     #[inline(always)]
     pub fn stretched(&self, units: usize) -> impl ExactSizeIterator<Item = &'a [u8]> + use<'a> {
         let Self { bytes, stride, .. } = *self;
@@ -48,7 +49,7 @@ impl<'a> Cells<'a> {
         self.rows = self.rows.saturating_sub(rows);
     }
 
-    /// How many of the leading cells have `units` code units from their start on.
+    /// How many of the leading cells start at least `units` code units before the end of `bytes`.
     #[inline(always)]
     fn rows_with(&self, units: usize) -> usize {
         match self.bytes.len().checked_sub(2 * units) {

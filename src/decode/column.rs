@@ -7,6 +7,7 @@ use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, TimeUnit};
 
 use crate::schema::{Field, SapType};
 
+/// How the values of a column are represented in Arrow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     /// The Arrow type that fits the SAP type.
@@ -15,9 +16,9 @@ pub enum Form {
     TimeAsText,
     /// SAP's text, unparsed and without padding.
     Text,
-    /// One text for each stored value, whatever the route and the user's formats, and fit to be the content of
-    /// an ABAP literal. What cannot be parsed stays as trimmed text. There are no nulls and no flaws, so half a
-    /// surrogate pair shows only as U+FFFD.
+    /// A canonical text for comparing keys. A stored value always gives the same text, from DATA or ET_DATA and in
+    /// any user's formats, and that text can be the content of an ABAP literal. A value that cannot be parsed stays
+    /// as trimmed text. There are no nulls and no flaws, so half a surrogate pair shows only as U+FFFD.
     Key,
 }
 

@@ -2,25 +2,27 @@
 
 use arrow_schema::ArrowError;
 
-use super::buffers::Room;
+use super::buffers::Capacity;
 use super::cells::Cells;
-use super::types::{self, Values};
+use super::types::{self, ValueBuilder};
 use super::{Column, Decoded, Flaw, TextFormat, unicode};
 use crate::error::{Error, Kind, Result};
 use crate::runtime::cpu::Kernels;
 
 const FLAW_TEXT_LENGTH: usize = 100;
 
+/// Feeds the values of one column to the builder for its type, and records the row of each flaw. That costs one
+/// dynamic call for a whole strip of ordinary DATA cells, and one for each other value.
 pub struct ColumnDecoder {
     column: Column,
-    values: Box<dyn Values>,
+    values: Box<dyn ValueBuilder>,
     flaws: Vec<Flaw>,
     rows: usize,
 }
 
 impl ColumnDecoder {
-    pub fn new(column: &Column, route: TextFormat, kernels: Kernels, room: Room) -> Self {
-        let values = types::choose(column, route, kernels, room);
+    pub fn new(column: &Column, format: TextFormat, kernels: Kernels, capacity: Capacity) -> Self {
+        let values = types::choose(column, format, kernels, capacity);
         Self { column: column.clone(), values, flaws: Vec::new(), rows: 0 }
     }
 
@@ -37,7 +39,8 @@ impl ColumnDecoder {
         self.rows += 1;
     }
 
-    /// Ordinary cells go in bulk. Any other is turned into UTF-8 in `scratch`, and goes the general way.
+    /// Decodes ordinary cells in bulk. Any other cell is converted to UTF-8 in `scratch`, and goes through
+    /// [`Self::push`].
     #[inline]
     pub fn push_cells(&mut self, cells: &mut Cells<'_>, scratch: &mut Vec<u8>) {
         while cells.rows() > 0 {
@@ -71,7 +74,7 @@ impl ColumnDecoder {
 #[cold]
 fn excerpt(text: &[u8]) -> String {
     // A character takes at most six bytes, as two surrogates.
-    let mut mended = Vec::new();
-    unicode::append_mended(&text[..text.len().min(6 * FLAW_TEXT_LENGTH)], &mut mended);
-    String::from_utf8_lossy(&mended).chars().take(FLAW_TEXT_LENGTH).collect()
+    let mut repaired = Vec::new();
+    unicode::append_repaired(&text[..text.len().min(6 * FLAW_TEXT_LENGTH)], &mut repaired);
+    String::from_utf8_lossy(&repaired).chars().take(FLAW_TEXT_LENGTH).collect()
 }

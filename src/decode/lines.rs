@@ -2,20 +2,22 @@
 
 use arrow_schema::DataType;
 
-use super::buffers::Room;
+use super::buffers::Capacity;
 use super::decoder::ColumnDecoder;
 use super::{Column, Decoded, TextFormat};
 use crate::error::{Error, Result};
 use crate::runtime::cpu::Kernels;
 
+/// Decodes the ET_DATA of one reply, line by line. The delimited fields of a line are called its parts. Each value
+/// is decoded on its own, so this costs more per row than [`super::RowDecoder`].
 pub struct LineDecoder {
-    /// Each with the index of its part.
+    /// The decoder of each column, with the index of its part in a line.
     decoders: Vec<(ColumnDecoder, usize)>,
     parts: usize,
     delimiter: Vec<u8>,
-    /// Where each part of the current line starts, and where one more would.
+    /// Where each part of the current line starts, followed by where a further part would start.
     starts: Vec<usize>,
-    is_ambiguous: bool,
+    has_wrong_field_count: bool,
 }
 
 impl LineDecoder {
@@ -37,27 +39,27 @@ impl LineDecoder {
                 (0, _) => bytes / unbounded,
                 _ => 0,
             };
-            let route = TextFormat::EtData { decimal_mark };
-            (ColumnDecoder::new(column, route, Kernels::chosen(), Room { rows, bytes }), *part)
+            let format = TextFormat::EtData { decimal_mark };
+            (ColumnDecoder::new(column, format, Kernels::chosen(), Capacity { rows, bytes }), *part)
         };
         Self {
             decoders: columns.iter().map(decoder).collect(),
             parts,
             delimiter: delimiter.to_string().into_bytes(),
             starts: Vec::new(),
-            is_ambiguous: false,
+            has_wrong_field_count: false,
         }
     }
 
     /// Takes a line whose XML escapes are resolved. Surrogates may be encoded one by one.
     pub fn push(&mut self, line: &[u8]) {
-        if self.is_ambiguous {
+        if self.has_wrong_field_count {
             return;
         }
         // SAP leaves the closing delimiter on a line that holds nothing else.
         let line = if self.parts == 1 && line == self.delimiter { &[] } else { line };
         self.split(line);
-        self.is_ambiguous = self.starts.len() - 1 != self.parts;
+        self.has_wrong_field_count = self.starts.len() - 1 != self.parts;
         for (decoder, part) in &mut self.decoders {
             if let Some(&[start, next, ..]) = self.starts.get(*part..) {
                 decoder.push(&line[start..next - self.delimiter.len()]);
@@ -65,8 +67,8 @@ impl LineDecoder {
         }
     }
 
-    /// The columns, in the order given to `new`; or `None` if a line had another number of parts, as when a
-    /// value holds the delimiter.
+    /// The columns, in the order given to `new`. `None` if a line had the wrong number of parts, as when a value
+    /// holds the delimiter.
     pub fn finish(self) -> Result<Option<Vec<Decoded>>> {
         if let Some((decoder, part)) = self.decoders.iter().find(|(_, part)| *part >= self.parts) {
             return Err(Error::internal(format_args!(
@@ -75,7 +77,7 @@ impl LineDecoder {
                 self.parts
             )));
         }
-        if self.is_ambiguous {
+        if self.has_wrong_field_count {
             return Ok(None);
         }
         self.decoders.into_iter().map(|(decoder, _)| decoder.finish()).collect::<Result<_>>().map(Some)

@@ -1,8 +1,8 @@
 //! Gives the memory of dropped results back to the operating system.
 //!
-//! glibc keeps what a worker's arena once held, so a notebook that had read a large table would stay that large.
-//! Each buffer of a result therefore reports when it is dropped. A running read is about to use freed memory again,
-//! and so holds the return back unless there is very much of it.
+//! glibc keeps the memory that a worker's arena once held, so a notebook that had read a large table would stay
+//! that large. Each buffer of a result therefore reports when it is dropped, and the heap is trimmed once enough is
+//! free. While a read is running the threshold is much higher, because the read is about to reuse freed memory.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -10,42 +10,44 @@ use arrow_array::{Array, ArrayRef, make_array};
 use arrow_buffer::Buffer;
 
 const WORTH_RETURNING: usize = 8 << 20;
-const WORTH_RETURNING_BESIDE_A_READ: usize = 1 << 30;
+const WORTH_RETURNING_DURING_A_READ: usize = 1 << 30;
 
-/// The bytes in such buffers, and the most that they have been since memory was last returned.
+/// The bytes in tracked buffers.
 static LIVE: AtomicUsize = AtomicUsize::new(0);
+/// The highest value of `LIVE` since the heap was last trimmed.
 static PEAK: AtomicUsize = AtomicUsize::new(0);
+/// The number of reads in progress.
 static READS: AtomicUsize = AtomicUsize::new(0);
 
-struct Owner(Buffer);
+struct TrackedBuffer(Buffer);
 
-impl AsRef<[u8]> for Owner {
+impl AsRef<[u8]> for TrackedBuffer {
     fn as_ref(&self) -> &[u8] {
         &self.0
     }
 }
 
-impl Drop for Owner {
+impl Drop for TrackedBuffer {
     fn drop(&mut self) {
         LIVE.fetch_sub(std::mem::take(&mut self.0).len(), Relaxed);
         return_freed(0);
     }
 }
 
-/// The same bytes, without a copy.
+/// Wraps a buffer, without a copy, so that it reports when it is dropped.
 pub(super) fn tracked_buffer(buffer: Buffer) -> Buffer {
     PEAK.fetch_max(LIVE.fetch_add(buffer.len(), Relaxed) + buffer.len(), Relaxed);
-    Buffer::from(bytes::Bytes::from_owner(Owner(buffer)))
+    Buffer::from(bytes::Bytes::from_owner(TrackedBuffer(buffer)))
 }
 
-/// For an array that the decoder did not build. Arrow checks it again.
+/// Tracks the buffers of an array that the decoder did not build. Arrow validates the array again.
 pub fn tracked(array: ArrayRef) -> ArrayRef {
     let data = array.to_data();
     let buffers = data.buffers().iter().cloned().map(tracked_buffer).collect();
     data.into_builder().buffers(buffers).build().map_or(array, make_array)
 }
 
-/// A read in progress.
+/// Marks a read as in progress, from `begin` until `end`. Dropping it does not end the read.
 pub struct ActiveRead;
 
 impl ActiveRead {
@@ -54,7 +56,7 @@ impl ActiveRead {
         Self
     }
 
-    /// `replies` is the size of all that it received, which it has freed by now.
+    /// `replies` is the size in bytes of all replies of the read, which it has freed by now.
     pub fn end(self, replies: usize) {
         READS.fetch_sub(1, Relaxed);
         return_freed(replies);
@@ -63,8 +65,8 @@ impl ActiveRead {
 
 fn return_freed(also_freed: usize) {
     let live = LIVE.load(Relaxed);
-    let least = if READS.load(Relaxed) > 0 { WORTH_RETURNING_BESIDE_A_READ } else { WORTH_RETURNING };
-    // Each return walks the whole heap, so a large result is returned in a few steps.
+    let least = if READS.load(Relaxed) > 0 { WORTH_RETURNING_DURING_A_READ } else { WORTH_RETURNING };
+    // Each trim walks the whole heap, so a large result is returned in only a few steps.
     if PEAK.load(Relaxed).saturating_sub(live) + also_freed >= least.max(live / 4) {
         PEAK.store(live, Relaxed);
         trim_heap();

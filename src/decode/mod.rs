@@ -1,7 +1,12 @@
-//! SAP's text to Arrow columns: rows of UTF-16 from DATA, and lines of UTF-8 from ET_DATA.
+//! Decodes SAP's text into Arrow columns.
 //!
-//! A value comes out exactly or is reported as a flaw, and is never nearly right. What a flaw means for the read
-//! is the caller's decision.
+//! RFC_READ_TABLE returns every value as text, in one of two tables. DATA has rows of UTF-16 with a slot of fixed
+//! width for each field, which [`RowDecoder`] reads. ET_DATA has delimited lines of UTF-8, which [`LineDecoder`]
+//! reads. Both choose a builder from `types` once for each column, and `vector` speeds up the common cases with
+//! AVX2.
+//!
+//! A value is either decoded exactly or reported as a [`Flaw`], and never approximated in silence. The caller
+//! decides what a flaw means for the read.
 
 mod buffers;
 mod cells;
@@ -23,10 +28,11 @@ pub use lines::LineDecoder;
 pub use memory::{ActiveRead, tracked};
 pub use rows::{RowDecoder, Slot};
 
+/// One decoded column of one reply.
 #[derive(Debug, Clone)]
 pub struct Decoded {
     pub array: ArrayRef,
-    /// In row order.
+    /// The values that could not be decoded exactly, in row order.
     pub flaws: Vec<Flaw>,
 }
 
@@ -48,9 +54,10 @@ impl Flaw {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FlawKind {
-    /// The text is no value of the type. The array holds a null.
+    /// The text is not a valid value of the type. The array holds a null.
     Invalid,
-    /// SAP lost a part: a number with `*`, half a RAW, a time stamp without its end. The array holds a null.
+    /// SAP cut the value: a number starts with `*`, half of a RAW is missing, or a time stamp lacks its end. The
+    /// array holds a null.
     Cut,
     /// A float from DATA that SAP has not confirmed to be the stored one. The array holds a null.
     Rounded,
@@ -60,11 +67,11 @@ pub enum FlawKind {
     HalfSurrogate,
 }
 
-/// How the text came, which decides how it is written.
+/// Which table of the reply a text came in. The two write numbers differently.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum TextFormat {
-    /// Assigned to a slot of fixed width, the same for every user.
+    /// DATA, where the format is the same for every user.
     Data,
-    /// Written in the logon user's formats.
+    /// ET_DATA, which uses the number and date formats of the logon user.
     EtData { decimal_mark: Option<u8> },
 }

@@ -1,6 +1,6 @@
 //! Decodes the rows of DATA: UTF-16LE, with each field in a slot of fixed width.
 
-use super::buffers::Room;
+use super::buffers::Capacity;
 use super::cells::{Cells, STRIP};
 use super::decoder::ColumnDecoder;
 use super::{Column, Decoded, Form, TextFormat, types};
@@ -15,6 +15,8 @@ pub struct Slot {
     pub length: usize,
 }
 
+/// Decodes the DATA of one reply, block by block, straight into Arrow buffers that it reserves for the expected
+/// rows. It keeps no block. An error in a block is held back until [`Self::finish`].
 pub struct RowDecoder {
     decoders: Vec<(ColumnDecoder, Slot)>,
     sources: Vec<Source>,
@@ -27,7 +29,8 @@ pub struct RowDecoder {
 /// Where a column of the result comes from.
 enum Source {
     NextDecoder,
-    /// A key of a text type is the same array as the other column of its slot, which has this position.
+    /// The column shares the array of the column at this position. A text field that is wanted both as a key and as
+    /// a value gives the same strings, so it is decoded once.
     SameAs(usize),
 }
 
@@ -51,7 +54,7 @@ impl RowDecoder {
                 continue;
             }
             decoders.push((
-                ColumnDecoder::new(column, TextFormat::Data, kernels, Room { rows, bytes: 0 }),
+                ColumnDecoder::new(column, TextFormat::Data, kernels, Capacity { rows, bytes: 0 }),
                 *slot,
             ));
             sources.push(Source::NextDecoder);

@@ -1,9 +1,9 @@
-//! SAP's text to UTF-8. SAP stores UTF-16 code units and does not care whether surrogates come in pairs.
+//! Converts SAP's text to UTF-8. SAP stores UTF-16 code units and does not care whether surrogates come in pairs.
 
 const BLANK: [u8; 2] = [b' ', 0];
 const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
 
-/// The worst that a text held.
+/// The worst defect that was found in a text, from harmless to severe.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Damage {
     None,
@@ -12,7 +12,7 @@ pub enum Damage {
 }
 
 /// Appends a cell of UTF-16LE without its trailing blanks, and says whether the result is UTF-8. It is not if
-/// there were surrogates: those are encoded one by one, for `append_mended` to join.
+/// there were surrogates: those are encoded one by one, for `append_repaired` to join.
 #[inline]
 pub fn append_cell(mut cell: &[u8], out: &mut Vec<u8>) -> bool {
     while let Some(rest) = cell.strip_suffix([BLANK; 4].as_flattened()) {
@@ -41,22 +41,22 @@ pub fn append_cell(mut cell: &[u8], out: &mut Vec<u8>) -> bool {
     is_utf8
 }
 
-/// Appends text as proper UTF-8. Surrogates that were encoded one by one are joined, and U+FFFD stands for
-/// half a pair and for bytes that mean nothing.
+/// Appends text as valid UTF-8. Surrogates that were encoded one by one are joined. U+FFFD replaces half a pair and
+/// any invalid bytes.
 #[inline]
-pub fn append_mended(text: &[u8], out: &mut Vec<u8>) -> Damage {
+pub fn append_repaired(text: &[u8], out: &mut Vec<u8>) -> Damage {
     if text.is_ascii() {
         out.extend_from_slice(text);
         return Damage::None;
     }
-    mend(text, out)
+    repair(text, out)
 }
 
-fn mend(mut text: &[u8], out: &mut Vec<u8>) -> Damage {
+fn repair(mut text: &[u8], out: &mut Vec<u8>) -> Damage {
     let mut worst = Damage::None;
     while let Err(error) = std::str::from_utf8(text) {
-        let (sound, rest) = text.split_at(error.valid_up_to());
-        out.extend_from_slice(sound);
+        let (valid, rest) = text.split_at(error.valid_up_to());
+        out.extend_from_slice(valid);
         let surrogates = rest.as_chunks().0.iter().map_while(surrogate);
         let length = match char::decode_utf16(surrogates).next() {
             Some(Ok(pair)) => {

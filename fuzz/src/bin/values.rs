@@ -42,7 +42,7 @@ const TYPES: [(SapType, u8, u8, &str); 18] = [
     (DecFloat, 34, 0, "1.5\n-1,234.5E+10\n1.234,50-"),
 ];
 
-/// An input is nine bytes that shape the rows, and then a cell on each line.
+/// An input is nine bytes that choose the type and the row layout, followed by one cell on each line.
 fn check(input: &[u8]) -> bool {
     let Some((shape, cells)) = input.split_first_chunk::<9>() else { return false };
     let [kind, form, length, decimals, slot, offset, slack, rows, mark] = shape.map(usize::from);
@@ -78,7 +78,8 @@ fn cell(line: &[u8], length: usize) -> Vec<u16> {
     units.chain(std::iter::repeat(0x20)).take(length).collect()
 }
 
-/// The cells stand at `offset` among digits, in blocks of `rows` that end `slack` bytes before their memory does.
+/// Decodes the cells as DATA. Each stands at `offset` in a row that is filled with digits. The rows come in blocks
+/// of `rows`, and each block ends `slack` bytes before its allocation does.
 fn from_data(
     column: &Column,
     cells: &[&[u16]],
@@ -100,7 +101,7 @@ fn from_data(
     decoder.finish().unwrap().remove(0)
 }
 
-/// A value without a flaw says what its text says. A text is `None` if it is not Unicode.
+/// Checks that each value without a flaw agrees with the text it came from. A text is `None` if it is not Unicode.
 fn compare(
     column: &Column,
     Decoded { array, flaws }: &Decoded,

@@ -200,7 +200,7 @@ fn the_kernels_leave_no_ordinary_cell_to_the_scalar_code() {
         ["   1.50 ", "  12.00-", "1.50-   ", "12345.67", "        "].map(|cell| format!("{cell:ü<40}"));
     let bytes = utf16(&rows.concat());
     let cells = cells::Cells::new(&bytes, 80, 8, 5);
-    let mut texts = buffers::Varying::new(buffers::Room { rows: 0, bytes: 0 });
+    let mut texts = buffers::VariableBuffer::new(buffers::Capacity { rows: 0, bytes: 0 });
     assert_eq!(vector::ascii(kernels, &cells, &mut texts), expected(5));
     assert_eq!(vector::numbers(kernels, &cells, 2, &mut [0; _]), expected(5));
     assert_eq!(vector::hex(kernels, &b"0123456789ABCDEF".repeat(4), &mut Vec::new()), expected(64));

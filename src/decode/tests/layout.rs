@@ -1,7 +1,7 @@
 //! Rows, lines, slots and the arrays as a whole.
 
 use super::*;
-use crate::decode::buffers::{Room, Varying};
+use crate::decode::buffers::{Capacity, VariableBuffer};
 use crate::error::Kind;
 use crate::schema::Reference;
 use SapType::*;
@@ -97,7 +97,7 @@ fn arrays_give_back_what_was_reserved_in_vain() {
 
 #[test]
 fn more_than_2_gib_in_a_column_is_refused() {
-    let mut values = Varying::new(Room { rows: 1, bytes: 0 });
+    let mut values = VariableBuffer::new(Capacity { rows: 1, bytes: 0 });
     values.bytes = vec![0; 1 << 31];
     values.end_value();
     assert!(matches!(values.finish::<BinaryType>(), Err(arrow_schema::ArrowError::OffsetOverflowError(_))));

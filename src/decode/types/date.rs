@@ -6,26 +6,26 @@ use arrow_array::ArrayRef;
 use arrow_array::types::Date32Type;
 use arrow_schema::{ArrowError, DataType};
 
-use super::Values;
+use super::builder::ValueBuilder;
 use super::notation::{small_number, two_pairs};
-use crate::decode::buffers::{Fixed, Room};
+use crate::decode::buffers::{Capacity, FixedBuffer};
 use crate::decode::cells::Cells;
 use crate::decode::{FlawKind, unicode};
 
-/// Counted from 1 March of the year 0, so that a leap day is the last of its year.
+/// Days are counted from 1 March of the year 0, so that a leap day is the last day of its year.
 const DAYS_BEFORE_1970: i32 = 719_468;
 const MONTH_LENGTHS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 const DAYS_SINCE_MARCH: [u16; 13] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275];
 
-pub struct Dates(Fixed<Date32Type>);
+pub struct Dates(FixedBuffer<Date32Type>);
 
 impl Dates {
-    pub fn new(data_type: DataType, room: Room) -> Self {
-        Self(Fixed::new(data_type, room))
+    pub fn new(data_type: DataType, capacity: Capacity) -> Self {
+        Self(FixedBuffer::new(data_type, capacity))
     }
 }
 
-impl Values for Dates {
+impl ValueBuilder for Dates {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         self.0.push_parsed(match unicode::trim_end(text) {
             b"" | b"00000000" => Ok(None),
@@ -37,7 +37,8 @@ impl Values for Dates {
         self.0.extend_while(cells.iter().map(|cell| {
             let (&[year, month_and_day], []) = cell.as_chunks() else { return None };
             let ((century, year), (month, day)) = (two_pairs(year)?, two_pairs(month_and_day)?);
-            // Initial and real dates alternate at random, so no branch may tell them apart.
+            // Empty (00000000) and real dates alternate at random, so a branch would often be mispredicted. An
+            // empty date is computed as 0001-01-01, and then discarded.
             let is_initial = century | year | month | day == 0;
             let stand_in = u32::from(is_initial);
             let days = days_since_1970(100 * century + year + stand_in, month + stand_in, day + stand_in)?;
@@ -55,7 +56,8 @@ fn parse(text: &[u8]) -> Option<i32> {
     days_since_1970(date / 10_000, date / 100 % 100, date % 100)
 }
 
-/// For a date that exists; SAP has no year 0. This takes half the time of chrono, which is not inlined.
+/// `None` for a date that does not exist; SAP has no year 0. This takes half the time of chrono, which is not
+/// inlined.
 #[inline(always)]
 pub fn days_since_1970(year: u32, month: u32, day: u32) -> Option<i32> {
     let is_leap_day =

@@ -6,23 +6,24 @@ use arrow_array::types::Utf8Type;
 use arrow_array::{ArrayRef, ArrowPrimitiveType};
 use arrow_schema::{ArrowError, DataType};
 
-use super::{Values, notation};
-use crate::decode::buffers::{Fixed, Room, Varying};
+use super::builder::ValueBuilder;
+use super::notation;
+use crate::decode::buffers::{Capacity, FixedBuffer, VariableBuffer};
 use crate::decode::cells::{Cells, STRIP};
 use crate::decode::column::precision_and_scale;
 use crate::decode::{FlawKind, TextFormat, unicode, vector};
 use crate::runtime::cpu::Kernels;
 use crate::schema::{Field, SapType};
 
-/// Which values a field can hold, and how they are written.
-pub struct Shape {
+/// Parses the numbers of one field, and checks them against the range that the field can hold.
+pub struct NumberParser {
     range: RangeInclusive<i128>,
     decimals: u8,
-    route: TextFormat,
+    format: TextFormat,
 }
 
-impl Shape {
-    pub fn new(field: &Field, route: TextFormat) -> Self {
+impl NumberParser {
+    pub fn new(field: &Field, format: TextFormat) -> Self {
         let (range, decimals) = match field.sap_type {
             SapType::Int1 => (0..=u8::MAX.into(), 0),
             SapType::Int2 => (i16::MIN.into()..=i16::MAX.into(), 0),
@@ -34,7 +35,7 @@ impl Shape {
                 (-largest..=largest, scale)
             }
         };
-        Self { range, decimals, route }
+        Self { range, decimals, format }
     }
 
     fn parse(&self, text: &[u8]) -> Result<i128, FlawKind> {
@@ -58,7 +59,7 @@ impl Shape {
             let (whole, mark, fraction) = (&text[..at], text[at], &text[at + 1..]);
             (matches!(mark, b'.' | b',') && notation::is_digits(fraction)).then_some((whole, mark))
         });
-        match (self.route, around_mark) {
+        match (self.format, around_mark) {
             (TextFormat::Data, Some((whole, mark))) => mark == b'.' && notation::is_digits(whole),
             (TextFormat::Data, None) => decimals == 0 && !text.is_empty() && notation::is_digits(text),
             (TextFormat::EtData { .. }, Some((whole, mark)))
@@ -71,7 +72,7 @@ impl Shape {
         }
     }
 
-    /// The values of the leading cells that are ordinary.
+    /// Parses cells with the vector kernel, up to the first that is unusual or out of range.
     #[inline]
     fn parse_ordinary<'a>(
         &self,
@@ -86,26 +87,26 @@ impl Shape {
 }
 
 pub struct Numbers<T: ArrowPrimitiveType> {
-    out: Fixed<T>,
-    shape: Shape,
+    out: FixedBuffer<T>,
+    parser: NumberParser,
     kernels: Kernels,
 }
 
 impl<T: ArrowPrimitiveType> Numbers<T> {
-    pub fn new(data_type: DataType, shape: Shape, kernels: Kernels, room: Room) -> Self {
-        Self { out: Fixed::new(data_type, room), shape, kernels }
+    pub fn new(data_type: DataType, parser: NumberParser, kernels: Kernels, capacity: Capacity) -> Self {
+        Self { out: FixedBuffer::new(data_type, capacity), parser, kernels }
     }
 }
 
-impl<T: ArrowPrimitiveType<Native: TryFrom<i128>>> Values for Numbers<T> {
+impl<T: ArrowPrimitiveType<Native: TryFrom<i128>>> ValueBuilder for Numbers<T> {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
-        self.out.push_parsed(self.shape.parse(text).map(|value| value.try_into().ok()))
+        self.out.push_parsed(self.parser.parse(text).map(|value| value.try_into().ok()))
     }
 
     fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
         let mut strip = [0; STRIP];
-        let values = self.shape.parse_ordinary(self.kernels, cells, &mut strip);
-        // The shape's range lies within the native type's.
+        let values = self.parser.parse_ordinary(self.kernels, cells, &mut strip);
+        // The parser's range lies within that of the native type, so the conversion cannot fail.
         self.out.values.extend(values.iter().map(|&value| T::Native::try_from(value).unwrap_or_default()));
         values.len()
     }
@@ -115,23 +116,24 @@ impl<T: ArrowPrimitiveType<Native: TryFrom<i128>>> Values for Numbers<T> {
     }
 }
 
+/// Numbers in `Form::Key`.
 pub struct NumberKeys {
-    out: Varying,
-    shape: Shape,
+    out: VariableBuffer,
+    parser: NumberParser,
     kernels: Kernels,
 }
 
 impl NumberKeys {
-    pub fn new(shape: Shape, kernels: Kernels, room: Room) -> Self {
-        Self { out: Varying::new(room), shape, kernels }
+    pub fn new(parser: NumberParser, kernels: Kernels, capacity: Capacity) -> Self {
+        Self { out: VariableBuffer::new(capacity), parser, kernels }
     }
 }
 
-impl Values for NumberKeys {
+impl ValueBuilder for NumberKeys {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
-        match self.shape.parse(text) {
-            Ok(value) => write(value, self.shape.decimals, &mut self.out.bytes),
-            Err(_) => _ = unicode::append_mended(unicode::trim(text), &mut self.out.bytes),
+        match self.parser.parse(text) {
+            Ok(value) => write(value, self.parser.decimals, &mut self.out.bytes),
+            Err(_) => _ = unicode::append_repaired(unicode::trim(text), &mut self.out.bytes),
         }
         self.out.end_value();
         None
@@ -139,9 +141,9 @@ impl Values for NumberKeys {
 
     fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
         let mut strip = [0; STRIP];
-        let values = self.shape.parse_ordinary(self.kernels, cells, &mut strip);
+        let values = self.parser.parse_ordinary(self.kernels, cells, &mut strip);
         for &value in values {
-            write(value, self.shape.decimals, &mut self.out.bytes);
+            write(value, self.parser.decimals, &mut self.out.bytes);
             self.out.end_value();
         }
         values.len()
@@ -152,7 +154,7 @@ impl Values for NumberKeys {
     }
 }
 
-/// As in `-1.50` and `0.05`.
+/// Writes an unscaled value as a plain decimal, such as `-1.50` or `0.05`.
 fn write(value: i128, decimals: u8, out: &mut Vec<u8>) {
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(value.unsigned_abs()).as_bytes();

@@ -1,23 +1,23 @@
-//! Columns that need no more than a function of each value's text.
+//! Builders for types that have no fast path, and need only a function that converts one value's text.
 
 use arrow_array::types::Utf8Type;
 use arrow_array::{ArrayRef, ArrowPrimitiveType};
 use arrow_schema::{ArrowError, DataType};
 
-use super::Values;
-use crate::decode::buffers::{Fixed, Room, Varying};
+use super::builder::ValueBuilder;
+use crate::decode::buffers::{Capacity, FixedBuffer, VariableBuffer};
 use crate::decode::{FlawKind, unicode};
 
-/// Values of one size. The function gives `None` for a null.
-pub struct Parsed<T: ArrowPrimitiveType, F>(Fixed<T>, F);
+/// Fixed-size values that the function parses. It returns `None` for a null.
+pub struct Parsed<T: ArrowPrimitiveType, F>(FixedBuffer<T>, F);
 
 impl<T: ArrowPrimitiveType, F: Fn(&[u8]) -> Result<Option<T::Native>, FlawKind>> Parsed<T, F> {
-    pub fn new(data_type: DataType, room: Room, parse: F) -> Self {
-        Self(Fixed::new(data_type, room), parse)
+    pub fn new(data_type: DataType, capacity: Capacity, parse: F) -> Self {
+        Self(FixedBuffer::new(data_type, capacity), parse)
     }
 }
 
-impl<T: ArrowPrimitiveType, F: Fn(&[u8]) -> Result<Option<T::Native>, FlawKind> + Send> Values
+impl<T: ArrowPrimitiveType, F: Fn(&[u8]) -> Result<Option<T::Native>, FlawKind> + Send> ValueBuilder
     for Parsed<T, F>
 {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
@@ -30,15 +30,15 @@ impl<T: ArrowPrimitiveType, F: Fn(&[u8]) -> Result<Option<T::Native>, FlawKind> 
 }
 
 /// Strings that the function writes.
-pub struct Rewritten<F>(Varying, F);
+pub struct Rewritten<F>(VariableBuffer, F);
 
 impl<F: Fn(&[u8], &mut Vec<u8>) -> Result<(), FlawKind>> Rewritten<F> {
-    pub fn new(room: Room, write: F) -> Self {
-        Self(Varying::new(room), write)
+    pub fn new(capacity: Capacity, write: F) -> Self {
+        Self(VariableBuffer::new(capacity), write)
     }
 }
 
-impl<F: Fn(&[u8], &mut Vec<u8>) -> Result<(), FlawKind> + Send> Values for Rewritten<F> {
+impl<F: Fn(&[u8], &mut Vec<u8>) -> Result<(), FlawKind> + Send> ValueBuilder for Rewritten<F> {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         self.0.push_written(|out| self.1(text, out))
     }
@@ -48,19 +48,20 @@ impl<F: Fn(&[u8], &mut Vec<u8>) -> Result<(), FlawKind> + Send> Values for Rewri
     }
 }
 
-/// Keys that the function writes. Where it refuses, which it does before writing, SAP's text stands.
-pub struct Keys<F>(Varying, F);
+/// Keys that the function writes. If it fails, which it must do before it writes anything, the key is SAP's trimmed
+/// text.
+pub struct Keys<F>(VariableBuffer, F);
 
 impl<F: Fn(&[u8], &mut Vec<u8>) -> Result<(), FlawKind>> Keys<F> {
-    pub fn new(room: Room, write: F) -> Self {
-        Self(Varying::new(room), write)
+    pub fn new(capacity: Capacity, write: F) -> Self {
+        Self(VariableBuffer::new(capacity), write)
     }
 }
 
-impl<F: Fn(&[u8], &mut Vec<u8>) -> Result<(), FlawKind> + Send> Values for Keys<F> {
+impl<F: Fn(&[u8], &mut Vec<u8>) -> Result<(), FlawKind> + Send> ValueBuilder for Keys<F> {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         if self.1(text, &mut self.0.bytes).is_err() {
-            unicode::append_mended(unicode::trim(text), &mut self.0.bytes);
+            unicode::append_repaired(unicode::trim(text), &mut self.0.bytes);
         }
         self.0.end_value();
         None

@@ -1,11 +1,11 @@
-//! RAW, LRAW and RAWSTRING, which come as hex digits, and often as too few.
+//! RAW, LRAW and RAWSTRING. They come as hex digits, and SAP often cuts those short.
 
 use arrow_array::ArrayRef;
 use arrow_array::types::BinaryType;
 use arrow_schema::ArrowError;
 
-use super::Values;
-use crate::decode::buffers::{Room, Varying};
+use super::builder::ValueBuilder;
+use crate::decode::buffers::{Capacity, VariableBuffer};
 use crate::decode::{FlawKind, unicode, vector};
 use crate::runtime::cpu::Kernels;
 use crate::schema::{Field, SapType};
@@ -22,7 +22,7 @@ const NIBBLES: [u8; 256] = {
     nibbles
 };
 
-/// How many digits a whole value has, if the type says.
+/// How many hex digits a whole value has. `None` for a RAWSTRING, which can have any even number.
 #[derive(Clone, Copy)]
 pub struct Digits(Option<usize>);
 
@@ -39,13 +39,14 @@ impl Digits {
         }
     }
 
-    /// The digits as they came. Nothing in them shows a cut, so that is a flaw here too.
+    /// Writes the digits as they came. A reader could not tell that they were cut, so a cut is a flaw even in
+    /// `Form::Text`.
     pub fn write_text(self, text: &[u8], out: &mut Vec<u8>) -> Result<(), FlawKind> {
         let text = unicode::trim_end(text);
         if self.check(text.len()) == Err(FlawKind::Cut) {
             return Err(FlawKind::Cut);
         }
-        (unicode::append_mended(text, out) == unicode::Damage::None).then_some(()).ok_or(FlawKind::Invalid)
+        (unicode::append_repaired(text, out) == unicode::Damage::None).then_some(()).ok_or(FlawKind::Invalid)
     }
 }
 
@@ -59,18 +60,18 @@ pub fn write_key(text: &[u8], out: &mut Vec<u8>) -> Result<(), FlawKind> {
 }
 
 pub struct Bytes {
-    out: Varying,
+    out: VariableBuffer,
     digits: Digits,
     kernels: Kernels,
 }
 
 impl Bytes {
-    pub fn new(digits: Digits, kernels: Kernels, room: Room) -> Self {
-        Self { out: Varying::new(room), digits, kernels }
+    pub fn new(digits: Digits, kernels: Kernels, capacity: Capacity) -> Self {
+        Self { out: VariableBuffer::new(capacity), digits, kernels }
     }
 }
 
-impl Values for Bytes {
+impl ValueBuilder for Bytes {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         let text = unicode::trim_end(text);
         self.out.push_written(|out| {

@@ -4,8 +4,9 @@ use arrow_array::ArrayRef;
 use arrow_array::types::Utf8Type;
 use arrow_schema::ArrowError;
 
-use super::{Values, is_right_aligned, unpadded};
-use crate::decode::buffers::{Room, Varying};
+use super::builder::ValueBuilder;
+use super::padding::{is_right_aligned, unpadded};
+use crate::decode::buffers::{Capacity, VariableBuffer};
 use crate::decode::cells::Cells;
 use crate::decode::unicode::{self, Damage};
 use crate::decode::{Column, FlawKind, Form, vector};
@@ -13,26 +14,31 @@ use crate::runtime::cpu::Kernels;
 use crate::schema::SapType;
 
 pub struct Texts {
-    out: Varying,
+    out: VariableBuffer,
     sap_type: SapType,
     form: Form,
     kernels: Kernels,
 }
 
 impl Texts {
-    pub fn new(column: &Column, kernels: Kernels, room: Room) -> Self {
-        Self { out: Varying::new(room), sap_type: column.field.sap_type, form: column.form, kernels }
+    pub fn new(column: &Column, kernels: Kernels, capacity: Capacity) -> Self {
+        Self {
+            out: VariableBuffer::new(capacity),
+            sap_type: column.field.sap_type,
+            form: column.form,
+            kernels,
+        }
     }
 }
 
-impl Values for Texts {
+impl ValueBuilder for Texts {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
-        self.out.make_room(text.len());
+        self.out.reserve(text.len());
         let start = self.out.bytes.len();
         let flaw =
-            match (unicode::append_mended(unpadded(self.sap_type, text), &mut self.out.bytes), self.form) {
+            match (unicode::append_repaired(unpadded(self.sap_type, text), &mut self.out.bytes), self.form) {
                 (Damage::None, _) | (_, Form::Key) => None,
-                // Asking for SAP's text is the way out for invalid values, so there it must give something.
+                // `Form::Text` is how users read invalid values, so it must return a text and not a null.
                 (Damage::HalfSurrogate, _) | (Damage::BadBytes, Form::Text) => Some(FlawKind::HalfSurrogate),
                 (Damage::BadBytes, _) => {
                     self.out.end_null(start);
@@ -47,7 +53,7 @@ impl Values for Texts {
         if is_right_aligned(self.sap_type) {
             return 0;
         }
-        self.out.make_room(cells.rows() * cells.length().next_multiple_of(32) + 32);
+        self.out.reserve(cells.rows() * cells.length().next_multiple_of(32) + 32);
         let taken = vector::ascii(self.kernels, cells, &mut self.out);
         if taken == cells.rows() {
             return taken;

@@ -4,25 +4,25 @@ use arrow_array::ArrayRef;
 use arrow_array::types::{Time64MicrosecondType, Utf8Type};
 use arrow_schema::{ArrowError, DataType};
 
-use super::Values;
+use super::builder::ValueBuilder;
 use super::notation::{small_number, two_pairs};
-use crate::decode::buffers::{Fixed, Room, Varying};
+use crate::decode::buffers::{Capacity, FixedBuffer, VariableBuffer};
 use crate::decode::cells::Cells;
 use crate::decode::{FlawKind, unicode};
 
-/// Valid in SAP, and one microsecond more than Arrow allows.
+/// This time is valid in SAP, but one microsecond later than Arrow allows.
 const END_OF_DAY: &[u8] = b"240000";
 pub const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
 
-pub struct Times(Fixed<Time64MicrosecondType>);
+pub struct Times(FixedBuffer<Time64MicrosecondType>);
 
 impl Times {
-    pub fn new(data_type: DataType, room: Room) -> Self {
-        Self(Fixed::new(data_type, room))
+    pub fn new(data_type: DataType, capacity: Capacity) -> Self {
+        Self(FixedBuffer::new(data_type, capacity))
     }
 }
 
-impl Values for Times {
+impl ValueBuilder for Times {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         match unicode::trim_end(text) {
             b"" => self.0.push_parsed(Ok(None)),
@@ -45,16 +45,16 @@ impl Values for Times {
     }
 }
 
-/// As `HH:MM:SS`.
-pub struct TimeTexts(Varying);
+/// Times as strings of the form `HH:MM:SS`.
+pub struct TimeTexts(VariableBuffer);
 
 impl TimeTexts {
-    pub fn new(room: Room) -> Self {
-        Self(Varying::new(Room { bytes: room.rows.saturating_mul(8), ..room }))
+    pub fn new(capacity: Capacity) -> Self {
+        Self(VariableBuffer::new(Capacity { bytes: capacity.rows.saturating_mul(8), ..capacity }))
     }
 }
 
-impl Values for TimeTexts {
+impl ValueBuilder for TimeTexts {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         match unicode::trim_end(text) {
             text @ &[h, hh, m, mm, s, ss] if text == END_OF_DAY || parse(text).is_some() => {
@@ -79,7 +79,7 @@ fn parse(text: &[u8]) -> Option<i64> {
     microseconds(time / 10_000, time / 100 % 100, time % 100)
 }
 
-/// Since midnight, for a time that exists.
+/// Microseconds since midnight, or `None` for a time that does not exist.
 #[inline]
 pub fn microseconds(hour: u32, minute: u32, second: u32) -> Option<i64> {
     (hour < 24 && minute < 60 && second < 60)

@@ -1,4 +1,4 @@
-//! UTCLONG, in the spellings that DATA and the users' date formats give it.
+//! UTCLONG, in the layouts that DATA and the users' date formats give it.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use crate::decode::{FlawKind, unicode};
 
 /// A letter of `PARTS` stands for a digit, `_` for a blank or a `T`, and `;` for either decimal mark. Among SAP's
 /// date formats the separator tells day from month: points put the day first, slashes and dashes the month.
-const SPELLINGS: [&[u8]; 7] = [
+const LAYOUTS: [&[u8]; 7] = [
     b"YYYY-MM-DD_hh:mm:ss;fffffff",
     b"YYYYMMDDhhmmss;fffffff",
     b"DD.MM.YYYY_hh:mm:ss;fffffff",
@@ -22,7 +22,7 @@ const PARTS: &[u8; 7] = b"YMDhmsf";
 const YEAR_FIRST_WITH_SLASHES: &[u8] = b"YYYY/MM/DD_hh:mm:ss;fffffff";
 const YEARS_OF_OTHER_CALENDARS: Range<u32> = 1200..1600;
 
-/// The numbers that `PARTS` names.
+/// Year, month, day, hour, minute, second and fraction, in the order of `PARTS`.
 type Parts = [u32; 7];
 
 /// Microseconds since 1970, without the seventh decimal. The initial value is `None`.
@@ -52,13 +52,13 @@ fn read(text: &[u8]) -> Result<Option<Parts>, FlawKind> {
         [rest @ .., b' ', b'P' | b'p', b'M' | b'm'] => (rest, Some(12)),
         text => (text, None),
     };
-    let found = SPELLINGS.iter().find_map(|&spelling| Some((spelling, read_as(spelling, text)?)));
-    let (spelling, mut parts) = found.ok_or(FlawKind::Invalid)?;
+    let found = LAYOUTS.iter().find_map(|&layout| Some((layout, read_as(layout, text)?)));
+    let (layout, mut parts) = found.ok_or(FlawKind::Invalid)?;
     let [year, _, _, hour, ..] = parts;
-    if text.len() < spelling.len() {
+    if text.len() < layout.len() {
         return Err(FlawKind::Cut);
     }
-    if spelling == YEAR_FIRST_WITH_SLASHES && YEARS_OF_OTHER_CALENDARS.contains(&year) {
+    if layout == YEAR_FIRST_WITH_SLASHES && YEARS_OF_OTHER_CALENDARS.contains(&year) {
         return Err(FlawKind::Invalid);
     }
     match half_of_day {
@@ -69,10 +69,10 @@ fn read(text: &[u8]) -> Result<Option<Parts>, FlawKind> {
     Ok(Some(parts).filter(|parts| *parts != [0; 7]))
 }
 
-/// The parts, if the text is this spelling or its beginning.
-fn read_as(spelling: &[u8], text: &[u8]) -> Option<Parts> {
+/// The parts, if the text matches this layout or the beginning of it.
+fn read_as(layout: &[u8], text: &[u8]) -> Option<Parts> {
     let mut parts = [0; 7];
-    for (&expected, &byte) in spelling.get(..text.len())?.iter().zip(text) {
+    for (&expected, &byte) in layout.get(..text.len())?.iter().zip(text) {
         match (PARTS.iter().position(|&letter| letter == expected), expected, byte) {
             (Some(part), _, b'0'..=b'9') => parts[part] = 10 * parts[part] + u32::from(byte - b'0'),
             (None, b'_', b' ' | b'T') | (None, b';', b'.' | b',') => {}

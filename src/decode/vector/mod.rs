@@ -1,15 +1,13 @@
-//! The AVX2 kernels. Each takes the ordinary values at the front of its input and says how far it came. The rest
-//! is left to the scalar code, which defines the results; without AVX2 that is everything.
+//! Calls the AVX2 kernels, if the processor has them.
+//!
+//! A kernel decodes the ordinary values at the front of its input, stops at the first unusual one, and returns how
+//! many it took. The scalar code decodes the rest, and defines the correct result. Without AVX2 each function here
+//! returns 0.
 
 #![allow(unsafe_code)]
 #![cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, clippy::ptr_arg))]
 
-use arrow_array::GenericByteArray;
-use arrow_array::types::ByteArrayType;
-use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
-use arrow_schema::ArrowError;
-
-use super::buffers::Varying;
+use super::buffers::VariableBuffer;
 use super::cells::{Cells, STRIP};
 use crate::runtime::cpu::Kernels;
 
@@ -29,7 +27,7 @@ macro_rules! dispatch {
 
 /// Appends cells of ASCII, without their trailing blanks. Returns how many.
 #[inline]
-pub fn ascii(kernels: Kernels, cells: &Cells<'_>, out: &mut Varying) -> usize {
+pub fn ascii(kernels: Kernels, cells: &Cells<'_>, out: &mut VariableBuffer) -> usize {
     dispatch!(kernels, ascii(cells, out))
 }
 
@@ -44,24 +42,4 @@ pub fn numbers(kernels: Kernels, cells: &Cells<'_>, decimals: u8, values: &mut [
 #[inline]
 pub fn hex(kernels: Kernels, digits: &[u8], out: &mut Vec<u8>) -> usize {
     dispatch!(kernels, hex(digits, out))
-}
-
-/// An array of strings or bytes. Arrow checks those value by value, which costs a third as much as decoding them.
-/// The usual array is shown to be sound by loops that the compiler vectorises.
-pub fn byte_array<T: ByteArrayType<Offset = i32>>(
-    offsets: ScalarBuffer<i32>,
-    bytes: Buffer,
-    nulls: Option<NullBuffer>,
-) -> Result<GenericByteArray<T>, ArrowError> {
-    let is_sound = offsets.first() == Some(&0)
-        && offsets.iter().zip(&offsets[1..]).fold(true, |rising, (start, end)| rising & (start <= end))
-        && offsets[offsets.len() - 1] as usize <= bytes.len()
-        && nulls.as_ref().is_none_or(|nulls| nulls.len() == offsets.len() - 1)
-        && (T::DATA_TYPE == arrow_schema::DataType::Binary || bytes.is_ascii());
-    if !is_sound {
-        return GenericByteArray::try_new(OffsetBuffer::new(offsets), bytes, nulls);
-    }
-    // SAFETY: the offsets rise from 0 and stay within the bytes, the nulls match them, and in ASCII every offset is
-    // the boundary of a character.
-    Ok(unsafe { GenericByteArray::new_unchecked(OffsetBuffer::new_unchecked(offsets), bytes, nulls) })
 }

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{between, load, splat};
+use super::ops::{between, load, splat};
 
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 pub fn hex(digits: &[u8], out: &mut Vec<u8>) -> usize {

@@ -1,12 +1,14 @@
-//! Cells of packed numbers and integers to their unscaled values. Masks have a bit for each place of a cell.
+//! Parses cells of packed numbers and integers into their unscaled values: `12.50-` gives -1250.
+//!
+//! A "place" is the position of a character in its cell. Each mask has one bit for each place.
 
 use std::arch::x86_64::*;
 use std::hint::select_unpredictable;
 
-use super::{between, equal, load, mask, narrow_32, splat};
+use super::ops::{between, equal, load, mask, narrow_32, splat};
 use crate::decode::cells::{Cells, STRIP};
 
-/// Each place's own number.
+/// The numbers 0 to 31.
 const PLACES: [u8; 32] = *b"\0\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f\
                             \x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f";
 
@@ -46,7 +48,8 @@ pub fn numbers(cells: &Cells<'_>, decimals: u8, values: &mut [i128; STRIP]) -> u
     taken
 }
 
-/// For a blank cell or a number anywhere in it: whether a minus follows, and where its digits end.
+/// The slow path, for a cell that is blank or not right-aligned. Returns whether a minus follows the number, and
+/// the place after its last digit. `None` if the cell holds no number.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 fn locate(bytes: __m256i, inside: u32, decimals: u8) -> Option<(bool, u8)> {

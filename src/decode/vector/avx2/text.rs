@@ -2,12 +2,12 @@
 
 use std::arch::x86_64::*;
 
-use super::{equal, mask, narrow_16, narrow_32};
-use crate::decode::buffers::Varying;
+use super::ops::{equal, mask, narrow_16, narrow_32};
+use crate::decode::buffers::VariableBuffer;
 use crate::decode::cells::Cells;
 
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-pub fn ascii(cells: &Cells<'_>, out: &mut Varying) -> usize {
+pub fn ascii(cells: &Cells<'_>, out: &mut VariableBuffer) -> usize {
     let length = cells.length();
     if length <= 16 {
         let inside = (1 << length) - 1;
@@ -34,13 +34,13 @@ pub fn ascii(cells: &Cells<'_>, out: &mut Varying) -> usize {
     })
 }
 
-/// Appends a value for each cell until `convert` declines. It stores whole vectors from the value's start on,
-/// at positions below `units`, and returns how many of those bytes count.
+/// Appends a value for each cell until `convert` returns `None`. `convert` stores whole vectors at positions below
+/// `units`, counted from the start of the value, and returns how many of those bytes belong to the value.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 fn append<'a>(
     cells: impl ExactSizeIterator<Item = &'a [u8]>,
-    out: &mut Varying,
+    out: &mut VariableBuffer,
     units: usize,
     convert: impl Fn(&[u8], &mut dyn FnMut(usize, __m256i)) -> Option<usize>,
 ) -> usize {
