@@ -38,7 +38,8 @@ impl Config {
         (self.demo_url(), parameters.chain(options).collect())
     }
 
-    /// The system and client, however the user logs on and whichever gateway or router is on the way.
+    /// Identifies the system and client, as in `sap.example/00/100`. The name does not depend on the user, the
+    /// gateway or the routers.
     pub fn system_name(&self) -> String {
         let parts: &[&str] = match &self.demo {
             Some(_) => &["client"],
@@ -63,7 +64,8 @@ fn query<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     if pairs.is_empty() { String::new() } else { format!("?{}", pairs.join("&")) }
 }
 
-/// A URL that shows the system and the user. It leaves out the route too, which can hold a password.
+/// A URL that shows the system and the user. It leaves out the password, and also the SAProuter string, which can
+/// hold one.
 impl fmt::Display for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(url) = self.demo_url() {

@@ -1,14 +1,14 @@
-//! `sapnwrfc.ini`: `KEY=value` lines, where each `DEST=name` starts a destination.
+//! Reads `sapnwrfc.ini`: lines of `KEY=value`, where each `DEST=name` starts a destination.
 //!
-//! It takes more than SAP's SDK does (UTF-16, either case, quotes, comments after a value), and so the SDK is
-//! given the values and never the destination's name. Like the SDK, it skips prose and the keys of other programs.
-//! Unlike the SDK, it refuses a line that was plainly meant as a setting and would have no effect.
+//! This parser accepts more than SAP's SDK does (UTF-16, keys in either case, quotes, comments after a value), so
+//! erpl gives the SDK the values and never the destination's name. Like the SDK, it skips prose and the keys of
+//! other programs. Unlike the SDK, it refuses a line that was plainly meant as a setting and would have no effect.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::sources::RawConfig;
+use super::raw::RawConfig;
 use super::{keywords, values};
 use crate::error::{Error, Result, did_you_mean};
 
@@ -18,7 +18,7 @@ const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('�
 
 struct Section<'a> {
     name: &'a str,
-    /// Each with its number.
+    /// Each line with its line number.
     lines: Vec<(usize, &'a str)>,
 }
 
@@ -37,7 +37,7 @@ pub fn destination(name: &str, environment: &BTreeMap<String, String>) -> Result
     let sections = sections(&text);
     let exact = sections.iter().rfind(|section| section.name == name);
     match exact.or_else(|| sections.iter().rfind(|section| section.name.eq_ignore_ascii_case(name))) {
-        Some(section) => settings(section, &path),
+        Some(section) => parse_section(section, &path),
         None => {
             let names: Vec<_> = sections.iter().map(|section| section.name).collect();
             let known = match names.as_slice() {
@@ -79,7 +79,8 @@ fn sections(text: &str) -> Vec<Section<'_>> {
                 sections.push(Section { name: unquoted(name).unwrap_or(name), lines: Vec::new() });
                 in_destination = true;
             }
-            // The SDK ignores these outside a destination, and so sends a password that was meant to be protected.
+            // Outside a destination, SNC settings apply to all destinations, unless they switch SNC off. The SDK
+            // ignores them there, and so sends in plain text a password that was meant to be encrypted.
             Some((Some("snc_mode"), mode)) if !in_destination && values::level(mode) == Some(0) => {}
             Some((Some("snc_mode" | "snc_partnername"), _)) if !in_destination => {
                 snc_for_all.push((number, line))
@@ -101,7 +102,9 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
     line.split_once('=').map(|(key, value)| (key.trim(), value.trim()))
 }
 
-/// What is wrong with a line that sets none of our keywords, if it was meant to set one that `is_set` lacks.
+/// For a line that sets none of our keywords: the error message, if the line looks like a mistyped setting. That is
+/// so if it resembles a keyword that the destination does not set elsewhere, as `CLEINT=100` does, or if it is
+/// about SNC or TLS.
 fn mistake(line: &str, is_set: impl Fn(&str) -> bool) -> Option<String> {
     const SEPARATORS: [char; 3] = [' ', '\t', ':'];
     let words: Vec<_> = line.split(SEPARATORS).filter(|word| !word.is_empty()).collect();
@@ -110,14 +113,14 @@ fn mistake(line: &str, is_set: impl Fn(&str) -> bool) -> Option<String> {
     let protects = starts_with("snc") || starts_with("tls");
     match assignment(line).map(|(key, _)| (key, keywords::meant_by(key))) {
         Some((key, meant)) if meant.is_some() || !key.contains(SEPARATORS) => {
-            let is_lost = protects || meant.is_some_and(|keyword| !is_set(keyword));
-            is_lost.then(|| format!("unknown key {key}.{}", keywords::hint(key)))
+            let would_be_ignored = protects || meant.is_some_and(|keyword| !is_set(keyword));
+            would_be_ignored.then(|| format!("unknown key {key}.{}", keywords::hint(key)))
         }
         _ => {
             let keyword =
                 keywords::canonical(first).filter(|_| words.len() == 2 && first == first.to_uppercase());
-            let is_lost = starts_with("snc_") || keyword.is_some_and(|keyword| !is_set(keyword));
-            is_lost.then(|| "expected KEY=value, or a comment that starts with #.".to_owned())
+            let would_be_ignored = starts_with("snc_") || keyword.is_some_and(|keyword| !is_set(keyword));
+            would_be_ignored.then(|| "expected KEY=value, or a comment that starts with #.".to_owned())
         }
     }
 }
@@ -132,8 +135,8 @@ fn unquoted(value: &str) -> Option<&str> {
     QUOTES.iter().find_map(|&(open, close)| value.strip_prefix(open)?.strip_suffix(close))
 }
 
-fn settings(section: &Section<'_>, path: &Path) -> Result<RawConfig> {
-    let mut settings = RawConfig::default();
+fn parse_section(section: &Section<'_>, path: &Path) -> Result<RawConfig> {
+    let mut raw = RawConfig::default();
     let (mut quotes_values, mut quoted_secret) = (false, None);
     let keys = section.lines.iter().filter_map(|(_, line)| assignment(line));
     let keys: BTreeSet<_> =
@@ -155,7 +158,8 @@ fn settings(section: &Section<'_>, path: &Path) -> Result<RawConfig> {
         if let Some(heading) = heading {
             return Err(heading);
         }
-        // For the SDK an empty value changes nothing, and PASSWORD is another program's key.
+        // As for the SDK, an empty value changes nothing. If the destination has PASSWD, then PASSWORD is another
+        // program's key.
         if value.is_empty() || (key.eq_ignore_ascii_case("password") && keys.contains(keyword)) {
             continue;
         }
@@ -175,9 +179,9 @@ fn settings(section: &Section<'_>, path: &Path) -> Result<RawConfig> {
         if value.contains(char::REPLACEMENT_CHARACTER) {
             return Err(wrong(&format!("{key} is neither UTF-8 nor UTF-16. Save the file as UTF-8.")));
         }
-        settings.values.remove(keyword);
-        settings.add(keyword, value, Some(&origin))?;
+        raw.values.remove(keyword);
+        raw.add(keyword, value, Some(&origin))?;
     }
-    settings.values.remove("dest");
-    quoted_secret.filter(|_| quotes_values).map_or(Ok(settings), Err)
+    raw.values.remove("dest");
+    quoted_secret.filter(|_| quotes_values).map_or(Ok(raw), Err)
 }

@@ -11,28 +11,32 @@ pub const OPTIONS: &[&str] = &[
     "connect_timeout", "retries", "retry_for", "read_function",
 ];
 
-/// The three ways to reach a system. Each list starts with the host that chooses the way.
-pub const WAYS: [&[&str]; 3] = [
-    &["ashost", "sysnr", "gwhost", "gwserv"],
-    &["mshost", "msserv", "sysid", "group"],
-    &["wshost", "wsport"],
-];
+/// The keywords that address one application server.
+const APPLICATION_SERVER: &[&str] = &["ashost", "sysnr", "gwhost", "gwserv"];
+/// The keywords that address a logon group, for which a message server picks the application server.
+pub const LOGON_GROUP: &[&str] = &["mshost", "msserv", "sysid", "group"];
+/// The keywords that address a WebSocket endpoint.
+pub const WEBSOCKET_ENDPOINT: &[&str] = &["wshost", "wsport"];
 
-/// These count only with `wshost`.
+/// The three kinds of address. The first keyword of each is its host, and giving that host chooses the kind.
+pub const ADDRESS_KINDS: [&[&str]; 3] = [APPLICATION_SERVER, LOGON_GROUP, WEBSOCKET_ENDPOINT];
+
+/// Parameters that apply only together with `wshost`.
 #[rustfmt::skip]
-pub const WEBSOCKET: &[&str] = &[
+pub const WEBSOCKET_ONLY: &[&str] = &[
     "use_tls", "tls_client_pse", "tls_client_certificate_logon", "tls_trust_all", "proxy_host", "proxy_port",
     "proxy_user", "proxy_passwd",
 ];
 
-/// These mean nothing to a client's logon. Most belong to programs that SAP calls, which can share a destination.
+/// Parameters that a client's logon ignores. Most belong to server programs that SAP calls, which can share a
+/// destination with a client.
 #[rustfmt::skip]
 pub const NOT_FOR_CLIENTS: &[&str] = &[
     "program_id", "tpname", "server_name", "reg_count", "max_reg_count", "sys_ids", "logon_group_check_interval",
     "tls_server_pse", "tls_server_partner_auth", "tls_sapcryptolib",
 ];
 
-/// Taken exactly as given, and never shown.
+/// Parameters that are taken exactly as given, and never shown.
 const SECRETS: &[&str] = &["passwd", "mysapsso2", "x509cert", "extiddata", "proxy_passwd"];
 
 /// Parameters that are 0 or 1, and decide how a logon is protected.
@@ -61,7 +65,7 @@ const ALIASES: &[(&str, &str)] = &[("password", "passwd"), ("r3name", "sysid")];
 
 /// What other tools call our keywords, without underscores.
 #[rustfmt::skip]
-const NEAR_MISSES: &[(&str, &str)] = &[
+const FOREIGN_NAMES: &[(&str, &str)] = &[
     ("host", "ashost"), ("hostname", "ashost"), ("server", "ashost"), ("port", "gwserv"), ("instance", "sysnr"),
     ("systemnumber", "sysnr"), ("sid", "sysid"), ("systemid", "sysid"), ("mandt", "client"), ("mandant", "client"),
     ("clientnum", "client"), ("username", "user"), ("login", "user"), ("pwd", "passwd"), ("language", "lang"),
@@ -70,21 +74,22 @@ const NEAR_MISSES: &[(&str, &str)] = &[
 ];
 
 fn all() -> impl Iterator<Item = &'static str> {
-    let kinds = [OPTIONS, SECRETS, SWITCHES, OTHERS, LEVELS, TUNING, WEBSOCKET, NOT_FOR_CLIENTS];
-    WAYS.into_iter().chain(kinds).flatten().copied()
+    let lists = [OPTIONS, SECRETS, SWITCHES, OTHERS, LEVELS, TUNING, WEBSOCKET_ONLY, NOT_FOR_CLIENTS];
+    ADDRESS_KINDS.into_iter().chain(lists).flatten().copied()
 }
 
-/// The keyword that `name` spells, in either case or by an alias.
+/// The keyword for `name`, which may be an alias and in either case: `PASSWORD` gives `passwd`.
 pub fn canonical(name: &str) -> Option<&'static str> {
-    let spellings = all().map(|keyword| (keyword, keyword));
-    spellings.chain(ALIASES.iter().copied()).find(|(it, _)| it.eq_ignore_ascii_case(name)).map(|(_, it)| it)
+    let names = all().map(|keyword| (keyword, keyword));
+    names.chain(ALIASES.iter().copied()).find(|(it, _)| it.eq_ignore_ascii_case(name)).map(|(_, it)| it)
 }
 
 pub fn is_secret(keyword: &str) -> bool {
     SECRETS.contains(&keyword)
 }
 
-/// Whether a logon without this parameter is the same user's, on the same system, and as well protected.
+/// Whether this parameter only tunes SAP's SDK. Leaving it out changes neither the user, nor the system, nor the
+/// encryption.
 pub fn only_tunes(keyword: &str) -> bool {
     LEVELS.contains(&keyword) || TUNING.contains(&keyword)
 }
@@ -92,14 +97,14 @@ pub fn only_tunes(keyword: &str) -> bool {
 /// Whether this keyword decides which system gets the password.
 pub fn names_a_system(keyword: &str) -> bool {
     matches!(keyword, "dest" | "saplogon_id")
-        || (keyword != "group" && WAYS.iter().any(|way| way.contains(&keyword)))
+        || (keyword != "group" && ADDRESS_KINDS.iter().any(|kind| kind.contains(&keyword)))
 }
 
 /// The keyword that `name` almost certainly means.
 pub fn meant_by(name: &str) -> Option<&'static str> {
     let name = name.to_lowercase();
     let bare = name.replace(['_', '-', ' '], "");
-    let known = NEAR_MISSES.iter().find(|(miss, _)| *miss == bare).map(|(_, keyword)| *keyword);
+    let known = FOREIGN_NAMES.iter().find(|(foreign, _)| *foreign == bare).map(|(_, keyword)| *keyword);
     let length = name.chars().count();
     let is_near = |it: &&str| it.len().abs_diff(length) <= 1 && strsim::osa_distance(it, &name) <= 1;
     known.or_else(|| all().find(is_near))

@@ -13,7 +13,7 @@ const KEYS: &[(&str, char)] = &[
     ("Z6", '/'), ("Z7", ':'), ("Z8", ';'), ("Z9", '&'),
 ];
 
-/// The rest of ISO 639-1. A code that is in neither list is a slip, such as JP for Japanese.
+/// The rest of ISO 639-1. A code that is in neither list is a mistake, such as JP for Japanese.
 const OTHER_CODES: &str = "AA AB AE AK AM AN AS AV AY AZ BA BE BH BI BM BN BO BR BS CE CH CO CR CU CV CY DV DZ EE EO EU FA FF \
     FJ FO FY GA GD GL GN GU GV HA HO HT HY HZ IA IE IG II IK IO IU JV KA KG KI KJ KL KM KN KR KS KU KV KW KY LA LB LG LI LN \
     LO LU MG MH MI MK ML MN MR MT MY NA NB ND NE NG NN NR NV NY OC OJ OM OR OS PA PI PS QU RM RN RW SA SC SD SE SG SI SM SN \
@@ -27,7 +27,7 @@ fn computed(code: &str) -> Option<char> {
     exists.then(|| char::from_u32(0xac00 + 96 * u32::from(first - b' ') + u32::from(second - b' ')))?
 }
 
-/// The key for a key, a two-letter code or a locale.
+/// SAP's key for a language, which may be given as a key (`E`), a two-letter code (`EN`) or a locale (`en_US`).
 pub fn key(text: &str) -> Result<char> {
     let upper = text.to_uppercase();
     let code = match upper.split(['_', '-', '.']).collect::<Vec<_>>()[..] {

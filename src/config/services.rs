@@ -19,7 +19,7 @@ pub fn port(service: &str) -> Result<u16> {
     })
 }
 
-/// SAP gives these names to each system number.
+/// A port number, or one of the names that SAP derives from a system number: `sapgw07` is 3307.
 fn standard_port(text: &str) -> Option<u16> {
     let numbered = |prefix, suffix, base: u16| {
         let number = text.strip_prefix(prefix)?.strip_suffix(suffix).filter(|number| number.len() == 2)?;

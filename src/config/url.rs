@@ -5,7 +5,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::keywords;
-use super::sources::RawConfig;
+use super::raw::RawConfig;
 use crate::error::{Error, Result};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
@@ -40,9 +40,9 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
         wrong("expected a host after the @, and after a colon the gateway's port, as in sap://USER:password@host:3300")
     })?;
 
-    let mut settings = RawConfig { demo: demo.then(Vec::new), ..RawConfig::default() };
+    let mut raw = RawConfig { demo: demo.then(Vec::new), ..RawConfig::default() };
     for (keyword, value) in [("user", user), ("passwd", password), ("ashost", host), ("gwserv", port)] {
-        settings.add(keyword, &unescape(value)?, origin)?;
+        raw.add(keyword, &unescape(value)?, origin)?;
     }
     let misplaced = || wrong(&format!("expected keyword=value after the ? and after each &. {ESCAPES}"));
     let mut after_secret = false;
@@ -52,13 +52,13 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
         let (name, value) = pair.split_once('=').filter(|(name, _)| is_word(name)).ok_or_else(misplaced)?;
         let keyword = keywords::canonical(name);
         let holds_secret = keyword.is_some_and(|it| keywords::is_secret(it) || it == "saprouter");
-        // After a wrong separator, the next keyword and its value would pass for a part of this value.
+        // With a wrong separator, as in `user=A;passwd=B`, the password would become part of this value.
         if value.contains('=') && !holds_secret && !keyword.is_some_and(|it| it.starts_with("snc_")) {
             return Err(misplaced());
         }
         after_secret |= holds_secret;
-        match (keyword, &mut settings.demo) {
-            (Some(keyword), _) => settings.add(keyword, &unescape(value)?, origin)?,
+        match (keyword, &mut raw.demo) {
+            (Some(keyword), _) => raw.add(keyword, &unescape(value)?, origin)?,
             (None, _) if after_secret => {
                 return Err(wrong(&format!("what follows a password is no keyword of connect(). {ESCAPES}")));
             }
@@ -68,7 +68,7 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
             }
         }
     }
-    Ok(settings)
+    Ok(raw)
 }
 
 /// The host and the port, either of which may be empty.

@@ -1,48 +1,16 @@
-//! One value at a time: from the text that a user typed to what it means.
+//! Parses single values as users type them: sizes, durations, switches, hosts.
 
 use std::ops::RangeInclusive;
-use std::str::FromStr;
 use std::time::Duration;
 
-use super::{Partitions, Transport};
 use crate::error::{Error, Result};
 
-const MAX_PARTITIONS: usize = 256;
 const MAX_SECONDS: f64 = 1e7;
-/// A smaller number without a unit was meant as megabytes or as rows.
-const LEAST_BARE_SIZE: f64 = 65_536.0;
+/// A smaller number without a unit is refused, since the user probably meant megabytes or rows.
+const MIN_SIZE_WITHOUT_UNIT: f64 = 65_536.0;
 
-fn expected(name: &str, what: &str, text: &str) -> Error {
+pub fn expected(name: &str, what: &str, text: &str) -> Error {
     Error::config(format!("{name} must be {what}, not {text:?}."))
-}
-
-impl FromStr for Partitions {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text.trim().parse() {
-            Ok(count @ 1..=MAX_PARTITIONS) => Ok(Self::Fixed(count)),
-            _ if text.trim().eq_ignore_ascii_case("auto") => Ok(Self::Auto),
-            _ => Err(expected(
-                "partitions",
-                &format!("a number from 1 to {MAX_PARTITIONS}, or \"auto\""),
-                text,
-            )),
-        }
-    }
-}
-
-impl FromStr for Transport {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text.to_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "native" => Ok(Self::Native),
-            "sdk" => Ok(Self::Sdk),
-            _ => Err(expected("transport", "\"auto\", \"native\" or \"sdk\"", text)),
-        }
-    }
 }
 
 /// Bytes, from a number with or without a unit. KB, MB and GB count in thousands, KiB, MiB and GiB in 1,024s.
@@ -62,7 +30,7 @@ pub fn parse_size(name: &str, text: &str) -> Result<usize> {
         _ => 0u64,
     };
     match number.trim_end().parse::<f64>().map(|number| (number * unit as f64).round()) {
-        Ok(1.0..LEAST_BARE_SIZE) if number == lower => Err(Error::config(format!(
+        Ok(1.0..MIN_SIZE_WITHOUT_UNIT) if number == lower => Err(Error::config(format!(
             "{name} needs a unit: {number} alone counts bytes, not megabytes or rows. Write \"{number}MiB\", or \
              \"{number}B\" if you do mean bytes."
         ))),
@@ -116,7 +84,7 @@ fn span(text: &str) -> Option<f64> {
     seconds
 }
 
-/// A number with leading zeros, which YAML and Python's integers lose.
+/// Pads a number to `width` digits, since YAML and Python's integers lose leading zeros.
 pub fn digits(name: &str, text: &str, width: usize, what: &str) -> Result<String> {
     if text.len() <= width && text.bytes().all(|byte| byte.is_ascii_digit()) {
         Ok(format!("{text:0>width$}"))
@@ -145,7 +113,7 @@ pub fn one_of(name: &str, text: &str, choices: &[&str]) -> Result<String> {
         .ok_or_else(|| expected(name, &format!("one of {}", choices.join(", ")), text))
 }
 
-/// The name of something in SAP.
+/// The name of an object in SAP, such as a logon group, of at most `width` characters.
 pub fn name(name: &str, text: &str, width: usize) -> Result<String> {
     if (1..=width).contains(&text.chars().count()) {
         Ok(text.to_owned())

@@ -1,4 +1,5 @@
-//! URLs and keywords. However broken they are, no password shows, and what is accepted survives a pickle.
+//! URLs and keywords. However malformed they are, no output shows the password, and an accepted `Config` survives
+//! the round trip through `to_options` that a pickle makes.
 
 #![no_main]
 
@@ -20,7 +21,8 @@ fn check(input: &[u8]) -> bool {
     let resolve = |url: String| Config::resolve(Some(&url), &[], &BTreeMap::new());
     let config = match choice {
         0 => resolve(format!("sap://{before}:{marker}{password}{marker}@{after}")),
-        // What follows a bare & in this password may be a keyword, which nobody could know.
+        // After an unescaped & in this password, the rest may be a keyword. The parser cannot know, so only the
+        // start is marked.
         1 => resolve(format!("{before}passwd={marker}{password}&{after}")),
         2 => {
             let password = format!("{password}{marker}");
@@ -45,7 +47,7 @@ fn check(input: &[u8]) -> bool {
             Config::resolve(None, &options, &BTreeMap::new())
         }
     };
-    // Only `passwd=` after a ? or an & is meant as one.
+    // `passwd=` starts a password only if it follows a separator.
     if *choice != 1 || before.ends_with(['?', '&', ';', ' ']) {
         assert_hidden(&marker, &config);
     }

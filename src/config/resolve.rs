@@ -1,17 +1,41 @@
-//! From ranked settings to a [`Config`]: each value checked, and in its one spelling.
+//! Builds a [`Config`] from the merged sources. Each value is checked and normalised: `client=1` becomes `001`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::keywords::{self, LEVELS, OPTIONS, SWITCHES};
-use super::sources::RawConfig;
-use super::{Config, RouterString, Transport, language, needs, route, services, unused, values};
+use super::raw::RawConfig;
+use super::{Config, RouterString, Transport, language, required, router, services, sources, unused, values};
 use crate::error::{Error, Result};
 
-pub fn check(mut settings: RawConfig) -> Result<Config> {
-    unused::remove(&mut settings)?;
-    let mut config = Config { demo: settings.demo.take(), ..Config::default() };
-    for (&keyword, setting) in &settings.values {
-        let text = setting.value.expose();
+impl Config {
+    /// Keywords take precedence over the URL, and the URL over the ini file. If the call names a system, the
+    /// environment gives only defaults for erpl's own options, so that one system's password is never sent to
+    /// another.
+    pub fn resolve(
+        url: Option<&str>,
+        options: &[(String, String)],
+        environment: &BTreeMap<String, String>,
+    ) -> Result<Self> {
+        check(sources::gather(url, Some("the URL"), options, environment)?)
+    }
+
+    /// As [`Self::resolve`], for a URL that a program has built from other settings. Errors do not mention the URL,
+    /// which the user has never seen.
+    pub fn resolve_generated(
+        url: &str,
+        options: &[(String, String)],
+        environment: &BTreeMap<String, String>,
+    ) -> Result<Self> {
+        check(sources::gather(Some(url), None, options, environment)?)
+    }
+}
+
+fn check(mut raw: RawConfig) -> Result<Config> {
+    unused::remove(&mut raw)?;
+    let mut config = Config { demo: raw.demo.take(), ..Config::default() };
+    for (&keyword, entry) in &raw.values {
+        let text = entry.value.expose();
         let taken = if text.contains(char::is_control) {
             Err(Error::config(format!(
                 "{keyword} holds a line break or another control character. Remove it."
@@ -21,25 +45,25 @@ pub fn check(mut settings: RawConfig) -> Result<Config> {
         } else {
             set_parameter(&mut config, keyword, text)
         };
-        taken.map_err(|error| setting.blame(error))?;
+        taken.map_err(|error| entry.with_origin(error))?;
     }
-    if !settings.has("connect_timeout") {
+    if !raw.has("connect_timeout") {
         config.connect_timeout = config.connect_timeout.min(config.timeout);
     }
-    // Whoever names an SNC partner expects protection, whatever the SDK's default is.
-    if !settings.has("snc_mode") && settings.values.keys().any(|keyword| keyword.starts_with("snc_")) {
+    // A user who sets any SNC parameter expects encryption, whatever the SDK's default is.
+    if !raw.has("snc_mode") && raw.values.keys().any(|keyword| keyword.starts_with("snc_")) {
         config.set_parameter("snc_mode", "1");
     }
     if config.demo.is_none() {
-        needs::address(&mut config)?;
-        needs::logon(&config)?;
+        required::complete_address(&mut config)?;
+        required::check_logon(&config)?;
     } else if let Some(keyword) =
-        settings.values.keys().find(|it| keywords::names_a_system(it) || **it == "saprouter")
+        raw.values.keys().find(|it| keywords::names_a_system(it) || **it == "saprouter")
     {
-        return Err(settings.values[keyword].blame(Error::config(format!(
+        return Err(raw.values[keyword].with_origin(Error::config(format!(
             "demo:// starts a simulator of its own, and takes no {keyword}. For another system use sap://."
         ))));
-    } else if !settings.has("transport") && !settings.has("sdk_path") {
+    } else if !raw.has("transport") && !raw.has("sdk_path") {
         config.transport = Transport::Native;
     }
     Ok(config)
@@ -74,7 +98,7 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
     let wrong = |what: &str| Err(Error::config(format!("{keyword} must be {what}.")));
     let value = match keyword {
         "ashost" | "mshost" | "gwhost" | "wshost" | "proxy_host" => {
-            let (routers, host) = route::split_host(text).unwrap_or(("", text));
+            let (routers, host) = router::split_host(text).unwrap_or(("", text));
             if !values::is_host(host) {
                 return wrong("a host name or an IP address, with no scheme, user or port");
             }
@@ -85,7 +109,7 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
         }
         "saprouter" => {
             text.parse::<RouterString>()?;
-            let route = route::with_capitals(text);
+            let route = router::with_uppercase_letters(text);
             if config.parameter(keyword).is_some_and(|earlier| earlier != route) {
                 return wrong("given once: either on its own, or before the host");
             }

@@ -1,7 +1,7 @@
-//! What a [`Config`] must hold before a logon is tried: one whole address, and credentials.
+//! Checks that a [`Config`] has what a logon requires: one complete address, and credentials.
 
 use super::Config;
-use super::keywords::{self, WAYS};
+use super::keywords::{self, ADDRESS_KINDS};
 use crate::error::{Error, Result};
 
 const NO_SYSTEM: &str = "No SAP system is named. Name one in any of these ways:
@@ -11,11 +11,11 @@ const NO_SYSTEM: &str = "No SAP system is named. Name one in any of these ways:
   the environment variable ERPL_URL, which holds such a URL
 To try erpl without SAP, use erpl.connect(\"demo://\").";
 
-/// Takes the system number from the port, if only that is given.
-pub fn address(config: &mut Config) -> Result<()> {
+/// Checks that there is exactly one complete address. If `sysnr` is missing, it is derived from the gateway's port.
+pub fn complete_address(config: &mut Config) -> Result<()> {
     let has = |keyword| config.parameter(keyword).is_some();
     let wrong = |message: &str| Err(Error::config(message));
-    match WAYS.iter().map(|way| way[0]).filter(|host| has(host)).collect::<Vec<_>>()[..] {
+    match ADDRESS_KINDS.iter().map(|kind| kind[0]).filter(|host| has(host)).collect::<Vec<_>>()[..] {
         // The SDK finds the address among the entries of SAP Logon.
         [] if has("saplogon_id") => Ok(()),
         [] => match config.parameters.keys().find(|keyword| keywords::names_a_system(keyword)) {
@@ -46,7 +46,8 @@ pub fn address(config: &mut Config) -> Result<()> {
     }
 }
 
-pub fn logon(config: &Config) -> Result<()> {
+/// Checks that there is a client, and a user with a password or something that replaces them, such as a ticket.
+pub fn check_logon(config: &Config) -> Result<()> {
     let has = |keyword| config.parameter(keyword).is_some();
     let is = |keyword, value| config.parameter(keyword) == Some(value);
     // A message server can name the SNC partner itself.
@@ -62,12 +63,12 @@ pub fn logon(config: &Config) -> Result<()> {
         || (has("saplogon_id") && !has("user"))
         || is("tls_client_certificate_logon", "1")
         || (config.uses_snc() && !is("snc_sso", "0"));
-    let needs = [
+    let required = [
         ("client", has("client")),
         ("user", needs_no_password || has("user") || has("alias_user")),
         ("passwd", needs_no_password || has("passwd")),
     ];
-    let missing: Vec<_> = needs.iter().filter(|(_, met)| !met).map(|(keyword, _)| *keyword).collect();
+    let missing: Vec<_> = required.iter().filter(|(_, met)| !met).map(|(keyword, _)| *keyword).collect();
     if missing.is_empty() {
         return Ok(());
     }

@@ -8,11 +8,12 @@ use crate::wire::router::Hop;
 const DEFAULT_PORT: &str = "3299";
 const MAX_ROUTERS: usize = 32;
 
+/// A parsed chain of SAProuters, the proxies through which a client reaches a system behind a firewall.
 #[derive(Debug, Clone, Default)]
 pub struct RouterString {
-    /// At least one, the nearest first.
+    /// At least one router, the nearest first.
     routers: Vec<Hop>,
-    /// What the last router asks for.
+    /// The password that the last router requires for the hop to the destination.
     password: Secret,
 }
 
@@ -50,7 +51,8 @@ impl std::str::FromStr for RouterString {
                     });
                 }
                 ("S" | "s", Some(hop)) if is_service(value) => hop.service = value.to_owned(),
-                // /W/ follows the router that asks for the password, and the older /P/ the hop that it opens.
+                // A /W/ password follows the router that asks for it, and so belongs to the next hop. The older /P/
+                // follows the hop that it belongs to.
                 ("W" | "w", Some(_)) => route.password = Secret::new(value),
                 ("P" | "p", Some(hop)) => hop.password = Secret::new(value),
                 _ => return Err(wrong()),
@@ -65,14 +67,15 @@ impl std::str::FromStr for RouterString {
     }
 }
 
-/// SAP's SDK takes a route with small letters for a host, and would send it to a name server, password and all.
-pub fn with_capitals(route: &str) -> String {
-    let spelled =
+/// Turns `/h/host/w/secret` into `/H/host/W/secret`. SAP's SDK mistakes a route with lower-case letters for a host
+/// name, and would send it to a name server, password included.
+pub fn with_uppercase_letters(route: &str) -> String {
+    let normalized =
         |(index, part): (usize, &str)| if index % 2 == 1 { part.to_uppercase() } else { part.to_owned() };
-    route.split('/').enumerate().map(spelled).collect::<Vec<_>>().join("/")
+    route.split('/').enumerate().map(normalized).collect::<Vec<_>>().join("/")
 }
 
-/// A route and a host, from a host that has its route before it, as SAP Logon shows it.
+/// Splits a host that starts with its route, as SAP Logon shows it: `/H/router/H/sap` gives `/H/router` and `sap`.
 pub fn split_host(text: &str) -> Option<(&str, &str)> {
     let at = text.to_ascii_uppercase().rfind("/H/")?;
     Some((&text[..at], &text[at + "/H/".len()..]))
