@@ -1,19 +1,23 @@
-//! Reads a user's ABAP text, and writes it again as every system accepts it. Its values mean what they mean in the
-//! other forms of a filter.
+//! Parses a user's ABAP text, and writes it again in a form that every system accepts. Its values are converted in
+//! the same way as those of the other kinds of filter.
 //!
-//! Each NOT is moved down into the comparisons, since those treat a database NULL as the initial value.
+//! Each NOT is pushed down into the comparisons, so `NOT A < 1` becomes `A >= 1`. The comparisons treat a database
+//! NULL as the initial value, and an SQL NOT around them would lose such rows.
 
-use super::column::Column;
+use super::conditions::column::Column;
+use super::conditions::comparison;
+use super::conditions::condition::Condition;
+use super::conditions::context::Context;
+use super::conditions::limits::collect_within_limit;
+use super::conditions::operator::Operator;
 use super::lexer::{Token, tokens};
-use super::meanings::Reading;
-use super::parts::joined;
-use super::value::is_digits;
-use super::{Condition, Context, Operator, Value, typed};
+use super::values::convert::ValueMode;
+use super::values::value::{Value, is_digits};
 use crate::error::{Error, Kind, Result};
 use crate::schema::{Field, SapType};
 
 const MAX_DEPTH: usize = 64;
-/// The two spellings of a comparison, its meaning, and its opposite.
+/// For each comparison: its symbol and its keyword, its operator, and the operator of its negation.
 const COMPARISONS: [([&str; 2], Operator, Operator); 6] = [
     (["=", "EQ"], Operator::In, Operator::NotIn),
     (["<>", "NE"], Operator::NotIn, Operator::In),
@@ -26,20 +30,19 @@ const COMPARISONS: [([&str; 2], Operator, Operator); 6] = [
 pub fn condition(
     text: &str,
     context: Context<'_>,
-    reading: Reading,
+    mode: ValueMode,
     names_client: &mut bool,
 ) -> Result<Condition> {
-    let input = tokens(text).map_err(|why| broken(context, &why))?;
+    let input = tokens(text).map_err(|why| syntax_error(context, &why))?;
     if input.is_empty() {
         return Ok(Condition::default());
     }
-    let mut parser =
-        Parser { input: &input, context, reading: Reading { abap: true, ..reading }, names_client };
+    let mut parser = Parser { input: &input, context, mode: ValueMode { abap: true, ..mode }, names_client };
     let condition = parser.alternatives(false, 0)?;
     if parser.input.is_empty() { Ok(condition) } else { Err(parser.expected("AND, OR or the end")) }
 }
 
-fn broken(context: Context<'_>, why: &str) -> Error {
+fn syntax_error(context: Context<'_>, why: &str) -> Error {
     Error::filter(format!(
         "The filter on {} is not a valid condition: {why}. Write it as in BUKRS = '1000' AND GJAHR >= '2026'.",
         context.table.name
@@ -57,11 +60,12 @@ fn initial(field: &Field) -> Value {
     }
 }
 
-/// `negated` is true under an odd number of NOTs, where AND and OR change places.
+/// A recursive-descent parser that writes the condition as it goes. In its methods, `negated` is true under an odd
+/// number of NOTs, where AND and OR change places.
 struct Parser<'a> {
     input: &'a [Token],
     context: Context<'a>,
-    reading: Reading,
+    mode: ValueMode,
     names_client: &'a mut bool,
 }
 
@@ -73,7 +77,7 @@ impl Parser<'_> {
             Some(Token::Symbol(symbol)) => (*symbol).to_owned(),
             None => "the end".to_owned(),
         };
-        broken(self.context, &format!("expected {what}, found {found}"))
+        syntax_error(self.context, &format!("expected {what}, found {found}"))
     }
 
     fn accept(&mut self, wanted: &str) -> bool {
@@ -90,7 +94,7 @@ impl Parser<'_> {
         if self.accept(wanted) { Ok(()) } else { Err(self.expected(wanted)) }
     }
 
-    /// Operands with `word` between them.
+    /// Parses operands with `word` between them.
     fn series(
         &mut self,
         word: &str,
@@ -99,15 +103,15 @@ impl Parser<'_> {
     ) -> Result<Condition> {
         let operands = (0..).map_while(|index| (index == 0 || self.accept(word)).then(|| operand(self)));
         Ok(if (word == "OR") != negated {
-            Condition::any(joined(operands)?)
+            Condition::any(collect_within_limit(operands)?)
         } else {
-            Condition::all(joined(operands)?)
+            Condition::all(collect_within_limit(operands)?)
         })
     }
 
     fn alternatives(&mut self, negated: bool, depth: usize) -> Result<Condition> {
         if depth > MAX_DEPTH {
-            return Err(broken(self.context, &format!("it nests more than {MAX_DEPTH} parentheses")));
+            return Err(syntax_error(self.context, &format!("it nests more than {MAX_DEPTH} parentheses")));
         }
         self.series("OR", negated, |parser| parser.series("AND", negated, |it| it.operand(negated, depth)))
     }
@@ -164,11 +168,11 @@ impl Parser<'_> {
             self.require(")")?;
             self.compare(position, among, &values)
         } else if self.accept("LIKE") {
-            let column = Column::stored(self.context, position, self.reading)?;
+            let column = Column::new(self.context, position, self.mode)?;
             let pattern = Value::Text(self.quoted("a pattern in single quotes", |_| true)?);
             let is_one = |text: &str| text.chars().count() == 1 && text != " ";
             let escape = self.accept("ESCAPE").then(|| self.quoted("one character in single quotes", is_one));
-            typed::like(&column, &pattern, escape.transpose()?.and_then(|it| it.chars().next()), negated)
+            comparison::like(&column, &pattern, escape.transpose()?.and_then(|it| it.chars().next()), negated)
         } else {
             Err(self.expected(&format!("a comparison, BETWEEN, IN, LIKE or IS NULL after {}", field.name)))
         }
@@ -176,13 +180,12 @@ impl Parser<'_> {
 
     fn compare(&mut self, position: usize, operator: Operator, values: &[Value]) -> Result<Condition> {
         if self.context.is_client(position) {
-            self.context.require_own_client(operator, values, self.reading)?;
+            self.context.require_own_client(operator, values, self.mode)?;
             *self.names_client = true;
             return Ok(Condition::default());
         }
-        let column =
-            Column::stored(self.context, position, self.reading)?.for_values(self.context, values)?;
-        typed::condition(&column, operator, values)
+        let column = Column::new(self.context, position, self.mode)?.for_values(self.context, values)?;
+        comparison::condition(&column, operator, values)
     }
 
     fn quoted(&mut self, what: &str, fits: impl Fn(&str) -> bool) -> Result<String> {

@@ -1,6 +1,6 @@
 //! A user's ABAP text, cut into tokens.
 
-use super::spelling::is_invisible;
+use super::values::notation::is_invisible;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Token {
@@ -11,7 +11,7 @@ pub enum Token {
     Symbol(&'static str),
 }
 
-/// As users write them, longest first, and as SAP wants them.
+/// Each symbol as users write it and as SAP wants it. Longer ones come first, so that `<=` is not read as `<`.
 const SYMBOLS: [(&str, &str); 11] = [
     ("<>", "<>"),
     ("!=", "<>"),
@@ -55,7 +55,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, String> {
     Ok(tokens)
 }
 
-/// With both of its quotes.
+/// The length of the literal at the start of `text`, with both of its quotes.
 fn literal_length(text: &str) -> Option<usize> {
     let mut end = 1;
     loop {

@@ -1,5 +1,5 @@
-//! The client's filters and the simulator's WHERE parser, which share no code, against each other. What the client
-//! sends, every system of that generation takes without a dump or an audit event, and means the same by it.
+//! Checks the client's filters against the simulator's WHERE parser, with which they share no code. Every system of
+//! a generation must accept what the client sends, without a dump or an audit event, and must select the same rows.
 
 #![no_main]
 
@@ -55,7 +55,7 @@ static TABLE: LazyLock<(Table, schema::Table)> = LazyLock::new(|| {
     (Table::empty(definition).upsert(rows).unwrap(), known)
 });
 
-/// The simulator takes no text for a RAW column.
+/// The stored rows plus the RAW column, which the simulator cannot build from text.
 struct Rows(Stored);
 
 impl Source for Rows {
@@ -110,8 +110,8 @@ fn read(filter: &Filter, generation: Generation) -> Option<Vec<usize>> {
     Some(rows)
 }
 
-/// Beside a condition that leaves little room, lists become covers. The rows must stay the same.
-fn read_with_covers(filter: Filter, generation: Generation) -> bool {
+/// Beside a condition that leaves little space, lists are replaced by supersets. The rows must stay the same.
+fn read_with_supersets(filter: Filter, generation: Generation) -> bool {
     let Some(rows) = read(&filter, generation) else { return false };
     for room in [40, 120, 300] {
         let filling = vec!["N IS NOT NULL"; (30_000 - room) / "N IS NOT NULL AND ".len()].join(" AND ");
@@ -165,7 +165,8 @@ fn abap(text: &str, generation: Generation) -> bool {
     true
 }
 
-/// Whatever a value holds, it selects the row that holds just that, and if it is exact, no other.
+/// No value can escape from its literal: whatever it holds, it selects the row with that text, and in an exact
+/// filter no other row.
 fn stays_text(text: &str, generation: Generation) -> bool {
     let definition = Definition::built_in("ZT", "", &["C* CHAR 100"]);
     let (known, wanted) =
@@ -181,7 +182,7 @@ fn stays_text(text: &str, generation: Generation) -> bool {
     true
 }
 
-/// A letter for the kind of value, and its text.
+/// Parses a value of the input, whose first letter gives its kind.
 fn value(text: &str) -> Value {
     let (kind, text) = text.split_at_checked(1).unwrap_or_default();
     let kind = match kind {
@@ -206,7 +207,7 @@ fn predicates(text: &str, generation: Generation) -> bool {
     };
     let filter =
         Filter::Any(text.split("\n\n").map(|all| all.lines().filter_map(predicate).collect()).collect());
-    read_with_covers(filter, generation)
+    read_with_supersets(filter, generation)
 }
 
 /// The first line names the columns, and each further one is a row.
@@ -215,7 +216,7 @@ fn keys(text: &str, generation: Generation) -> bool {
     let columns = lines.next().into_iter().flatten().map(str::to_owned).collect();
     let rows = lines.map(|row| row.map(value).collect()).collect();
     let filter = Filter::Keys { columns, rows, exact: vec![1] };
-    read_with_covers(filter, generation)
+    read_with_supersets(filter, generation)
 }
 
 fn seeds() -> Vec<Vec<u8>> {

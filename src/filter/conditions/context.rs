@@ -3,24 +3,31 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::meanings::{Reading, bound};
-use super::{Operator, Scale, Screen, Value, spelling};
+use super::literal::Screen;
+use super::operator::Operator;
 use crate::error::{Error, Result};
+use crate::filter::values::convert::{ValueMode, bound};
+use crate::filter::values::notation;
+use crate::filter::values::scale::Scale;
+use crate::filter::values::value::Value;
 use crate::schema::{Field, SapType, Table};
 
-/// How well the client sees the stored values of a column.
+/// Whether the values of a column arrive exactly as they are stored. The client can filter rows itself only if they
+/// do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Visibility {
     Exact,
-    /// A number with more characters than the column has digits arrives with a `*` for its start.
+    /// Only short numbers arrive exactly. One with more characters than the column has digits arrives with a `*` in
+    /// place of its first digits.
     ShortNumbers,
     Inexact,
 }
 
-/// The stored value of each code that SAP's screens translate, such as `ST` for the unit `PC`.
+/// The stored value of each code that SAP GUI translates, such as `ST` for the unit `PC`.
 pub type Translations = Arc<HashMap<String, String>>;
 
-/// The functions may ask SAP, so they are called only for a column that needs them.
+/// The table and the system for which a filter is written. The three callbacks may call SAP, so they are used only
+/// for a column that needs them.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub table: &'a Table,
@@ -34,7 +41,7 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    /// For a read that returns every value as it is stored.
+    /// The context of a read that returns every value as it is stored.
     pub fn new(table: &'a Table, screen: Screen, client: &'a str) -> Self {
         Self {
             table,
@@ -46,25 +53,26 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The first header of a CSV file often starts with a byte order mark.
-    pub(super) fn position(&self, name: &str) -> Result<usize> {
-        self.table.position(&spelling::visible(name))
+    /// Finds a column by name. Invisible characters are ignored, since the first header of a CSV file often starts
+    /// with a byte order mark.
+    pub(in crate::filter) fn position(&self, name: &str) -> Result<usize> {
+        self.table.position(&notation::visible(name))
     }
 
-    pub(super) fn is_client(&self, position: usize) -> bool {
+    pub(in crate::filter) fn is_client(&self, position: usize) -> bool {
         position == 0 && self.table.has_client()
     }
 
-    /// SAP would refuse a condition on the client column. One that asks for the logon client can be left out,
-    /// since that never selects fewer rows.
-    pub(super) fn require_own_client<'v>(
+    /// Checks a comparison on the client column, which SAP would refuse. A comparison that asks for the logon
+    /// client is accepted and can be left out, since leaving it out never selects fewer rows.
+    pub(in crate::filter) fn require_own_client<'v>(
         &self,
         operator: Operator,
         values: impl IntoIterator<Item = &'v Value>,
-        reading: Reading,
+        mode: ValueMode,
     ) -> Result<()> {
         let is_own = |value| {
-            bound(&self.table.fields[0], value, reading).is_ok_and(|it| it.as_deref() == Some(self.client))
+            bound(&self.table.fields[0], value, mode).is_ok_and(|it| it.as_deref() == Some(self.client))
         };
         if operator == Operator::In && values.into_iter().all(is_own) {
             Ok(())
@@ -84,7 +92,7 @@ impl<'a> Context<'a> {
     }
 
     /// The field at `position`, if SAP accepts it in a WHERE clause.
-    pub(super) fn usable(&self, position: usize) -> Result<&'a Field> {
+    pub(in crate::filter) fn usable(&self, position: usize) -> Result<&'a Field> {
         let field = &self.table.fields[position];
         let why = match field.sap_type {
             _ if self.is_client(position) => return Err(self.client_refused()),

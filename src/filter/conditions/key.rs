@@ -1,11 +1,12 @@
-//! Keys, the bounds between them, and the conditions that select a range. Nothing here orders two keys:
-//! that is for the server alone.
+//! Keys, the bounds between them, and the conditions that select a range. Nothing here compares two keys, because
+//! only the database knows its collation.
 
 use std::sync::Arc;
 
-use super::value::{is_date, is_digits, is_time};
-use super::{Condition, Literal, Screen};
+use super::condition::Condition;
+use super::literal::{Literal, Screen};
 use crate::error::{Error, Result};
+use crate::filter::values::value::{is_date, is_digits, is_time};
 use crate::schema::{Field, SapType};
 
 /// The stored text of each key column, without the client.
@@ -35,11 +36,12 @@ pub struct KeyRange {
     pub high: Option<Bound>,
 }
 
-/// The leading key columns on which ranges are cut.
+/// The leading key columns on which ranges are cut. A stored key is "writable" if it can be sent back to SAP as
+/// literals, which an invalid date or a text with `|` cannot.
 #[derive(Debug, Clone, Default)]
 pub struct KeyColumns {
     pub fields: Vec<Arc<Field>>,
-    /// Whether no two rows agree in all of them.
+    /// Whether these columns identify a row.
     pub unique: bool,
 }
 
@@ -78,7 +80,7 @@ impl KeyColumns {
         (!start.is_empty()).then_some(start)
     }
 
-    /// Selects the rows with one of these keys, which are writable. Without any it selects all rows.
+    /// Selects the rows with one of these keys, which must be writable. With no keys it selects all rows.
     pub fn among(&self, keys: &[Key]) -> Result<Condition> {
         let equal = |key: &Key| {
             let terms = self.terms(Some(&Bound::before(key.clone())))?;
@@ -99,8 +101,8 @@ impl KeyColumns {
         high.drain(..shared);
         let equal: Vec<_> =
             low.drain(..shared).map(|(name, value)| Condition::compare(name, "=", &value)).collect();
-        let low = range.low.as_ref().map(|bound| beyond(&low, [">", ">="], !bound.after));
-        let high = range.high.as_ref().map(|bound| beyond(&high, ["<", "<="], bound.after));
+        let low = range.low.as_ref().map(|bound| row_comparison(&low, [">", ">="], !bound.after));
+        let high = range.high.as_ref().map(|bound| row_comparison(&high, ["<", "<="], bound.after));
         Ok(Condition::all(equal.into_iter().chain(low).chain(high)))
     }
 
@@ -122,7 +124,11 @@ impl KeyColumns {
 }
 
 /// SAP has no row comparison, so `(A, B) > (a, b)` is `A >= a AND ( A > a OR B > b )`.
-fn beyond(terms: &[(&str, Literal)], [strict, weak]: [&'static str; 2], inclusive: bool) -> Condition {
+fn row_comparison(
+    terms: &[(&str, Literal)],
+    [strict, weak]: [&'static str; 2],
+    inclusive: bool,
+) -> Condition {
     match terms {
         [] => Condition::default(),
         [(name, value)] => Condition::compare(name, if inclusive { weak } else { strict }, value),
@@ -130,7 +136,7 @@ fn beyond(terms: &[(&str, Literal)], [strict, weak]: [&'static str; 2], inclusiv
             Condition::compare(name, weak, value),
             Condition::any([
                 Condition::compare(name, strict, value),
-                beyond(rest, [strict, weak], inclusive),
+                row_comparison(rest, [strict, weak], inclusive),
             ]),
         ]),
     }
@@ -150,12 +156,13 @@ fn literal(field: &Field, value: &str) -> Option<Literal> {
     Literal::new(value, Screen::STRICTEST).ok().filter(|_| valid)
 }
 
+/// A writable value that has the same start as an unwritable one, if there is any.
 fn shortened(field: &Field, value: &str) -> Option<String> {
     let candidates: Vec<String> = match field.sap_type {
         SapType::Char | SapType::ShortString => {
             value.char_indices().skip(1).take(70).map(|(end, _)| value[..end].to_owned()).collect()
         }
-        // The half of a RAW value that DATA shows.
+        // DATA shows only the first half of a RAW value, so zeros stand in for the rest.
         SapType::Raw => vec![format!("{value:0<width$}", width = 2 * field.length)],
         _ => Vec::new(),
     };

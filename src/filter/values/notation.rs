@@ -1,6 +1,8 @@
-//! How people, spreadsheets and SAP's screens write values. Nothing here knows a column.
+//! Recognises how people, spreadsheets and SAP GUI write values, such as `1.234,50-` or `31.12.2026`. Nothing here
+//! knows a column.
 //!
-//! A function returns the plain spelling of what it recognises, and any other text as it is, for the column to refuse.
+//! `number`, `date` and `time` return the plain form of what they recognise. They return any other text unchanged,
+//! and the check against the column refuses it later.
 
 use chrono::{NaiveTime, Timelike};
 use icu_normalizer::ComposingNormalizerBorrowed;
@@ -11,7 +13,7 @@ use super::value::{is_date, is_digits};
 pub struct Ambiguous(pub String, pub String);
 
 /// A byte order mark in UTF-8 that was read as Latin-1.
-const MISREAD_MARK: &str = "ï»¿";
+const MISREAD_BOM: &str = "ï»¿";
 
 pub fn is_invisible(c: char) -> bool {
     (c.is_control() && !c.is_whitespace())
@@ -21,7 +23,7 @@ pub fn is_invisible(c: char) -> bool {
 /// The text as a reader sees it: without invisible characters, with plain blanks inside and none around it, and
 /// with each accent joined to its letter.
 pub fn visible(text: &str) -> String {
-    let shown = text.trim_start_matches(MISREAD_MARK).chars().filter(|&c| !is_invisible(c));
+    let shown = text.trim_start_matches(MISREAD_BOM).chars().filter(|&c| !is_invisible(c));
     let plain: String = shown.map(|c| if c.is_whitespace() { ' ' } else { c }).collect();
     // East Asian keyboards type full-width digits, which only the compatibility form turns into plain ones.
     let is_wide_number = plain.trim().chars().all(|c| matches!(c, '０'..='９'));
@@ -33,27 +35,28 @@ pub fn visible(text: &str) -> String {
     form.normalize(plain.trim()).into_owned()
 }
 
-/// Without the quotes of a CSV file, and without `'0001` and `="0001"`, by which Excel keeps a text a text.
+/// Removes the quotes of a CSV file, and the marks in `'0001` and `="0001"` that make Excel treat a number as text.
 pub fn unquoted(text: &str) -> &str {
     let inside = |(open, close)| Some(text.strip_prefix(open)?.strip_suffix(close)?.trim());
     let quotes = [("=\"", "\""), ("\"", "\""), ("'", "'"), ("'", ""), ("“", "”"), ("„", "“"), ("‘", "’")];
     quotes.into_iter().find_map(inside).filter(|inside| !inside.is_empty()).unwrap_or(text)
 }
 
-/// As SAP does it, letter by letter, so that `ß` stays.
+/// Upper case as in SAP: one character never becomes two, so `ß` stays.
 pub fn upper(c: char) -> char {
     let mut upper = c.to_uppercase();
     upper.next().filter(|_| upper.len() == 0).unwrap_or(c)
 }
 
-/// The digits of `1000`, and of `1000.0` and `1000,00`, which have been a float. `1.000` may be a thousand.
+/// The digits of a whole number: `1000`, or `1000.0` and `1000,00`, which have been a float. `None` for `1.000`,
+/// which may mean a thousand.
 pub fn whole_number(text: &str) -> Option<&str> {
     let (digits, zeros) = text.split_once(['.', ',']).unwrap_or((text, ""));
     let is_thousands = zeros.len() == 3 && digits.len() <= 3;
     (is_digits(digits) && zeros.bytes().all(|byte| byte == b'0') && !is_thousands).then_some(digits)
 }
 
-/// `4.711E+17`, as which a spreadsheet saves a long number.
+/// Whether the text looks like `4.711E+17`, which is how a spreadsheet saves a long number.
 pub fn is_scientific(text: &str) -> bool {
     let Some((mantissa, exponent)) = text.split_once("E+").or_else(|| text.split_once("e+")) else {
         return false;
@@ -72,7 +75,7 @@ pub fn ungrouped(text: &str) -> Option<String> {
     Some(text.replace(separator, "")).filter(|digits| is_grouped && is_digits(digits))
 }
 
-/// With a leading sign, a decimal point and no grouping.
+/// The number with a leading sign, a decimal point and no grouping: `1.234,50-` gives `-1234.50`.
 pub fn number(text: &str) -> Result<String, Ambiguous> {
     let signed = text.replace('−', "-");
     let negative = signed.strip_prefix('-').or_else(|| signed.strip_suffix('-'));
@@ -87,15 +90,17 @@ pub fn number(text: &str) -> Result<String, Ambiguous> {
     };
     match (with_mark('.'), with_mark(',')) {
         (Some(one), Some(other)) if one != other => {
-            // A fourth decimal settles it.
-            let settled = |it: String| if it.contains('.') { it + "0" } else { it };
-            Err(Ambiguous(settled(one), settled(other)))
+            // The error suggests `1.2340` for `1.234`: with four decimals, the point cannot be a thousands
+            // separator.
+            let unambiguous = |it: String| if it.contains('.') { it + "0" } else { it };
+            Err(Ambiguous(unambiguous(one), unambiguous(other)))
         }
         (one, other) => Ok(one.or(other).unwrap_or_else(|| text.to_owned())),
     }
 }
 
-/// As `YYYYMMDD`. Among SAP's formats, points put the day first. Slashes and dashes are used both ways.
+/// The date as `YYYYMMDD`. In SAP's formats, a date with points has the day first. One with slashes or dashes can
+/// have either the day or the month first.
 pub fn date(text: &str) -> Result<String, Ambiguous> {
     let day = match text.split_once([' ', 'T']) {
         Some((day, clock)) if time(clock) == "000000" => day,
@@ -121,7 +126,7 @@ pub fn date(text: &str) -> Result<String, Ambiguous> {
     })
 }
 
-/// As `HHMMSS`. Four digits stay as they are, since `1200` is noon, or 00:12:00 without its zeros.
+/// The time as `HHMMSS`. Four digits are not padded, since `1200` could be noon, or 00:12:00 without its zeros.
 pub fn time(text: &str) -> String {
     if let Some(digits) = whole_number(text) {
         return if digits == "0" || digits.len() == 5 { format!("{digits:0>6}") } else { digits.to_owned() };
@@ -129,7 +134,7 @@ pub fn time(text: &str) -> String {
     let formats = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
     match formats.iter().find_map(|format| NaiveTime::parse_from_str(text, format).ok()) {
         Some(time) if time.nanosecond() == 0 => time.format("%H%M%S").to_string(),
-        // What a read makes of the end of the day.
+        // A read returns SAP's 24:00:00 as this time.
         _ if text == "23:59:59.999999" => "240000".to_owned(),
         _ => text.to_owned(),
     }

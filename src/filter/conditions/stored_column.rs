@@ -1,14 +1,20 @@
-//! The conditions on one column. They select by what erpl returns, not by what the database holds: a database
-//! NULL is its type's initial value, an empty date is null, which only `None` matches, and a time stamp has
-//! microseconds.
+//! Writes the conditions on the stored values of one column.
+//!
+//! They select by what erpl returns, which is not always what the database holds:
+//! - A database NULL reads as its type's initial value, such as 0 or the empty text.
+//! - An empty date reads as null, which only `None` matches.
+//! - A time stamp reads in microseconds, but is stored with seven decimals.
 
 use std::cmp::Ordering;
 
-use super::amount::Actual;
-use super::meanings::{self, MICROSECOND, Reading, Stored};
-use super::pattern::{ESCAPE, Pattern};
-use super::{Condition, Context, Literal, Operator, Screen, Translations, Value};
+use super::condition::Condition;
+use super::context::Context;
+use super::literal::{Literal, Screen};
+use super::operator::Operator;
 use crate::error::{Error, Result};
+use crate::filter::values::convert::{MICROSECOND_LENGTH, Stored, ValueMode};
+use crate::filter::values::pattern::{ESCAPE, Pattern};
+use crate::filter::values::value::Value;
 use crate::schema::{Field, SapType, TableClass};
 
 const END_OF_DAY: &str = "240000";
@@ -24,26 +30,24 @@ pub fn least_value(sap_type: SapType) -> Option<&'static str> {
     }
 }
 
-/// Writes the conditions on one column.
+/// A column that SAP accepts in a WHERE clause, with what is needed to write conditions on it. Its methods take
+/// values that are already converted to their stored texts.
 #[derive(Clone)]
-pub struct Column<'a> {
+pub struct StoredColumn<'a> {
     pub position: usize,
     pub field: &'a Field,
-    pub reading: Reading,
-    /// Present if values are amounts as `currency="actual"` returns them.
-    pub actual: Option<Box<Actual<'a>>>,
+    pub mode: ValueMode,
     /// What a database NULL reads as.
     pub initial: Stored,
-    /// SAP dumps on ESCAPE in a pooled table.
+    /// Whether LIKE may have an ESCAPE. SAP dumps on that in a pooled table.
     pub may_escape: bool,
     nullable: bool,
     screen: Screen,
-    translations: &'a dyn Fn(&Field) -> Result<Translations>,
 }
 
-impl<'a> Column<'a> {
-    /// One that compares stored values.
-    pub fn stored(context: Context<'a>, position: usize, reading: Reading) -> Result<Self> {
+impl<'a> StoredColumn<'a> {
+    /// Fails if SAP would refuse a condition on this column.
+    pub fn new(context: Context<'a>, position: usize, mode: ValueMode) -> Result<Self> {
         let field = context.usable(position)?;
         let initial = match field.sap_type {
             SapType::Date | SapType::UtcLong => None,
@@ -56,58 +60,12 @@ impl<'a> Column<'a> {
         Ok(Self {
             position,
             field,
-            reading,
-            actual: None,
+            mode,
             initial,
             may_escape: context.table.class != TableClass::Pool,
             nullable: !field.key || context.table.guarantee.may_be_null(),
             screen: context.screen,
-            translations: context.translations,
         })
-    }
-
-    /// One that compares these values with what the read returns. Zero is the same in every currency.
-    pub fn for_values<'v>(
-        mut self,
-        context: Context<'a>,
-        values: impl IntoIterator<Item = &'v Value>,
-    ) -> Result<Self> {
-        let is_zero = |value: &Value| !value.text().contains(|c| matches!(c, '1'..='9'));
-        if self.field.datatype == "CURR" && !values.into_iter().all(is_zero) {
-            let actual = (context.scale)(self.field)?.map(|scale| Actual::new(self.clone(), scale, context));
-            self.actual = actual.transpose()?.map(Box::new);
-            if let Some(actual) = &self.actual {
-                self.initial = Value::Number("0".to_owned()).stored(&actual.field);
-            }
-        }
-        Ok(self)
-    }
-
-    /// Whether an update cannot change what a condition makes of a row.
-    pub fn is_key(&self) -> bool {
-        self.field.key && self.actual.as_ref().is_none_or(|actual| actual.currency.is_key())
-    }
-
-    fn returned_field(&self) -> &Field {
-        self.actual.as_ref().map_or(self.field, |actual| &actual.field)
-    }
-
-    /// All that `=` finds. Each can be sent, so the length of a list never decides whether a value is accepted.
-    pub fn meanings(&self, value: &Value) -> Result<Vec<Stored>> {
-        let mut meanings = meanings::meanings(self.returned_field(), value, self.reading)?;
-        if !self.reading.exact && !self.field.conversion_exit.is_empty() {
-            let translations = (self.translations)(self.field)?;
-            let stored = meanings.iter().flatten().filter_map(|shown| translations.get(shown));
-            meanings.extend(stored.cloned().map(Some).collect::<Vec<_>>());
-            meanings.sort_unstable();
-            meanings.dedup();
-        }
-        meanings.iter().flatten().try_for_each(|stored| self.literal(stored).map(drop))?;
-        Ok(meanings)
-    }
-
-    pub fn bound(&self, value: &Value) -> Result<Stored> {
-        meanings::bound(self.returned_field(), value, self.reading)
     }
 
     pub fn literal(&self, stored: &str) -> Result<Literal> {
@@ -141,17 +99,18 @@ impl<'a> Column<'a> {
         Ok(Condition::all([condition].into_iter().chain(floor)))
     }
 
-    /// For a place where a condition has to stand.
+    /// A condition that no row meets.
     pub fn never(&self) -> Condition {
         Condition::all([Condition::is_null(&self.field.name), Condition::is_not_null(&self.field.name)])
     }
 
-    /// A time that a TIMS stores, but that a strict system does not take as a literal.
+    /// Whether this is the time 240000, which a TIMS can store but a strict system does not accept as a literal.
     pub fn is_end_of_day(&self, stored: &str) -> bool {
         self.field.sap_type == SapType::Time && stored == END_OF_DAY
     }
 
-    /// A TIMN cannot hold that time, and takes no LIKE.
+    /// Selects the time 240000 by LIKE, which takes any text. A TIMN allows no LIKE and cannot hold that time, so
+    /// it gets a comparison that finds nothing.
     fn at_end_of_day(&self) -> Result<Condition> {
         if self.field.datatype == "TIMN" {
             self.compare(">", LAST_SECOND)
@@ -161,7 +120,7 @@ impl<'a> Column<'a> {
     }
 
     fn is_microsecond(&self, stored: &str) -> bool {
-        self.field.sap_type == SapType::UtcLong && stored.len() == MICROSECOND
+        self.field.sap_type == SapType::UtcLong && stored.len() == MICROSECOND_LENGTH
     }
 
     /// From the first stored value that reads as `low` to the last that reads as `high`.
@@ -186,7 +145,7 @@ impl<'a> Column<'a> {
         Ok((!conditions.is_empty()).then(|| Condition::any(conditions)))
     }
 
-    /// About the characters that a value adds to a list.
+    /// Roughly how many characters a value adds to a list.
     pub fn size_in_list(&self, value: &Stored) -> usize {
         match (value.as_ref().map_or(0, String::len) + 4, self.field.sap_type) {
             (size, SapType::UtcLong) => 2 * size + self.field.name.len() + 16,
@@ -195,10 +154,6 @@ impl<'a> Column<'a> {
     }
 
     pub fn among(&self, values: &[&Stored]) -> Result<Condition> {
-        if let Some(actual) = &self.actual {
-            return actual
-                .by_currency(|amounts, unit| amounts.among_owned(&actual.stored(values, unit), false));
-        }
         if values.is_empty() {
             return Ok(self.never());
         }
@@ -214,23 +169,14 @@ impl<'a> Column<'a> {
         if values.is_empty() {
             return Ok(Condition::default());
         }
-        if let Some(actual) = &self.actual {
-            return actual
-                .by_currency(|amounts, unit| amounts.among_owned(&actual.stored(values, unit), true));
-        }
         let others = self.listed(values)?.map(Condition::negated).unwrap_or_default();
-        let with_empty = self.reading.abap && !values.contains(&&None);
+        let with_empty = self.mode.abap && !values.contains(&&None);
         let condition = if with_empty { others } else { self.and_not_empty(others)? };
         let matches_initial = (with_empty || self.initial.is_some()) && !values.contains(&&self.initial);
         Ok(self.or_database_null(condition, matches_initial))
     }
 
-    pub fn among_owned(&self, values: &[Stored], negated: bool) -> Result<Condition> {
-        let values: Vec<_> = values.iter().collect();
-        if negated { self.not_among(&values) } else { self.among(&values) }
-    }
-
-    /// Without regard to a database NULL.
+    /// Selects the rows that match a pattern. Unlike [`Self::like`], it never selects a database NULL.
     pub fn matches(&self, pattern: &Pattern) -> Result<Condition> {
         let (name, text) = (&self.field.name, pattern.text());
         if !pattern.needs_escape() {
@@ -246,7 +192,8 @@ impl<'a> Column<'a> {
         Ok(Condition::like(name, &self.literal(&text)?, &self.literal(&ESCAPE.to_string())?))
     }
 
-    /// `patterns` is not empty.
+    /// Selects the rows that match any of `patterns`, or none of them if `negated`. There must be at least one
+    /// pattern.
     pub fn like(&self, patterns: &[Pattern], negated: bool) -> Result<Condition> {
         let any = Condition::any(patterns.iter().map(|it| self.matches(it)).collect::<Result<Vec<_>>>()?);
         let zeros = self.initial.as_ref().map_or(self.field.length, String::len);
@@ -254,7 +201,7 @@ impl<'a> Column<'a> {
         Ok(self.or_database_null(if negated { any.negated() } else { any }, matches_initial != negated))
     }
 
-    fn beside(&self, symbol: &'static str, bound: &str) -> Result<Condition> {
+    fn compare_with_bound(&self, symbol: &'static str, bound: &str) -> Result<Condition> {
         if self.is_microsecond(bound) {
             return self
                 .compare(symbol, &format!("{bound}{}", if matches!(symbol, "<=" | ">") { 9 } else { 0 }));
@@ -271,19 +218,15 @@ impl<'a> Column<'a> {
         })
     }
 
+    /// Writes `<`, `<=`, `>` or `>=`.
     pub fn ordered(&self, operator: Operator, bound: &str) -> Result<Condition> {
         use Ordering::{Equal, Greater, Less};
-        if let Some(actual) = &self.actual {
-            return actual.by_currency(|amounts, unit| {
-                let (operator, bound) = actual.stored_bound(operator, bound, unit);
-                amounts.ordered(operator, &bound)
-            });
-        }
-        // The initial value is zero for numbers, and the least of all for the rest.
+        // How the initial value compares with the bound. It is zero for numbers, and the least value for other
+        // types.
         let numeric = self.field.sap_type.is_fixed_point()
             || matches!(self.field.sap_type, SapType::Float | SapType::DecFloat);
         let initial = match self.initial.as_deref() {
-            None => self.reading.abap.then_some(Less),
+            None => self.mode.abap.then_some(Less),
             Some(initial) if bound == initial => Some(Equal),
             Some(_) if numeric && bound.starts_with('-') => Some(Greater),
             Some(_) => Some(Less),
@@ -294,8 +237,8 @@ impl<'a> Column<'a> {
             Operator::Above => (">", [Greater, Greater]),
             _ => (">=", [Greater, Equal]),
         };
-        let mut condition = self.beside(symbol, bound)?;
-        if accepted[0] == Less && !self.reading.abap {
+        let mut condition = self.compare_with_bound(symbol, bound)?;
+        if accepted[0] == Less && !self.mode.abap {
             condition = self.and_not_empty(condition)?;
         }
         Ok(self.or_database_null(condition, initial.is_some_and(|order| accepted.contains(&order))))

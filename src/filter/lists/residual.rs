@@ -1,38 +1,41 @@
-//! The share of a filter that does not fit into one call, and that the client applies to the rows that come.
+//! The piece of a filter that the client applies itself, because SAP got only a superset of a long list.
 //!
-//! It keeps just the rows that SAP would have selected by the whole list.
+//! It keeps exactly the rows that SAP would have selected by the whole list.
 
 use std::collections::{HashMap, HashSet};
 
-use super::column::{Column, least_value};
-use super::list::{List, Listed, Row};
-use super::meanings::{MICROSECOND, Stored};
-use super::value::plain_decimal;
-use super::{Context, Scale, Visibility};
+use super::list::{List, ListColumn, Row};
 use crate::error::{Error, Result};
+use crate::filter::conditions::column::Column;
+use crate::filter::conditions::context::{Context, Visibility};
+use crate::filter::conditions::stored_column::least_value;
+use crate::filter::values::convert::{MICROSECOND_LENGTH, Stored};
+use crate::filter::values::scale::Scale;
+use crate::filter::values::value::plain_decimal;
 use crate::schema::SapType;
 
-/// Lists of wanted values, each for one column or for several. A row must be in all of them.
+/// Lists of wanted values, each for one column or for several. A row must be in all of them. The lists are held in
+/// hash tables, so a row costs about one look-up for each of their columns.
 #[derive(Debug, Clone, Default)]
 pub struct Residual {
     columns: Vec<usize>,
-    lists: Vec<Wanted>,
+    lists: Vec<WantedRows>,
 }
 
 #[derive(Debug, Clone)]
-struct Wanted {
-    columns: Vec<Classes>,
-    /// Empty for a list on one column, where each class is wanted.
+struct WantedRows {
+    columns: Vec<ClassLookup>,
+    /// The wanted combinations of classes. Empty for a list on one column, where every class is wanted.
     rows: HashSet<Row>,
 }
 
 /// Finds the class of a column's value.
 #[derive(Debug, Clone)]
-struct Classes {
+struct ClassLookup {
     /// An index into the residual's columns.
     input: usize,
     sap_type: SapType,
-    /// For actual amounts, with the index of the currency.
+    /// For actual amounts: the scale, and the index of the currency among the residual's columns.
     scale: Option<(Scale, usize)>,
     of_text: HashMap<String, usize>,
     of_empty: Option<usize>,
@@ -44,7 +47,7 @@ impl Residual {
         &self.columns
     }
 
-    /// Whether a row is wanted, given the text of each of those columns as the decoder spells a key.
+    /// Whether a row is wanted. `values` has the text of each of [`Self::columns`], in the decoder's `Form::Key`.
     pub fn keeps(&self, values: &[&str]) -> bool {
         self.lists.iter().all(|list| match &list.columns[..] {
             [column] => column.class(values).is_some(),
@@ -55,16 +58,16 @@ impl Residual {
         })
     }
 
-    pub(super) fn add(&mut self, list: List<'_>, context: Context<'_>) -> Result<()> {
+    pub(in crate::filter) fn add(&mut self, list: List<'_>, context: Context<'_>) -> Result<()> {
         let rows = if list.columns.len() > 1 { list.rows.into_iter().collect() } else { HashSet::new() };
         let mut columns = Vec::new();
-        for Listed { column, classes } in list.columns {
+        for ListColumn { column, classes } in list.columns {
             require_visible(&column, &Vec::from_iter(classes.iter().flatten()), context)?;
             let of_empty = classes.iter().position(|class| class.contains(&None));
             let texts = classes.into_iter().enumerate();
-            columns.push(Classes {
-                input: self.input(column.position),
-                sap_type: column.field.sap_type,
+            columns.push(ClassLookup {
+                input: self.input(column.stored.position),
+                sap_type: column.stored.field.sap_type,
                 scale: column.actual.map(|actual| (actual.scale, self.input(actual.currency.position))),
                 of_text: texts
                     .flat_map(|(class, it)| it.into_iter().flatten().map(move |it| (it, class)))
@@ -72,7 +75,7 @@ impl Residual {
                 of_empty,
             });
         }
-        self.lists.push(Wanted { columns, rows });
+        self.lists.push(WantedRows { columns, rows });
         Ok(())
     }
 
@@ -84,30 +87,26 @@ impl Residual {
     }
 }
 
-impl Classes {
+impl ClassLookup {
     fn class(&self, values: &[&str]) -> Option<usize> {
         let text = values[self.input];
         let class = |text: &str| self.of_text.get(text).copied();
         match (&self.scale, self.sap_type) {
             (Some((scale, currency)), _) => class(&scale.actual(text, values[*currency])?),
             _ if least_value(self.sap_type).is_some_and(|least| text < least) => self.of_empty,
-            (_, SapType::UtcLong) => class(text.get(..MICROSECOND)?),
+            (_, SapType::UtcLong) => class(text.get(..MICROSECOND_LENGTH)?),
             (_, SapType::DecFloat) if text.contains('E') => class(&plain_decimal(text)?),
             _ => class(text),
         }
     }
 }
 
-/// A number that arrives with a `*` equals no listed one. That is right unless a listed one would arrive so.
+/// Fails unless the client can recognise every listed value in a reply. A number that arrives cut, with a `*`,
+/// matches no listed value. Dropping its row is correct as long as no listed number is long enough to be cut.
 fn require_visible(column: &Column<'_>, values: &[&Stored], context: Context<'_>) -> Result<()> {
-    if let Some(actual) = &column.actual {
-        return require_visible(
-            &actual.amounts,
-            &Vec::from_iter(&actual.stored_in_any_currency(values)),
-            context,
-        );
-    }
-    let field = column.field;
+    let amounts = column.actual.as_ref().map(|actual| actual.stored_in_any_currency(values));
+    let amounts = amounts.as_ref().map(Vec::from_iter);
+    let (field, values) = (column.stored.field, amounts.as_deref().unwrap_or(values));
     let is_exact = match (context.visibility)(field)? {
         Visibility::Exact => true,
         Visibility::ShortNumbers => values.iter().copied().flatten().all(|text| text.len() <= field.length),

@@ -1,4 +1,5 @@
-//! The one module that writes ABAP literals. A value is written whole and stays a value, or is not written.
+//! The one module that writes ABAP literals. A value is either quoted whole, so that it cannot be read as code, or
+//! refused.
 
 use crate::schema::Generation;
 use crate::wire::layout::OPTIONS_LINE;
@@ -7,7 +8,8 @@ use crate::wire::layout::OPTIONS_LINE;
 const SUSPECT_WORDS: [&str; 9] =
     ["SELECT", "UPDATE", "MODIFY", "INSERT", "DELETE", "JOIN", "LEFT", "RIGHT", "EXISTS"];
 
-/// The checks with which SAP looks for SQL injection. A finding is an event in the security audit log.
+/// The checks with which SAP screens a WHERE clause for SQL injection. Whatever they find becomes an event in the
+/// security audit log. They differ between the generations of RFC_READ_TABLE, and the classic one has none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Screen {
     early: bool,
@@ -22,7 +24,7 @@ impl Screen {
         Self { early: generation == Generation::Early, late: generation == Generation::Late }
     }
 
-    /// Whether `token` would be a finding, with a blank on either side.
+    /// Whether SAP would take `token` for an injection, if it stood between blanks.
     pub fn objects_to(self, token: &str) -> bool {
         ((self.early || self.late) && (token.contains(['{', '}', '|']) || self.finds_a_word(token)))
             || (self.early && token.matches('(').count() != token.matches(')').count())
@@ -40,7 +42,8 @@ impl Screen {
     }
 }
 
-/// A quoted value that fits on one line of OPTIONS. How SAP joins a literal across lines is not known.
+/// A quoted value that fits on one line of OPTIONS. Longer ones are refused, because it is not known how SAP joins
+/// a literal across lines.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Literal(String);
 

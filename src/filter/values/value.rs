@@ -5,11 +5,13 @@ use std::ops::RangeInclusive;
 use crate::schema::{Field, SapType};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 
+/// A value in a filter. It keeps the kind that the user gave it, because that matters: the number 1 has lost its
+/// leading zeros, and the text `"1"` has not.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Value {
     Null,
     Text(String),
-    /// In plain decimal notation.
+    /// A number in plain decimal notation.
     Number(String),
     /// As `Number`, from a float that may have lost digits.
     Rounded(String),
@@ -23,18 +25,22 @@ pub enum Value {
     Bytes(String),
 }
 
-pub(super) fn is_digits(text: &str) -> bool {
+pub fn is_text(field: &Field) -> bool {
+    matches!(field.sap_type, SapType::Char | SapType::ShortString)
+}
+
+pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-pub(super) fn is_date(text: &str) -> bool {
+pub fn is_date(text: &str) -> bool {
     text.len() == 8
         && is_digits(text)
         && !text.starts_with("0000")
         && NaiveDate::parse_from_str(text, "%Y%m%d").is_ok()
 }
 
-pub(super) fn is_time(text: &str) -> bool {
+pub fn is_time(text: &str) -> bool {
     text.len() == 6
         && is_digits(text)
         && &text[4..] < "60"
@@ -42,7 +48,7 @@ pub(super) fn is_time(text: &str) -> bool {
 }
 
 impl Value {
-    pub(super) fn text(&self) -> &str {
+    pub(in crate::filter) fn text(&self) -> &str {
         match self {
             Self::Null => "None",
             Self::Text(text)
@@ -55,7 +61,8 @@ impl Value {
         }
     }
 
-    /// `None` if the column cannot hold it. [`takes`] then says what it can.
+    /// The text that the column stores for this value. `None` if the column cannot hold it, and [`accepted_values`]
+    /// then says what it can hold.
     pub fn stored(&self, field: &Field) -> Option<String> {
         if let Some(range) = integers(field.sap_type) {
             return self.integer(range);
@@ -120,7 +127,7 @@ impl Value {
 
     fn packed(&self, field: &Field) -> Option<String> {
         let Field { length, decimals, .. } = *field;
-        // TIMESTAMP and TIMESTAMPL are numbers that spell a moment in UTC.
+        // TIMESTAMP and TIMESTAMPL are packed numbers whose digits are YYYYMMDDhhmmss in UTC.
         let is_stamp = matches!((length, decimals), (15, 0) | (21, 7));
         match (self, is_stamp.then(|| self.moment()).flatten()) {
             (_, Some(moment)) => decimal(&moment.format("%Y%m%d%H%M%S%.9f").to_string(), length, decimals),
@@ -134,7 +141,7 @@ impl Value {
         decimal(text, 19, 0).filter(|text| text.parse().is_ok_and(|number| range.contains(&number)))
     }
 
-    /// In one spelling for each number, so that a list holds no number twice.
+    /// Gives each number one canonical text, so that a list holds no number twice.
     fn float(&self, field: &Field) -> Option<String> {
         let (Self::Number(text) | Self::Text(text)) = self else { return None };
         if field.sap_type == SapType::Float {
@@ -158,7 +165,7 @@ impl Value {
 }
 
 /// Completes "the column takes ...".
-pub(super) fn takes(field: &Field) -> String {
+pub fn accepted_values(field: &Field) -> String {
     if let Some(range) = integers(field.sap_type) {
         return format!("a whole number from {} to {}", range.start(), range.end());
     }
@@ -192,7 +199,7 @@ fn without_separators(text: &str, separator: char, places: [usize; 2]) -> String
 }
 
 /// A DECFLOAT without an exponent and without trailing zeros, if a literal can hold that.
-pub(super) fn plain_decimal(text: &str) -> Option<String> {
+pub fn plain_decimal(text: &str) -> Option<String> {
     let (mantissa, exponent) = text.split_once(['E', 'e']).unwrap_or((text, "0"));
     let mut digits = decimal(mantissa, 68, 34)?.replace('.', "");
     let sign = if digits.starts_with('-') { digits.remove(0) } else { '+' };

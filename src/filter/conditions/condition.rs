@@ -1,20 +1,22 @@
 //! A condition as a list of tokens, and its lines of 72 characters.
 
-use super::Literal;
+use super::literal::Literal;
 use crate::wire::layout::OPTIONS_LINE;
 
-/// Follows each token. No token holds it, since a [`Literal`] has no control characters.
+/// Follows each token. No token contains it, since a [`Literal`] has no control characters.
 const END: char = '\n';
-/// Oracle takes no longer list after an IN.
-const LONGEST_LIST: usize = 1000;
+/// The most values that Oracle accepts in one IN.
+const MAX_IN_LIST: usize = 1000;
 
-/// The empty condition is true for every row.
+/// A WHERE clause, or a piece of one. It is kept as tokens, so that [`Self::lines`] never breaks a line inside a
+/// literal. Combining conditions copies their text. The default is the empty condition, which is true for every
+/// row.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Condition {
-    /// In one text, because a table of keys makes millions of them.
+    /// All tokens in one string, because a table of keys makes millions of them.
     tokens: String,
-    /// Whether it needs parentheses beside an AND.
-    loose: bool,
+    /// Whether its outermost operator is OR, so that it needs parentheses inside an AND.
+    is_disjunction: bool,
 }
 
 impl Condition {
@@ -49,8 +51,8 @@ impl Condition {
 
     /// `values` is not empty.
     pub fn among(column: &str, values: &[Literal]) -> Self {
-        if values.len() > LONGEST_LIST {
-            return Self::any(values.chunks(LONGEST_LIST).map(|values| Self::among(column, values)));
+        if values.len() > MAX_IN_LIST {
+            return Self::any(values.chunks(MAX_IN_LIST).map(|values| Self::among(column, values)));
         }
         if let [value] = values {
             return Self::compare(column, "=", value);
@@ -88,12 +90,12 @@ impl Condition {
             return conditions.pop().unwrap_or_default();
         }
         let size = conditions.iter().map(|condition| condition.size() + word.len() + 1).sum();
-        let mut whole = Self { tokens: String::with_capacity(size), loose: word == "OR" };
+        let mut whole = Self { tokens: String::with_capacity(size), is_disjunction: word == "OR" };
         for condition in &conditions {
             if !whole.is_true() {
                 whole.push(word);
             }
-            if condition.loose && word == "AND" {
+            if condition.is_disjunction && word == "AND" {
                 whole.push_in_parentheses(condition);
             } else {
                 whole.tokens.push_str(&condition.tokens);
@@ -106,7 +108,7 @@ impl Condition {
         self.tokens.is_empty()
     }
 
-    /// The characters that it takes.
+    /// Its length in bytes, with a separator after each token.
     pub fn size(&self) -> usize {
         self.tokens.len()
     }
@@ -115,7 +117,8 @@ impl Condition {
         self.tokens.split(END).filter(|token| token.starts_with('\'')).count()
     }
 
-    /// Lines break only between tokens, and each starts with a blank, since some systems glue them together.
+    /// The lines for OPTIONS. They break only between tokens, and each starts with a blank, since some systems join
+    /// them without one.
     pub fn lines(&self) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
         let mut room = 0;

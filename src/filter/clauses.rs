@@ -1,27 +1,39 @@
-//! From the terms of a filter to its parts, within the limits of a call. What is beyond one is refused before it
-//! is written out.
+//! Combines the terms of a filter, and cuts the result into parts that each fit into one call. A filter that
+//! exceeds a limit is refused before its text is built.
 //!
-//! Parts differ only in key columns. Were a list on another column cut, an update could move a row from a part
+//! Parts differ only in key columns. If a list on another column were cut, an update could move a row from a part
 //! that has been read to one that has not, or the other way, and the row would come twice or never.
 
-use super::cover::Budget;
-use super::list::List;
-use super::{Clauses, Condition, Context, Residual};
+use super::conditions::condition::Condition;
+use super::conditions::context::Context;
+use super::conditions::limits::{
+    LISTS_LITERALS, LISTS_SIZE, MAX_PARTS, MAX_SIZE, too_many_calls, within_limit,
+};
+use super::lists::budget::Budget;
+use super::lists::list::{List, Parts};
+use super::lists::residual::Residual;
 use crate::error::{Error, Result};
 
-/// The characters of one part.
-const MAX_SIZE: usize = 30_000;
-pub const MAX_PARTS: usize = 100_000;
-/// The characters of all parts, which are held in memory.
+/// The most characters in all parts together, which are held in memory.
 const MAX_TOTAL_SIZE: usize = 500_000_000;
-/// The characters that the lists on columns outside the key may take in one part.
-pub const LISTS_SIZE: usize = 24_000;
-/// And their literals. Some databases take about 2,000 in a statement.
-pub const LISTS_LITERALS: usize = 1_800;
+
+/// A filter as SAP gets it. Most filters have one part. A long list on key columns has many, and each costs at
+/// least one call.
+#[derive(Debug, Clone)]
+pub struct Clauses {
+    /// The WHERE clauses, each of which is read on its own. They differ only in key columns, so no row is in two,
+    /// and none can move from one to another. Empty if no row can match the filter.
+    pub parts: Vec<Condition>,
+    /// What the client must still check, if the parts also select rows that the filter does not.
+    pub residual: Option<Residual>,
+    /// Whether the filter asked for the logon client, which the parts leave to SAP.
+    pub names_client: bool,
+}
 
 pub(super) enum Term<'a> {
-    /// The same in every part. `None` if no row meets it.
+    /// A condition that goes unchanged into every part. `None` if no row meets it.
     Whole(Option<Condition>),
+    /// A list, which may be cut into several parts or replaced by a superset.
     List(List<'a>),
 }
 
@@ -38,7 +50,9 @@ impl Conjunction<'_> {
         for term in self.terms {
             factors.push(match term {
                 Term::Whole(condition) => Vec::from_iter(condition),
-                Term::List(list) if list.is_on_key() => list.parts(Budget::default(), Budget::default())?.0,
+                Term::List(list) if list.is_on_key() => {
+                    list.parts(Budget::default(), Budget::default())?.conditions
+                }
                 Term::List(list) => {
                     outside_key.push((factors.len(), list));
                     Vec::new()
@@ -49,13 +63,14 @@ impl Conjunction<'_> {
         let mut budget =
             Budget { size: LISTS_SIZE.min(MAX_SIZE.saturating_sub(taken)), literals: LISTS_LITERALS };
         let mut residual = None;
-        // The shortest go first, so that the longest are the ones that get a cover.
+        // The shortest lists get their space first, so that it is the longest that are replaced by a superset.
         outside_key.sort_by_key(|(_, list)| std::cmp::Reverse(list.rows.len()));
         while let Some((index, list)) = outside_key.pop() {
-            let (parts, is_covered) = list.parts(budget, budget.share(outside_key.len() + 1))?;
-            budget = budget.minus(largest(&parts)).unwrap_or_default();
-            factors[index] = parts;
-            if is_covered {
+            let Parts { conditions, has_superset } =
+                list.parts(budget, budget.share(outside_key.len() + 1))?;
+            budget = budget.minus(largest(&conditions)).unwrap_or_default();
+            factors[index] = conditions;
+            if has_superset {
                 residual.get_or_insert_with(Residual::default).add(list, context)?;
             }
         }
@@ -63,14 +78,14 @@ impl Conjunction<'_> {
     }
 }
 
-/// The most that one of these takes.
+/// The largest size and the largest number of literals among these conditions.
 fn largest(conditions: &[Condition]) -> Budget {
     let larger =
         |a: Budget, b: Budget| Budget { size: a.size.max(b.size), literals: a.literals.max(b.literals) };
     conditions.iter().map(Budget::of).fold(Budget::default(), larger)
 }
 
-/// Every way to take one part from each factor.
+/// The Cartesian product: one part for each way to take a condition from every factor.
 fn product(factors: &[Vec<Condition>]) -> Result<Vec<Condition>> {
     let count = factors.iter().map(Vec::len).fold(1, usize::saturating_mul);
     if count == 0 {
@@ -96,31 +111,4 @@ fn product(factors: &[Vec<Condition>]) -> Result<Vec<Condition>> {
         within_limit(part.size()).map(|()| part)
     };
     (0..count).map(part).collect()
-}
-
-/// Collects conditions for one call, and stops at the first that is too much.
-pub(super) fn joined(conditions: impl Iterator<Item = Result<Condition>>) -> Result<Vec<Condition>> {
-    let mut size = 0;
-    let mut count = |condition: Condition| {
-        size += condition.size();
-        within_limit(size).map(|()| condition)
-    };
-    conditions.map(|condition| condition.and_then(&mut count)).collect()
-}
-
-pub(super) fn within_limit(size: usize) -> Result<()> {
-    if size <= MAX_SIZE {
-        return Ok(());
-    }
-    Err(Error::filter(format!(
-        "The filter needs too many characters in one call: the limit is {MAX_SIZE}. Only a list of wanted values or \
-         a table of keys may be longer, and not inside alternatives or ABAP text. A number counts once for each \
-         way to pad it with zeros, so write numbers as texts, the way SAP stores them."
-    )))
-}
-
-pub(super) fn too_many_calls() -> Error {
-    Error::filter(format!(
-        "The filter's lists would take more than {MAX_PARTS} calls. Keep one long list, or pass a table of keys."
-    ))
 }
