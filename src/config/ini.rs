@@ -35,6 +35,13 @@ pub fn destination(name: &str, environment: &BTreeMap<String, String>) -> Result
         ))
     })?;
     let sections = sections(&text);
+    if sections.is_empty() && text.contains('\0') {
+        return Err(Error::config(format!(
+            "Cannot read {} for dest={name:?}: it holds NUL characters, as UTF-16 without a byte order mark does. Save \
+             the file as UTF-8.",
+            path.display()
+        )));
+    }
     let exact = sections.iter().rfind(|section| section.name == name);
     match exact.or_else(|| sections.iter().rfind(|section| section.name.eq_ignore_ascii_case(name))) {
         Some(section) => parse_section(section, &path),
@@ -49,21 +56,21 @@ pub fn destination(name: &str, environment: &BTreeMap<String, String>) -> Result
     }
 }
 
-/// The text with `\n` for every kind of line end, and U+FFFD for bytes of an unknown encoding.
+/// The file's text, with `\n` for every kind of line end. It is UTF-8, unless a byte order mark says UTF-16.
+///
+/// Invalid bytes become U+FFFD, and are an error only in a value that is used. So a file in Windows-1252 works if
+/// its umlauts are all in comments or in other destinations.
 fn read(path: &Path) -> std::io::Result<String> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(std::io::Error::other(format!("it exceeds the limit of {} MiB", MAX_BYTES >> 20)));
     }
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(&bytes).into_owned(),
-    };
+    // `copy` on Windows can append a Ctrl-Z as a single byte, which in UTF-16 would be half a character.
+    if bytes.len() % 2 == 1 && bytes.ends_with(b"\x1a") {
+        bytes.pop();
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace(['\u{feff}', '\u{1a}'], ""))
 }
 

@@ -1,4 +1,5 @@
-//! `sapnwrfc.ini`. No password shows, and a file reads the same however it was saved.
+//! `sapnwrfc.ini`. No output shows the password, and a file reads the same in UTF-8 and in UTF-16 with a byte order
+//! mark. UTF-16 without a mark is refused.
 
 #![no_main]
 
@@ -34,6 +35,12 @@ fn check(input: &[u8]) -> bool {
     let windows: Vec<_> = text.replace('\n', "\r\n").encode_utf16().flat_map(unit).collect();
     let [config, again] = [config, resolve(&windows)].map(|config| config.map_err(|error| error.message));
     assert_eq!(config, again);
+
+    if input.is_ascii() && !input.is_empty() {
+        let unmarked = resolve(&windows[2..]);
+        assert_hidden(&marker, &unmarked);
+        assert!(unmarked.is_err_and(|error| error.message.ends_with("Save the file as UTF-8.")));
+    }
     config.is_ok()
 }
 
@@ -43,5 +50,6 @@ fn seeds() -> Vec<Vec<u8>> {
                  [next]\n\t\tProse, in which PCS=2 stands\nCLEINT=1\nPASSWORD=\nDEFAULT\nSNC_MODE=0\n";
     let quoted = "Dest = \"qa\" ; ours\r\nmshost = 'central'\r\nsysid = “PRD”\r\nclient = 1\r\n\
                   saprouter=/H/one/W/pw\r\nSNC_PARTNERNAME=p:CN=QA\r\nfetch_size=1MB\r\n";
-    vec![plain.into(), quoted.into(), plain.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+    let utf16 = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    vec![plain.into(), quoted.into(), utf16]
 }

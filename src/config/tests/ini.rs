@@ -33,16 +33,18 @@ fn read(bytes: impl AsRef<[u8]>, url: Option<&str>, options: &str) -> Result<Con
     config
 }
 
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}
+
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
     let windows = format!("\u{feff}{}", FILE.replace('\n', "\r\n"));
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let saved: [Vec<u8>; _] = [
         FILE.into(),
         FILE.replace('\n', "\r").into(),
         utf16(&windows, u16::to_le_bytes),
         utf16(&windows, u16::to_be_bytes),
-        utf16(FILE, u16::to_le_bytes),
         windows.into(),
         FILE.replace("ASHOST=", "\tashost = ").replace("DEST=QA", "Dest = qa  # ours").into(),
         FILE.replace("=QA", "=\"QA\"").replace("localhost", "\"localhost\" ; here").into(),
@@ -50,6 +52,39 @@ fn a_file_reads_the_same_however_it_was_saved() {
     ];
     for bytes in saved {
         assert_parameters(read(bytes, None, "dest=QA"), QA);
+    }
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_told_to_be_saved_as_utf8() {
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let file = utf16(&FILE.replace("a\"b # c=ä", "hunter2"), bytes);
+        assert_refused(
+            read(file, None, "dest=QA"),
+            "without a byte order mark does. Save the file as UTF-8.",
+        );
+    }
+}
+
+#[test]
+fn windows_1252_does_no_harm_in_a_comment_or_in_another_destination() {
+    let file = FILE.replace("c=ä", "c").replace("central", "zürich");
+    let bytes: Vec<_> = file.chars().map(|c| c as u8).collect();
+    assert_parameters(read(bytes, None, "dest=QA"), "ashost=localhost|passwd=a\"b # c");
+}
+
+#[test]
+fn a_trailing_ctrl_z_is_no_part_of_the_last_value() {
+    let file = format!("\u{feff}{FILE}PASSWD=last");
+    let marked = format!("{file}\x1a");
+    let saved = [
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        [utf16(&file, u16::to_le_bytes), vec![0x1a]].concat(),
+        marked.into(),
+    ];
+    for bytes in saved {
+        assert_parameters(read(bytes, None, "dest=QA"), "passwd=last");
     }
 }
 
