@@ -1,6 +1,8 @@
 //! DEFLATE's Huffman codes, and how a block states them (RFC 1951, 3.2).
 
-use super::{Malformed, bits::Bits, malformed};
+use super::bits::Bits;
+use super::error::malformed;
+use crate::wire::Malformed;
 
 pub const END_OF_BLOCK: usize = 256;
 const LONGEST: usize = 15;

@@ -4,11 +4,13 @@ use std::cell::Cell;
 
 use super::bits::Bits;
 use super::codes::Codes;
+use super::error::malformed;
 use super::steps::Steps;
 use super::tokens::{Stop, Workspace};
+use super::vector;
 use super::window::{FULL, HISTORY, Window};
-use super::{Malformed, malformed, vector};
 use crate::runtime::cpu::Kernels;
+use crate::wire::Malformed;
 
 thread_local! {
     /// Fresh memory costs more in page faults than inflating into it, so each thread keeps its own.

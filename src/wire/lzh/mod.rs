@@ -6,6 +6,7 @@
 mod bits;
 mod codes;
 mod deflate;
+mod error;
 mod inflate;
 mod rows;
 mod steps;
@@ -17,6 +18,7 @@ mod window;
 
 use super::{Malformed, RowBlock};
 use bits::Bits;
+use error::malformed;
 
 const HEADER_LENGTH: usize = 16;
 /// Opens the header. Its third byte varies, and no reader looks at any of it.
@@ -75,9 +77,4 @@ pub fn inflate_rows(
     let filler = bits.take(2);
     bits.skip(filler as u8);
     rows::deliver(bits, width.max(1), rows, sink)
-}
-
-#[cold]
-fn malformed(fault: impl std::fmt::Display) -> Malformed {
-    Malformed(format!("a compressed table {fault}"))
 }

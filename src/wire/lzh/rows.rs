@@ -1,10 +1,11 @@
 //! Cuts the inflater's output into whole rows, and holds it to the announced number.
 
 use super::bits::Bits;
+use super::error::malformed;
 use super::inflate::{Output, inflate};
 use super::window::HISTORY;
-use super::{Malformed, RowBlock, malformed};
 use crate::runtime::cpu::Kernels;
+use crate::wire::{Malformed, RowBlock};
 
 const SLACK: usize = 64;
 
