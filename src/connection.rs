@@ -21,7 +21,7 @@ impl Connection {
 
     pub fn close(&self) {
         self.client.close();
-        self.demo.iter().filter_map(Simulator::system).for_each(|system| system.stop());
+        self.demo.iter().for_each(Simulator::stop);
     }
 }
 

@@ -1,9 +1,9 @@
 //! A name that a user has to pick from a list, and what to say about one that is not on it.
 
-pub fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
+pub fn choose<T: Clone>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let chosen = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(name));
     let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
-    chosen.map(|(_, value)| *value).ok_or_else(|| unknown(what, name, &names))
+    chosen.map(|(_, value)| value.clone()).ok_or_else(|| unknown(what, name, &names))
 }
 
 /// Says that a name is not among the known ones, and suggests the nearest.

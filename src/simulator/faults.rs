@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
-
 use super::Call;
 use super::choice::choose;
 use crate::runtime::Monitor;
+use crate::wire::Fault;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Failure {
@@ -29,8 +28,13 @@ pub enum Step {
     Logon,
 }
 
-pub const OUT_OF_MEMORY: (&str, &str) =
+const OUT_OF_MEMORY: (&str, &str) =
     ("TSV_TNEW_PAGE_ALLOC_FAILED", "No more memory available to add rows to an internal table.");
+
+/// The short dump of a call that runs out of memory.
+pub fn out_of_memory() -> Box<Fault> {
+    Fault::dump(OUT_OF_MEMORY.0, OUT_OF_MEMORY.1).into()
+}
 
 const FAILURES: [(&str, Failure); 11] = [
     ("drop", Failure::Drop),
@@ -47,8 +51,8 @@ const FAILURES: [(&str, Failure); 11] = [
 ];
 
 /// An occasion is a call that reads rows and meets all the conditions given, or a step of connecting.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Injection {
     pub fault: String,
     /// Occasions that pass first.

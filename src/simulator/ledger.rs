@@ -2,13 +2,12 @@
 
 use std::collections::VecDeque;
 
-use serde::Serialize;
-
 use crate::runtime::Monitor;
 
 const LOGGED_CALLS: usize = 10_000;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Counters {
     /// Without the ping that is part of a logon.
     pub calls: usize,
@@ -36,13 +35,14 @@ pub struct Counters {
 }
 
 /// One call. Everything from `table` to `et_data` is a read function's input.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Call {
     pub function: String,
     pub server: String,
     pub table: String,
     pub fields: Vec<String>,
-    #[serde(rename = "where")]
+    #[cfg_attr(feature = "python", pyo3(item("where")))]
     pub lines: Vec<String>,
     pub skip: i32,
     pub count: i32,

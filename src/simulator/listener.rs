@@ -17,7 +17,7 @@ pub struct Listener {
 }
 
 /// Gets a connection and its number, and returns when that is to end.
-type Serve = dyn Fn(&TcpStream, u32) + Send + Sync;
+pub type Serve = dyn Fn(&TcpStream, u32) + Send + Sync;
 
 struct Shared {
     serve: Box<Serve>,

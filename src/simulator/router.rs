@@ -2,7 +2,6 @@
 
 use std::io;
 use std::net::{Ipv4Addr, Shutdown, TcpStream};
-use std::sync::Arc;
 use std::thread;
 
 use super::System;
@@ -10,18 +9,7 @@ use super::server::HOST;
 use crate::wire::router::{Answer, PARTNER_NOT_REACHED, PERMISSION_DENIED, Request};
 use crate::wire::{Secret, WireError, frame};
 
-impl System {
-    /// Returns its port. An empty password is none.
-    pub fn add_router(self: &Arc<Self>, password: Secret) -> io::Result<u16> {
-        self.add_service(move |system, client| serve(system, &password, client))
-    }
-
-    fn has_port(&self, port: u16) -> bool {
-        self.visits(port).is_some() || self.servers().iter().any(|server| server.port == port)
-    }
-}
-
-fn serve(system: &System, password: &Secret, mut client: &TcpStream) -> Result<(), WireError> {
+pub fn serve(system: &System, password: &Secret, mut client: &TcpStream) -> Result<(), WireError> {
     let mut payload = Vec::new();
     frame::read(&mut client, &mut payload)?;
     let request = Request::decode(&payload)?;

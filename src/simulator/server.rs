@@ -1,12 +1,11 @@
 //! One application server: its gateway and its work processes.
 
 use std::io;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use super::data::{Definition, Table};
-use super::listener::Listener;
+use super::listener::{Listener, Serve};
 use super::work_processes::WorkProcesses;
-use super::{System, session};
 
 pub const SYSTEM_ID: &str = "SIM";
 pub const HOST: &str = "127.0.0.1";
@@ -58,20 +57,13 @@ pub struct ApplicationServer {
 }
 
 impl ApplicationServer {
-    /// It serves as `system.servers()[number]`, so the caller holds that list until it has added the server.
-    pub(super) fn start(system: Weak<System>, number: usize, settings: ServerSettings) -> io::Result<Self> {
+    /// Opens the gateway's port, and hands each connection to `serve`.
+    pub(super) fn start(number: usize, settings: ServerSettings, serve: Box<Serve>) -> io::Result<Self> {
         settings.check()?;
         let ServerSettings { port, work_processes, speed, mut groups } = settings;
         groups.sort();
         groups.dedup();
-        let gateway = Listener::start(
-            port,
-            Box::new(move |stream, connection| {
-                if let Some(system) = system.upgrade() {
-                    session::serve(&system, &system.servers()[number], stream, connection);
-                }
-            }),
-        )?;
+        let gateway = Listener::start(port, serve)?;
         Ok(Self {
             number,
             name: format!("simulator_{SYSTEM_ID}_{number:02}"),
@@ -105,6 +97,8 @@ pub fn rzllitab(servers: &[Arc<ApplicationServer>]) -> Table {
         groups.chain([["PUBLIC", &server.name, ""]])
     });
     let columns = ["CLASSNAME* CHAR 20", "APPLSERVER* CHAR 40", "GROUPTYPE* CHAR 1"];
-    Definition::built_in("RZLLITAB", "Assignments of Servers to Groups", &columns)
-        .filled(&rows.collect::<Vec<_>>())
+    Table::built_in(
+        Definition::built_in("RZLLITAB", "Assignments of Servers to Groups", &columns),
+        &rows.collect::<Vec<_>>(),
+    )
 }

@@ -76,7 +76,7 @@ impl System {
 fn matching(table: &Table, client: &str, filter: &str, limit: usize) -> Result<Vec<Range<usize>>, String> {
     let lines: Vec<String> = filter.lines().map(str::to_owned).collect();
     let condition = condition::parse(&lines, &table.definition, Dialect::LENIENT)
-        .and_then(|condition| condition.under_access_control(&table.definition))
+        .and_then(|condition| condition::with_access_control(condition, &table.definition))
         .map_err(|rejection| rejection.to_string().trim_end_matches('.').to_owned())?;
     Ok(condition::select(table, &condition.seen_from(client, &table.definition), limit, false).ranges)
 }

@@ -1,34 +1,53 @@
 //! The state that all application servers share, and the servers, users and functions that a test adds.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::net::TcpStream;
 use std::sync::Arc;
 
-use super::data::Catalog;
+use super::data::{Catalog, dd40l};
 use super::faults::Faults;
 use super::ledger::Ledger;
 use super::listener::Listener;
+use super::registry::{Function, FunctionRegistry};
 use super::server::rzllitab;
 use super::users::Users;
-use super::{ApplicationServer, Call, Generation, ServerSettings, Settings, User, demo, functions};
+use super::{ApplicationServer, Call, Counters, ServerSettings, Settings, User, demo};
 use crate::runtime::Monitor;
 use crate::wire::WireError;
 
-/// Runs before each call that reads rows, on that call's thread.
-pub type Hook = Arc<dyn Fn(&Call) + Send + Sync>;
+/// A test's callback, which runs before each call that reads rows, on that call's thread. Its lock lets one call
+/// in at a time, so a callback that counts calls needs no lock of its own.
+#[derive(Clone)]
+pub struct ReadHook(Arc<Monitor<Box<Callback>>>);
+
+type Callback = dyn Fn(&Call) + Send;
+
+impl ReadHook {
+    pub fn new(callback: impl Fn(&Call) + Send + 'static) -> Self {
+        Self(Arc::new(Monitor::new(Box::new(callback))))
+    }
+}
+
+/// An entry of `Simulator._servers` in Python.
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
+pub struct ServerInfo {
+    pub name: String,
+    pub port: u16,
+    pub stopped: bool,
+    pub counters: Counters,
+}
 
 pub struct System {
     pub settings: Monitor<Settings>,
     pub ledger: Ledger,
     pub faults: Faults,
     pub users: Users,
-    pub before_read: Monitor<Option<Hook>>,
+    pub functions: FunctionRegistry,
     pub(super) catalog: Catalog,
-    /// The site's copies of the read function. One without a generation follows the system's.
-    pub(super) copies: Monitor<BTreeMap<String, Option<Generation>>>,
     /// Shuffles unsorted results.
     pub(super) chance: Monitor<fastrand::Rng>,
+    read_hook: Monitor<Option<ReadHook>>,
     servers: Monitor<Vec<Arc<ApplicationServer>>>,
     /// Message servers and routers.
     services: Monitor<Vec<Listener>>,
@@ -39,23 +58,23 @@ impl System {
         let (catalog, users) = (Catalog::default(), Users::default());
         demo::tables(settings.seed)
             .into_iter()
-            .chain([users.usr01(), functions::dd40l()])
+            .chain([users.usr01(), dd40l()])
             .for_each(|table| catalog.put(table));
         Self {
             settings: Monitor::new(settings),
             ledger: Ledger::default(),
             faults: Faults::default(),
             users,
-            before_read: Monitor::default(),
+            functions: FunctionRegistry::default(),
             catalog,
-            copies: Monitor::default(),
             chance: Monitor::new(fastrand::Rng::with_seed(settings.seed)),
+            read_hook: Monitor::default(),
             servers: Monitor::default(),
             services: Monitor::default(),
         }
     }
 
-    pub fn stop(&self) {
+    pub(super) fn stop(&self) {
         self.servers().iter().for_each(|server| server.stop());
         self.services.lock().iter().for_each(Listener::stop);
     }
@@ -65,9 +84,36 @@ impl System {
         self.servers.lock().clone()
     }
 
-    pub fn add_server(self: &Arc<Self>, settings: ServerSettings) -> io::Result<Arc<ApplicationServer>> {
+    pub fn server_infos(&self) -> Vec<ServerInfo> {
+        let info = |server: &Arc<ApplicationServer>| ServerInfo {
+            name: server.name.clone(),
+            port: server.port,
+            stopped: server.is_stopped(),
+            counters: self.ledger.of_server(server.number),
+        };
+        self.servers().iter().map(info).collect()
+    }
+
+    pub fn stop_server(&self, name: &str) -> Result<(), String> {
+        let server = self.servers().into_iter().find(|server| server.name == name);
+        server.map(|server| server.stop()).ok_or_else(|| format!("The simulator has no server {name:?}."))
+    }
+
+    /// Starts an application server, whose gateway hands each connection and its number to `serve`.
+    pub(super) fn add_server(
+        self: &Arc<Self>,
+        settings: ServerSettings,
+        serve: fn(&Self, &ApplicationServer, &TcpStream, u32),
+    ) -> io::Result<Arc<ApplicationServer>> {
+        // A connection looks its server up in this list, so the list stays locked until the server is in it.
         let mut servers = self.servers.lock();
-        let server = Arc::new(ApplicationServer::start(Arc::downgrade(self), servers.len(), settings)?);
+        let (system, number) = (Arc::downgrade(self), servers.len());
+        let serve = move |stream: &TcpStream, connection| {
+            if let Some(system) = system.upgrade() {
+                serve(&system, &system.servers()[number], stream, connection);
+            }
+        };
+        let server = Arc::new(ApplicationServer::start(number, settings, Box::new(serve))?);
         servers.push(server.clone());
         self.catalog.put(rzllitab(&servers));
         Ok(server)
@@ -78,15 +124,22 @@ impl System {
         self.catalog.put(self.users.usr01());
     }
 
-    pub fn add_read_function(&self, name: &str, generation: Option<Generation>) -> Result<(), String> {
-        let name = name.trim().to_uppercase();
-        if !(1..=30).contains(&name.len()) || functions::is_standard(&name) {
-            return Err(format!(
-                "{name:?} cannot name a copy: use 1 to 30 characters, and no standard function's name"
-            ));
+    pub(super) fn function(&self, name: &str) -> Option<Function> {
+        let settings = *self.settings.lock();
+        self.functions.find(name, settings)
+    }
+
+    /// Sets or removes the hook, and returns the previous one.
+    pub fn replace_read_hook(&self, hook: Option<ReadHook>) -> Option<ReadHook> {
+        std::mem::replace(&mut *self.read_hook.lock(), hook)
+    }
+
+    pub(super) fn run_read_hook(&self, call: &Call) {
+        // Cloned out of its slot, so that a running hook can replace itself.
+        let hook = self.read_hook.lock().clone();
+        if let Some(ReadHook(callback)) = hook {
+            callback.lock()(call);
         }
-        self.copies.lock().insert(name, generation);
-        Ok(())
     }
 
     /// Serves a protocol on a free port for as long as the system runs. A client that breaks it is cut off.
@@ -107,5 +160,10 @@ impl System {
     /// The connections that the message server or router on this port has had.
     pub fn visits(&self, port: u16) -> Option<u32> {
         self.services.lock().iter().find(|service| service.port == port).map(Listener::visits)
+    }
+
+    /// Whether a gateway, message server or router of this system has this port.
+    pub(super) fn has_port(&self, port: u16) -> bool {
+        self.visits(port).is_some() || self.servers().iter().any(|server| server.port == port)
     }
 }

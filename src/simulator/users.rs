@@ -134,7 +134,7 @@ impl Users {
         let users = self.0.lock();
         let rows: Vec<_> =
             users.values().map(|user| [&user.client, &user.name, "6", user.number_format.code]).collect();
-        Definition::built_in("USR01", "User Master Record", &columns).filled(&rows)
+        Table::built_in(Definition::built_in("USR01", "User Master Record", &columns), &rows)
     }
 }
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import pyarrow as pa
 
 from erpl import _core
 from erpl._secrets import hides_variables
-from erpl.testing._tables import ColumnType, as_table, define, internal, names
+from erpl.testing._tables import ColumnType, NewTable, as_table, define, internal, names
 
 if TYPE_CHECKING:
     from erpl import Connection
@@ -35,6 +35,19 @@ Fault = Literal[
 ]
 
 USER, PASSWORD, CLIENT = _core.Simulator.LOGON
+
+
+@dataclass(frozen=True)
+class _Injection:
+    """The arguments of `Simulator.inject`. The core reads them by these names."""
+
+    fault: Fault
+    after: int
+    times: int | None
+    table: str | None
+    above_calls: int | None
+    above_rows: int | None
+    seconds: float | None
 
 
 class Simulator:
@@ -121,12 +134,12 @@ class Simulator:
     @property
     def counters(self) -> dict[str, float]:
         """What the system has done since it started or was reset: calls, logons, rows, dumps and more."""
-        return dict(json.loads(self._system.counters()))
+        return self._system.counters()
 
     @property
     def calls(self) -> list[dict[str, Any]]:
         """The last 10,000 calls that have ended, oldest first: their `function`, input and `outcome`."""
-        return list(json.loads(self._system.calls()))
+        return self._system.calls()
 
     def reset_counters(self) -> None:
         """Start `counters` and `calls` afresh."""
@@ -190,17 +203,18 @@ class Simulator:
         if kind not in get_args(Kind):
             raise ValueError(f"kind must be one of {', '.join(get_args(Kind))}, not {kind!r}.")
         table = as_table(data)
-        definition = {
-            "name": name.strip().upper(),
-            "description": description,
-            "kind": {"cluster": _cluster} if _cluster else kind,
-            "cross_client": cross_client,
-            "replacement_object": replacement_object.strip().upper(),
-            "access_control": access_control,
-            "collation": _collation,
-            "columns": define(table, key, types or {}),
-        }
-        self._system.add_table(json.dumps(definition), internal(table))
+        definition = NewTable(
+            name=name.strip().upper(),
+            description=description,
+            kind=kind,
+            cluster=_cluster,
+            cross_client=cross_client,
+            replacement_object=replacement_object.strip().upper(),
+            access_control=access_control,
+            collation=_collation,
+            columns=define(table, key, types or {}),
+        )
+        self._system.add_table(definition, internal(table))
 
     def upsert(self, table: str, data: Any) -> None:
         """Insert rows, each replacing the row of its key. A column that `data` lacks is NULL."""
@@ -234,9 +248,10 @@ class Simulator:
         """
         counts = {"after": after, "times": times, "above_calls": above_calls, "above_rows": above_rows}
         for name, count in counts.items():
-            if count is not None and not (isinstance(count, int) and 0 <= count < 2**31):
+            is_whole = isinstance(count, int) and not isinstance(count, bool)
+            if count is not None and not (is_whole and 0 <= count < 2**31):
                 raise ValueError(f"{name} must be a whole number from 0, not {count!r}.")
-        self._system.inject(json.dumps({"fault": fault, "table": table, "seconds": seconds, **counts}))
+        self._system.inject(_Injection(fault, after, times, table, above_calls, above_rows, seconds))
 
     def clear_faults(self) -> None:
         """Withdraw everything injected. A call that is already stalled stays so."""
@@ -280,9 +295,9 @@ class Simulator:
             return self._system.before_read(None)
         errors = self._hook_errors
 
-        def run(call: str) -> None:
+        def run(call: dict[str, Any]) -> None:
             try:
-                hook(json.loads(call))
+                hook(call)
             except BaseException as error:
                 errors.append(error)
 
@@ -312,4 +327,4 @@ class Simulator:
     @property
     def _servers(self) -> list[dict[str, Any]]:
         """Each application server's `name`, `port`, `stopped` and `counters`."""
-        return list(json.loads(self._system.servers()))
+        return self._system.servers()

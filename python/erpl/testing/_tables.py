@@ -1,6 +1,7 @@
 """A user's Arrow table as the simulator takes it: a definition, and values in SAP's internal form."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +11,36 @@ ColumnType = str | Mapping[str, str | bool]
 
 _DETAILS = ("type", "description", "data_element", "conversion_exit", "lowercase", "reference")
 _LONGEST_CHAR = 255
+
+
+@dataclass(frozen=True)
+class NewColumn:
+    """A column of a `NewTable`."""
+
+    name: str
+    sap_type: str
+    key: bool
+    description: str | None
+    data_element: str | None
+    conversion_exit: str | None
+    lowercase: bool
+    # The table and column that hold the currency or unit. An empty table name means the column's own table.
+    reference: tuple[str, str] | None
+
+
+@dataclass(frozen=True)
+class NewTable:
+    """The definition that `Simulator.add_table` hands to the core, which reads the fields by these names."""
+
+    name: str
+    description: str
+    kind: str
+    cluster: tuple[str, int] | None
+    cross_client: bool
+    replacement_object: str
+    access_control: str
+    collation: str
+    columns: list[NewColumn]
 
 
 def as_table(data: Any) -> pa.Table:
@@ -29,7 +60,7 @@ def names(given: str | Sequence[str]) -> list[str]:
 
 def define(
     table: pa.Table, key: str | Sequence[str] | None, types: Mapping[str, ColumnType]
-) -> list[dict[str, Any]]:
+) -> list[NewColumn]:
     """The columns, keys first. What the arguments leave open comes from metadata, then from the values."""
     given = {name.upper(): _details(name, details) for name, details in types.items()}
     stated = {field.name: _from_metadata(field) for field in table.schema}
@@ -46,14 +77,16 @@ def define(
         details = stated.get(name, {}) | given.get(name, {})
         of_table, _, field = details.get("reference", "").upper().rpartition(".")
         columns.append(
-            {
-                "name": name,
-                "sap_type": details.get("type") or _infer(table[name], name in keys),
-                "key": name in keys,
-                "lowercase": bool(details.get("lowercase", name in stated and _has_lower_case(table[name]))),
-                "reference": (of_table, field) if field else None,
-                **{fact: details.get(fact) for fact in ("description", "data_element", "conversion_exit")},
-            }
+            NewColumn(
+                name=name,
+                sap_type=details.get("type") or _infer(table[name], name in keys),
+                key=name in keys,
+                description=details.get("description"),
+                data_element=details.get("data_element"),
+                conversion_exit=details.get("conversion_exit"),
+                lowercase=bool(details.get("lowercase", name in stated and _has_lower_case(table[name]))),
+                reference=(of_table, field) if field else None,
+            )
         )
     return columns
 

@@ -2,7 +2,8 @@
 
 use chrono::NaiveDate;
 
-use super::{Dialect, Pattern, Rejection};
+use super::tree::Pattern;
+use super::{Dialect, Rejection};
 use crate::simulator::data::{Column, Decimal, Kind, Value, trim_end};
 
 pub fn convert(literal: &str, column: &Column, dialect: Dialect) -> Result<Value, Rejection> {

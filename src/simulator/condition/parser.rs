@@ -4,7 +4,8 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::iter::Peekable;
 
 use super::tokens::{Token, tokens};
-use super::{Condition, Dialect, Rejection, Term, Test, literal};
+use super::tree::{Condition, Term, Test};
+use super::{Dialect, Rejection, literal};
 use crate::simulator::data::{Class, Column, Definition, Value};
 
 /// Deeper clauses are refused, so that none can overflow the stack.
@@ -20,6 +21,15 @@ pub fn parse(lines: &[String], table: &Definition, dialect: Dialect) -> Result<C
         None => Ok(condition),
         token => Err(unexpected(token)),
     }
+}
+
+/// Narrows a condition on a CDS entity to the rows that the user's roles allow.
+pub fn with_access_control(condition: Condition, table: &Definition) -> Result<Condition, Rejection> {
+    if table.access_control.is_empty() {
+        return Ok(condition);
+    }
+    let allowed = parse(std::slice::from_ref(&table.access_control), table, Dialect::LENIENT)?;
+    Ok(Condition::All(vec![allowed, condition]))
 }
 
 struct Parser<'a> {

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::{Condition, Pattern, Term, Test};
+use super::tree::{Condition, Pattern, Term, Test};
 use crate::simulator::data::{Cell, Collation, Kind, Scratch, Table, Value};
 
 /// A stretch this short is scanned, rather than halved in the hope of fixing one more key column.

@@ -1,6 +1,6 @@
 //! A table as the simulated dictionary defines it.
 
-use super::{Collation, Column, Kind, Stored, Table};
+use super::{Collation, Column, Kind};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Class {
@@ -41,12 +41,6 @@ impl Definition {
     pub fn built_in(name: &str, description: &str, columns: &[&str]) -> Self {
         let columns = columns.iter().map(|column| Column::built_in(column)).collect();
         Self { name: name.into(), description: description.into(), columns, ..Self::default() }
-    }
-
-    /// The built-in table with these rows, in any order.
-    pub fn filled<Row: AsRef<[Text]>, Text: AsRef<str>>(self, rows: &[Row]) -> Table {
-        let rows = Stored::from_texts(&self, rows).expect("built-in values fit their columns");
-        Table::empty(self).upsert(rows).expect("built-in keys are unique")
     }
 
     pub fn key_columns(&self) -> usize {

@@ -2,6 +2,10 @@
 
 use super::{Class, Definition, Kind, Table};
 
+/// The table type of ET_DATA, and the structure of its lines.
+pub const ET_DATA_TYPE: &str = "SDTI_RESULT_TAB";
+pub const ET_DATA_LINE_TYPE: &str = "SDTI_RESULT";
+
 const DICTIONARY: [(&str, &str, &[&str]); 3] = [
     (
         "DD02L",
@@ -54,7 +58,20 @@ pub fn table(name: &str, tables: &[&Definition]) -> Option<Table> {
         "DD02T" => described.map(text_row).collect(),
         _ => described.flat_map(field_rows).collect(),
     };
-    Some(definition.filled(&rows))
+    Some(Table::built_in(definition, &rows))
+}
+
+/// The table of table types, in which some clients look up the line type of ET_DATA.
+pub fn dd40l() -> Table {
+    #[rustfmt::skip]
+    let columns = [
+        "TYPENAME* CHAR 30", "AS4LOCAL* CHAR 1", "ROWTYPE CHAR 30", "ROWKIND CHAR 1", "DATATYPE CHAR 4",
+        "LENG NUMC 6", "DECIMALS NUMC 6",
+    ];
+    Table::built_in(
+        Definition::built_in("DD40L", "Table Types", &columns),
+        &[[ET_DATA_TYPE, "A", ET_DATA_LINE_TYPE, "S", "STRU", "0", "0"]],
+    )
 }
 
 fn row(values: &[&str]) -> Vec<String> {

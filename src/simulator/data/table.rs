@@ -4,13 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Cell, Definition, Scratch};
-
-/// Rows that are stored or computed.
-pub trait Source: Send + Sync {
-    fn rows(&self) -> usize;
-    fn cell<'a>(&'a self, row: usize, column: usize, scratch: &'a mut Scratch) -> Cell<'a>;
-}
+use super::{Cell, Definition, Scratch, Source, Stored};
 
 /// A source, and a row in it.
 type Place = (u32, u32);
@@ -31,6 +25,12 @@ impl Table {
 
     pub fn empty(definition: Definition) -> Self {
         Self { definition: Arc::new(definition), sources: Vec::new(), order: Some(Vec::new()) }
+    }
+
+    /// A built-in table from rows of texts, in any order. Panics if a value does not fit or a key repeats.
+    pub fn built_in<Row: AsRef<[Text]>, Text: AsRef<str>>(definition: Definition, rows: &[Row]) -> Self {
+        let rows = Stored::from_texts(&definition, rows).expect("built-in values fit their columns");
+        Self::empty(definition).upsert(rows).expect("built-in keys are unique")
     }
 
     pub fn rows(&self) -> usize {

@@ -115,8 +115,7 @@ pub fn trim_end(text: &[u16]) -> &[u16] {
 }
 
 /// How the database orders characters.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Collation {
     /// By UTF-16 code unit, as HANA does.
     #[default]

@@ -1,5 +1,6 @@
 //! Accounting documents: their headers, and two very wide tables of line items.
 
+use super::names::words;
 use super::recipes::*;
 use crate::simulator::data::Table;
 

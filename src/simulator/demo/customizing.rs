@@ -3,7 +3,10 @@
 use crate::simulator::data::{Definition, Table};
 
 fn from_lines(definition: Definition, lines: &[&str]) -> Table {
-    definition.filled(&lines.iter().map(|line| line.split(',').collect::<Vec<_>>()).collect::<Vec<_>>())
+    Table::built_in(
+        definition,
+        &lines.iter().map(|line| line.split(',').collect::<Vec<_>>()).collect::<Vec<_>>(),
+    )
 }
 
 pub fn t000() -> Table {
@@ -77,6 +80,8 @@ pub fn tcurx() -> Table {
     };
     let rows = with("0", "CLP HUF IDR ISK JPY KRW TWD VND").chain(with("3", "BHD JOD KWD OMR TND"));
     let rows: Vec<_> = rows.chain(with("5", "USDN")).collect();
-    Definition::built_in("TCURX", "Decimal Places in Currencies", &["CURRKEY* CUKY", "CURRDEC INT1"])
-        .filled(&rows)
+    Table::built_in(
+        Definition::built_in("TCURX", "Decimal Places in Currencies", &["CURRKEY* CUKY", "CURRDEC INT1"]),
+        &rows,
+    )
 }

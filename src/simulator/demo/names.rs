@@ -3,7 +3,7 @@
 //! A name is a family's prefix, some words and an ending. Each of those lists is sorted and no entry starts
 //! another, so names sort as their positions in the lists do.
 
-use super::recipes::{mix, push};
+use super::recipes::{Recipe, mix, push, text};
 
 const WORDS: [&str; 64] = [
     "ACC", "ADR", "ALV", "API", "ARCH", "BAL", "BANK", "BOM", "BP", "BUS", "CALC", "CFG", "CO", "CRM",
@@ -106,8 +106,13 @@ pub fn write_table_name(index: u32, count: u32, dice: u64, out: &mut Vec<u16>) {
     write_words(index * stride + dice as u32 % stride, 3, "", out);
 }
 
+/// One to `most` words of up to four letters, with blanks between them.
+pub fn words(most: u32) -> Recipe {
+    text(move |draw, out| write_words(draw.dice as u32, 1 + draw.below(0, most), " ", out))
+}
+
 /// The words that are the digits of `position` in base 64.
-pub fn write_words(position: u32, words: u32, separator: &str, out: &mut Vec<u16>) {
+fn write_words(position: u32, words: u32, separator: &str, out: &mut Vec<u16>) {
     for place in (0..words).rev() {
         push(out, WORDS[(position >> (6 * place)) as usize % 64]);
         if place > 0 {

@@ -1,6 +1,5 @@
 //! Columns whose values are computed from the seed and the row's index.
 
-use super::names::write_words;
 use crate::simulator::data::{Cell, Column, Definition, Scratch, Source, Table};
 
 /// What a value is made from.
@@ -139,11 +138,6 @@ pub fn optional_amount(percent: u32, digits: u32) -> Recipe {
 
 pub fn integer(bound: u32) -> Recipe {
     number(move |draw| draw.below(0, bound).into())
-}
-
-/// One to `most` words of up to four letters, with blanks between them.
-pub fn words(most: u32) -> Recipe {
-    text(move |draw, out| write_words(draw.dice as u32, 1 + draw.below(0, most), " ", out))
 }
 
 /// The length of a row's blob: about 250 bytes on average, and a megabyte in one row of 400,000.

@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use super::read::TABLE_WIDTHS;
-use super::{Outcome, table_of};
+use super::context::Outcome;
+use super::tables::table_of;
 use crate::simulator::System;
-use crate::simulator::data::{Class, Column, Definition, Kind, Table};
+use crate::simulator::data::{Class, Column, Definition, ET_DATA_LINE_TYPE, ET_DATA_TYPE, Kind};
+use crate::simulator::registry::TABLE_WIDTHS;
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{self, DFIES, X030L};
 use crate::wire::{Fault, Parameters};
 
-/// The table type of ET_DATA.
-pub const LINES: &str = "SDTI_RESULT_TAB";
-const LINE: &str = "SDTI_RESULT";
-
 /// A structure that some function takes. A table type gives that of its lines.
 pub fn structure(name: &str) -> Option<Definition> {
-    let columns = if name == LINES || name == LINE {
+    let columns = if name == ET_DATA_TYPE || name == ET_DATA_LINE_TYPE {
         vec!["LINE STRING".to_owned()]
     } else if let Some(width) = TABLE_WIDTHS.iter().find(|width| name == format!("TAB{width}")) {
         vec![format!("WA CHAR {width}")]
@@ -38,17 +35,6 @@ pub fn structure(name: &str) -> Option<Definition> {
     Some(Definition { name: name.into(), class: Class::Structure, columns, ..Definition::default() })
 }
 
-/// The table of table types, in which some clients look up the line type of ET_DATA.
-pub fn dd40l() -> Table {
-    #[rustfmt::skip]
-    let columns = [
-        "TYPENAME* CHAR 30", "AS4LOCAL* CHAR 1", "ROWTYPE CHAR 30", "ROWKIND CHAR 1", "DATATYPE CHAR 4",
-        "LENG NUMC 6", "DECIMALS NUMC 6",
-    ];
-    Definition::built_in("DD40L", "Table Types", &columns)
-        .filled(&[[LINES, "A", LINE, "S", "STRU", "0", "0"]])
-}
-
 pub fn field_info(system: &System, input: &Parameters) -> Outcome {
     let name = input.text("TABNAME").to_uppercase();
     let not_found = || Fault::exception("NOT_FOUND", "DA", "300", &[&name]);
@@ -66,7 +52,7 @@ pub fn field_info(system: &System, input: &Parameters) -> Outcome {
         return Err(not_found().into());
     }
     let (class, kind) = match definition.class {
-        _ if name == LINES => ("TTYP", "L"),
+        _ if name == ET_DATA_TYPE => ("TTYP", "L"),
         Class::Structure => ("INTTAB", "J"),
         _ => (definition.class_name(), "T"),
     };
@@ -79,7 +65,7 @@ pub fn field_info(system: &System, input: &Parameters) -> Outcome {
         ("FLDCNT", Bytes(&(offsets.len() as u16).to_be_bytes())),
         ("TABLEN", Bytes(&(row_length as u32).to_be_bytes())),
         ("TABTYPE", Text(kind)),
-        ("REFNAME", Text(if name == LINES { LINE } else { "" })),
+        ("REFNAME", Text(if name == ET_DATA_TYPE { ET_DATA_LINE_TYPE } else { "" })),
         ("UNICODELG", Number(character_bytes)),
     ]);
     results.set("X030L_WA", header);

@@ -1,9 +1,11 @@
 //! RFC_GET_FUNCTION_INTERFACE: the parameters of each function, in the order in which SAP lists them.
 
-use super::dictionary::{LINES, structure};
-use super::read::{Output, ReadFunction, TABLE_WIDTHS};
-use super::{Function, Outcome, table_of};
+use super::context::Outcome;
+use super::dictionary::structure;
+use super::tables::table_of;
 use crate::simulator::System;
+use crate::simulator::data::ET_DATA_TYPE;
+use crate::simulator::registry::{Function, Output, ReadFunction, TABLE_WIDTHS};
 use crate::wire::layout::RFC_FUNINT;
 use crate::wire::layout::Value::{Number, Text};
 use crate::wire::{Fault, Parameters};
@@ -116,8 +118,8 @@ fn read_parameters(function: ReadFunction) -> Vec<Parameter> {
 
 pub fn describe(system: &System, input: &Parameters) -> Outcome {
     let name = input.text("FUNCNAME");
-    let function = Function::find(system, &name)
-        .ok_or_else(|| Fault::exception("FU_NOT_FOUND", "FL", "046", &[&name]))?;
+    let function =
+        system.function(&name).ok_or_else(|| Fault::exception("FU_NOT_FOUND", "FL", "046", &[&name]))?;
     let character_bytes = if input.text("NONE_UNICODE_LENGTH") == "X" { 1 } else { 2 };
     let rows = parameters(function).into_iter().enumerate().map(|(index, (class, name, like))| {
         let (like, letter, bytes) = match &like {
@@ -127,7 +129,7 @@ pub fn describe(system: &System, input: &Parameters) -> Outcome {
             Type::Structure(name) => {
                 (&name[..], "u", structure(name).map_or(0, |row| row.offsets(character_bytes).1))
             }
-            Lines => (LINES, "h", 8),
+            Lines => (ET_DATA_TYPE, "h", 8),
             Exception => ("", "", 0),
         };
         let (table, field) = like.split_once('-').unwrap_or((like, ""));

@@ -1,6 +1,7 @@
 //! The functions that tell about the system: row counts, authorizations, servers and work processes.
 
-use super::{Context, Outcome, table_of, texts};
+use super::context::{Context, Outcome};
+use super::tables::{table_of, texts};
 use crate::simulator::System;
 use crate::simulator::condition::{Condition, select};
 use crate::simulator::data::Class;

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 
-use super::Link;
+use super::link::Link;
 use crate::simulator::faults::{Failure, Step};
-use crate::simulator::functions::{Context, Function};
+use crate::simulator::functions::{self, Context};
+use crate::simulator::registry::Function;
 use crate::simulator::server::{HOST, SYSTEM_ID};
 use crate::simulator::{Call, Generation, User};
 use crate::wire::gateway::server::{self, Event};
@@ -103,7 +104,7 @@ impl Dialog<'_> {
             work: Default::default(),
             pause: Duration::ZERO,
         };
-        let function = Function::find(system, &request.function);
+        let function = system.function(&request.function);
         let job = Job { request, function, description, started };
         let result = if description.is_some() && request.function == "RFCPING" {
             Ok(self.compute(&mut context, job))
@@ -122,7 +123,7 @@ impl Dialog<'_> {
     }
 
     fn compute(&self, context: &mut Context, job: Job) -> Answer {
-        let reply = context.run(job.function, job.request);
+        let reply = functions::run(context, job.function, job.request);
         if matches!(&reply, Reply::Failure(fault) if fault.kind == FaultKind::Dump) {
             self.link.count(|counters| counters.dumps += 1);
         }
@@ -152,7 +153,7 @@ impl Dialog<'_> {
     /// Runs a call on a work process and books it. The books are done before the client sees the reply.
     fn dispatch(&self, context: &mut Context, job: Job) -> Result<Answer, Cut> {
         let system = self.link.system;
-        let reads = job.function.is_some_and(|function| function.note_read(job.request, &mut context.call));
+        let reads = functions::record_read(job.function, job.request, &mut context.call);
         self.link.count(|counters| {
             counters.calls += 1;
             counters.read_calls += usize::from(reads);
@@ -160,8 +161,7 @@ impl Dialog<'_> {
         });
         if reads {
             context.failure = system.faults.for_read(&context.call, system.ledger.total().calls_in_flight);
-            let hook = system.before_read.lock().clone();
-            hook.inspect(|hook| hook(&context.call));
+            system.run_read_hook(&context.call);
         }
         let result = self.execute(context, job);
 

@@ -114,7 +114,7 @@ fn a_cluster_table_is_searched_only_by_the_key_of_its_cluster() {
     for (class, examined) in [(Class::Transparent, 1), (cluster, 100)] {
         let (simulator, definition) =
             (start(&[]), Definition::built_in("ZT", "", &["DOC* NUMC 1", "LINE* NUMC 2"]));
-        simulator.system.catalog.put(Definition { class, ..definition }.filled(&rows));
+        simulator.system.catalog.put(Table::built_in(Definition { class, ..definition }, &rows));
         assert_eq!(simulator.lines(Read { filter: "DOC = '3' AND LINE = 7", ..READ }), ["3|07"]);
         assert_eq!(simulator.counters().rows_examined, examined);
     }

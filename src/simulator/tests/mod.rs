@@ -29,7 +29,7 @@ fn start(changes: &[(&str, &str)]) -> Simulator {
 impl Simulator {
     /// Adds the table ZT.
     fn with<const N: usize>(self, columns: &[&str], rows: &[[&str; N]]) -> Self {
-        self.system.catalog.put(Definition::built_in("ZT", "", columns).filled(rows));
+        self.system.catalog.put(Table::built_in(Definition::built_in("ZT", "", columns), rows));
         self
     }
 

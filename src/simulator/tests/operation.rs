@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use super::*;
 use crate::simulator::costs::Work;
-use crate::simulator::faults::Injection;
 
 const CLIENTS: Read = Read { table: "T000", ..READ };
 
@@ -44,7 +43,7 @@ fn the_fifth_failed_logon_locks_the_user_and_a_success_resets_the_count() {
 #[test]
 fn denied_functions_and_tables_fail_and_a_copy_still_works() {
     let simulator = start(&[]);
-    simulator.system.add_read_function("z_read_table", None).unwrap();
+    simulator.system.functions.add_copy("z_read_table", None).unwrap();
     simulator.system.users.deny(DEMO_USER, &["RFC_READ*".into()], &["BKPF".into()]).unwrap();
     let copy = Read { function: "Z_READ_TABLE", ..CLIENTS };
     assert_eq!(simulator.outcome(CLIENTS), "RFC_NO_AUTHORITY");
@@ -147,7 +146,6 @@ fn connections_beyond_the_cap_are_refused_before_any_logon() {
 fn each_server_has_its_own_port_and_counters_and_can_die_alone() {
     let simulator = start(&[]);
     let second = simulator
-        .system
         .add_server(ServerSettings { groups: vec!["night".into()], ..ServerSettings::default() })
         .unwrap();
     let mut session = Session::open(second.port, DEMO_USER, DEMO_PASSWORD).unwrap();

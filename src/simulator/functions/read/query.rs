@@ -1,73 +1,16 @@
 //! The SELECT of a read: which rows come back and in which order, what that costs, and how it fails.
 
-use std::ops::Range;
-
 use super::rows::RowLayout;
+use super::window::{Shuffle, Window};
 use crate::simulator::Generation::{self, Classic, Early, Late};
 use crate::simulator::condition::{self, Dialect, Rejection, screen::is_suspicious};
 use crate::simulator::data::{Definition, Table};
-use crate::simulator::faults::{Failure, OUT_OF_MEMORY};
-use crate::simulator::functions::{Context, Outcome};
+use crate::simulator::faults::{Failure, out_of_memory};
+use crate::simulator::functions::context::{Context, Outcome};
 use crate::wire::Fault;
-
-/// The rows of a reply: a window of the matches, which may be shuffled first.
-pub struct Window {
-    ranges: Vec<Range<usize>>,
-    skip: usize,
-    pub count: usize,
-    /// Match `i` of the result is match `(step * i + start) % total` in key order.
-    shuffle: Option<Shuffle>,
-}
-
-#[derive(Clone, Copy)]
-struct Shuffle {
-    step: u64,
-    start: u64,
-    total: u64,
-}
-
-impl Shuffle {
-    fn new(total: u64, chance: &mut fastrand::Rng) -> Self {
-        let is_coprime = |mut a: u64, mut b: u64| {
-            while b != 0 {
-                (a, b) = (b, a % b);
-            }
-            a == 1
-        };
-        let step = (chance.u64(1..=total)..).find(|&step| is_coprime(step, total)).unwrap_or(1);
-        Self { step, start: chance.u64(..total), total }
-    }
-}
-
-impl Window {
-    pub fn rows(&self) -> Box<dyn Iterator<Item = usize> + '_> {
-        let Some(Shuffle { step, start, total }) = self.shuffle else {
-            let mut skip = self.skip;
-            return Box::new(self.ranges.iter().flat_map(move |range| {
-                let skipped = skip.min(range.len());
-                skip -= skipped;
-                range.start + skipped..range.end
-            }));
-        };
-        let ends = self.ranges.iter().scan(0, |end, range| {
-            *end += range.len();
-            Some(*end)
-        });
-        let ends: Vec<usize> = ends.collect();
-        Box::new((self.skip..self.skip + self.count).map(move |position| {
-            let index = ((step * position as u64 + start) % total) as usize;
-            let range = ends.partition_point(|&end| end <= index);
-            self.ranges[range].end - (ends[range] - index)
-        }))
-    }
-}
 
 pub fn option_not_valid(variables: &[&str]) -> Box<Fault> {
     Fault::exception("OPTION_NOT_VALID", "SAIS", "000", variables).into()
-}
-
-pub fn out_of_memory() -> Box<Fault> {
-    Fault::dump(OUT_OF_MEMORY.0, OUT_OF_MEMORY.1).into()
 }
 
 pub fn screen(context: &Context, generation: Generation) -> Outcome<()> {
@@ -121,7 +64,7 @@ pub fn run(
     let end =
         usize::try_from(call.count).ok().filter(|&count| count > 0).map_or(usize::MAX, |count| skip + count);
     let shuffled = !call.sorted && settings.shuffle;
-    let condition = condition.under_access_control(definition).map_err(rejected)?;
+    let condition = condition::with_access_control(condition, definition).map_err(rejected)?;
     let condition = condition.seen_from(&context.user.client, definition);
     let limit = if shuffled { usize::MAX } else { end };
     let selection = condition::select(table, &condition, limit, settings.profile.charges_for_matches());

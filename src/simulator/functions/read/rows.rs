@@ -1,10 +1,11 @@
 //! Where each field stands in a row, and the rows of DATA and the lines of ET_DATA.
 
 use super::deflate::RowDeflater;
-use super::query::{Window, out_of_memory};
 use super::render;
+use super::window::Window;
 use crate::simulator::data::{BLANK, Column, Definition, Kind, Scratch, Table};
-use crate::simulator::functions::Outcome;
+use crate::simulator::faults::out_of_memory;
+use crate::simulator::functions::context::Outcome;
 use crate::simulator::settings::Compression;
 use crate::simulator::users::NumberFormat;
 use crate::simulator::{Call, Generation};

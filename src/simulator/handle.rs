@@ -1,0 +1,80 @@
+//! Starts and stops a simulated system, and connects each of its ports to the protocol that it speaks.
+
+use std::io;
+use std::sync::Arc;
+
+use super::{ApplicationServer, ServerSettings, Settings, System, message_server, router, session};
+use crate::wire::Secret;
+
+/// A running simulated system, which stops when this value is dropped.
+///
+/// Each port costs one thread and each connection to a gateway two. The large demo tables take no memory, because
+/// their rows are computed when they are read.
+pub struct Simulator {
+    pub(super) system: Arc<System>,
+    pub(super) port: u16,
+    /// The process that started the system. A forked child inherits the sockets but none of the threads, and must
+    /// leave the sockets alone.
+    process: u32,
+}
+
+impl Simulator {
+    /// Starts a system with one application server.
+    pub fn start(settings: Settings) -> io::Result<Self> {
+        let first = ServerSettings {
+            port: settings.port,
+            work_processes: settings.work_processes,
+            ..ServerSettings::default()
+        };
+        let system = Arc::new(System::new(settings));
+        let port = system.add_server(first, session::serve)?.port;
+        Ok(Self { system, port, process: std::process::id() })
+    }
+
+    /// The gateway port of the first application server.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The system's state. Fails in a forked child, where its locks may be held for ever.
+    pub fn system(&self) -> Result<&Arc<System>, String> {
+        if self.process != std::process::id() {
+            return Err("A simulator is controlled only by the process that started it.".into());
+        }
+        Ok(&self.system)
+    }
+
+    pub fn add_server(&self, settings: ServerSettings) -> Result<Arc<ApplicationServer>, String> {
+        self.system()?.add_server(settings, session::serve).map_err(|error| error.to_string())
+    }
+
+    /// Starts a message server with one logon group, and returns its port.
+    pub fn add_message_server(&self, group: String) -> Result<u16, String> {
+        self.system()?
+            .add_service(move |system, client| message_server::serve(system, &group, client))
+            .map_err(|error| error.to_string())
+    }
+
+    /// Starts a SAProuter, and returns its port. With an empty password it asks for none.
+    pub fn add_router(&self, password: Secret) -> Result<u16, String> {
+        self.system()?
+            .add_service(move |system, client| router::serve(system, &password, client))
+            .map_err(|error| error.to_string())
+    }
+
+    /// Closes all ports and connections. Does nothing in a forked child.
+    pub fn stop(&self) {
+        if let Ok(system) = self.system() {
+            system.stop();
+        }
+    }
+}
+
+impl Drop for Simulator {
+    fn drop(&mut self) {
+        match self.system() {
+            Ok(system) => system.stop(),
+            Err(_) => std::mem::forget(self.system.clone()),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Which function modules the system has, by name. The code that runs them is in `functions`.
+
+use std::collections::BTreeMap;
+
+use super::settings::Generation::{self, Classic};
+use super::settings::Settings;
+use crate::runtime::Monitor;
+
+/// SAP's standard functions, and the copies of RFC_READ_TABLE that a test has installed.
+#[derive(Default)]
+pub struct FunctionRegistry {
+    /// The generation of each copy. `None` follows the system's generation.
+    copies: Monitor<BTreeMap<String, Option<Generation>>>,
+}
+
+impl FunctionRegistry {
+    pub fn find(&self, name: &str, settings: Settings) -> Option<Function> {
+        Function::standard(name, &settings).or_else(|| {
+            let generation = self.copies.lock().get(name)?.unwrap_or(settings.generation);
+            Function::standard("RFC_READ_TABLE", &Settings { generation, ..settings })
+        })
+    }
+
+    /// Installs a copy of RFC_READ_TABLE under another name, as SAP's customers do.
+    pub fn add_copy(&self, name: &str, generation: Option<Generation>) -> Result<(), String> {
+        let name = name.trim().to_uppercase();
+        if !(1..=30).contains(&name.len()) || Function::standard(&name, &Settings::default()).is_some() {
+            return Err(format!(
+                "{name:?} cannot name a copy: use 1 to 30 characters, and no standard function's name"
+            ));
+        }
+        self.copies.lock().insert(name, generation);
+        Ok(())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Function {
+    Ping,
+    PingAndWait,
+    Interface,
+    FieldInfo,
+    Read(ReadFunction),
+    CountRows,
+    CheckAuthority,
+    ServerList,
+    WorkProcessList,
+}
+
+impl Function {
+    fn standard(name: &str, settings: &Settings) -> Option<Self> {
+        let variant = |output| Self::Read(ReadFunction::variant(output));
+        Some(match name {
+            "RFCPING" | "RFC_PING" => Self::Ping,
+            "RFC_PING_AND_WAIT" => Self::PingAndWait,
+            "RFC_GET_FUNCTION_INTERFACE" => Self::Interface,
+            "DDIF_FIELDINFO_GET" => Self::FieldInfo,
+            "RFC_READ_TABLE" => Self::Read(ReadFunction::standard(settings)),
+            "BBP_RFC_READ_TABLE" => variant(Output::Data(512)),
+            "/SAPDS/RFC_READ_TABLE" | "/BODS/RFC_READ_TABLE" => variant(Output::Data(2048)),
+            "/SAPDS/RFC_READ_TABLE2" | "/BODS/RFC_READ_TABLE2" => variant(Output::SmallestThatFits),
+            "EM_GET_NUMBER_OF_ENTRIES" => Self::CountRows,
+            "RFC_SIMULATE_AUTH_CHECK" => Self::CheckAuthority,
+            "TH_SERVER_LIST" => Self::ServerList,
+            "TH_WPINFO" => Self::WorkProcessList,
+            _ => return None,
+        })
+    }
+
+    /// The main program of its function group.
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Ping | Self::PingAndWait | Self::CheckAuthority => "SAPLSYSU",
+            Self::Interface => "SAPLRFC1",
+            Self::FieldInfo => "SAPLSDIFRUNTIME",
+            Self::Read(_) | Self::CountRows => "SAPLSDTX",
+            Self::ServerList | Self::WorkProcessList => "SAPLTHFB",
+        }
+    }
+}
+
+/// The row widths of the output tables of the `/SAPDS/` and `/BODS/` functions that end in 2.
+pub const TABLE_WIDTHS: [usize; 5] = [128, 512, 2048, 8192, 30_000];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    /// DATA, with rows of this many characters.
+    Data(usize),
+    SmallestThatFits,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ReadFunction {
+    pub generation: Generation,
+    /// Has GET_SORTED.
+    pub sorts: bool,
+    pub et_data: bool,
+    pub output: Output,
+    /// Immune to the alignment dump.
+    pub aligned: bool,
+}
+
+impl ReadFunction {
+    /// RFC_READ_TABLE itself.
+    fn standard(settings: &Settings) -> Self {
+        let Settings { generation, get_sorted, et_data, .. } = *settings;
+        let (sorts, et_data) = (get_sorted && generation != Classic, et_data && generation != Classic);
+        Self { generation, sorts, et_data, output: Output::Data(512), aligned: false }
+    }
+
+    /// One of its relatives, which all follow the classic design.
+    fn variant(output: Output) -> Self {
+        Self { generation: Classic, sorts: false, et_data: false, output, aligned: true }
+    }
+}
