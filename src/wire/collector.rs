@@ -9,7 +9,7 @@ const MAX_WIDTH: usize = 1 << 17;
 /// Rows may lack their alignment padding, which is less than this.
 const MAX_END_PADDING: usize = 16;
 const MAX_PARAMETERS: usize = 1024;
-/// A length that the peer announces is believed only so far.
+/// The most bytes that are reserved in advance for a length that the peer announces.
 const MAX_RESERVED: usize = 16 << 20;
 
 const MIXED_ROWS: &str = "a table has both plain and compressed rows";
@@ -22,7 +22,7 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// Skips records that are no part of a parameter.
+    /// Takes the next record, and ignores it if it is not part of a parameter.
     pub fn read(&mut self, tag: u16, value: &[u8], encoding: Encoding) -> Result<(), WireError> {
         match tag {
             tag::COMPRESSED => return add_piece(self.table()?, value),
@@ -109,7 +109,8 @@ fn add_piece(table: &mut Table, piece: &[u8]) -> Result<(), WireError> {
     Ok(())
 }
 
-/// A stream's header tells about how long it is. Growing by doubling would leave as much again in each worker's heap.
+/// Reserves the approximate length that the stream's header announces. Growing by doubling would leave as much
+/// again in each worker's heap.
 fn begin_stream(piece: &[u8]) -> Vec<u8> {
     let announced = word(piece, 1).map_or(0, |length| length as usize).min(MAX_RESERVED);
     let mut stream = Vec::with_capacity(announced + 2 * piece.len());

@@ -14,6 +14,8 @@ pub enum FaultKind {
     Message,
 }
 
+/// A failed call as SAP reports it. `class`, `severity`, `number` and `variables` describe the ABAP message that
+/// came with it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Fault {
     pub kind: FaultKind,
@@ -52,7 +54,7 @@ impl Fault {
         self.kind != FaultKind::Exception
     }
 
-    /// SAP's words. An exception has no text, only the variables of its message.
+    /// SAP's text for the fault. An exception has no text, so it gives the variables of its message.
     pub fn words(&self) -> String {
         if !self.text.is_empty() {
             return self.text.clone();

@@ -7,7 +7,8 @@ use super::{WireError, malformed};
 pub const PING: &[u8] = b"NI_PING\0";
 pub const PONG: &[u8] = b"NI_PONG\0";
 
-/// Real peers stay below 32,000 bytes. The first bytes of other protocols, such as `HTTP`, read as far more.
+/// The longest frame that is accepted. Real peers stay below 32,000 bytes, and the first bytes of other protocols,
+/// such as `HTTP`, read as a far greater length.
 pub const MAX_FRAME: usize = 1 << 20;
 
 /// Appends one frame, whose payload is `parts` end to end.
@@ -23,7 +24,7 @@ pub fn write(stream: &mut impl Write, payload: &[u8]) -> io::Result<()> {
     stream.write_all(&out)
 }
 
-/// Replaces `payload` with the next frame's, whatever that is.
+/// Reads the next frame into `payload`, even if it is a keep-alive.
 pub fn read_any(stream: &mut impl Read, payload: &mut Vec<u8>) -> Result<(), WireError> {
     let mut prefix = [0; 4];
     stream.read_exact(&mut prefix)?;
@@ -38,7 +39,7 @@ pub fn read_any(stream: &mut impl Read, payload: &mut Vec<u8>) -> Result<(), Wir
     Ok(stream.read_exact(payload)?)
 }
 
-/// Replaces `payload` with that of the next frame that is no keep-alive, and answers those.
+/// Reads the next frame into `payload`. It skips keep-alives, and answers pings.
 pub fn read(stream: &mut (impl Read + Write), payload: &mut Vec<u8>) -> Result<(), WireError> {
     loop {
         read_any(stream, payload)?;

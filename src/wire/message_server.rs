@@ -10,7 +10,7 @@ const HEADER_LEN: usize = 110;
 const SERVER: &str = "MSG_SERVER";
 const CLIENT: &str = "-";
 
-/// Places in the header.
+/// Offsets in the header.
 mod at {
     use std::ops::Range;
 
@@ -31,11 +31,12 @@ const ANSWER: Action = [3, 1];
 const STORAGE_QUESTION: Action = [4, 5];
 const STORAGE_ANSWER: Action = [3, 5];
 
-/// Two codes ask for the best server. We send the one whose answer from real systems is on record.
+/// Two operation codes ask for the best server. We send this one, because answers to it from real systems are on
+/// record.
 const BEST_SERVER: u8 = 0x2c;
 const BEST_SERVER_OF_SDK: u8 = 0x44;
 const GROUP_NAME: std::ops::Range<usize> = 48..88;
-/// An answer repeats this much of the question.
+/// An answer starts with this many bytes of the question.
 const REPEATED: usize = 92;
 const ACCESS_DENIED: i8 = -20;
 const NOT_FOUND: u8 = 0x05;
@@ -44,7 +45,7 @@ const UNAVAILABLE: u8 = 0x13;
 const STORAGE_HEAD_LEN: usize = 36;
 const STORAGE_ENTRY_LEN: usize = 104;
 
-/// The gateway listens this far above the dispatcher, whose port is the one that a message server tells.
+/// A message server reports the dispatcher's port. The gateway's port is higher by this much.
 const GATEWAY_ABOVE_DISPATCHER: u16 = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -51,7 +51,7 @@ fn malformed<T>(what: impl Into<String>) -> Result<T, WireError> {
 /// Whole rows, end to end, each `width` bytes long.
 #[derive(Debug, Clone, Copy)]
 pub struct RowBlock<'a> {
-    /// The rows, and after them any number of bytes that mean nothing. Vector kernels may read into those.
+    /// The rows, and after them any number of bytes of slack, into which vector kernels may read.
     pub bytes: &'a [u8],
     pub width: usize,
     pub rows: usize,

@@ -25,7 +25,7 @@ impl Opening {
             .put(tag::SESSION, &self.session);
     }
 
-    /// Skips records that are no part of an opening.
+    /// Takes the next record, and ignores it if it is not part of an opening.
     pub(super) fn read(&mut self, tag: u16, value: &[u8]) {
         match tag {
             tag::FLAGS => self.compression = value.last().is_some_and(|last| last & OFFERS_COMPRESSION != 0),
@@ -45,7 +45,8 @@ fn flags(compression: bool) -> [u8; 4] {
     [0, 0, 0x0e, 0x09 | if compression { OFFERS_COMPRESSION } else { 0 }]
 }
 
-/// The digits of the code page follow a byte that tells single bytes from UTF-16.
+/// The fourth byte tells a single-byte encoding (1) from UTF-16 (5), and the last four are the digits of the code
+/// page.
 fn encoding_record(sender: u8, encoding: Encoding) -> [u8; 8] {
     match encoding {
         Encoding::Latin1 => [sender, 1, 1, 1, 1, 1, 0, 0],

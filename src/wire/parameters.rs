@@ -11,7 +11,7 @@ const XML_PIECE_LEN: usize = 1024;
 pub struct Parameters {
     /// Scalars and flat structures, as they lie in ABAP's memory.
     pub values: Vec<(String, Vec<u8>)>,
-    /// Values that hold strings, each as XML from `<NAME>` to `</NAME>`.
+    /// Values that hold strings, which ABAP calls deep. Each is XML from `<NAME>` to `</NAME>`.
     pub deep: Vec<Vec<u8>>,
     pub tables: Vec<Table>,
 }
@@ -50,7 +50,7 @@ impl Parameters {
         self.deep.iter().map(Vec::as_slice).find(|xml| deep_name(xml) == name.as_bytes())
     }
 
-    /// The names of what is not a TABLES parameter.
+    /// The names of all parameters but the tables.
     pub(super) fn outputs(&self) -> impl Iterator<Item = String> {
         let deep = self.deep.iter().map(|xml| String::from_utf8_lossy(deep_name(xml)).into_owned());
         deep.chain(self.values.iter().map(|(name, _)| name.clone()))

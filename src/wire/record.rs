@@ -95,6 +95,7 @@ impl Writer {
         self
     }
 
+    /// Writes a record with an empty value.
     pub fn mark(&mut self, tag: u16) -> &mut Self {
         self.put(tag, &[])
     }
@@ -126,7 +127,8 @@ impl Source for &[u8] {
     }
 }
 
-/// Memory grows with the bytes that arrive, never with the length that a record claims.
+/// Hands the next `length` bytes to `sink` as they arrive, so memory never grows with a length that a record merely
+/// claims.
 fn take(source: &mut impl Source, mut length: usize, mut sink: impl FnMut(&[u8])) -> Result<(), WireError> {
     while length > 0 {
         let bytes = source.available()?;
@@ -147,7 +149,7 @@ fn number(source: &mut impl Source, width: usize) -> Result<u32, WireError> {
     Ok(value)
 }
 
-/// Replaces `value` with the next record's and returns its tag, or `None` at the end record.
+/// Reads the next record into `value` and returns its tag, or `None` at the end record.
 pub fn next(source: &mut impl Source, value: &mut Vec<u8>) -> Result<Option<u16>, WireError> {
     let head = number(source, 4)?;
     let tag = (head >> 16) as u16;
@@ -160,7 +162,7 @@ pub fn next(source: &mut impl Source, value: &mut Vec<u8>) -> Result<Option<u16>
     Ok((tag != tag::END).then_some(tag))
 }
 
-/// The big-endian number at this place of a record's value.
+/// The big-endian 32-bit number at position `index` of a record's value.
 pub fn word(value: &[u8], index: usize) -> Result<u32, WireError> {
     match value.as_chunks().0.get(index) {
         Some(&bytes) => Ok(u32::from_be_bytes(bytes)),

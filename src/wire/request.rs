@@ -6,7 +6,7 @@ use super::record::{self, Writer, tag};
 use super::text::Encoding;
 use super::{Parameters, WireError, malformed};
 
-/// The release that a client claims: that of the SDK whose requests ours equal.
+/// The release that our client reports. It is the release of SAP's SDK whose requests ours equal.
 pub(super) const RELEASE: &str = "753";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -12,13 +12,13 @@ const ERROR_BRACKET: &str = "*ERR*";
 pub const PARTNER_NOT_REACHED: i32 = -92;
 pub const PERMISSION_DENIED: i32 = -94;
 
-/// A station on a route: a router, or at the end a gateway or message server.
+/// One hop of a route: a router, or at the end a gateway or message server.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Hop {
     pub host: String,
-    /// A port, or a name that the router before this station resolves.
+    /// A port, or a service name that the router before this hop resolves.
     pub service: String,
-    /// What the router before this station asks for.
+    /// The password that the router before this hop asks for.
     pub password: Secret,
 }
 
@@ -79,7 +79,7 @@ impl Answer {
         let rest = ["", "", "", "", "", "", "", "1", "SAProuter", "", "", "", "", ERROR_BRACKET, ""];
         let text = [&fields[..], &rest].concat().join("\0");
         let length = (text.len() as u32).to_be_bytes();
-        // The SDK takes the frame for garbage unless the length of a further, empty text ends it.
+        // SAP's SDK rejects the frame unless it ends with four zero bytes, the length of a further, empty text.
         [REFUSAL, &[NI_VERSION, 0, 0], &code.to_be_bytes(), &length, text.as_bytes(), &[0; 4]].concat()
     }
 

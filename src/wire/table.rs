@@ -8,9 +8,9 @@ const PIECE_LEN: usize = 250;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Rows {
-    /// At full width, end to end.
+    /// The rows at full width, end to end.
     Plain(Vec<u8>),
-    /// What [`lzh`] makes and reads.
+    /// An [`lzh`] stream.
     Compressed(Vec<u8>),
 }
 
@@ -19,7 +19,7 @@ pub struct Table {
     /// Empty where a reply refers to the request's table by its number.
     pub name: String,
     pub number: Option<u32>,
-    /// In bytes.
+    /// The width of a row in bytes.
     pub width: usize,
     pub count: usize,
     pub rows: Rows,

@@ -29,7 +29,7 @@ impl LineWriter {
             }
             for &byte in chunk {
                 if special(byte) {
-                    // SAP's SDK leaves an escape of one digit standing as text.
+                    // Always two digits, because SAP's SDK does not decode an escape of one digit.
                     self.xml.extend_from_slice(format!("&#{byte:02};").as_bytes());
                 } else {
                     self.xml.push(byte);
@@ -50,7 +50,7 @@ fn unexpected(rest: &[u8]) -> Malformed {
     Malformed(format!("the XML of a table of strings is broken {} bytes before its end", rest.len()))
 }
 
-/// The most lines that `xml` holds.
+/// An upper bound on the number of lines in `xml`.
 pub fn count_lines(xml: &[u8]) -> usize {
     memmem::find_iter(xml, b"<item").count()
 }

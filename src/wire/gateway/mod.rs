@@ -15,6 +15,7 @@ pub const PIECE_LEN: usize = 28_000;
 /// The code page of Unicode little-endian systems.
 pub const UTF16_LE: &[u8; 4] = b"4103";
 
+/// The operations that a header can name.
 pub mod verb {
     pub const INITIALIZE: u8 = 0x01;
     pub const ALLOCATE: u8 = 0x05;
@@ -34,7 +35,7 @@ pub mod verb {
 /// The CPI-C return code with which a partner ends the conversation.
 const DEALLOCATED: u32 = 18;
 
-/// Where things are in a header.
+/// Offsets in a header.
 mod at {
     pub const VERB: usize = 1;
     pub const FRAME_NUMBER: usize = 12;
@@ -54,7 +55,7 @@ fn is_hello(payload: &[u8]) -> bool {
     payload.len() >= HELLO_LEN && payload[0] == HELLO_VERSION
 }
 
-/// What the server assigns to a connection, and both sides repeat.
+/// The identifiers that the server assigns to a connection, and that both sides repeat in every header.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Conversation {
     pub id: [u8; 8],

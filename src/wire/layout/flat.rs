@@ -1,4 +1,4 @@
-//! How a flat ABAP structure lies in a row, and access to its members by name.
+//! How the members of a flat ABAP structure lie in a row, and access to them by name.
 
 use std::ops::Range;
 

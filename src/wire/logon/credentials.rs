@@ -14,7 +14,8 @@ const SCRAMBLE_KEY: [u32; 16] = [
     0x5e539878, 0x9a17a33c, 0xd383a8b8, 0x29fbdca5, 0x55d70277, 0x8413acdd, 0xf9b83116, 0x610e6dfa,
 ];
 
-/// Its own inverse, and no protection: anyone on the path can read the password.
+/// SAP's obfuscation of the password. Applying it twice gives the input back. It is no protection: anyone on the
+/// network path can read the password.
 fn scramble(seed: u32, bytes: &[u8]) -> impl Iterator<Item = u8> {
     let start = seed ^ (seed >> 5) ^ (seed << 1);
     (0u32..).zip(bytes).map(move |(i, byte)| {

@@ -2,8 +2,8 @@
 //!
 //! Zeros follow the end of the input, so that no read can fail. Ask `overran` before trusting what was read.
 
-/// How many bytes a `Stretch` can pass over.
-pub const STRETCH: usize = 1024;
+/// How many bytes one `UncheckedBits` can read.
+pub const UNCHECKED_BYTES: usize = 1024;
 const WORD: usize = size_of::<u64>();
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl<'a> Bits<'a> {
         value
     }
 
-    /// How many bits of the current byte are read.
+    /// How many bits of the current byte have been read.
     pub fn phase(&self) -> u8 {
         (self.position % 8) as u8
     }
@@ -47,17 +47,17 @@ impl<'a> Bits<'a> {
 
     /// The next bits, for reading without checks. Near the end of the input they are copied to `spare`.
     #[inline(always)]
-    pub fn stretch<'b>(&self, spare: &'b mut Option<[u8; STRETCH + WORD]>) -> Stretch<'b>
+    pub fn unchecked<'b>(&self, spare: &'b mut Option<[u8; UNCHECKED_BYTES + WORD]>) -> UncheckedBits<'b>
     where
         'a: 'b,
     {
-        Stretch { bytes: self.next_bytes(spare), position: self.phase().into() }
+        UncheckedBits { bytes: self.next_bytes(spare), position: self.phase().into() }
     }
 
-    /// Goes on from where the last stretch has come to.
+    /// Moves on to the position that `unchecked` has reached.
     #[inline(always)]
-    pub fn resume(&mut self, stretch: Stretch<'_>) {
-        self.position = self.position / 8 * 8 + stretch.position;
+    pub fn resume(&mut self, unchecked: UncheckedBits<'_>) {
+        self.position = self.position / 8 * 8 + unchecked.position;
     }
 
     #[inline(always)]
@@ -74,18 +74,19 @@ impl<'a> Bits<'a> {
     }
 }
 
+/// The next `UNCHECKED_BYTES` of the input as an array of fixed size, so that the hot loop needs no bounds checks.
 #[derive(Clone, Copy)]
-pub struct Stretch<'a> {
-    bytes: &'a [u8; STRETCH + WORD],
+pub struct UncheckedBits<'a> {
+    bytes: &'a [u8; UNCHECKED_BYTES + WORD],
     position: usize,
 }
 
-impl Stretch<'_> {
+impl UncheckedBits<'_> {
     /// The next 57 bits or more.
     #[inline(always)]
     pub fn peek(&self) -> u64 {
         let mut word = [0; WORD];
-        word.copy_from_slice(&self.bytes[self.position / 8 % STRETCH..][..WORD]);
+        word.copy_from_slice(&self.bytes[self.position / 8 % UNCHECKED_BYTES..][..WORD]);
         u64::from_le_bytes(word) >> (self.position % 8)
     }
 

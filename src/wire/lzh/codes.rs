@@ -7,12 +7,13 @@ use crate::wire::Malformed;
 pub const END_OF_BLOCK: usize = 256;
 const LONGEST: usize = 15;
 const MOST_SYMBOLS: usize = 288;
-/// The order in which a block lists the sizes of the code in which it gives the other sizes.
+/// A dynamic block encodes the sizes of its words with a third Huffman code. This is the order in which it lists
+/// that code's own sizes.
 const SIZE_CODE_ORDER: [usize; 19] = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
 /// A canonical code: the words of one size are consecutive numbers, in the order of their symbols.
 pub struct Code {
-    /// By size, and within a size by value.
+    /// The symbols, sorted by the size of their words and then by value.
     symbols: [u16; MOST_SYMBOLS],
     /// Where the symbols of each size start.
     starts: [u16; LONGEST + 2],
@@ -21,7 +22,8 @@ pub struct Code {
 }
 
 impl Code {
-    /// From the size of each symbol's word, or 0. As in zlib, only a code of one bit or none may be incomplete.
+    /// Builds the code from the size of each symbol's word, where 0 marks an unused symbol. As in zlib, a code may
+    /// be incomplete only if no word has more than one bit.
     fn new(sizes: &[u8]) -> Result<Self, Malformed> {
         let mut code = Self { symbols: [0; _], starts: [0; _], first_words: [0; _] };
         let mut counts = [0; LONGEST + 1];
@@ -134,7 +136,7 @@ pub fn length_of(symbol: usize) -> Option<(u32, u8)> {
     }
 }
 
-/// The same for a distance.
+/// The least distance that a symbol stands for, and the number of extra bits that are added to it.
 #[inline]
 pub fn distance_of(symbol: usize) -> Option<(u32, u8)> {
     match symbol as u32 {

@@ -6,7 +6,7 @@ use super::bits::Bits;
 use super::codes::Codes;
 use super::error::malformed;
 use super::steps::Steps;
-use super::tokens::{Stop, Workspace};
+use super::tokens::{ExitReason, Workspace};
 use super::vector;
 use super::window::{FULL, HISTORY, Window};
 use crate::runtime::cpu::Kernels;
@@ -17,14 +17,14 @@ thread_local! {
     static SPARE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
 }
 
-enum Place {
+enum BlockState {
     BetweenBlocks,
     Coded(Box<Codes>),
     Stored { left: usize },
 }
 
-/// What one filling of the window gave: `bytes[start..end]` is new. Before it stand the last `HISTORY` bytes
-/// of the earlier output, if there is any, and after it at least 64 that mean nothing.
+/// The result of filling the window once: `bytes[start..end]` is new. Before it stand the last `HISTORY` bytes of
+/// the earlier output, if there is any, and after it at least 64 bytes of slack.
 pub struct Output<'a> {
     pub bytes: &'a [u8],
     pub start: usize,
@@ -34,31 +34,33 @@ pub struct Output<'a> {
 struct Inflater<'a> {
     kernels: Kernels,
     bits: Bits<'a>,
-    /// Where in a byte the stream began. Stored blocks align to that.
+    /// The bit within a byte at which the stream began. Stored blocks align to that.
     phase: u8,
     workspace: Box<Workspace>,
     end: usize,
-    place: Place,
+    state: BlockState,
     in_last_block: bool,
     stored_blocks: usize,
 }
 
-/// Inflates a stream to its end, or until `sink` objects. Returns how many of its blocks were stored ones.
+/// Inflates a stream to its end, or until `sink` fails. Returns how many of its blocks were stored (uncompressed)
+/// ones.
 pub fn inflate(
     kernels: Kernels,
     bits: Bits<'_>,
     sink: &mut dyn FnMut(Output<'_>) -> Result<(), Malformed>,
 ) -> Result<usize, Malformed> {
     let workspace = SPARE.take().unwrap_or_else(new_workspace);
-    let (phase, place) = (bits.phase(), Place::BetweenBlocks);
+    let (phase, state) = (bits.phase(), BlockState::BetweenBlocks);
     let mut inflater =
-        Inflater { kernels, bits, phase, workspace, end: 0, place, in_last_block: false, stored_blocks: 0 };
+        Inflater { kernels, bits, phase, workspace, end: 0, state, in_last_block: false, stored_blocks: 0 };
     let result = inflater.run(sink);
     SPARE.set(Some(inflater.workspace));
     result.map(|()| inflater.stored_blocks)
 }
 
-/// A constant goes straight to the heap. Building it on the stack first would cost each worker half a MiB.
+/// The workspace is a constant, so it is copied straight to the heap. Building it on the stack first would cost
+/// each worker half a MiB.
 #[cold]
 #[inline(never)]
 fn new_workspace() -> Box<Workspace> {
@@ -73,7 +75,7 @@ impl Inflater<'_> {
             let start = self.end;
             while self.end < FULL && !self.is_done() {
                 let step = self.step();
-                // Whatever else seems wrong then comes from the zeros after the end.
+                // Check this first: any other error would then come from the zeros that follow the input.
                 if self.bits.overran() {
                     return Err(malformed("is cut short"));
                 }
@@ -91,27 +93,27 @@ impl Inflater<'_> {
     }
 
     fn is_done(&self) -> bool {
-        self.in_last_block && matches!(self.place, Place::BetweenBlocks)
+        self.in_last_block && matches!(self.state, BlockState::BetweenBlocks)
     }
 
     fn step(&mut self) -> Result<(), Malformed> {
-        self.place = match std::mem::replace(&mut self.place, Place::BetweenBlocks) {
-            Place::BetweenBlocks => self.open_block()?,
-            Place::Stored { left } => self.copy_stored(left),
-            Place::Coded(codes) => {
+        self.state = match std::mem::replace(&mut self.state, BlockState::BetweenBlocks) {
+            BlockState::BetweenBlocks => self.open_block()?,
+            BlockState::Stored { left } => self.copy_stored(left),
+            BlockState::Coded(codes) => {
                 match vector::decode(self.kernels, &mut self.bits, &codes, &mut self.workspace, &mut self.end)
                 {
-                    Stop::WindowFull => Place::Coded(codes),
-                    Stop::EndOfBlock => Place::BetweenBlocks,
-                    Stop::UnusedCode => return Err(malformed("holds a code that stands for nothing")),
-                    Stop::BeforeStart => return Err(malformed("refers to bytes before its start")),
+                    ExitReason::WindowFull => BlockState::Coded(codes),
+                    ExitReason::EndOfBlock => BlockState::BetweenBlocks,
+                    ExitReason::UnusedCode => return Err(malformed("holds a code that stands for nothing")),
+                    ExitReason::BeforeStart => return Err(malformed("refers to bytes before its start")),
                 }
             }
         };
         Ok(())
     }
 
-    fn open_block(&mut self) -> Result<Place, Malformed> {
+    fn open_block(&mut self) -> Result<BlockState, Malformed> {
         self.in_last_block = self.bits.take(1) == 1;
         match self.bits.take(2) {
             0 => {
@@ -121,7 +123,7 @@ impl Inflater<'_> {
                 if self.bits.take(16) != length ^ 0xffff {
                     return Err(malformed("has a stored block with two different lengths"));
                 }
-                Ok(Place::Stored { left: length })
+                Ok(BlockState::Stored { left: length })
             }
             1 => Codes::fixed().map(|codes| self.open_coded(codes)),
             2 => Codes::read(&mut self.bits).map(|codes| self.open_coded(codes)),
@@ -129,16 +131,16 @@ impl Inflater<'_> {
         }
     }
 
-    fn open_coded(&mut self, codes: Codes) -> Place {
+    fn open_coded(&mut self, codes: Codes) -> BlockState {
         self.workspace.steps.set(&codes);
-        Place::Coded(Box::new(codes))
+        BlockState::Coded(Box::new(codes))
     }
 
     /// SAP writes no stored blocks, so they need not be fast.
-    fn copy_stored(&mut self, left: usize) -> Place {
+    fn copy_stored(&mut self, left: usize) -> BlockState {
         let count = left.min(FULL - self.end);
         self.workspace.window.0[self.end..][..count].fill_with(|| self.bits.take(8) as u8);
         self.end += count;
-        if count == left { Place::BetweenBlocks } else { Place::Stored { left: left - count } }
+        if count == left { BlockState::BetweenBlocks } else { BlockState::Stored { left: left - count } }
     }
 }

@@ -2,6 +2,13 @@
 //!
 //! The inflater is our own because a reply is mostly padding. Stock inflaters either need the whole reply in
 //! memory, a KiB for each row, or are slow on the matches at distance 2 in which SAP writes its blanks.
+//!
+//! From the outside in: `rows` cuts the output into rows, `inflate` walks the blocks, `codes` reads a block's
+//! Huffman codes, and `steps` makes a look-up table of them. The hot loop in `tokens` decodes with that table into
+//! the `window`.
+//!
+//! In these files a *word* is a Huffman codeword and its *size* is its number of bits, so that *length* always
+//! means the length of a match.
 
 mod bits;
 mod codes;
@@ -23,18 +30,19 @@ use error::malformed;
 const HEADER_LENGTH: usize = 16;
 /// Opens the header. Its third byte varies, and no reader looks at any of it.
 const EYECATCHER: [u8; 4] = [0x7b, 0x02, 0x00, 0xea];
-/// The version in the high half, the algorithm in the low half.
+/// The version in the high four bits, the algorithm in the low four.
 const VERSION_AND_LZH: u8 = 0x12;
 const MAGIC: [u8; 2] = [0x1f, 0x9d];
 const LEVEL: u8 = 2;
 
-/// The joined 0305 records for these plain bytes, header included and without zero fill. They are as SAP-like
-/// as zlib gets: level 6, a 16 KiB window, and never a stored block.
+/// Compresses bytes into the stream that a table's `tag::COMPRESSED` records carry, with its header and without the
+/// last record's zero fill. It is as close to SAP's as zlib gets: level 6, a 16 KiB window, and never a stored
+/// block.
 pub fn compress(plain: &[u8]) -> Vec<u8> {
     wrap(&deflate::deflate(plain), plain.len())
 }
 
-/// The same framing around a raw DEFLATE stream that someone else made.
+/// Puts the LZH header and filler bits before a raw DEFLATE stream that inflates to `plain_len` bytes.
 pub fn wrap(deflate: &[u8], plain_len: usize) -> Vec<u8> {
     let mut stream = Vec::with_capacity(HEADER_LENGTH + deflate.len() + 1);
     stream.extend(EYECATCHER);
@@ -47,11 +55,11 @@ pub fn wrap(deflate: &[u8], plain_len: usize) -> Vec<u8> {
     stream
 }
 
-/// Inflates the joined 0305 records through a small window, and hands whole rows to `sink` with at least 64
-/// bytes of slack after each block.
+/// Inflates a table's joined `tag::COMPRESSED` records through a small window, and hands whole rows to `sink` with
+/// at least 64 bytes of slack after each block.
 ///
-/// The stream must hold exactly `rows` rows and end properly. A fault may show only after some rows have gone
-/// to the sink.
+/// The stream must hold exactly `rows` rows and end properly. An error may show only after some rows have gone to
+/// the sink.
 pub fn inflate_rows(
     stream: &[u8],
     width: usize,

@@ -1,4 +1,4 @@
-//! Cuts the inflater's output into whole rows, and holds it to the announced number.
+//! Cuts the inflater's output into whole rows, and checks their number against the announced one.
 
 use super::bits::Bits;
 use super::error::malformed;
@@ -38,7 +38,7 @@ pub fn deliver(
     Ok(())
 }
 
-/// Puts together rows that are longer than the window remembers.
+/// Assembles rows that are longer than the window's history.
 fn gather(row: &mut Vec<u8>, mut bytes: &[u8], width: usize, sink: &mut dyn FnMut(RowBlock<'_>)) {
     while let Some((rest_of_row, later)) = bytes.split_at_checked(width - row.len()) {
         row.extend(rest_of_row);

@@ -13,13 +13,15 @@ const SIZE: usize = 2 << INDEX_BITS;
 /// Setting these bits in an index moves it to the end of the table, where the distances are.
 const DISTANCES: usize = SIZE - (1 << DISTANCE_INDEX_BITS);
 
-/// Yields a `Token`, or one of its two halves. Its parts share one word, so that one load brings them all. From
-/// the lowest bit up: 8 bits of size, 6 of yield, 32 of base, 6 of shift, and 12 that go into the next index.
+/// An entry of the table. It yields a whole `Token`, or only its length or its distance.
+///
+/// Its fields share one `u64`, so that one load brings them all. From the lowest bit up: 8 bits of `size`, 6 of
+/// `yields`, 32 of `base`, 6 of `shift`, and 12 that are ORed into the next index.
 #[derive(Clone, Copy, Default)]
 pub struct Step(u64);
 
 impl Step {
-    /// Stands before the first step.
+    /// The value of `last` for the first look-up.
     pub const START: Self = Self(0);
 
     /// Passes over a word and yields nothing.
@@ -40,8 +42,8 @@ impl Step {
         Some(Self::new(least, size + extra_bits, 16 + size, 2, 0))
     }
 
-    /// A match that starts with the `size` bits of `index`. Those end up in the length's half of the value, so
-    /// the base makes up for them.
+    /// A step for a whole match whose words are the `size` bits of `index`. `value` shifts those bits into the
+    /// length's half of the token, so they are subtracted from the base in advance.
     fn whole_match(length: u32, (least, extra_bits): (u32, u8), index: usize, size: u8) -> Self {
         let base = (length | least << 16) - ((index as u32) << 16 >> size);
         Self::new(base, size + extra_bits, size, 4, 0)
@@ -53,19 +55,19 @@ impl Step {
         Self(size | yields << 8 | shift << 46 | base << 14 | (next as u64) << 52)
     }
 
-    /// How many bits of the stream it takes.
+    /// How many bits of the stream the step consumes.
     #[inline(always)]
     pub fn size(self) -> u8 {
         self.0 as u8 % 64
     }
 
-    /// How many bytes of its value count: none where the table has no answer.
+    /// How many bytes of `value` are output: 4 for a token, 2 for half of one, and 0 where the table has no answer.
     #[inline(always)]
     pub fn yields(self) -> usize {
         (self.0 >> 8) as usize & 0xf
     }
 
-    /// Given the stream from the step's first bit on.
+    /// The token or half token, given the stream from the step's first bit on.
     #[inline(always)]
     pub fn value(self, bits: u64) -> u32 {
         let own = bits & ((1 << self.size()) - 1);
@@ -78,14 +80,15 @@ pub struct Steps([Step; SIZE]);
 impl Steps {
     pub const EMPTY: Self = Self([Step(0); SIZE]);
 
-    /// The step that follows `last`, given the stream from that one's first bit on.
+    /// The step that follows `last`, given the stream from the first bit of `last` on.
     #[inline(always)]
     pub fn after(&self, last: Step, bits: u64) -> Step {
         self.0[(bits.wrapping_shr(last.0 as u32) as usize % (1 << INDEX_BITS)) | (last.0 >> 52) as usize]
     }
 
+    /// Fills the table for a block's codes.
     pub fn set(&mut self, codes: &Codes) {
-        // Each length symbol with its word, and the bits that word and extra bits take.
+        // For each length symbol so far: its word, the word's size, its least length and its number of extra bits.
         let mut lengths = Vec::with_capacity(32);
         for size in 1..=INDEX_BITS {
             let table = &mut self.0[..1 << size];

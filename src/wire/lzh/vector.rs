@@ -4,7 +4,7 @@
 
 use super::bits::Bits;
 use super::codes::Codes;
-use super::tokens::{self, Stop, Workspace};
+use super::tokens::{self, ExitReason, Workspace};
 use crate::runtime::cpu::Kernels;
 
 pub fn decode(
@@ -13,7 +13,7 @@ pub fn decode(
     codes: &Codes,
     workspace: &mut Workspace,
     end: &mut usize,
-) -> Stop {
+) -> ExitReason {
     match kernels {
         Kernels::Scalar => tokens::decode(bits, codes, workspace, end),
         // SAFETY: an `Avx2` exists only on a processor with these features.
@@ -24,6 +24,6 @@ pub fn decode(
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-fn decode_avx2(bits: &mut Bits<'_>, codes: &Codes, workspace: &mut Workspace, end: &mut usize) -> Stop {
+fn decode_avx2(bits: &mut Bits<'_>, codes: &Codes, workspace: &mut Workspace, end: &mut usize) -> ExitReason {
     tokens::decode(bits, codes, workspace, end)
 }

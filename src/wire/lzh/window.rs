@@ -10,19 +10,19 @@ use std::hint::select_unpredictable;
 pub const HISTORY: usize = 32 << 10;
 /// How many tokens are read at a time.
 pub const BATCH: usize = 128;
-/// Two batches still fit after this position.
+/// The position at which the window counts as full. Two batches still fit after it.
 pub const FULL: usize = LITERALS - OVERSHOOT - 2 * BATCH * LONGEST_MATCH;
 
 const SPAN: usize = 256 << 10;
-/// Every byte value stands here, so that a literal is a copy like any other.
+/// The position of the 256 byte values in the window, from where a literal is copied like any match.
 const LITERALS: usize = SPAN - 256;
 const LITERAL_DISTANCES: usize = 0xff00;
 const LONGEST_MATCH: usize = 258;
 const OVERSHOOT: usize = 512;
 const CHUNK: usize = 32;
 
-/// A length in the lower half and a distance in the upper. A literal has length 1, and its byte in a distance
-/// that no match has.
+/// A match: its length in the lower 16 bits and its distance in the upper. A literal has length 1, and the distance
+/// `LITERAL_DISTANCES + byte`, which no match has.
 #[derive(Clone, Copy)]
 pub struct Token(pub u32);
 
@@ -38,7 +38,7 @@ pub struct Window(pub [u8; SPAN + OVERSHOOT]);
 impl Window {
     pub const EMPTY: Self = Self([0; _]);
 
-    /// Once, before the first token.
+    /// Writes the 256 byte values at `LITERALS`. Call it once, before the first token.
     pub fn write_literals(&mut self) {
         self.0[LITERALS..].iter_mut().zip(0..=u8::MAX).for_each(|(place, byte)| *place = byte);
     }
@@ -74,7 +74,8 @@ impl Window {
         Some(at + length)
     }
 
-    /// Repeats two bytes for the longest match. SAP writes its padding so.
+    /// Repeats two bytes for the length of the longest match. This is the case of SAP's padding: UTF-16 blanks at
+    /// distance 2.
     #[inline(always)]
     fn fill(&mut self, at: usize, pair: [u8; 2]) {
         self.0[at % SPAN..][..LONGEST_MATCH.next_multiple_of(CHUNK)].as_chunks_mut().0.fill(pair);
