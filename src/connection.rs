@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::client::Client;
 use crate::config::Config;
 use crate::error::{Error, Kind, Result};
-use crate::simulator::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, Settings, Simulator};
+use crate::simulator::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, Simulator, SimulatorConfig};
 
 pub struct Connection {
     pub client: Arc<Client>,
@@ -29,7 +29,7 @@ impl Connection {
 fn start_demo(config: &mut Config) -> Result<Option<Simulator>> {
     let Some(pairs) = &config.demo else { return Ok(None) };
     let simulator =
-        Simulator::start(Settings::from_pairs(pairs).map_err(Error::config)?).map_err(|cause| {
+        Simulator::start(SimulatorConfig::from_pairs(pairs).map_err(Error::config)?).map_err(|cause| {
             Error::new(Kind::Resources, format!("The demo system cannot listen on 127.0.0.1: {cause}."))
         })?;
     let port = simulator.port().to_string();

@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PyTable};
 
 use crate::simulator::{
-    self, Call, Counters, Injection, NewTable, ReadHook, ServerInfo, ServerSettings, Settings, System, User,
+    self, Call, Counters, Injection, NewTable, ReadHook, ServerConfig, ServerInfo, SimulatorConfig, System,
+    User,
 };
 use crate::wire::Secret;
 
@@ -43,7 +44,7 @@ impl Simulator {
 
     #[new]
     fn new(options: Vec<(String, String)>) -> PyResult<Self> {
-        simulator::Simulator::start(Settings::from_pairs(&options).map_err(invalid)?)
+        simulator::Simulator::start(SimulatorConfig::from_pairs(&options).map_err(invalid)?)
             .map(Self)
             .map_err(invalid)
     }
@@ -61,20 +62,20 @@ impl Simulator {
     }
 
     fn change(&self, py: Python<'_>, name: &str, value: &str) -> PyResult<()> {
-        self.with(py, |system| system.settings.lock().change(name, value))
+        self.with(py, |system| system.config.lock().change(name, value))
     }
 
     fn counters(&self, py: Python<'_>) -> PyResult<Counters> {
-        self.with(py, |system| Ok(system.ledger.total()))
+        self.with(py, |system| Ok(system.statistics.total()))
     }
 
     fn calls(&self, py: Python<'_>) -> PyResult<Vec<Call>> {
-        self.with(py, |system| Ok(system.ledger.calls()))
+        self.with(py, |system| Ok(system.statistics.calls()))
     }
 
     fn reset_counters(&self, py: Python<'_>) -> PyResult<()> {
         self.with(py, |system| {
-            system.ledger.reset();
+            system.statistics.reset();
             Ok(())
         })
     }
@@ -156,8 +157,8 @@ impl Simulator {
         speed: f64,
         groups: Vec<String>,
     ) -> PyResult<String> {
-        let settings = ServerSettings { port: 0, work_processes, speed, groups };
-        Ok(py.detach(|| self.0.add_server(settings)).map_err(invalid)?.name.clone())
+        let config = ServerConfig { port: 0, work_processes, speed, groups };
+        Ok(py.detach(|| self.0.add_server(config)).map_err(invalid)?.name.clone())
     }
 
     fn add_message_server(&self, py: Python<'_>, group: String) -> PyResult<u16> {
@@ -169,7 +170,7 @@ impl Simulator {
     }
 
     fn visits(&self, py: Python<'_>, port: u16) -> PyResult<Option<u32>> {
-        self.with(py, |system| Ok(system.visits(port)))
+        self.with(py, |system| Ok(system.accepted_connections(port)))
     }
 
     fn stop_server(&self, py: Python<'_>, name: &str) -> PyResult<()> {

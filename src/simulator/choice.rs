@@ -1,5 +1,6 @@
-//! A name that a user has to pick from a list, and what to say about one that is not on it.
+//! Looks up a name that a user picks from a list, and words the error for an unknown one.
 
+/// Finds `name` among `choices`, ignoring case. `what` names the option in the error.
 pub fn choose<T: Clone>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let chosen = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(name));
     let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();

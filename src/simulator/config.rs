@@ -5,7 +5,8 @@ use std::str::FromStr;
 use super::choice::{choose, unknown};
 use super::costs::Profile;
 
-/// The three designs of RFC_READ_TABLE.
+/// The three designs of RFC_READ_TABLE, oldest first. `Classic` has neither GET_SORTED nor ET_DATA. `Early` and
+/// `Late` have both and are called *modern*. `docs/simulator.md` lists all differences.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Generation {
     Classic,
@@ -25,6 +26,7 @@ impl FromStr for Generation {
     }
 }
 
+/// How the rows of a reply are compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Compression {
     /// So cheap that the simulator's own CPU does not limit a modelled run.
@@ -33,8 +35,9 @@ pub enum Compression {
     Sap,
 }
 
+/// The kind of system to simulate. Each call works with a copy, so a test can change most of it between calls.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Settings {
+pub struct SimulatorConfig {
     pub profile: Profile,
     /// Multiplies every modelled cost.
     pub time_scale: f64,
@@ -47,21 +50,24 @@ pub struct Settings {
     pub max_connections: Option<usize>,
     /// The bytes that one call may hold before it dumps.
     pub memory_limit: Option<usize>,
-    /// Without GET_SORTED, rows come in a new order each time. Otherwise they happen to come in key order.
+    /// Without GET_SORTED, rows come in a new order each time. If this is off, they come in key order anyway.
     pub shuffle: bool,
-    /// Whether a modern function has GET_SORTED, and whether it has ET_DATA.
+    /// Whether a modern RFC_READ_TABLE has GET_SORTED.
     pub get_sorted: bool,
+    /// Whether a modern RFC_READ_TABLE has ET_DATA.
     pub et_data: bool,
+    /// This and the next two choose the `Dialect` of WHERE clauses, which explains them.
     pub glue_lines: bool,
     pub strict_parentheses: bool,
     pub strict_literals: bool,
     /// The classic function dumps on tables that have a FLTP column.
     pub alignment_dump: bool,
-    /// Without a table access list, the early function records a suspicious clause and still runs it.
+    /// Whether the system has a table access list. Without one, the early function records a suspicious clause and
+    /// still runs it.
     pub access_list: bool,
 }
 
-impl Default for Settings {
+impl Default for SimulatorConfig {
     fn default() -> Self {
         Self {
             profile: Profile::NONE,
@@ -85,26 +91,26 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl SimulatorConfig {
     /// The options that `from_pairs` takes.
     const NAMES: [&str; 7] =
         ["profile", "time_scale", "work_processes", "seed", "generation", "compression", "port"];
 
     pub fn from_pairs(pairs: &[(String, String)]) -> Result<Self, String> {
-        let mut settings = Self::default();
+        let mut config = Self::default();
         for (name, value) in pairs {
             match name.as_str() {
-                "work_processes" => settings.work_processes = number(name, value, 1..=1000)?,
-                "seed" => settings.seed = number(name, value, 0..=u64::MAX)?,
-                "port" => settings.port = number(name, value, 0..=u16::MAX)?,
-                known if Self::NAMES.contains(&known) => settings.change(name, value)?,
+                "work_processes" => config.work_processes = number(name, value, 1..=1000)?,
+                "seed" => config.seed = number(name, value, 0..=u64::MAX)?,
+                "port" => config.port = number(name, value, 0..=u16::MAX)?,
+                known if Self::NAMES.contains(&known) => config.change(name, value)?,
                 _ => return Err(unknown("simulator option", name, &Self::NAMES)),
             }
         }
-        Ok(settings)
+        Ok(config)
     }
 
-    /// Sets one of the things that may change while the system runs.
+    /// Sets one of the options that may change while the system runs.
     pub fn change(&mut self, name: &str, value: &str) -> Result<(), String> {
         let switch = || choose(name, value, &[("true", true), ("false", false)]);
         let limit = || match value {

@@ -1,14 +1,14 @@
 //! Models of the time that SAP spends on a call. `published` is fitted to ERPL's published figures, and the
 //! others vary it. None was measured by this project on a real system.
 
-/// Seconds for each thing.
+/// A cost model: the seconds for each call, and for each row that is counted in [`Work`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Profile {
     call: f64,
     delivered: f64,
     skipped: f64,
     rejected: f64,
-    /// A column store evaluates the whole WHERE before it sorts and limits.
+    /// For each row that matches, because a column store evaluates the whole WHERE before it sorts and limits.
     matched: f64,
     /// Each further running call slows all calls by this fraction.
     pub contention: f64,
@@ -18,8 +18,11 @@ pub struct Profile {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Work {
     pub delivered: usize,
+    /// Passed over because of ROWSKIPS.
     pub skipped: usize,
+    /// Looked at, but not matching the WHERE clause.
     pub rejected: usize,
+    /// Matching the WHERE clause, whether delivered or not.
     pub matched: usize,
 }
 
@@ -41,7 +44,7 @@ impl Profile {
         self.matched > 0.0
     }
 
-    /// What a call takes when it runs alone.
+    /// The time of a call that runs alone.
     pub fn seconds(&self, work: Work) -> f64 {
         self.call
             + self.delivered * work.delivered as f64

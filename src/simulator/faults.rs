@@ -1,4 +1,4 @@
-//! Failures that a test has ordered, and the occasions on which they strike.
+//! Fault injection: the failures that a test has asked for, and when each is triggered.
 
 use std::time::Duration;
 
@@ -7,22 +7,24 @@ use super::choice::choose;
 use crate::runtime::Monitor;
 use crate::wire::Fault;
 
+/// What an injected fault does to a call or to a new connection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Failure {
     Drop,
     DropMidReply,
-    /// For this long, or until the client gives up.
+    /// Sends no reply for this long, or with `None` until the client gives up.
     Stall(Option<Duration>),
-    /// A key and a text.
+    /// A short dump, with its key and text.
     Dump(&'static str, &'static str),
     Message,
     DatabaseError,
-    Silence(Step),
+    /// Never answers this step of a new connection.
+    Silence(ConnectStep),
 }
 
-/// The steps of connecting.
+/// The steps of opening a connection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum ConnectStep {
     Hello,
     Gateway,
     Logon,
@@ -45,24 +47,29 @@ const FAILURES: [(&str, Failure); 11] = [
     ("out_of_memory", Failure::Dump(OUT_OF_MEMORY.0, OUT_OF_MEMORY.1)),
     ("message", Failure::Message),
     ("db_error", Failure::DatabaseError),
-    ("silent_hello", Failure::Silence(Step::Hello)),
-    ("silent_gateway", Failure::Silence(Step::Gateway)),
-    ("silent_logon", Failure::Silence(Step::Logon)),
+    ("silent_hello", Failure::Silence(ConnectStep::Hello)),
+    ("silent_gateway", Failure::Silence(ConnectStep::Gateway)),
+    ("silent_logon", Failure::Silence(ConnectStep::Logon)),
 ];
 
-/// An occasion is a call that reads rows and meets all the conditions given, or a step of connecting.
+/// A fault, and when to trigger it.
+///
+/// A fault counts *candidates*: the calls that read rows and meet all of `table`, `above_calls` and `above_rows`,
+/// or for a `silent_` fault the new connections. With `after: 1, times: Some(2)`, the second and third candidates
+/// fail.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
 pub struct Injection {
+    /// A name from `FAILURES`.
     pub fault: String,
-    /// Occasions that pass first.
+    /// How many candidates succeed first.
     pub after: usize,
-    /// Occasions that fail then; all, if none.
+    /// How many candidates fail after those. `None` is all of them.
     pub times: Option<usize>,
     pub table: Option<String>,
-    /// More calls than this are in flight.
+    /// Only while more calls than this are in flight.
     pub above_calls: Option<usize>,
-    /// The call asks for more rows than this.
+    /// Only a call that asks for more rows than this.
     pub above_rows: Option<i32>,
     /// How long a stall lasts.
     pub seconds: Option<f64>,
@@ -95,12 +102,14 @@ impl Faults {
         self.0.lock().clear();
     }
 
-    pub fn silences(&self, step: Step) -> bool {
-        self.strike(|failure, _| failure == Failure::Silence(step)).is_some()
+    /// Whether a new connection is to get no answer at this step.
+    pub fn silences(&self, step: ConnectStep) -> bool {
+        self.trigger(|failure, _| failure == Failure::Silence(step)).is_some()
     }
 
+    /// The failure, if any, for this call that reads rows.
     pub fn for_read(&self, call: &Call, calls_in_flight: usize) -> Option<Failure> {
-        self.strike(|failure, injection| {
+        self.trigger(|failure, injection| {
             !matches!(failure, Failure::Silence(_))
                 && injection.table.as_ref().is_none_or(|table| table.eq_ignore_ascii_case(&call.table))
                 && injection.above_calls.is_none_or(|most| calls_in_flight > most)
@@ -108,8 +117,8 @@ impl Faults {
         })
     }
 
-    /// Every injection counts the occasion, and the first that is due strikes.
-    fn strike(&self, applies: impl Fn(Failure, &Injection) -> bool) -> Option<Failure> {
+    /// Every injection that `applies` counts the candidate, and the first one that is due is triggered.
+    fn trigger(&self, applies: impl Fn(Failure, &Injection) -> bool) -> Option<Failure> {
         let mut due = None;
         for (failure, injection) in self.0.lock().iter_mut().filter(|(failure, when)| applies(*failure, when))
         {

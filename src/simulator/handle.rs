@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use super::{ApplicationServer, ServerSettings, Settings, System, message_server, router, session};
+use super::{ApplicationServer, ServerConfig, SimulatorConfig, System, message_server, router, session};
 use crate::wire::Secret;
 
 /// A running simulated system, which stops when this value is dropped.
@@ -20,13 +20,13 @@ pub struct Simulator {
 
 impl Simulator {
     /// Starts a system with one application server.
-    pub fn start(settings: Settings) -> io::Result<Self> {
-        let first = ServerSettings {
-            port: settings.port,
-            work_processes: settings.work_processes,
-            ..ServerSettings::default()
+    pub fn start(config: SimulatorConfig) -> io::Result<Self> {
+        let first = ServerConfig {
+            port: config.port,
+            work_processes: config.work_processes,
+            ..ServerConfig::default()
         };
-        let system = Arc::new(System::new(settings));
+        let system = Arc::new(System::new(config));
         let port = system.add_server(first, session::serve)?.port;
         Ok(Self { system, port, process: std::process::id() })
     }
@@ -44,8 +44,8 @@ impl Simulator {
         Ok(&self.system)
     }
 
-    pub fn add_server(&self, settings: ServerSettings) -> Result<Arc<ApplicationServer>, String> {
-        self.system()?.add_server(settings, session::serve).map_err(|error| error.to_string())
+    pub fn add_server(&self, config: ServerConfig) -> Result<Arc<ApplicationServer>, String> {
+        self.system()?.add_server(config, session::serve).map_err(|error| error.to_string())
     }
 
     /// Starts a message server with one logon group, and returns its port.

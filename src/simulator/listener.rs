@@ -16,7 +16,7 @@ pub struct Listener {
     listening: Monitor<Option<JoinHandle<()>>>,
 }
 
-/// Gets a connection and its number, and returns when that is to end.
+/// Serves one connection, given with its serial number. The connection is closed when this returns.
 pub type Serve = dyn Fn(&TcpStream, u32) + Send + Sync;
 
 struct Shared {
@@ -27,7 +27,7 @@ struct Shared {
 }
 
 impl Listener {
-    /// Port 0 takes any free one.
+    /// Listens on `port`, or with 0 on any free port.
     pub fn start(port: u16, serve: Box<Serve>) -> io::Result<Self> {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
             let text =
@@ -47,8 +47,8 @@ impl Listener {
         Ok(Self { port, shared, listening: Monitor::new(Some(thread)) })
     }
 
-    /// The connections that it has had.
-    pub fn visits(&self) -> u32 {
+    /// How many connections the port has accepted so far.
+    pub fn accepted_connections(&self) -> u32 {
         self.shared.accepted.load(Ordering::SeqCst)
     }
 
@@ -60,7 +60,7 @@ impl Listener {
     pub fn stop(&self) {
         let Some(listening) = self.listening.lock().take() else { return };
         self.shared.stopped.store(true, Ordering::SeqCst);
-        // Only a connection wakes a thread that waits for one.
+        // Connect once, because nothing else wakes a thread that is blocked in `accept`.
         if TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, self.port).into(), Duration::from_secs(1))
             .is_ok()
         {

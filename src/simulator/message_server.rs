@@ -1,4 +1,5 @@
-//! The system's message server. It has one logon group, whose logons go to the running server with the fewest.
+//! The system's message server. It has one logon group, and sends each logon to the running application server with
+//! the fewest open connections.
 
 use std::net::{Ipv4Addr, TcpStream};
 
@@ -8,7 +9,8 @@ use crate::wire::{WireError, frame, message_server};
 pub fn serve(system: &System, group: &str, mut client: &TcpStream) -> Result<(), WireError> {
     let best_of = |asked: &str| {
         let running = system.servers().into_iter().filter(|server| asked == group && !server.is_stopped());
-        let best = running.min_by_key(|server| system.ledger.of_server(server.number).open_connections)?;
+        let best =
+            running.min_by_key(|server| system.statistics.of_server(server.number).open_connections)?;
         Some((Ipv4Addr::LOCALHOST, best.port))
     };
     let mut request = Vec::new();

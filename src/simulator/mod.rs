@@ -1,18 +1,22 @@
 //! A simulated SAP system on loopback, as awkward as a real one.
 //!
-//! Of what the client knows about SAP it uses `wire` alone. It has its own types, rendering and WHERE parser, so
-//! that a bug on one side cannot cancel a bug on the other. Its locks are `monitor`'s, because `demo://` starts
-//! a simulator in a forked child too.
+//! Of the rest of the crate it uses only `wire` and `runtime`. It has its own types, rendering and WHERE parser, so
+//! that a bug in the client cannot cancel a bug here. Its locks are `runtime`'s `Monitor`, because `demo://` can
+//! start a simulator in a forked child too.
+//!
+//! [`Simulator`] opens the ports, and [`System`] holds the state behind them. A call goes from `listener` to
+//! `session`, which queues it for one of the `work_processes` and runs it in `functions`. A read function parses
+//! its WHERE clause with `condition`, and takes its rows from `data`.
 
 mod choice;
 pub mod condition;
+mod config;
 mod costs;
 pub mod data;
 mod demo;
 mod faults;
 mod functions;
 mod handle;
-mod ledger;
 mod listener;
 mod message_server;
 mod new_table;
@@ -20,7 +24,7 @@ mod registry;
 mod router;
 mod server;
 mod session;
-mod settings;
+mod statistics;
 mod storage;
 mod system;
 #[cfg(test)]
@@ -28,12 +32,12 @@ mod tests;
 mod users;
 mod work_processes;
 
+pub use config::{Generation, SimulatorConfig};
 pub use costs::{Profile, Work};
 pub use faults::Injection;
 pub use handle::Simulator;
-pub use ledger::{Call, Counters};
 pub use new_table::{NewColumn, NewTable};
-pub use server::{ApplicationServer, ServerSettings};
-pub use settings::{Generation, Settings};
+pub use server::{ApplicationServer, ServerConfig};
+pub use statistics::{Call, Counters};
 pub use system::{ReadHook, ServerInfo, System};
 pub use users::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, User};

@@ -1,14 +1,14 @@
 //! A table as a test describes it, with its types as text, and the conversion to a [`Definition`].
 
 use super::choice::choose;
-use super::data::{Class, Collation, Column, Definition};
+use super::data::{Collation, Column, Definition, TableClass};
 
-const KINDS: [(&str, Class); 5] = [
-    ("table", Class::Transparent),
-    ("view", Class::View),
-    ("cds", Class::Entity),
-    ("pool", Class::Pool),
-    ("structure", Class::Structure),
+const KINDS: [(&str, TableClass); 5] = [
+    ("table", TableClass::Transparent),
+    ("view", TableClass::View),
+    ("cds", TableClass::Entity),
+    ("pool", TableClass::Pool),
+    ("structure", TableClass::Structure),
 ];
 
 const COLLATIONS: [(&str, Collation); 3] = [
@@ -55,7 +55,7 @@ impl NewTable {
     pub fn into_definition(self) -> Result<Definition, String> {
         let collation = choose("collation", &self.collation, &COLLATIONS)?;
         let class = match self.cluster {
-            Some((physical, key_columns)) => Class::Cluster { physical, key_columns },
+            Some((physical, key_columns)) => TableClass::Cluster { physical, key_columns },
             None => choose("kind", &self.kind, &KINDS)?,
         };
         let columns: Result<_, _> = self.columns.into_iter().map(NewColumn::into_column).collect();

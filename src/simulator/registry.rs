@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::settings::Generation::{self, Classic};
-use super::settings::Settings;
+use super::config::Generation::{self, Classic};
+use super::config::SimulatorConfig;
 use crate::runtime::Monitor;
 
 /// SAP's standard functions, and the copies of RFC_READ_TABLE that a test has installed.
@@ -14,17 +14,18 @@ pub struct FunctionRegistry {
 }
 
 impl FunctionRegistry {
-    pub fn find(&self, name: &str, settings: Settings) -> Option<Function> {
-        Function::standard(name, &settings).or_else(|| {
-            let generation = self.copies.lock().get(name)?.unwrap_or(settings.generation);
-            Function::standard("RFC_READ_TABLE", &Settings { generation, ..settings })
+    pub fn find(&self, name: &str, config: SimulatorConfig) -> Option<Function> {
+        Function::standard(name, &config).or_else(|| {
+            let generation = self.copies.lock().get(name)?.unwrap_or(config.generation);
+            Function::standard("RFC_READ_TABLE", &SimulatorConfig { generation, ..config })
         })
     }
 
     /// Installs a copy of RFC_READ_TABLE under another name, as SAP's customers do.
     pub fn add_copy(&self, name: &str, generation: Option<Generation>) -> Result<(), String> {
         let name = name.trim().to_uppercase();
-        if !(1..=30).contains(&name.len()) || Function::standard(&name, &Settings::default()).is_some() {
+        if !(1..=30).contains(&name.len()) || Function::standard(&name, &SimulatorConfig::default()).is_some()
+        {
             return Err(format!(
                 "{name:?} cannot name a copy: use 1 to 30 characters, and no standard function's name"
             ));
@@ -48,14 +49,14 @@ pub enum Function {
 }
 
 impl Function {
-    fn standard(name: &str, settings: &Settings) -> Option<Self> {
+    fn standard(name: &str, config: &SimulatorConfig) -> Option<Self> {
         let variant = |output| Self::Read(ReadFunction::variant(output));
         Some(match name {
             "RFCPING" | "RFC_PING" => Self::Ping,
             "RFC_PING_AND_WAIT" => Self::PingAndWait,
             "RFC_GET_FUNCTION_INTERFACE" => Self::Interface,
             "DDIF_FIELDINFO_GET" => Self::FieldInfo,
-            "RFC_READ_TABLE" => Self::Read(ReadFunction::standard(settings)),
+            "RFC_READ_TABLE" => Self::Read(ReadFunction::standard(config)),
             "BBP_RFC_READ_TABLE" => variant(Output::Data(512)),
             "/SAPDS/RFC_READ_TABLE" | "/BODS/RFC_READ_TABLE" => variant(Output::Data(2048)),
             "/SAPDS/RFC_READ_TABLE2" | "/BODS/RFC_READ_TABLE2" => variant(Output::SmallestThatFits),
@@ -67,7 +68,7 @@ impl Function {
         })
     }
 
-    /// The main program of its function group.
+    /// The main program of the function's group, which a reply names.
     pub fn program(self) -> &'static str {
         match self {
             Self::Ping | Self::PingAndWait | Self::CheckAuthority => "SAPLSYSU",
@@ -86,29 +87,31 @@ pub const TABLE_WIDTHS: [usize; 5] = [128, 512, 2048, 8192, 30_000];
 pub enum Output {
     /// DATA, with rows of this many characters.
     Data(usize),
+    /// The narrowest of the TBLOUT tables that holds a row. See `TABLE_WIDTHS`.
     SmallestThatFits,
 }
 
+/// RFC_READ_TABLE or one of its relatives, described by the ways in which they differ.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ReadFunction {
     pub generation: Generation,
-    /// Has GET_SORTED.
+    /// Whether the function has GET_SORTED.
     pub sorts: bool,
     pub et_data: bool,
     pub output: Output,
-    /// Immune to the alignment dump.
+    /// Whether the function is safe from the dump that `SimulatorConfig::alignment_dump` turns on.
     pub aligned: bool,
 }
 
 impl ReadFunction {
     /// RFC_READ_TABLE itself.
-    fn standard(settings: &Settings) -> Self {
-        let Settings { generation, get_sorted, et_data, .. } = *settings;
+    fn standard(config: &SimulatorConfig) -> Self {
+        let SimulatorConfig { generation, get_sorted, et_data, .. } = *config;
         let (sorts, et_data) = (get_sorted && generation != Classic, et_data && generation != Classic);
         Self { generation, sorts, et_data, output: Output::Data(512), aligned: false }
     }
 
-    /// One of its relatives, which all follow the classic design.
+    /// A relative such as BBP_RFC_READ_TABLE. They all follow the classic design.
     fn variant(output: Output) -> Self {
         Self { generation: Classic, sorts: false, et_data: false, output, aligned: true }
     }

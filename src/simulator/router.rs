@@ -25,7 +25,7 @@ pub fn serve(system: &System, password: &Secret, mut client: &TcpStream) -> Resu
     let Ok(mut partner) = TcpStream::connect((Ipv4Addr::LOCALHOST, port)) else {
         return refuse(PARTNER_NOT_REACHED, "partner not reached");
     };
-    // Only the last router agrees, and the others relay its answer.
+    // Only the last router of a route accepts it. The others pass the request on, and relay the answer.
     if request.next + 1 < request.hops.len() {
         frame::write(&mut partner, &Request { next: request.next + 1, ..request }.encode())?;
     } else {
@@ -39,7 +39,7 @@ pub fn serve(system: &System, password: &Secret, mut client: &TcpStream) -> Resu
     })
 }
 
-/// Until either side hangs up, which then ends the other direction too.
+/// Copies bytes in one direction until either side hangs up, which then ends the other direction too.
 fn relay(mut from: &TcpStream, mut to: &TcpStream) {
     to.set_nodelay(true).ok();
     io::copy(&mut from, &mut to).ok();

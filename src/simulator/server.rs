@@ -11,23 +11,23 @@ pub const SYSTEM_ID: &str = "SIM";
 pub const HOST: &str = "127.0.0.1";
 
 #[derive(Debug, Clone)]
-pub struct ServerSettings {
-    /// 0 takes any free port.
+pub struct ServerConfig {
+    /// The gateway's port. 0 takes any free one.
     pub port: u16,
     pub work_processes: usize,
     /// Divides every modelled cost.
     pub speed: f64,
-    /// The RZ12 groups that it belongs to.
+    /// The RFC server groups (transaction RZ12) that the server belongs to.
     pub groups: Vec<String>,
 }
 
-impl Default for ServerSettings {
+impl Default for ServerConfig {
     fn default() -> Self {
         Self { port: 0, work_processes: 8, speed: 1.0, groups: vec!["parallel_generators".into()] }
     }
 }
 
-impl ServerSettings {
+impl ServerConfig {
     fn check(&self) -> io::Result<()> {
         let is_group =
             |name: &String| name.is_ascii() && (1..=20).contains(&name.len()) && !name.contains(' ');
@@ -43,12 +43,14 @@ impl ServerSettings {
     }
 }
 
+/// One application server. Its gateway accepts connections, and its work processes run their calls. Tables and
+/// users belong to the system, so all servers share them.
 pub struct ApplicationServer {
-    /// Its place among the system's servers, and its instance number.
+    /// The server's index among the system's servers, which is also its instance number.
     pub number: usize,
     /// As in RZLLITAB and TH_SERVER_LIST: `simulator_SIM_00`.
     pub name: String,
-    /// The gateway's.
+    /// The gateway's port.
     pub port: u16,
     pub speed: f64,
     groups: Vec<String>,
@@ -58,9 +60,9 @@ pub struct ApplicationServer {
 
 impl ApplicationServer {
     /// Opens the gateway's port, and hands each connection to `serve`.
-    pub(super) fn start(number: usize, settings: ServerSettings, serve: Box<Serve>) -> io::Result<Self> {
-        settings.check()?;
-        let ServerSettings { port, work_processes, speed, mut groups } = settings;
+    pub(super) fn start(number: usize, config: ServerConfig, serve: Box<Serve>) -> io::Result<Self> {
+        config.check()?;
+        let ServerConfig { port, work_processes, speed, mut groups } = config;
         groups.sort();
         groups.dedup();
         let gateway = Listener::start(port, serve)?;
@@ -75,7 +77,8 @@ impl ApplicationServer {
         })
     }
 
-    /// Where a message server or TH_SERVER_LIST says it is. Nothing listens there.
+    /// The port that a message server or TH_SERVER_LIST reports for this server. Nothing listens there: clients add
+    /// 100 to get the gateway's port.
     pub fn dispatcher_port(&self) -> u16 {
         self.port.saturating_sub(100)
     }
@@ -90,7 +93,8 @@ impl ApplicationServer {
     }
 }
 
-/// Each server is in its RZ12 groups, which have type `S`, and in the logon group PUBLIC.
+/// RZLLITAB, SAP's table of server groups. Each server is in its RZ12 groups, which have type `S`, and in the logon
+/// group PUBLIC.
 pub fn rzllitab(servers: &[Arc<ApplicationServer>]) -> Table {
     let rows = servers.iter().flat_map(|server| {
         let groups = server.groups.iter().map(|group| [group, &server.name, "S"]);

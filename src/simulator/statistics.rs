@@ -6,10 +6,11 @@ use crate::runtime::Monitor;
 
 const LOGGED_CALLS: usize = 10_000;
 
+/// `Simulator.counters` in Python, under the same names.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Counters {
-    /// Without the ping that is part of a logon.
+    /// All calls, except the ping that is part of a logon.
     pub calls: usize,
     /// Calls of a read function that ask for rows.
     pub read_calls: usize,
@@ -30,11 +31,12 @@ pub struct Counters {
     pub rows_examined: usize,
     pub dumps: usize,
     pub audit_events: usize,
-    /// The simulator's own, for calls and their replies.
+    /// The CPU time that the simulator itself spent on calls and their replies.
     pub cpu_seconds: f64,
 }
 
-/// One call. Everything from `table` to `et_data` is a read function's input.
+/// One logged call: an entry of `Simulator.calls` in Python. The fields from `table` to `et_data` are a read
+/// function's input.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Call {
@@ -43,7 +45,7 @@ pub struct Call {
     pub table: String,
     pub fields: Vec<String>,
     #[cfg_attr(feature = "python", pyo3(item("where")))]
-    pub lines: Vec<String>,
+    pub where_lines: Vec<String>,
     pub skip: i32,
     pub count: i32,
     pub delimiter: String,
@@ -55,30 +57,32 @@ pub struct Call {
     pub outcome: String,
 }
 
+/// The counters of the system and of each application server, and the call log, behind one lock.
 #[derive(Default)]
-pub struct Ledger(Monitor<Books>);
+pub struct Statistics(Monitor<Recorded>);
 
 #[derive(Default)]
-struct Books {
+struct Recorded {
     total: Counters,
     by_server: Vec<Counters>,
     calls: VecDeque<Call>,
 }
 
-impl Ledger {
-    /// Changes a server's counters and the system's alike.
+impl Statistics {
+    /// Applies `change` to a server's counters and to the system's totals.
     pub fn count(&self, server: usize, change: impl Fn(&mut Counters)) {
         self.count_if(server, |_| true, change);
     }
 
-    /// The same, in one step with a look at the system's counters. Returns whether it counted.
+    /// Like `count`, but only if the totals are `allowed`, which is checked under the same lock. Returns whether it
+    /// counted.
     pub fn count_if(
         &self,
         server: usize,
         allowed: impl Fn(&Counters) -> bool,
         change: impl Fn(&mut Counters),
     ) -> bool {
-        let Books { total, by_server, .. } = &mut *self.0.lock();
+        let Recorded { total, by_server, .. } = &mut *self.0.lock();
         if !allowed(total) {
             return false;
         }
@@ -111,9 +115,10 @@ impl Ledger {
         self.0.lock().calls.iter().cloned().collect()
     }
 
-    /// Forgets the past. What is open or in flight stays, and is the new peak.
+    /// Clears the log and the counters. Open connections and calls in flight stay counted, and become the new
+    /// peaks.
     pub fn reset(&self) {
-        let Books { total, by_server, calls } = &mut *self.0.lock();
+        let Recorded { total, by_server, calls } = &mut *self.0.lock();
         calls.clear();
         for counters in by_server.iter_mut().chain([total]) {
             let Counters { open_connections, calls_in_flight, .. } = *counters;

@@ -1,4 +1,4 @@
-//! A test's own way to the stored rows, with no RFC in between.
+//! Lets a test add, change and read stored rows directly, with no RFC in between.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,6 +20,7 @@ impl System {
         let table = definition.check().and_then(|()| {
             let rows = Stored::from_arrow(&definition, rows)?;
             let table = Table::empty(definition).upsert(rows)?;
+            // Parses `access_control` now, so that a mistake in it does not wait for the first read.
             matching(&table, "", "", 1).map_err(|reason| format!("in access_control, {reason}"))?;
             Ok(table)
         });

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::data::{Catalog, dd40l};
 use super::faults::Faults;
-use super::ledger::Ledger;
 use super::listener::Listener;
 use super::registry::{Function, FunctionRegistry};
 use super::server::rzllitab;
+use super::statistics::Statistics;
 use super::users::Users;
-use super::{ApplicationServer, Call, Counters, ServerSettings, Settings, User, demo};
+use super::{ApplicationServer, Call, Counters, ServerConfig, SimulatorConfig, User, demo};
 use crate::runtime::Monitor;
 use crate::wire::WireError;
 
@@ -38,15 +38,17 @@ pub struct ServerInfo {
     pub counters: Counters,
 }
 
+/// Everything that the simulated system knows: its tables, users, servers, injected faults and counters.
+/// Connections and the controlling test share it, and each part has a lock of its own.
 pub struct System {
-    pub settings: Monitor<Settings>,
-    pub ledger: Ledger,
+    pub config: Monitor<SimulatorConfig>,
+    pub statistics: Statistics,
     pub faults: Faults,
     pub users: Users,
     pub functions: FunctionRegistry,
     pub(super) catalog: Catalog,
     /// Shuffles unsorted results.
-    pub(super) chance: Monitor<fastrand::Rng>,
+    pub(super) rng: Monitor<fastrand::Rng>,
     read_hook: Monitor<Option<ReadHook>>,
     servers: Monitor<Vec<Arc<ApplicationServer>>>,
     /// Message servers and routers.
@@ -54,20 +56,20 @@ pub struct System {
 }
 
 impl System {
-    pub(super) fn new(settings: Settings) -> Self {
+    pub(super) fn new(config: SimulatorConfig) -> Self {
         let (catalog, users) = (Catalog::default(), Users::default());
-        demo::tables(settings.seed)
+        demo::tables(config.seed)
             .into_iter()
             .chain([users.usr01(), dd40l()])
             .for_each(|table| catalog.put(table));
         Self {
-            settings: Monitor::new(settings),
-            ledger: Ledger::default(),
+            config: Monitor::new(config),
+            statistics: Statistics::default(),
             faults: Faults::default(),
             users,
             functions: FunctionRegistry::default(),
             catalog,
-            chance: Monitor::new(fastrand::Rng::with_seed(settings.seed)),
+            rng: Monitor::new(fastrand::Rng::with_seed(config.seed)),
             read_hook: Monitor::default(),
             servers: Monitor::default(),
             services: Monitor::default(),
@@ -89,7 +91,7 @@ impl System {
             name: server.name.clone(),
             port: server.port,
             stopped: server.is_stopped(),
-            counters: self.ledger.of_server(server.number),
+            counters: self.statistics.of_server(server.number),
         };
         self.servers().iter().map(info).collect()
     }
@@ -102,7 +104,7 @@ impl System {
     /// Starts an application server, whose gateway hands each connection and its number to `serve`.
     pub(super) fn add_server(
         self: &Arc<Self>,
-        settings: ServerSettings,
+        config: ServerConfig,
         serve: fn(&Self, &ApplicationServer, &TcpStream, u32),
     ) -> io::Result<Arc<ApplicationServer>> {
         // A connection looks its server up in this list, so the list stays locked until the server is in it.
@@ -113,7 +115,7 @@ impl System {
                 serve(&system, &system.servers()[number], stream, connection);
             }
         };
-        let server = Arc::new(ApplicationServer::start(number, settings, Box::new(serve))?);
+        let server = Arc::new(ApplicationServer::start(number, config, Box::new(serve))?);
         servers.push(server.clone());
         self.catalog.put(rzllitab(&servers));
         Ok(server)
@@ -125,8 +127,8 @@ impl System {
     }
 
     pub(super) fn function(&self, name: &str) -> Option<Function> {
-        let settings = *self.settings.lock();
-        self.functions.find(name, settings)
+        let config = *self.config.lock();
+        self.functions.find(name, config)
     }
 
     /// Sets or removes the hook, and returns the previous one.
@@ -142,7 +144,8 @@ impl System {
         }
     }
 
-    /// Serves a protocol on a free port for as long as the system runs. A client that breaks it is cut off.
+    /// Serves a protocol on a free port for as long as the system runs, and returns the port. A client that
+    /// violates the protocol is disconnected.
     pub(super) fn add_service(
         self: &Arc<Self>,
         serve: impl Fn(&Self, &TcpStream) -> Result<(), WireError> + Send + Sync + 'static,
@@ -157,13 +160,13 @@ impl System {
         Ok(port)
     }
 
-    /// The connections that the message server or router on this port has had.
-    pub fn visits(&self, port: u16) -> Option<u32> {
-        self.services.lock().iter().find(|service| service.port == port).map(Listener::visits)
+    /// How many connections the message server or router on this port has accepted.
+    pub fn accepted_connections(&self, port: u16) -> Option<u32> {
+        self.services.lock().iter().find(|service| service.port == port).map(Listener::accepted_connections)
     }
 
     /// Whether a gateway, message server or router of this system has this port.
     pub(super) fn has_port(&self, port: u16) -> bool {
-        self.visits(port).is_some() || self.servers().iter().any(|server| server.port == port)
+        self.accepted_connections(port).is_some() || self.servers().iter().any(|server| server.port == port)
     }
 }

@@ -11,12 +11,12 @@ pub const DEMO_USER: &str = "DEMO";
 pub const DEMO_PASSWORD: &str = "demo";
 pub const DEMO_CLIENT: &str = "001";
 
-/// The default of login/fails_to_user_lock.
+/// The default of SAP's profile parameter login/fails_to_user_lock.
 const FAILURES_TO_LOCK: u32 = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct NumberFormat {
-    /// USR01-DCPFM.
+    /// The format's code in the column DCPFM of USR01.
     code: &'static str,
     pub thousands: u8,
     pub decimal: u8,
@@ -34,9 +34,10 @@ pub struct User {
     pub name: String,
     password: Secret,
     pub number_format: NumberFormat,
-    /// Names, each of which may end in `*`.
+    /// The functions that the user may not call. Here and in `denied_tables`, a name may end in `*`.
     pub denied_functions: Vec<String>,
     pub denied_tables: Vec<String>,
+    /// Failed logons in a row.
     failures: u32,
 }
 
@@ -75,7 +76,7 @@ fn covers(patterns: &[String], name: &str) -> bool {
         .any(|pattern| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start)))
 }
 
-/// By client and name.
+/// All users, by client and name.
 pub struct Users(Monitor<BTreeMap<(String, String), User>>);
 
 impl Default for Users {
@@ -113,7 +114,7 @@ impl Users {
         Ok(())
     }
 
-    /// The user, or SAP's words of refusal.
+    /// Returns the user, or SAP's message for the refusal.
     pub fn log_on(&self, client: &str, name: &str, password: &Secret) -> Result<User, &'static str> {
         const INCORRECT: &str = "Name or password is incorrect (repeat logon)";
         let mut users = self.0.lock();

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::runtime::Monitor;
 
-/// How often a queued call looks whether it is still wanted.
+/// How often a queued call checks whether its client has cancelled it or gone away.
 const POLL: Duration = Duration::from_millis(20);
 
 pub struct WorkProcesses {
@@ -26,6 +26,7 @@ struct State {
 }
 
 impl State {
+    /// Brings the server's clock up to date, and returns its reading in seconds.
     fn advance(&mut self) -> f64 {
         let now = Instant::now();
         let slowdown = 1.0 + self.contention * self.running.saturating_sub(1) as f64;
@@ -35,7 +36,7 @@ impl State {
     }
 }
 
-/// Occupied until it is dropped.
+/// One work process, which is occupied until this value is dropped.
 pub struct WorkProcess<'a> {
     pool: &'a WorkProcesses,
     started: f64,
@@ -85,7 +86,8 @@ impl WorkProcesses {
 }
 
 impl WorkProcess<'_> {
-    /// The least time until a call of this cost ends. The simulator's own work so far counts towards it.
+    /// The least time until a call that costs `seconds` ends, or `None` if it is over. The time that the simulator
+    /// has spent computing the call counts towards it.
     pub fn remaining(&self, seconds: f64) -> Option<Duration> {
         /// About what a sleep overshoots by.
         const NEGLIGIBLE: f64 = 50e-6;

@@ -1,6 +1,6 @@
 //! How strict a system is about a WHERE clause, and its reasons to reject one.
 
-/// What a system lets pass.
+/// The rules in which systems differ when they parse a WHERE clause.
 #[derive(Debug, Clone, Copy)]
 pub struct Dialect {
     /// Literals must convert without loss, and the client column may not be named.
@@ -17,12 +17,10 @@ pub struct Dialect {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Rejection {
     /// A modern system reports the reason, and a classic one dumps.
-    Invalid {
-        dump: &'static str,
-        reason: String,
-    },
+    Invalid { dump: &'static str, reason: String },
     /// A literal does not fit its column.
     DataLoss,
+    /// The clause names the client column, which a modern system forbids.
     ClientField(String),
 }
 
@@ -43,7 +41,7 @@ impl std::fmt::Display for Rejection {
 }
 
 impl Dialect {
-    /// For the conditions that a test writes.
+    /// The dialect of conditions that a test writes, as for `delete` and `access_control`.
     pub const LENIENT: Self =
         Self { modern: true, glues_lines: false, strict_parentheses: false, strict_literals: false };
 }

@@ -78,7 +78,7 @@ fn is_time(digits: &str) -> bool {
 
 pub fn pattern(literal: &str, escape: Option<&str>, column: &Column) -> Result<Vec<Pattern>, Rejection> {
     let is_text = matches!(column.kind, Kind::Char | Kind::Numc | Kind::Date | Kind::Time | Kind::String);
-    if !is_text || column.is_native_moment() {
+    if !is_text || column.is_native_date_or_time() {
         return Err(Rejection::syntax(format!("LIKE cannot be used with \"{}\".", column.name)));
     }
     let escape = match escape.map(|escape| escape.encode_utf16().collect::<Vec<_>>()).as_deref() {

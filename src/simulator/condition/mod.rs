@@ -1,4 +1,5 @@
-//! The dynamic WHERE clause: its grammar, its literals, the screen in front of it, and the rows it selects.
+//! The dynamic WHERE clause of a read: its grammar and literals, SAP's check for injected SQL, and the search for
+//! the rows that match.
 
 mod dialect;
 mod literal;

@@ -3,10 +3,10 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::iter::Peekable;
 
-use super::tokens::{Token, tokens};
+use super::tokens::{Blanks, Token, tokens};
 use super::tree::{Condition, Term, Test};
 use super::{Dialect, Rejection, literal};
-use crate::simulator::data::{Class, Column, Definition, Value};
+use crate::simulator::data::{Column, Definition, TableClass, Value};
 
 /// Deeper clauses are refused, so that none can overflow the stack.
 const MAX_DEPTH: usize = 200;
@@ -64,10 +64,10 @@ impl Parser<'_> {
         match self.tokens.next() {
             Some(Token::Word(word)) if word == "NOT" => self.operand(!negated, depth + 1),
             Some(Token::Word(name)) => self.comparison(&name, negated),
-            Some(Token::Open(before, after)) if lenient || (before && after) => {
+            Some(Token::Open(Blanks { before, after })) if lenient || (before && after) => {
                 let inner = self.alternatives(negated, depth + 1)?;
                 match self.tokens.next() {
-                    Some(Token::Close(before, after)) if lenient || (before && after) => Ok(inner),
+                    Some(Token::Close(Blanks { before, after })) if lenient || (before && after) => Ok(inner),
                     None => Err(parentheses("A closing parenthesis is missing.")),
                     token => Err(unexpected(token)),
                 }
@@ -100,7 +100,7 @@ impl Parser<'_> {
         } else if self.take("LIKE") {
             let text = self.literal()?;
             let escape = if self.take("ESCAPE") { Some(self.literal()?) } else { None };
-            if escape.is_some() && table.class == Class::Pool {
+            if escape.is_some() && table.class == TableClass::Pool {
                 let reason = "ESCAPE cannot be used with a pooled table.".into();
                 return Err(Rejection::Invalid { dump: "SAPSQL_ESCAPE_WITH_POOLTABLE", reason });
             }
@@ -124,7 +124,7 @@ impl Parser<'_> {
         }
     }
 
-    /// An order, and whether the operator asks for anything but that order.
+    /// Takes a comparison operator, as an ordering and whether it is negated: `>=` is `(Less, true)`.
     fn operator(&mut self) -> Option<(Ordering, bool)> {
         let Token::Word(word) = self.tokens.peek()? else { return None };
         let operator = match word.as_str() {
@@ -142,14 +142,14 @@ impl Parser<'_> {
 
     fn list(&mut self, column: &Column) -> Result<Vec<Value>, Rejection> {
         let spaced = match self.tokens.next() {
-            Some(Token::Open(true, after)) => after,
+            Some(Token::Open(Blanks { before: true, after })) => after,
             token => return Err(unexpected(token)),
         };
         let mut values = vec![self.value(column)?];
         loop {
             match self.tokens.next() {
                 Some(Token::Comma) => values.push(self.value(column)?),
-                Some(Token::Close(before, _)) if before || !spaced => break,
+                Some(Token::Close(Blanks { before, .. })) if before || !spaced => break,
                 token => return Err(unexpected(token)),
             }
         }

@@ -1,21 +1,23 @@
 //! Finds the rows that meet a condition, using the key as an index.
 //!
-//! The first and last row of a sorted stretch fix its leading key columns and bound the next one. That often
-//! decides a term for the whole stretch. Stretches are halved until the condition is decided, or until only
-//! terms remain that the key cannot decide; those stretches are scanned.
+//! Rows are in key order, so the first and last row of a range fix its leading key columns and bound the next one.
+//! That often decides a term for the whole range: if K runs from `A` to `F`, then `K < 'M'` holds for every row.
+//! Ranges are halved until the condition is decided, or until only terms remain that the key cannot decide. Those
+//! ranges are scanned row by row.
 
 use std::ops::Range;
 
 use super::tree::{Condition, Pattern, Term, Test};
 use crate::simulator::data::{Cell, Collation, Kind, Scratch, Table, Value};
 
-/// A stretch this short is scanned, rather than halved in the hope of fixing one more key column.
+/// A range of at most this many rows is scanned, rather than halved in the hope of fixing one more key column.
 const SHORT: usize = 64;
-/// Matches beyond the limit are counted in this many rows of a stretch, and extrapolated.
+/// Matches beyond the limit are counted in about this many rows of a range, and extrapolated.
 const SAMPLE: usize = 2048;
 
+/// The rows that meet a condition, and what it took to find them.
 #[derive(Debug, Default)]
-pub struct Selection {
+pub struct Matches {
     /// The rows found, in key order.
     pub ranges: Vec<Range<usize>>,
     pub found: usize,
@@ -25,28 +27,31 @@ pub struct Selection {
     pub beyond: usize,
 }
 
-/// The first `limit` rows that meet the condition.
-pub fn select(table: &Table, condition: &Condition, limit: usize, count_beyond: bool) -> Selection {
+/// Finds the first `limit` rows that meet the condition. With `count_beyond` it also counts the later matches.
+pub fn select(table: &Table, condition: &Condition, limit: usize, count_beyond: bool) -> Matches {
     let indexed = table.definition.indexed_columns();
-    let (selection, scratch) = Default::default();
-    let mut search = Search { table, indexed, limit, count_beyond, selection, scratch };
-    search.visit(0..table.rows(), &Open::of(condition));
-    search.selection
+    let (matches, scratch) = Default::default();
+    let mut search = Search { table, indexed, limit, count_beyond, matches, scratch };
+    search.visit(0..table.rows(), &Undecided::of(condition));
+    search.matches
 }
 
-/// What is still undecided of a condition.
-enum Open<'a> {
+/// The part of a condition that is not yet decided for a range of rows.
+enum Undecided<'a> {
     Decided(bool),
-    /// True as soon as a part is if the flag is set (OR), and else false as soon as a part is (AND).
-    Group(bool, Vec<Open<'a>>),
+    /// An OR if `any` is set, and otherwise an AND. Either way, one part that equals `any` decides the group.
+    Group {
+        any: bool,
+        parts: Vec<Undecided<'a>>,
+    },
     Term(&'a Term),
 }
 
-impl<'a> Open<'a> {
+impl<'a> Undecided<'a> {
     fn of(condition: &'a Condition) -> Self {
         match condition {
-            Condition::All(parts) => Self::Group(false, parts.iter().map(Self::of).collect()),
-            Condition::Any(parts) => Self::Group(true, parts.iter().map(Self::of).collect()),
+            Condition::All(parts) => Self::Group { any: false, parts: parts.iter().map(Self::of).collect() },
+            Condition::Any(parts) => Self::Group { any: true, parts: parts.iter().map(Self::of).collect() },
             Condition::Term(term) => Self::Term(term),
         }
     }
@@ -55,19 +60,19 @@ impl<'a> Open<'a> {
         match self {
             Self::Decided(truth) => Self::Decided(*truth),
             Self::Term(term) => decide(term).map_or(Self::Term(term), Self::Decided),
-            Self::Group(decisive, parts) => {
-                let mut open = Vec::new();
+            Self::Group { any, parts } => {
+                let mut undecided = Vec::new();
                 for part in parts {
                     match part.reduce(decide) {
-                        Self::Decided(truth) if truth == *decisive => return Self::Decided(truth),
+                        Self::Decided(truth) if truth == *any => return Self::Decided(truth),
                         Self::Decided(_) => {}
-                        part => open.push(part),
+                        part => undecided.push(part),
                     }
                 }
-                match open.len() {
-                    0 => Self::Decided(!decisive),
-                    1 => open.remove(0),
-                    _ => Self::Group(*decisive, open),
+                match undecided.len() {
+                    0 => Self::Decided(!any),
+                    1 => undecided.remove(0),
+                    _ => Self::Group { any: *any, parts: undecided },
                 }
             }
         }
@@ -77,7 +82,7 @@ impl<'a> Open<'a> {
         match self {
             Self::Decided(_) => usize::MAX,
             Self::Term(term) => term.column,
-            Self::Group(_, parts) => parts.iter().map(Self::leftmost_column).min().unwrap_or(usize::MAX),
+            Self::Group { parts, .. } => parts.iter().map(Self::leftmost_column).min().unwrap_or(usize::MAX),
         }
     }
 
@@ -85,7 +90,7 @@ impl<'a> Open<'a> {
         match self {
             Self::Decided(truth) => *truth,
             Self::Term(term) => term.holds(table, table.cell(row, term.column, scratch)),
-            Self::Group(any, parts) => {
+            Self::Group { any, parts } => {
                 parts.iter().any(|part| part.holds(table, row, scratch) == *any) == *any
             }
         }
@@ -97,30 +102,30 @@ struct Search<'a> {
     indexed: usize,
     limit: usize,
     count_beyond: bool,
-    selection: Selection,
+    matches: Matches,
     scratch: Scratch,
 }
 
 impl Search<'_> {
-    fn visit(&mut self, rows: Range<usize>, open: &Open) {
-        if rows.is_empty() || (self.selection.found == self.limit && !self.count_beyond) {
+    fn visit(&mut self, rows: Range<usize>, undecided: &Undecided) {
+        if rows.is_empty() || (self.matches.found == self.limit && !self.count_beyond) {
             return;
         }
         let bounds = self.bounds(&rows);
-        let open = open.reduce(&|term| {
+        let undecided = undecided.reduce(&|term| {
             let (first, last) = bounds.get(term.column)?;
             term.holds_between(self.table, first.cell(), last.cell())
         });
-        let leftmost = open.leftmost_column();
-        match open {
-            Open::Decided(false) => {}
-            Open::Decided(true) => self.accept(rows),
+        let leftmost = undecided.leftmost_column();
+        match undecided {
+            Undecided::Decided(false) => {}
+            Undecided::Decided(true) => self.accept(rows),
             _ if leftmost < bounds.len() || (leftmost < self.indexed && rows.len() > SHORT) => {
                 let middle = rows.start + rows.len() / 2;
-                self.visit(rows.start..middle, &open);
-                self.visit(middle..rows.end, &open);
+                self.visit(rows.start..middle, &undecided);
+                self.visit(middle..rows.end, &undecided);
             }
-            _ => self.scan(rows, &open),
+            _ => self.scan(rows, &undecided),
         }
     }
 
@@ -139,31 +144,32 @@ impl Search<'_> {
         bounds
     }
 
-    fn scan(&mut self, mut rows: Range<usize>, open: &Open) {
-        while self.selection.found < self.limit {
+    fn scan(&mut self, mut rows: Range<usize>, undecided: &Undecided) {
+        while self.matches.found < self.limit {
             let Some(row) = rows.next() else { return };
-            if open.holds(self.table, row, &mut self.scratch) {
+            if undecided.holds(self.table, row, &mut self.scratch) {
                 self.accept(row..row + 1);
             } else {
-                self.selection.rejected += 1;
+                self.matches.rejected += 1;
             }
         }
         if self.count_beyond {
-            // An odd step avoids falling in with keys that repeat every 2, 4 or 8 rows.
+            // An odd step avoids sampling in phase with keys that repeat every 2, 4 or 8 rows.
             let step = (rows.len() / SAMPLE) | 1;
-            let matches = rows.step_by(step).filter(|&row| open.holds(self.table, row, &mut self.scratch));
-            self.selection.beyond += matches.count() * step;
+            let sampled =
+                rows.step_by(step).filter(|&row| undecided.holds(self.table, row, &mut self.scratch));
+            self.matches.beyond += sampled.count() * step;
         }
     }
 
     fn accept(&mut self, rows: Range<usize>) {
-        let selection = &mut self.selection;
-        let taken = rows.len().min(self.limit - selection.found);
-        selection.found += taken;
-        selection.beyond += if self.count_beyond { rows.len() - taken } else { 0 };
-        match selection.ranges.last_mut() {
+        let matches = &mut self.matches;
+        let taken = rows.len().min(self.limit - matches.found);
+        matches.found += taken;
+        matches.beyond += if self.count_beyond { rows.len() - taken } else { 0 };
+        match matches.ranges.last_mut() {
             Some(last) if last.end == rows.start => last.end += taken,
-            _ if taken > 0 => selection.ranges.push(rows.start..rows.start + taken),
+            _ if taken > 0 => matches.ranges.push(rows.start..rows.start + taken),
             _ => {}
         }
     }
@@ -228,7 +234,7 @@ impl Term {
 
 fn is_like(text: &[u16], pattern: &[Pattern]) -> bool {
     let (mut at, mut part) = (0, 0);
-    // The part after the latest `%`, and where in the text it was last tried.
+    // For backtracking: the part of the pattern after the latest `%`, and where in the text it was last tried.
     let mut retry = None;
     while at < text.len() {
         match (pattern.get(part), retry) {

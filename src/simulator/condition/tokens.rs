@@ -7,10 +7,16 @@ pub enum Token {
     /// A name, keyword, number or operator, in upper case.
     Word(String),
     Literal(String),
-    /// A parenthesis, and whether blanks stand before and after it.
-    Open(bool, bool),
-    Close(bool, bool),
+    Open(Blanks),
+    Close(Blanks),
     Comma,
+}
+
+/// Whether a parenthesis has a blank, or the edge of its line, on each side. ABAP's grammar depends on that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Blanks {
+    pub before: bool,
+    pub after: bool,
 }
 
 pub fn tokens(lines: &[String], dialect: Dialect) -> Result<Vec<Token>, Rejection> {
@@ -19,7 +25,7 @@ pub fn tokens(lines: &[String], dialect: Dialect) -> Result<Vec<Token>, Rejectio
     if dialect.glues_lines {
         read_line(&lines.collect::<String>(), &mut tokens)?;
     } else {
-        // What a literal that spans lines holds is not established, so it is refused.
+        // We do not know how SAP reads a literal that spans lines, so it is refused.
         lines.into_iter().try_for_each(|line| read_line(line, &mut tokens))?;
     }
     Ok(tokens)
@@ -31,11 +37,12 @@ fn read_line(line: &str, tokens: &mut Vec<Token>) -> Result<(), Rejection> {
         let blank_before = rest.len() == line.len() || line[..line.len() - rest.len()].ends_with(' ');
         let after = &rest[first.len_utf8()..];
         let blank_after = after.is_empty() || after.starts_with(' ');
+        let blanks = Blanks { before: blank_before, after: blank_after };
         let (token, after) = match first {
             ' ' => (None, after),
             '"' => break,
-            '(' => (Some(Token::Open(blank_before, blank_after)), after),
-            ')' => (Some(Token::Close(blank_before, blank_after)), after),
+            '(' => (Some(Token::Open(blanks)), after),
+            ')' => (Some(Token::Close(blanks)), after),
             ',' => (Some(Token::Comma), after),
             '\'' | '`' => {
                 let (literal, after) = read_literal(after, first)?;

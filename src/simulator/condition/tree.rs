@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use crate::simulator::data::{Definition, Value};
 
-/// A clause with every NOT moved into its terms. A term never holds for NULL, except the test for NULL.
+/// A parsed clause, with every NOT moved into its terms: `NOT ( A = 1 OR B = 2 )` becomes `A <> 1 AND B <> 2`. A
+/// term never holds for NULL, except the test for NULL.
 #[derive(Debug)]
 pub enum Condition {
     All(Vec<Condition>),
@@ -21,14 +22,15 @@ pub struct Term {
 
 #[derive(Debug)]
 pub(super) enum Test {
-    /// The column compares to the value in this way.
+    /// `Is(Less, 5)` is `column < 5`. A negated term gives `>=`.
     Is(Ordering, Value),
-    /// The values are sorted.
+    /// An IN list, with its values sorted.
     In(Vec<Value>),
     Like(Vec<Pattern>),
     Null,
 }
 
+/// One element of a LIKE pattern: a UTF-16 code unit, `_` or `%`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pattern {
     Unit(u16),
@@ -39,7 +41,7 @@ pub(super) enum Pattern {
 impl Condition {
     pub const ALWAYS: Self = Self::All(Vec::new());
 
-    /// Narrowed to the rows that a user of `client` can see.
+    /// Narrows the condition to the rows that a user of `client` can see.
     pub fn seen_from(self, client: &str, table: &Definition) -> Self {
         if !table.is_client_dependent() {
             return self;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Class, Definition, Table, dictionary};
+use super::{Definition, Table, TableClass, dictionary};
 use crate::runtime::Monitor;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ impl Catalog {
         Some(table)
     }
 
-    /// Adds a table, or replaces the one of that name. A cluster table brings its physical cluster.
+    /// Adds a table, or replaces the one of that name. For a cluster table it also adds the physical cluster.
     pub fn put(&self, table: Table) {
         let mut tables = self.0.lock();
         tables.dictionary.clear();
@@ -37,7 +37,7 @@ impl Catalog {
         }
     }
 
-    /// Replaces a table by a changed one, with no other change in between.
+    /// Replaces a table with the result of `change`, atomically.
     pub fn change(
         &self,
         name: &str,
@@ -56,7 +56,7 @@ impl Catalog {
 
 /// The cluster that holds a cluster table's rows. It can be described, and its own rows are not simulated.
 fn physical_cluster(table: &Definition) -> Option<Table> {
-    let Class::Cluster { physical, key_columns } = &table.class else { return None };
+    let TableClass::Cluster { physical, key_columns } = &table.class else { return None };
     let pages = ["PAGENO* INT2", "TIMESTMP CHAR 14", "PAGELG INT2", "VARDATA RAW 3772"];
     let mut cluster = Definition::built_in(physical, "Table cluster", &pages);
     cluster.columns.splice(..0, table.columns[..*key_columns].iter().cloned());

@@ -28,7 +28,7 @@ enum Length {
 
 use Length::{Always, UpTo};
 
-/// The name that people use, the dictionary's code, the family and the length.
+/// For each type: the name that people use, the dictionary's code, its family and its allowed length.
 const TYPES: [(&str, &str, Kind, Length); 34] = [
     ("CHAR", "CHAR", Kind::Char, UpTo(30_000)),
     ("CLNT", "CLNT", Kind::Char, Always(3)),
@@ -84,7 +84,7 @@ pub struct Column {
     pub conversion_exit: String,
     /// Whether SAP's screens keep lower case. Nothing stops a program from storing it anyway.
     pub lowercase: bool,
-    /// The table and field that hold the currency or unit. An empty table is the column's own.
+    /// The table and field that hold the currency or unit. An empty table name means the column's own table.
     pub reference: Option<(String, String)>,
 }
 
@@ -127,7 +127,8 @@ impl Column {
             decimals,
             key: false,
             description: String::new(),
-            // Not the bare name: the data element TIMESTAMP changes how a number is rendered.
+            // The `Z` keeps a column named TIMESTAMP from getting the data element TIMESTAMP, which changes how a
+            // number is rendered.
             data_element: format!("Z{name}").chars().take(30).collect(),
             conversion_exit: String::new(),
             lowercase: false,
@@ -167,7 +168,7 @@ impl Column {
     }
 
     /// Size and alignment in ABAP's memory, where a character takes `character_bytes`.
-    pub fn footprint(&self, character_bytes: usize) -> (usize, usize) {
+    pub fn size_and_alignment(&self, character_bytes: usize) -> (usize, usize) {
         match self.kind {
             Kind::Char | Kind::Numc | Kind::Date | Kind::Time => {
                 (self.length * character_bytes, character_bytes)
@@ -195,12 +196,13 @@ impl Column {
         matches!(self.kind, Kind::String | Kind::RawString)
     }
 
-    /// DATN and TIMN, which are the database's own date and time, and no texts.
-    pub fn is_native_moment(&self) -> bool {
+    /// Whether the type is DATN or TIMN. These are the database's own date and time, whereas DATS and TIMS are
+    /// texts.
+    pub fn is_native_date_or_time(&self) -> bool {
         matches!(self.datatype, "DATN" | "TIMN")
     }
 
-    /// LCHR and LRAW, which the database reads only together with the length field before them.
+    /// Whether the type is LCHR or LRAW, which the database reads only together with the length field before them.
     pub fn is_long(&self) -> bool {
         matches!(self.datatype, "LCHR" | "LRAW")
     }

@@ -1,4 +1,4 @@
-//! Decimal numbers as text, taken apart without loss.
+//! Parses, scales and compares decimal numbers without loss.
 
 use std::cmp::Ordering;
 
@@ -33,7 +33,8 @@ impl Decimal {
         Some(Self { digits: if negative { -digits } else { digits }, exponent })
     }
 
-    /// The digits with `decimals` of them after the point, and whether that lost nothing. None if too large.
+    /// The digits at a scale of `decimals`, rounded, and whether they are exact: 1.25 at one decimal is `(13,
+    /// false)`. `None` if they overflow.
     pub fn scaled(self, decimals: usize) -> Option<(i128, bool)> {
         let shift = self.exponent + decimals as i32;
         match 10i128.checked_pow(shift.unsigned_abs()) {
@@ -65,7 +66,7 @@ impl Decimal {
     }
 }
 
-/// The one spelling of each number that IEEE 754 gives, and that Python's `decimal` prints.
+/// Writes the canonical text of IEEE 754, which Python's `decimal` prints too.
 impl std::fmt::Display for Decimal {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let digits = self.digits.unsigned_abs().to_string();

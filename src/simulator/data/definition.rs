@@ -2,11 +2,12 @@
 
 use super::{Collation, Column, Kind};
 
+/// The kind of dictionary object, which decides how its rows are stored and whether its key is enforced.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Class {
+pub enum TableClass {
     #[default]
     Transparent,
-    /// Its keys may repeat or be NULL.
+    /// A view's keys may repeat or be NULL.
     View,
     /// A CDS entity: a view that shows only the rows which the user's roles allow, and is not in DD02L.
     Entity,
@@ -20,16 +21,18 @@ pub enum Class {
     },
 }
 
+/// A table without its rows: what DDIF_FIELDINFO_GET and the dictionary tables say about it.
 #[derive(Debug, Clone, Default)]
 pub struct Definition {
     pub name: String,
     pub description: String,
-    pub class: Class,
+    pub class: TableClass,
     /// Key columns come first.
     pub columns: Vec<Column>,
     /// Shows every client, even though its first column is of type CLNT.
     pub cross_client: bool,
-    /// The CDS view to which S/4HANA redirects every SELECT on this table. Its key is not enforced.
+    /// The CDS view to which S/4HANA redirects every SELECT on this table. If it is set, the table's key is not
+    /// enforced.
     pub replacement_object: String,
     /// The condition that the rows of an entity must meet to be shown, in ABAP's syntax.
     pub access_control: String,
@@ -50,18 +53,18 @@ impl Definition {
     /// How many leading columns the database can search by.
     pub fn indexed_columns(&self) -> usize {
         match self.class {
-            Class::Cluster { key_columns, .. } => key_columns,
+            TableClass::Cluster { key_columns, .. } => key_columns,
             _ => self.key_columns(),
         }
     }
 
     /// Whether no two rows have the same key, and no key is NULL.
     pub fn enforces_key(&self) -> bool {
-        !self.is_view() && self.class != Class::Structure && self.replacement_object.is_empty()
+        !self.is_view() && self.class != TableClass::Structure && self.replacement_object.is_empty()
     }
 
     pub fn is_view(&self) -> bool {
-        matches!(self.class, Class::View | Class::Entity)
+        matches!(self.class, TableClass::View | TableClass::Entity)
     }
 
     pub fn is_client_dependent(&self) -> bool {
@@ -81,7 +84,7 @@ impl Definition {
     pub fn offsets(&self, character_bytes: usize) -> (Vec<usize>, usize) {
         let (mut end, mut widest) = (0usize, 1);
         let offsets = self.columns.iter().map(|column| {
-            let (size, alignment) = column.footprint(character_bytes);
+            let (size, alignment) = column.size_and_alignment(character_bytes);
             let offset = end.next_multiple_of(alignment);
             (end, widest) = (offset + size, widest.max(alignment));
             offset
@@ -89,7 +92,7 @@ impl Definition {
         (offsets.collect(), end.next_multiple_of(widest))
     }
 
-    /// The table and field that hold a column's currency or unit, or two blanks.
+    /// The table and field that hold a column's currency or unit, or two empty texts.
     pub fn reference_of<'a>(&'a self, column: &'a Column) -> (&'a str, &'a str) {
         match &column.reference {
             Some((table, field)) => (if table.is_empty() { &self.name } else { table }, field),
@@ -100,12 +103,12 @@ impl Definition {
     /// DD02L-TABCLASS, and DDOBJTYPE of DDIF_FIELDINFO_GET.
     pub fn class_name(&self) -> &'static str {
         match self.class {
-            Class::Transparent => "TRANSP",
-            Class::View => "VIEW",
-            Class::Entity => "STOB",
-            Class::Structure => "INTTAB",
-            Class::Pool => "POOL",
-            Class::Cluster { .. } => "CLUSTER",
+            TableClass::Transparent => "TRANSP",
+            TableClass::View => "VIEW",
+            TableClass::Entity => "STOB",
+            TableClass::Structure => "INTTAB",
+            TableClass::Pool => "POOL",
+            TableClass::Cluster { .. } => "CLUSTER",
         }
     }
 
@@ -138,14 +141,16 @@ impl Definition {
         }
         match (&self.class, self.key_columns()) {
             _ if self.real_columns().is_empty() => Err("it needs at least one column".into()),
-            (class, _) if *class != Class::Transparent && !self.replacement_object.is_empty() => {
+            (class, _) if *class != TableClass::Transparent && !self.replacement_object.is_empty() => {
                 Err("only a plain table can have a replacement object".into())
             }
-            (class, _) if *class != Class::Entity && !self.access_control.is_empty() => {
+            (class, _) if *class != TableClass::Entity && !self.access_control.is_empty() => {
                 Err("only a CDS entity has access control".into())
             }
-            (Class::Transparent | Class::Pool, 0) => Err("it needs a key, unless it is a view".into()),
-            (&Class::Cluster { key_columns, .. }, keys) if !(1..=keys).contains(&key_columns) => {
+            (TableClass::Transparent | TableClass::Pool, 0) => {
+                Err("it needs a key, unless it is a view".into())
+            }
+            (&TableClass::Cluster { key_columns, .. }, keys) if !(1..=keys).contains(&key_columns) => {
                 Err(format!("its cluster's key must be 1 to {keys} of its own key columns"))
             }
             _ => Ok(()),

@@ -1,6 +1,6 @@
-//! DD02L, DD02T and DD03L, whose rows describe all tables.
+//! The dictionary's own tables: DD02L, DD02T and DD03L, whose rows describe all tables, and DD40L.
 
-use super::{Class, Definition, Kind, Table};
+use super::{Definition, Kind, Table, TableClass};
 
 /// The table type of ET_DATA, and the structure of its lines.
 pub const ET_DATA_TYPE: &str = "SDTI_RESULT_TAB";
@@ -47,12 +47,13 @@ const DICTIONARY: [(&str, &str, &[&str]); 3] = [
     ),
 ];
 
-/// The dictionary table of this name, if there is one. It describes `tables`, and the dictionary's own.
+/// Builds DD02L, DD02T or DD03L, if `name` is one of them. Its rows describe `tables` and these three themselves.
 pub fn table(name: &str, tables: &[&Definition]) -> Option<Table> {
     let own = DICTIONARY.map(|(name, description, columns)| Definition::built_in(name, description, columns));
     let definition = own.iter().find(|definition| definition.name == name)?.clone();
     let unreplaced = own.iter().filter(|own| tables.iter().all(|table| table.name != own.name));
-    let described = tables.iter().copied().filter(|table| table.class != Class::Entity).chain(unreplaced);
+    let described =
+        tables.iter().copied().filter(|table| table.class != TableClass::Entity).chain(unreplaced);
     let rows: Vec<Vec<String>> = match name {
         "DD02L" => described.map(table_row).collect(),
         "DD02T" => described.map(text_row).collect(),
@@ -88,7 +89,7 @@ fn cut(text: &str, length: usize) -> String {
 }
 
 fn table_row(table: &Definition) -> Vec<String> {
-    let physical = if let Class::Cluster { physical, .. } = &table.class { physical } else { "" };
+    let physical = if let TableClass::Cluster { physical, .. } = &table.class { physical } else { "" };
     let (physical, replacement) = (cut(physical, 30), cut(&table.replacement_object, 30));
     let limited = flag(table.is_client_dependent());
     row(&[&table.name, "A", "0", table.class_name(), &physical, limited, &replacement])
@@ -112,7 +113,7 @@ fn field_rows(table: &Definition) -> impl Iterator<Item = Vec<String>> {
             flag(column.key),
             &cut(&column.data_element, 30),
             letter,
-            &column.footprint(2).0.to_string(),
+            &column.size_and_alignment(2).0.to_string(),
             &cut(reference_table, 30),
             &cut(reference_field, 30),
             column.datatype,

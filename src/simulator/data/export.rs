@@ -1,5 +1,5 @@
-//! Stored values as Arrow columns, in the types that a read returns. Nothing here passes through rendering,
-//! so that these columns can be what a test expects of a read.
+//! Stored values as Arrow columns, in the types that a read returns. Nothing here is rendered as text first, so a
+//! test can use these columns as the expected result of a read.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType, PrimitiveArray, RecordBatch};
 use arrow_schema::ArrowError;
 use chrono::NaiveDate;
 
-use super::{Cell, Column, Kind, Scratch, Table, utc_moment};
+use super::{Cell, Column, Kind, Scratch, Table, utc_timestamp};
 
 const MICROSECONDS_PER_DAY: i64 = 86_400_000_000;
 
@@ -51,8 +51,8 @@ impl Cells<'_> {
             Kind::Date => Arc::new(self.map::<Date32Type>(date)),
             Kind::Time => Arc::new(self.map::<Time64MicrosecondType>(time)),
             Kind::UtcLong => {
-                let moment = |cell: Cell| Some(utc_moment(number(cell)?)?.and_utc().timestamp_micros());
-                Arc::new(self.map::<TimestampMicrosecondType>(moment).with_timezone("UTC"))
+                let timestamp = |cell: Cell| Some(utc_timestamp(number(cell)?)?.and_utc().timestamp_micros());
+                Arc::new(self.map::<TimestampMicrosecondType>(timestamp).with_timezone("UTC"))
             }
         })
     }

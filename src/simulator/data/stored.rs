@@ -1,4 +1,4 @@
-//! Rows held in memory, and their way in from Arrow. A value that its column cannot hold is refused.
+//! Rows held in memory, and their conversion from Arrow or text. A value that its column cannot hold is refused.
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
@@ -69,7 +69,7 @@ fn from_array(column: &Column, array: &dyn Array, row: usize) -> Result<Value, S
 
 fn from_text(column: &Column, text: &str) -> Result<Value, String> {
     let value = match column.kind {
-        _ if column.is_native_moment() && !is_valid_moment(column, text) => None,
+        _ if column.is_native_date_or_time() && !is_valid_date_or_time(column, text) => None,
         Kind::Numc if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) => {
             characters(column, &format!("{text:0>0$}", column.length).encode_utf16().collect::<Vec<_>>())
         }
@@ -91,8 +91,8 @@ fn from_text(column: &Column, text: &str) -> Result<Value, String> {
     value.ok_or_else(|| does_not_fit(column, &format!("{:?}", text.chars().take(60).collect::<String>())))
 }
 
-/// The database checks a DATN or a TIMN, where nothing checks a DATS or a TIMS.
-fn is_valid_moment(column: &Column, text: &str) -> bool {
+/// The database checks a DATN or a TIMN, whereas nothing checks a DATS or a TIMS.
+fn is_valid_date_or_time(column: &Column, text: &str) -> bool {
     text.len() == column.length
         && match column.kind {
             Kind::Date => text == "00000000" || NaiveDate::parse_from_str(text, "%Y%m%d").is_ok(),

@@ -6,15 +6,19 @@ use std::sync::Arc;
 
 use super::{Cell, Definition, Scratch, Source, Stored};
 
-/// A source, and a row in it.
-type Place = (u32, u32);
+/// An index into `Table::sources`, and a row of that source.
+type RowRef = (u32, u32);
 
+/// An immutable table: its sources of rows, and the key order over them.
+///
+/// A write shares the old sources, adds its rows as one more, and builds a new order. That costs eight bytes for
+/// each row of the table, and copies no values.
 #[derive(Clone)]
 pub struct Table {
     pub definition: Arc<Definition>,
     sources: Vec<Arc<dyn Source>>,
-    /// None while the table is just its one sorted source.
-    order: Option<Vec<Place>>,
+    /// The rows in key order. `None` while the table is just its one sorted source.
+    order: Option<Vec<RowRef>>,
 }
 
 impl Table {
@@ -39,19 +43,19 @@ impl Table {
 
     #[inline]
     pub fn cell<'a>(&'a self, row: usize, column: usize, scratch: &'a mut Scratch) -> Cell<'a> {
-        let (source, row) = self.place(row);
+        let (source, row) = self.row_ref(row);
         self.sources[source as usize].cell(row as usize, column, scratch)
     }
 
     #[inline]
-    fn place(&self, row: usize) -> Place {
+    fn row_ref(&self, row: usize) -> RowRef {
         self.order.as_ref().map_or((0, row as u32), |order| order[row])
     }
 
     /// The table with these rows added. Each replaces the row of the same key, if the key is enforced.
     pub fn upsert(&self, rows: impl Source + 'static) -> Result<Self, String> {
         let source = self.sources.len() as u32;
-        let mut added: Vec<Place> = (0..rows.rows() as u32).map(|row| (source, row)).collect();
+        let mut added: Vec<RowRef> = (0..rows.rows() as u32).map(|row| (source, row)).collect();
         let mut table =
             Self { order: None, definition: self.definition.clone(), sources: self.sources.clone() };
         table.sources.push(Arc::new(rows));
@@ -65,7 +69,7 @@ impl Table {
             return Err(format!("rows {first} and {second} have the same key; only a view allows that"));
         }
 
-        let old: Vec<Place> = (0..self.rows()).map(|row| self.place(row)).collect();
+        let old: Vec<RowRef> = (0..self.rows()).map(|row| self.row_ref(row)).collect();
         let (mut rest, mut order) = (&old[..], Vec::with_capacity(old.len() + added.len()));
         for new in added {
             let (before, after) = rest.split_at(rest.partition_point(|&row| compare(row, new).is_le()));
@@ -83,11 +87,12 @@ impl Table {
     pub fn without(&self, ranges: &[Range<usize>]) -> Self {
         let starts = std::iter::once(0).chain(ranges.iter().map(|range| range.end));
         let ends = ranges.iter().map(|range| range.start).chain([self.rows()]);
-        let order = starts.zip(ends).flat_map(|(start, end)| start..end).map(|row| self.place(row)).collect();
+        let order =
+            starts.zip(ends).flat_map(|(start, end)| start..end).map(|row| self.row_ref(row)).collect();
         Self { order: Some(order), definition: self.definition.clone(), sources: self.sources.clone() }
     }
 
-    fn compare_keys(&self, left: Place, right: Place, [one, other]: &mut [Scratch; 2]) -> Ordering {
+    fn compare_keys(&self, left: RowRef, right: RowRef, [one, other]: &mut [Scratch; 2]) -> Ordering {
         let keys = self.definition.columns.iter().take_while(|column| column.key).enumerate();
         keys.map(|(index, column)| {
             let left = self.sources[left.0 as usize].cell(left.1 as usize, index, one);

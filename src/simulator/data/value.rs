@@ -11,7 +11,7 @@ const ZERO_DIGITS: [u16; 255] = [b'0' as u16; 255];
 static ZERO_BYTES: [u8; 32_000] = [0; 32_000];
 
 const TICKS_PER_SECOND: i128 = 10_000_000;
-/// From 0001-01-01 to 1970-01-01.
+/// The seconds from 0001-01-01 to 1970-01-01.
 const SECONDS_BEFORE_UNIX: i128 = 62_135_596_800;
 
 /// One value, borrowed from its table or from a `Scratch`.
@@ -21,7 +21,8 @@ pub enum Cell<'a> {
     Null,
     /// UTF-16 that need not be valid. Only STRING keeps trailing blanks.
     Text(&'a [u16]),
-    /// An integer, the digits of a packed number, or a UTCLONG: 100 ns ticks from 1, with 0 as initial.
+    /// An integer, the digits of a packed number, or a UTCLONG. A UTCLONG counts ticks of 100 ns, where 1 is the
+    /// start of 0001-01-01 and 0 is the initial value.
     Number(i128),
     Float(f64),
     Bytes(&'a [u8]),
@@ -45,7 +46,7 @@ pub struct Scratch {
 }
 
 impl Cell<'_> {
-    /// What ABAP sees: NULL becomes the type's initial value.
+    /// The value as ABAP sees it: NULL becomes the type's initial value.
     #[inline]
     pub fn or_initial(self, column: &Column) -> Self {
         if !matches!(self, Self::Null) {
@@ -78,15 +79,15 @@ impl Value {
         Self::Text(text.trim_end_matches(' ').encode_utf16().collect())
     }
 
-    /// A UTCLONG from `2026-01-02 03:04:05.1234567`, in any of ABAP's spellings. Blank is the initial value.
+    /// A UTCLONG from `2026-01-02 03:04:05.1234567`, in any of ABAP's notations. Blank is the initial value.
     pub fn utc(text: &str) -> Option<Self> {
         let text = text.trim().trim_end_matches('Z').replace('T', " ").replace(',', ".");
         if text.is_empty() {
             return Some(Self::Number(0));
         }
-        let moment = NaiveDateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f").ok()?.and_utc();
-        let nanoseconds = i128::from(moment.timestamp_subsec_nanos());
-        let seconds = i128::from(moment.timestamp()) + SECONDS_BEFORE_UNIX;
+        let timestamp = NaiveDateTime::parse_from_str(&text, "%Y-%m-%d %H:%M:%S%.f").ok()?.and_utc();
+        let nanoseconds = i128::from(timestamp.timestamp_subsec_nanos());
+        let seconds = i128::from(timestamp.timestamp()) + SECONDS_BEFORE_UNIX;
         let fits = (0..315_537_897_600).contains(&seconds) && nanoseconds % 100 == 0;
         fits.then(|| Self::Number(seconds * TICKS_PER_SECOND + nanoseconds / 100 + 1))
     }
@@ -103,8 +104,8 @@ impl Value {
     }
 }
 
-/// The moment that a stored UTCLONG stands for, unless it is initial.
-pub fn utc_moment(ticks: i128) -> Option<NaiveDateTime> {
+/// The time that a stored UTCLONG stands for, or `None` if it is initial.
+pub fn utc_timestamp(ticks: i128) -> Option<NaiveDateTime> {
     let ticks = (ticks > 0).then(|| ticks - 1)?;
     let seconds = (ticks / TICKS_PER_SECOND - SECONDS_BEFORE_UNIX) as i64;
     Some(DateTime::from_timestamp(seconds, (ticks % TICKS_PER_SECOND) as u32 * 100)?.naive_utc())

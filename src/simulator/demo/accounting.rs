@@ -1,18 +1,18 @@
 //! Accounting documents: their headers, and two very wide tables of line items.
 
+use super::generators::*;
 use super::names::words;
-use super::recipes::*;
 use crate::simulator::data::Table;
 
 const CURRENCIES: &str = "EUR,EUR,USD,CHF,JPY,KWD";
 
-fn optional_code(percent: u32, first: u64, count: u32, width: usize) -> Recipe {
+fn optional_code(percent: u32, first: u64, count: u32, width: usize) -> Generator {
     sometimes(percent, code(first, count, width), blank())
 }
 
 pub fn bkpf(seed: u64) -> Table {
     let texts = one_of("Rückstellung,O'Brien & Sons,請求書,<reversed>,Miete; März");
-    Computed::new("BKPF", "Accounting Document Header", 25_000, seed)
+    TableBuilder::new("BKPF", "Accounting Document Header", 25_000, seed)
         .with("MANDT* CLNT", "Client", one_of("001"))
         .with("BUKRS* CHAR 4", "Company code", in_turn(10_000, "1000,2000,3000"))
         .with("BELNR* CHAR 10 = ALPHA", "Document number", counter(1, 2, 5_000, 10))
@@ -37,7 +37,7 @@ pub fn bkpf(seed: u64) -> Table {
 }
 
 pub fn wide_bseg(seed: u64) -> Table {
-    let table = Computed::new("ZWIDE_BSEG", "Accounting Document Segment", 100_000, seed)
+    let table = TableBuilder::new("ZWIDE_BSEG", "Accounting Document Segment", 100_000, seed)
         .with("MANDT* CLNT", "Client", one_of("001"))
         .with("BUKRS* CHAR 4", "Company code", in_turn(40_000, "1000,2000,3000"))
         .with("BELNR* CHAR 10 = ALPHA", "Document number", counter(1, 8, 5_000, 10))
@@ -100,11 +100,11 @@ pub fn acdoca(seed: u64) -> Table {
     });
     // Each debit is followed by its credit, so that a document sums to zero.
     let balanced = number(move |draw| {
-        let dice = mix(seed, (draw.row / 2).into());
-        let magnitude = (mix(dice, 1) % 10u64.pow(3 + (dice % 10) as u32)) as i64;
+        let random = mix(seed, (draw.row / 2).into());
+        let magnitude = (mix(random, 1) % 10u64.pow(3 + (random % 10) as u32)) as i64;
         if draw.row % 2 == 0 { magnitude } else { -magnitude }
     });
-    let table = Computed::new("ACDOCA", "Universal Journal Entry Line Items", 60_000, seed)
+    let table = TableBuilder::new("ACDOCA", "Universal Journal Entry Line Items", 60_000, seed)
         .with("RCLNT* CLNT", "Client", one_of("001"))
         .with("RLDNR* CHAR 2", "Ledger", in_turn(40_000, "0L,2L"))
         .with("RBUKRS* CHAR 4", "Company code", in_turn(20_000, "1000,2000"))
@@ -136,10 +136,10 @@ pub fn acdoca(seed: u64) -> Table {
 }
 
 /// Adds customer fields of mixed types up to `width` columns. Like real ones, they are mostly empty.
-fn widen(mut table: Computed, width: usize, currency: &str, unit: &str) -> Table {
+fn widen(mut table: TableBuilder, width: usize, currency: &str, unit: &str) -> Table {
     while table.width() < width {
         let position = table.width() + 1;
-        let (sap_type, recipe) = match position % 12 {
+        let (sap_type, generator) = match position % 12 {
             0 | 6 => ("CHAR 1".into(), one_of(",,,X")),
             1 | 7 => ("CHAR 10".into(), optional_code(10, 1000, 9000, 10)),
             2 => (format!("CURR 13,2 > {currency}"), optional_amount(10, 8)),
@@ -151,8 +151,11 @@ fn widen(mut table: Computed, width: usize, currency: &str, unit: &str) -> Table
             10 => ("CHAR 2".into(), one_of(",,,01,02")),
             _ => ("INT4".into(), optional_amount(10, 6)),
         };
-        table =
-            table.with(&format!("ZZ{position:03} {sap_type}"), &format!("Customer field {position}"), recipe);
+        table = table.with(
+            &format!("ZZ{position:03} {sap_type}"),
+            &format!("Customer field {position}"),
+            generator,
+        );
     }
     table.finish()
 }

@@ -2,24 +2,26 @@
 
 use crate::simulator::data::{Cell, Column, Definition, Scratch, Source, Table};
 
-/// What a value is made from.
+/// The input from which one cell's value is computed.
 #[derive(Clone, Copy)]
 pub struct Draw {
     pub row: u32,
     /// Random bits that belong to this cell.
-    pub dice: u64,
+    pub random: u64,
 }
 
 impl Draw {
-    /// A number below `bound`. Each of the four values of `nth` takes other bits.
+    /// A random number below `bound`. Each `nth` from 0 to 3 uses different bits, so one cell can draw four
+    /// numbers.
     pub fn below(self, nth: u32, bound: u32) -> u32 {
-        (((self.dice.rotate_left(16 * nth) >> 32) * u64::from(bound)) >> 32) as u32
+        (((self.random.rotate_left(16 * nth) >> 32) * u64::from(bound)) >> 32) as u32
     }
 }
 
 type Compute = dyn for<'a> Fn(Draw, &'a mut Scratch) -> Cell<'a> + Send + Sync;
 
-pub struct Recipe(Box<Compute>);
+/// Computes a column's value for any row. The same row always gives the same value.
+pub struct Generator(Box<Compute>);
 
 /// SplitMix64: any two inputs give unrelated outputs.
 #[inline]
@@ -45,20 +47,22 @@ pub fn push_digits(out: &mut Vec<u16>, mut number: u64, width: usize) {
     }
 }
 
-fn recipe(compute: impl for<'a> Fn(Draw, &'a mut Scratch) -> Cell<'a> + Send + Sync + 'static) -> Recipe {
-    Recipe(Box::new(compute))
+fn generator(
+    compute: impl for<'a> Fn(Draw, &'a mut Scratch) -> Cell<'a> + Send + Sync + 'static,
+) -> Generator {
+    Generator(Box::new(compute))
 }
 
-pub fn text(write: impl Fn(Draw, &mut Vec<u16>) + Send + Sync + 'static) -> Recipe {
-    recipe(move |draw, scratch| {
+pub fn text(write: impl Fn(Draw, &mut Vec<u16>) + Send + Sync + 'static) -> Generator {
+    generator(move |draw, scratch| {
         scratch.text.clear();
         write(draw, &mut scratch.text);
         Cell::Text(&scratch.text)
     })
 }
 
-pub fn number(compute: impl Fn(Draw) -> i64 + Send + Sync + 'static) -> Recipe {
-    recipe(move |draw, _| Cell::Number(compute(draw).into()))
+pub fn number(compute: impl Fn(Draw) -> i64 + Send + Sync + 'static) -> Generator {
+    generator(move |draw, _| Cell::Number(compute(draw).into()))
 }
 
 /// The entries of a list that is written with commas.
@@ -66,42 +70,43 @@ fn entries(list: &str) -> Vec<Vec<u16>> {
     list.split(',').map(|entry| entry.encode_utf16().collect()).collect()
 }
 
-/// One of a list, the earlier ones more often.
-pub fn one_of(list: &str) -> Recipe {
+/// A random entry of a comma-separated list. Earlier entries are more frequent.
+pub fn one_of(list: &str) -> Generator {
     let entries = entries(list);
     let count = entries.len() as u32;
     text(move |draw, out| out.extend(&entries[draw.below(0, count).min(draw.below(2, count)) as usize]))
 }
 
 /// The entries of a list in turn, each for `run` rows.
-pub fn in_turn(run: u32, list: &str) -> Recipe {
+pub fn in_turn(run: u32, list: &str) -> Generator {
     let entries = entries(list);
     text(move |draw, out| out.extend(&entries[(draw.row / run % entries.len() as u32) as usize]))
 }
 
-/// Digits that count from `first`, each for `run` rows, and start again after `period` steps.
-pub fn counter(first: u64, run: u32, period: u32, width: usize) -> Recipe {
+/// A number of `width` digits that counts up from `first`. It stays the same for `run` rows, and starts again after
+/// `period` steps.
+pub fn counter(first: u64, run: u32, period: u32, width: usize) -> Generator {
     text(move |draw, out| push_digits(out, first + u64::from(draw.row / run % period), width))
 }
 
-/// Digits of one of `count` numbers from `first`.
-pub fn code(first: u64, count: u32, width: usize) -> Recipe {
+/// A random one of the `count` numbers from `first` on, as `width` digits.
+pub fn code(first: u64, count: u32, width: usize) -> Generator {
     text(move |draw, out| push_digits(out, first + u64::from(draw.below(0, count)), width))
 }
 
 /// `filled` in `percent` of the rows, and `otherwise` in the rest.
-pub fn sometimes(percent: u32, filled: Recipe, otherwise: Recipe) -> Recipe {
-    recipe(move |draw, scratch| {
-        let chosen = if (mix(draw.dice, 0) as u32) % 100 < percent { &filled } else { &otherwise };
+pub fn sometimes(percent: u32, filled: Generator, otherwise: Generator) -> Generator {
+    generator(move |draw, scratch| {
+        let chosen = if (mix(draw.random, 0) as u32) % 100 < percent { &filled } else { &otherwise };
         (chosen.0)(draw, scratch)
     })
 }
 
-pub fn blank() -> Recipe {
-    recipe(|_, _| Cell::Text(&[]))
+pub fn blank() -> Generator {
+    generator(|_, _| Cell::Text(&[]))
 }
 
-pub fn date(first_year: u32, years: u32) -> Recipe {
+pub fn date(first_year: u32, years: u32) -> Generator {
     text(move |draw, out| {
         let (year, month, day) =
             (first_year + draw.below(0, years), 1 + draw.below(1, 12), 1 + draw.below(2, 28));
@@ -110,11 +115,11 @@ pub fn date(first_year: u32, years: u32) -> Recipe {
 }
 
 /// A date that is often unset: zeros as a rule, and blanks now and then.
-pub fn optional_date(percent: u32) -> Recipe {
+pub fn optional_date(percent: u32) -> Generator {
     sometimes(percent, date(2023, 4), one_of("00000000,00000000,00000000,"))
 }
 
-pub fn time() -> Recipe {
+pub fn time() -> Generator {
     text(|draw, out| {
         push_digits(
             out,
@@ -125,24 +130,24 @@ pub fn time() -> Recipe {
 }
 
 /// A number of up to `digits` digits, with every magnitude equally likely.
-pub fn amount(digits: u32, negative_percent: u32) -> Recipe {
+pub fn amount(digits: u32, negative_percent: u32) -> Generator {
     number(move |draw| {
-        let magnitude = (mix(draw.dice, 1) % 10u64.pow(digits - draw.below(0, digits - 2))) as i64;
+        let magnitude = (mix(draw.random, 1) % 10u64.pow(digits - draw.below(0, digits - 2))) as i64;
         if draw.below(1, 100) < negative_percent { -magnitude } else { magnitude }
     })
 }
 
-pub fn optional_amount(percent: u32, digits: u32) -> Recipe {
+pub fn optional_amount(percent: u32, digits: u32) -> Generator {
     sometimes(percent, amount(digits, 20), number(|_| 0))
 }
 
-pub fn integer(bound: u32) -> Recipe {
+pub fn integer(bound: u32) -> Generator {
     number(move |draw| draw.below(0, bound).into())
 }
 
 /// The length of a row's blob: about 250 bytes on average, and a megabyte in one row of 400,000.
 pub fn blob_length(seed: u64, row: u32) -> u32 {
-    let draw = Draw { row, dice: mix(seed, row.into()) };
+    let draw = Draw { row, random: mix(seed, row.into()) };
     match draw.below(0, 1000) {
         _ if row % 400_000 == 123_456 => 1_000_000 + draw.below(2, 50_000),
         0..10 => 0,
@@ -152,58 +157,59 @@ pub fn blob_length(seed: u64, row: u32) -> u32 {
 }
 
 /// Bytes that do not compress.
-pub fn blob(seed: u64) -> Recipe {
-    recipe(move |draw, scratch| {
+pub fn blob(seed: u64) -> Generator {
+    generator(move |draw, scratch| {
         let length = blob_length(seed, draw.row) as usize;
         scratch.bytes.resize(length.next_multiple_of(8), 0);
         for (index, chunk) in scratch.bytes.as_chunks_mut().0.iter_mut().enumerate() {
-            *chunk = mix(draw.dice, index as u64).to_le_bytes();
+            *chunk = mix(draw.random, index as u64).to_le_bytes();
         }
         Cell::Bytes(&scratch.bytes[..length])
     })
 }
 
-/// A computed table in the making. Its key recipes must ascend with the row.
-pub struct Computed {
+/// Builds a table of computed columns. Nothing sorts its rows, so the generators of the key must ascend with the
+/// row.
+pub struct TableBuilder {
     definition: Definition,
-    recipes: Recipes,
+    generators: GeneratedRows,
     seed: u64,
 }
 
-struct Recipes {
+struct GeneratedRows {
     rows: usize,
-    /// Each with its column's seed.
-    columns: Vec<(u64, Recipe)>,
+    /// Each column's seed and generator.
+    columns: Vec<(u64, Generator)>,
 }
 
-impl Source for Recipes {
+impl Source for GeneratedRows {
     fn rows(&self) -> usize {
         self.rows
     }
 
     #[inline]
     fn cell<'a>(&'a self, row: usize, column: usize, scratch: &'a mut Scratch) -> Cell<'a> {
-        let (seed, Recipe(compute)) = &self.columns[column];
-        compute(Draw { row: row as u32, dice: mix(*seed, row as u64) }, scratch)
+        let (seed, Generator(compute)) = &self.columns[column];
+        compute(Draw { row: row as u32, random: mix(*seed, row as u64) }, scratch)
     }
 }
 
-impl Computed {
+impl TableBuilder {
     pub fn new(name: &str, description: &str, rows: usize, seed: u64) -> Self {
         Self {
             definition: Definition::built_in(name, description, &[]),
-            recipes: Recipes { rows, columns: Vec::new() },
+            generators: GeneratedRows { rows, columns: Vec::new() },
             seed: name.bytes().fold(seed, |seed, byte| mix(seed, byte.into())),
         }
     }
 
     /// Adds a column written as for `Column::built_in`. After it may stand `> FIELD` or `> TABLE-FIELD` for
     /// its currency or unit, or `= EXIT` for its conversion exit.
-    pub fn with(mut self, definition: &str, description: &str, recipe: Recipe) -> Self {
+    pub fn with(mut self, definition: &str, description: &str, generator: Generator) -> Self {
         let (definition, exit) = definition.split_once(" = ").unwrap_or((definition, ""));
         let (definition, reference) = definition.split_once(" > ").unwrap_or((definition, ""));
         let (table, field) = reference.split_once('-').unwrap_or(("", reference));
-        self.recipes.columns.push((mix(self.seed, self.width() as u64), recipe));
+        self.generators.columns.push((mix(self.seed, self.width() as u64), generator));
         self.definition.columns.push(Column {
             description: description.into(),
             conversion_exit: exit.into(),
@@ -226,6 +232,6 @@ impl Computed {
     }
 
     pub fn finish(self) -> Table {
-        Table::sorted(self.definition, self.recipes)
+        Table::sorted(self.definition, self.generators)
     }
 }

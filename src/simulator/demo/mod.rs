@@ -2,8 +2,8 @@
 
 mod accounting;
 mod customizing;
+mod generators;
 mod names;
-mod recipes;
 mod repository;
 mod small;
 

@@ -1,9 +1,9 @@
 //! Program and table names that ascend with an index, so that a sorted table needs no storage.
 //!
-//! A name is a family's prefix, some words and an ending. Each of those lists is sorted and no entry starts
+//! A name is a family's prefix, some words and an ending. Each of those lists is sorted and no entry is a prefix of
 //! another, so names sort as their positions in the lists do.
 
-use super::recipes::{Recipe, mix, push, text};
+use super::generators::{Generator, mix, push, text};
 
 const WORDS: [&str; 64] = [
     "ACC", "ADR", "ALV", "API", "ARCH", "BAL", "BANK", "BOM", "BP", "BUS", "CALC", "CFG", "CO", "CRM",
@@ -22,7 +22,7 @@ const RANDOM: &[u8; 32] = b"0123456789ABCDEFGHIKLMNOPRSTUVWX";
 
 struct Family {
     prefix: &'static str,
-    /// Of every 1,000 names.
+    /// How many of every 1,000 names belong to this family.
     share: u64,
     words: u32,
     separator: &'static str,
@@ -62,12 +62,13 @@ const FAMILIES: [Family; 17] = [
 /// A given number of program names.
 pub struct ProgramNames {
     seed: u64,
-    /// For each family: its first index, and the room between two of its stems.
+    /// For each family: the index of its first name, and the distance between two consecutive stems (a name without
+    /// its ending) among all combinations of words.
     ranges: [(u32, u32); FAMILIES.len()],
 }
 
 impl ProgramNames {
-    /// At most 2.9 million, above which the families run out of words.
+    /// `count` is at most 2.9 million, above which the families run out of words.
     pub fn new(seed: u64, count: u64) -> Self {
         let mut start = 0;
         let ranges = FAMILIES.map(|family| {
@@ -90,25 +91,23 @@ impl ProgramNames {
         if family.filled {
             out.resize(30, b'='.into());
         }
-        let dice = mix(!self.seed, index.into()).to_le_bytes();
-        let ending = family.endings[ending as usize].bytes().zip(dice);
-        out.extend(
-            ending.map(|(byte, dice)| {
-                u16::from(if byte == b'#' { RANDOM[usize::from(dice % 32)] } else { byte })
-            }),
-        );
+        let random = mix(!self.seed, index.into()).to_le_bytes();
+        let ending = family.endings[ending as usize].bytes().zip(random);
+        out.extend(ending.map(|(byte, random)| {
+            u16::from(if byte == b'#' { RANDOM[usize::from(random % 32)] } else { byte })
+        }));
     }
 }
 
-/// Name `index` of `count` ascending table names, which `dice` chooses.
-pub fn write_table_name(index: u32, count: u32, dice: u64, out: &mut Vec<u16>) {
+/// Writes name `index` of `count` ascending table names. `random` chooses among the names that keep this order.
+pub fn write_table_name(index: u32, count: u32, random: u64, out: &mut Vec<u16>) {
     let stride = (1 << 18) / count;
-    write_words(index * stride + dice as u32 % stride, 3, "", out);
+    write_words(index * stride + random as u32 % stride, 3, "", out);
 }
 
 /// One to `most` words of up to four letters, with blanks between them.
-pub fn words(most: u32) -> Recipe {
-    text(move |draw, out| write_words(draw.dice as u32, 1 + draw.below(0, most), " ", out))
+pub fn words(most: u32) -> Generator {
+    text(move |draw, out| write_words(draw.random as u32, 1 + draw.below(0, most), " ", out))
 }
 
 /// The words that are the digits of `position` in base 64.

@@ -1,7 +1,7 @@
 //! The two long tables: program sources, and the tables that programs use.
 
+use super::generators::*;
 use super::names::{ProgramNames, write_table_name};
-use super::recipes::*;
 use crate::simulator::data::Table;
 
 const SOURCES: usize = 2_870_000;
@@ -18,7 +18,7 @@ pub fn reposrc(seed: u64) -> Table {
     let names = ProgramNames::new(seed, SOURCES as u64);
     let name = text(move |draw, out| names.write(draw.row - (draw.row + 1) / INACTIVE_EVERY, out));
     let state = text(|draw, out| push(out, if (draw.row + 1) % INACTIVE_EVERY == 0 { "I" } else { "A" }));
-    Computed::new("REPOSRC", "Report Source Code", SOURCES, seed)
+    TableBuilder::new("REPOSRC", "Report Source Code", SOURCES, seed)
         .with("PROGNAME* CHAR 40", "Program name", name)
         .with("R3STATE* CHAR 1", "Active or inactive", state)
         .with("SQLX CHAR 1", "Source protection", blank())
@@ -57,7 +57,7 @@ pub fn reposrc(seed: u64) -> Table {
 }
 
 pub fn d010tab(seed: u64) -> Table {
-    // A row's program, its place among that program's rows, and their number.
+    // Gives a row's program, the row's index within that program, and the program's number of rows.
     let locate = |row: u32| {
         let nth = PROGRAM_STARTS.partition_point(|&start| start <= row % 64) - 1;
         let start = PROGRAM_STARTS[nth];
@@ -66,9 +66,9 @@ pub fn d010tab(seed: u64) -> Table {
     let names = ProgramNames::new(seed, USES as u64 / 64 * 6);
     let table = text(move |draw, out| {
         let (_, index, count) = locate(draw.row);
-        write_table_name(index, count, draw.dice, out);
+        write_table_name(index, count, draw.random, out);
     });
-    Computed::new("D010TAB", "Tables Used by Programs", USES, seed)
+    TableBuilder::new("D010TAB", "Tables Used by Programs", USES, seed)
         .with("MASTER* CHAR 40", "Main program", text(move |draw, out| names.write(locate(draw.row).0, out)))
         .with("TABNAME* CHAR 30", "Table name", table)
         .finish()

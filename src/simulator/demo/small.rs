@@ -1,6 +1,6 @@
-//! The short tables: flights and materials.
+//! Two small application tables: flights and materials.
 
-use super::recipes::*;
+use super::generators::*;
 use crate::simulator::data::Table;
 
 /// The rows of client 001. Client 002 has half as many.
@@ -12,7 +12,7 @@ pub fn sflight(seed: u64) -> Table {
         text(move |draw, out| push(out, entries[(draw.row % FLIGHTS / 12) as usize]))
     };
     let date = text(|draw, out| push_digits(out, (20_260_105 + draw.row % FLIGHTS % 12 * 100).into(), 8));
-    Computed::new("SFLIGHT", "Flight", FLIGHTS as usize * 3 / 2, seed)
+    TableBuilder::new("SFLIGHT", "Flight", FLIGHTS as usize * 3 / 2, seed)
         .with("MANDT* CLNT", "Client", in_turn(FLIGHTS, "001,002"))
         .with("CARRID* CHAR 3", "Airline", of_route("AA,AZ,JL,LH,LH,QF,SQ,UA"))
         .with("CONNID* NUMC 4", "Flight connection", of_route("0017,0555,0407,0400,0402,0005,0002,0941"))
@@ -39,7 +39,7 @@ pub fn mara(seed: u64) -> Table {
         }
     });
     let users = || one_of("MUELLER,TANAKA,OKAFOR,BATCH");
-    Computed::new("MARA", "General Material Data", 50_000, seed)
+    TableBuilder::new("MARA", "General Material Data", 50_000, seed)
         .with("MANDT* CLNT", "Client", one_of("001"))
         .with("MATNR* CHAR 18 = MATN1", "Material", material)
         .with("ERSDA DATS", "Created on", date(2005, 18))

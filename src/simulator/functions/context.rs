@@ -4,21 +4,22 @@ use std::time::Duration;
 
 use crate::simulator::costs::Work;
 use crate::simulator::faults::Failure;
-use crate::simulator::{ApplicationServer, Call, Settings, System, User};
+use crate::simulator::{ApplicationServer, Call, SimulatorConfig, System, User};
 use crate::wire::{Fault, Parameters};
 
 /// A result, or the exception, short dump or message with which the function fails.
 pub type Outcome<T = Parameters> = Result<T, Box<Fault>>;
 
-/// What a function may know, and what it reports besides its reply.
+/// The state of one call. A function reads the system through it, and reports its `work` and `pause` in it.
 pub struct Context<'a> {
     pub system: &'a System,
     pub server: &'a ApplicationServer,
-    pub settings: Settings,
+    pub config: SimulatorConfig,
     pub user: User,
     /// Whether the client accepts compressed tables.
     pub compress: bool,
     pub call: Call,
+    /// The injected failure that this call is to end in.
     pub failure: Option<Failure>,
     pub work: Work,
     /// Real time that the function takes, whatever the profile.
@@ -26,8 +27,8 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// What the work so far takes on this server, when the call runs alone.
+    /// The modelled time of the work so far, on this server, if the call runs alone.
     pub fn modelled_seconds(&self) -> f64 {
-        self.settings.profile.seconds(self.work) * self.settings.time_scale / self.server.speed
+        self.config.profile.seconds(self.work) * self.config.time_scale / self.server.speed
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::context::Outcome;
 use super::tables::table_of;
 use crate::simulator::System;
-use crate::simulator::data::{Class, Column, Definition, ET_DATA_LINE_TYPE, ET_DATA_TYPE, Kind};
+use crate::simulator::data::{Column, Definition, ET_DATA_LINE_TYPE, ET_DATA_TYPE, Kind, TableClass};
 use crate::simulator::registry::TABLE_WIDTHS;
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{self, DFIES, X030L};
 use crate::wire::{Fault, Parameters};
 
-/// A structure that some function takes. A table type gives that of its lines.
+/// The definition of a structure in some function's interface. For a table type, the structure of its lines.
 pub fn structure(name: &str) -> Option<Definition> {
     let columns = if name == ET_DATA_TYPE || name == ET_DATA_LINE_TYPE {
         vec!["LINE STRING".to_owned()]
@@ -32,7 +32,7 @@ pub fn structure(name: &str) -> Option<Definition> {
         columns.collect()
     };
     let columns = columns.iter().map(|column| Column::built_in(column)).collect();
-    Some(Definition { name: name.into(), class: Class::Structure, columns, ..Definition::default() })
+    Some(Definition { name: name.into(), class: TableClass::Structure, columns, ..Definition::default() })
 }
 
 pub fn field_info(system: &System, input: &Parameters) -> Outcome {
@@ -53,7 +53,7 @@ pub fn field_info(system: &System, input: &Parameters) -> Outcome {
     }
     let (class, kind) = match definition.class {
         _ if name == ET_DATA_TYPE => ("TTYP", "L"),
-        Class::Structure => ("INTTAB", "J"),
+        TableClass::Structure => ("INTTAB", "J"),
         _ => (definition.class_name(), "T"),
     };
     let mut results =
@@ -93,7 +93,7 @@ fn dfies(table: &Definition, index: usize, offset: usize, character_bytes: usize
         ("ROLLNAME", Text(&column.data_element)),
         ("CHECKTABLE", Text(if index == 0 && table.is_client_dependent() { "T000" } else { "" })),
         ("LENG", Number(column.length)),
-        ("INTLEN", Number(column.footprint(character_bytes).0)),
+        ("INTLEN", Number(column.size_and_alignment(character_bytes).0)),
         ("OUTPUTLEN", Number(screen_width)),
         ("DECIMALS", Number(column.decimals)),
         ("DATATYPE", Text(column.datatype)),

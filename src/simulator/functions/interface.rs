@@ -12,7 +12,7 @@ use crate::wire::{Fault, Parameters};
 
 #[derive(Clone)]
 enum Type {
-    /// The dictionary field that it is like, and its length.
+    /// The dictionary field that the parameter is declared LIKE, and its length.
     Char(&'static str, usize),
     Int(&'static str),
     Byte(&'static str),
@@ -23,7 +23,8 @@ enum Type {
 
 use Type::{Byte, Char, Exception, Int, Lines};
 
-/// Its class (`I`, `E`, `T` or `X`, in lower case if it is optional), name and type.
+/// A parameter's class, name and type. The class is `I` (import), `E` (export), `T` (table) or `X` (exception), in
+/// lower case if the parameter is optional.
 type Parameter = (char, String, Type);
 
 const TABLE_NAME: Type = Char("DD02L-TABNAME", 30);

@@ -4,7 +4,7 @@ use super::context::{Context, Outcome};
 use super::tables::{table_of, texts};
 use crate::simulator::System;
 use crate::simulator::condition::{Condition, select};
-use crate::simulator::data::Class;
+use crate::simulator::data::TableClass;
 use crate::simulator::server::HOST;
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{MSXXLIST, TABLE_ROWS, WPINFO};
@@ -12,7 +12,7 @@ use crate::wire::{Fault, Parameters, Table};
 
 const WAITING: usize = 2;
 const RUNNING: usize = 4;
-/// The work processes that every server has besides those for dialog, with the numbers of their types.
+/// Every server's work processes other than the dialog ones: the name and number of each one's type.
 const OTHER_PROCESSES: [(&str, usize); 4] = [("UPD", 2), ("BGD", 4), ("BGD", 4), ("SPO", 5)];
 
 fn only(table: Table) -> Parameters {
@@ -25,7 +25,7 @@ pub fn count_rows(context: &mut Context, input: &Parameters) -> Parameters {
         let count = context.system.catalog.get(&name).map_or(0, |table| {
             let visible = Condition::ALWAYS.seen_from(&context.user.client, &table.definition);
             let found = select(&table, &visible, usize::MAX, false).found;
-            if matches!(table.definition.class, Class::Pool | Class::Cluster { .. }) {
+            if matches!(table.definition.class, TableClass::Pool | TableClass::Cluster { .. }) {
                 context.work.skipped += found;
             }
             found

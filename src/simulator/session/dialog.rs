@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use cpu_time::ThreadTime;
 
 use super::link::Link;
-use crate::simulator::faults::{Failure, Step};
+use crate::simulator::faults::{ConnectStep, Failure};
 use crate::simulator::functions::{self, Context};
 use crate::simulator::registry::Function;
 use crate::simulator::server::{HOST, SYSTEM_ID};
@@ -15,32 +15,33 @@ use crate::wire::gateway::server::{self, Event};
 use crate::wire::logon::{self, Logon};
 use crate::wire::{Fault, FaultKind, Reply, ReplyContext, Request};
 
-/// How often a call whose client has gone looks whether the server still runs.
+/// How often a call whose client has gone checks whether the server still runs.
 const POLL: Duration = Duration::from_millis(20);
 
-/// Why a call has no whole reply.
+/// Why a call ends without a whole reply.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Cut {
+enum Interruption {
     Cancelled,
     Dropped,
 }
 
 #[derive(Clone, Copy)]
-struct Job<'a> {
+struct IncomingCall<'a> {
     request: &'a Request,
     function: Option<Function>,
-    /// Given if the call came inside the logon, which the reply then accepts too.
+    /// Set if the call came inside the logon message. The reply then also accepts the logon, with this description.
     description: Option<&'a logon::System>,
     started: Instant,
 }
 
 /// A reply that is ready to be sent.
-struct Answer {
+struct EncodedReply {
     message: Vec<u8>,
     ends: bool,
     outcome: String,
 }
 
+/// The thread that runs the calls of one connection. Its methods return `None` when the connection must end.
 struct Dialog<'a> {
     link: &'a Link<'a>,
     inbox: Receiver<Event>,
@@ -56,8 +57,8 @@ pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
     loop {
         match dialog.inbox.recv().ok()? {
             Event::Message(message) => dialog.answer(&Request::decode(&message).ok()?, None)?,
-            // The cancel crossed the reply.
-            _ => dialog.cut(Cut::Cancelled)?,
+            // A cancel that the client sent before it saw the reply.
+            _ => dialog.end_with(Interruption::Cancelled)?,
         }
     }
 }
@@ -65,11 +66,11 @@ pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
 impl Dialog<'_> {
     fn log_on(&self, request: &Request) -> Option<()> {
         let Link { system, server, .. } = self.link;
-        if system.faults.silences(Step::Logon) {
+        if system.faults.silences(ConnectStep::Logon) {
             return self.inbox.iter().last().and(None);
         }
         let Logon { client, user, password, language, .. } = &self.logon;
-        let classic = system.settings.lock().generation == Generation::Classic;
+        let classic = system.config.lock().generation == Generation::Classic;
         let (release, kernel) = if classic { ("731", "722") } else { ("758", "793") };
         let description = logon::System {
             id: SYSTEM_ID.into(),
@@ -96,7 +97,7 @@ impl Dialog<'_> {
         let mut context = Context {
             system,
             server,
-            settings: *system.settings.lock(),
+            config: *system.config.lock(),
             user: self.user()?,
             compress: self.logon.opening.compression,
             call: Call { function: request.function.clone(), server: server.name.clone(), ..Call::default() },
@@ -105,35 +106,35 @@ impl Dialog<'_> {
             pause: Duration::ZERO,
         };
         let function = system.function(&request.function);
-        let job = Job { request, function, description, started };
+        let incoming = IncomingCall { request, function, description, started };
         let result = if description.is_some() && request.function == "RFCPING" {
-            Ok(self.compute(&mut context, job))
+            Ok(self.compute(&mut context, incoming))
         } else {
-            self.dispatch(&mut context, job)
+            self.dispatch(&mut context, incoming)
         };
         let goes_on = match result {
             Ok(answer) => {
                 self.send(&answer.message, answer.ends, context.failure == Some(Failure::DropMidReply))
             }
-            Err(cut) => self.cut(cut),
+            Err(interruption) => self.end_with(interruption),
         };
         let cpu = cpu.and_then(|cpu| cpu.try_elapsed()).unwrap_or_default();
         self.link.count(|counters| counters.cpu_seconds += cpu.as_secs_f64());
         goes_on
     }
 
-    fn compute(&self, context: &mut Context, job: Job) -> Answer {
-        let reply = functions::run(context, job.function, job.request);
+    fn compute(&self, context: &mut Context, incoming: IncomingCall) -> EncodedReply {
+        let reply = functions::run(context, incoming.function, incoming.request);
         if matches!(&reply, Reply::Failure(fault) if fault.kind == FaultKind::Dump) {
             self.link.count(|counters| counters.dumps += 1);
         }
         let envelope = ReplyContext {
-            request: job.request,
+            request: incoming.request,
             session: self.logon.opening.session,
-            program: job.function.map_or("SAPMSSY1", Function::program),
-            microseconds: job.started.elapsed().as_secs_f64().max(context.modelled_seconds()) * 1e6,
+            program: incoming.function.map_or("SAPMSSY1", Function::program),
+            microseconds: incoming.started.elapsed().as_secs_f64().max(context.modelled_seconds()) * 1e6,
         };
-        let message = match job.description {
+        let message = match incoming.description {
             Some(description) => description.accept(&reply, envelope),
             None => reply.encode(envelope),
         };
@@ -142,7 +143,7 @@ impl Dialog<'_> {
             Reply::Failure(fault) if fault.key.is_empty() => "message",
             Reply::Failure(fault) => &fault.key,
         };
-        Answer { message, ends: reply.ends_session(), outcome: outcome.into() }
+        EncodedReply { message, ends: reply.ends_session(), outcome: outcome.into() }
     }
 
     /// Looked up for each call, because authorizations can change during a session.
@@ -150,26 +151,28 @@ impl Dialog<'_> {
         self.link.system.users.get(&self.logon.client, &self.logon.user)
     }
 
-    /// Runs a call on a work process and books it. The books are done before the client sees the reply.
-    fn dispatch(&self, context: &mut Context, job: Job) -> Result<Answer, Cut> {
+    /// Runs a call on a work process, and counts and logs it. That is done before the client sees the reply, so a
+    /// test that has the reply also sees the counters.
+    fn dispatch(&self, context: &mut Context, incoming: IncomingCall) -> Result<EncodedReply, Interruption> {
         let system = self.link.system;
-        let reads = functions::record_read(job.function, job.request, &mut context.call);
+        let reads = functions::record_read(incoming.function, incoming.request, &mut context.call);
         self.link.count(|counters| {
             counters.calls += 1;
             counters.read_calls += usize::from(reads);
             counters.calls_in_flight += 1;
         });
         if reads {
-            context.failure = system.faults.for_read(&context.call, system.ledger.total().calls_in_flight);
+            context.failure =
+                system.faults.for_read(&context.call, system.statistics.total().calls_in_flight);
             system.run_read_hook(&context.call);
         }
-        let result = self.execute(context, job);
+        let result = self.execute(context, incoming);
 
         let dropped = context.failure == Some(Failure::DropMidReply);
         context.call.outcome = match &result {
-            Err(Cut::Cancelled) => "cancelled",
+            Err(Interruption::Cancelled) => "cancelled",
             _ if dropped => "dropped",
-            Err(Cut::Dropped) => "dropped",
+            Err(Interruption::Dropped) => "dropped",
             Ok(answer) => &answer.outcome,
         }
         .to_owned();
@@ -177,59 +180,60 @@ impl Dialog<'_> {
         context.call.rows = if context.call.outcome == "ok" { work.delivered } else { 0 };
         self.link.count(|counters| {
             counters.calls_in_flight -= 1;
-            counters.cancelled_calls += usize::from(matches!(result, Err(Cut::Cancelled)));
+            counters.cancelled_calls += usize::from(matches!(result, Err(Interruption::Cancelled)));
             counters.rows_delivered += context.call.rows;
             counters.rows_skipped += work.skipped;
             counters.rows_examined += work.delivered + work.skipped + work.rejected;
         });
-        system.ledger.log(std::mem::take(&mut context.call));
+        system.statistics.log(std::mem::take(&mut context.call));
         result
     }
 
-    fn execute(&self, context: &mut Context, job: Job) -> Result<Answer, Cut> {
-        let (server, settings) = (self.link.server, context.settings);
+    fn execute(&self, context: &mut Context, incoming: IncomingCall) -> Result<EncodedReply, Interruption> {
+        let (server, config) = (self.link.server, context.config);
         let mut waited = Ok(());
-        let process = server.work_processes.occupy(settings.profile.contention, || {
+        let process = server.work_processes.occupy(config.profile.contention, || {
             waited = self.wait(Duration::ZERO);
             waited.is_err()
         });
-        let process = waited.and(process.ok_or(Cut::Dropped))?;
+        let process = waited.and(process.ok_or(Interruption::Dropped))?;
         match context.failure {
-            Some(Failure::Drop) => return Err(Cut::Dropped),
+            Some(Failure::Drop) => return Err(Interruption::Dropped),
             Some(Failure::Stall(length)) => self.wait(length.unwrap_or(Duration::MAX))?,
             _ => {}
         }
-        let answer = self.compute(context, job);
+        let answer = self.compute(context, incoming);
         self.wait(context.pause)?;
 
         while let Some(remaining) = process.remaining(context.modelled_seconds()) {
             match self.wait(remaining) {
                 // SAP goes on working for a client that has merely gone away.
-                Err(Cut::Dropped) if !server.is_stopped() => std::thread::sleep(remaining.min(POLL)),
+                Err(Interruption::Dropped) if !server.is_stopped() => std::thread::sleep(remaining.min(POLL)),
                 other => other?,
             }
         }
         Ok(answer)
     }
 
-    /// Sleeps, unless the client cancels or goes away. A second call during a call breaks the protocol.
-    fn wait(&self, length: Duration) -> Result<(), Cut> {
+    /// Sleeps, unless the client cancels or goes away. A second call during a call violates the protocol, and drops
+    /// the connection.
+    fn wait(&self, length: Duration) -> Result<(), Interruption> {
         match self.inbox.recv_timeout(length) {
             Err(RecvTimeoutError::Timeout) => Ok(()),
-            Ok(Event::Cancel) => Err(Cut::Cancelled),
-            Ok(_) | Err(RecvTimeoutError::Disconnected) => Err(Cut::Dropped),
+            Ok(Event::Cancel) => Err(Interruption::Cancelled),
+            Ok(_) | Err(RecvTimeoutError::Disconnected) => Err(Interruption::Dropped),
         }
     }
 
-    fn cut(&self, cut: Cut) -> Option<()> {
+    fn end_with(&self, interruption: Interruption) -> Option<()> {
         self.link.release();
-        if cut == Cut::Cancelled {
+        if interruption == Interruption::Cancelled {
             self.link.send_payload(&server::cancelled(self.link.conversation)).ok();
         }
         None
     }
 
-    /// Returns whether the conversation goes on.
+    /// Sends a reply, or for an injected fault `only_half` of it. With `ends`, the reply ends the conversation.
     fn send(&self, message: &[u8], ends: bool, only_half: bool) -> Option<()> {
         if ends || only_half {
             self.link.release();

@@ -5,20 +5,20 @@ use std::net::TcpStream;
 use std::sync::mpsc::Sender;
 
 use crate::runtime::Monitor;
-use crate::simulator::faults::Step;
+use crate::simulator::faults::ConnectStep;
 use crate::simulator::{ApplicationServer, Counters, System};
 use crate::wire::gateway::server::{self, Event, Gateway};
 use crate::wire::gateway::{Conversation, Header, verb};
 use crate::wire::{WireError, frame};
 
-/// What the two threads share.
+/// A connection, as shared by the thread that reads its frames and the thread that runs its calls.
 pub struct Link<'a> {
     pub system: &'a System,
     pub server: &'a ApplicationServer,
     pub stream: &'a TcpStream,
     pub conversation: Conversation,
     writing: Monitor<()>,
-    /// Whether it counts as an open connection.
+    /// Whether this connection is counted in `open_connections`.
     admitted: Monitor<bool>,
 }
 
@@ -40,10 +40,10 @@ impl<'a> Link<'a> {
     }
 
     pub fn count(&self, change: impl Fn(&mut Counters)) {
-        self.system.ledger.count(self.server.number, change);
+        self.system.statistics.count(self.server.number, change);
     }
 
-    /// Sends one frame that has its length in front.
+    /// Sends one frame, whose length prefix is already in `bytes`.
     pub fn send(&self, bytes: &[u8]) -> std::io::Result<()> {
         let _writing = self.writing.lock();
         self.count(|counters| counters.bytes_sent += bytes.len());
@@ -60,15 +60,15 @@ impl<'a> Link<'a> {
     /// Answers the gateway's own frames, and passes on messages and cancels.
     pub fn read(&self, mut gateway: Gateway, events: Sender<Event>) -> Result<(), WireError> {
         let (mut reader, mut payload) = (BufReader::new(self.stream), Vec::new());
-        let mut silent = self.system.faults.silences(Step::Hello);
+        let mut silent = self.system.faults.silences(ConnectStep::Hello);
         loop {
             frame::read_any(&mut reader, &mut payload)?;
             self.count(|counters| counters.bytes_received += 4 + payload.len());
             match Header::split(&payload).map(|(header, _)| header.verb()) {
                 _ if silent => {}
-                Ok(verb::INITIALIZE) => silent = self.system.faults.silences(Step::Gateway),
+                Ok(verb::INITIALIZE) => silent = self.system.faults.silences(ConnectStep::Gateway),
                 Ok(verb::ALLOCATE) => {
-                    let limit = self.system.settings.lock().max_connections.unwrap_or(usize::MAX);
+                    let limit = self.system.config.lock().max_connections.unwrap_or(usize::MAX);
                     if !self.admit(limit) {
                         self.count(|counters| counters.refused_connections += 1);
                         return Ok(self.send_payload(&server::exhausted(self.conversation, limit))?);
@@ -90,7 +90,7 @@ impl<'a> Link<'a> {
     fn admit(&self, limit: usize) -> bool {
         let mut admitted = self.admitted.lock();
         *admitted = *admitted
-            || self.system.ledger.count_if(
+            || self.system.statistics.count_if(
                 self.server.number,
                 |total| total.open_connections < limit,
                 |counters| counters.open_connections += 1,
@@ -98,7 +98,8 @@ impl<'a> Link<'a> {
         *admitted
     }
 
-    /// Comes before the client can learn of the end, so that its next connection never counts as one more.
+    /// Stops counting this connection as open. Call it before the client can see the connection end, so that an
+    /// immediate reconnect is never counted on top of this one.
     pub fn release(&self) {
         if std::mem::take(&mut *self.admitted.lock()) {
             self.count(|counters| counters.open_connections -= 1);

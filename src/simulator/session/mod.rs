@@ -32,7 +32,7 @@ pub fn serve(system: &System, server: &ApplicationServer, stream: &TcpStream, nu
             let _hang_up = HangUp(link);
             dialog::run(link, inbox);
         });
-        // A client that breaks the protocol is simply cut off, as by a real gateway.
+        // A client that violates the protocol is simply disconnected, as by a real gateway.
         if calls.is_ok() {
             link.read(gateway, events).ok();
         }

@@ -6,21 +6,21 @@ use arrow_array::{LargeStringArray, RecordBatch};
 
 use super::*;
 use crate::simulator::condition::{Dialect, parse, select};
-use crate::simulator::data::{Cell, Class, Collation, Kind, Scratch};
+use crate::simulator::data::{Cell, Collation, Kind, Scratch, TableClass};
 
 type Row = [Option<String>; 3];
 /// SQL's three truth values, with None for unknown.
 type Oracle = Box<dyn Fn(&Row) -> Option<bool>>;
 
-fn word(chance: &mut fastrand::Rng) -> String {
-    (0..chance.usize(..3)).map(|_| chance.choice(['1', 'A', 'b']).unwrap()).collect()
+fn word(rng: &mut fastrand::Rng) -> String {
+    (0..rng.usize(..3)).map(|_| rng.choice(['1', 'A', 'b']).unwrap()).collect()
 }
 
-fn random_clause(chance: &mut fastrand::Rng, collation: Collation, depth: u32) -> (String, Oracle) {
-    if depth > 0 && chance.u8(..4) > 0 {
-        let (left, of_left) = random_clause(chance, collation, depth - 1);
-        let (right, of_right) = random_clause(chance, collation, depth - 1);
-        let (any, negated) = (chance.bool(), chance.u8(..4) == 0);
+fn random_clause(rng: &mut fastrand::Rng, collation: Collation, depth: u32) -> (String, Oracle) {
+    if depth > 0 && rng.u8(..4) > 0 {
+        let (left, of_left) = random_clause(rng, collation, depth - 1);
+        let (right, of_right) = random_clause(rng, collation, depth - 1);
+        let (any, negated) = (rng.bool(), rng.u8(..4) == 0);
         let oracle = move |row: &Row| match (of_left(row), of_right(row)) {
             (left, right) if left == Some(any) || right == Some(any) => Some(any != negated),
             (left, right) => left.and(right).map(|_| any == negated),
@@ -28,7 +28,7 @@ fn random_clause(chance: &mut fastrand::Rng, collation: Collation, depth: u32) -
         let (not, operator) = (if negated { "NOT" } else { "" }, if any { "OR" } else { "AND" });
         return (format!("{not} ( {left} {operator} {right} )"), Box::new(oracle));
     }
-    let (column, a, b) = (chance.usize(..3), word(chance), word(chance));
+    let (column, a, b) = (rng.usize(..3), word(rng), word(rng));
     let tests = [
         format!("= '{a}'"),
         format!("<> '{a}'"),
@@ -42,7 +42,7 @@ fn random_clause(chance: &mut fastrand::Rng, collation: Collation, depth: u32) -
         format!("NOT LIKE '%{a}'"),
         "IS NULL".to_owned(),
     ];
-    let test = chance.usize(..tests.len());
+    let test = rng.usize(..tests.len());
     let oracle = move |row: &Row| {
         let Some(value) = &row[column] else { return (test == 10).then_some(true) };
         let units = |text: &str| text.encode_utf16().collect::<Vec<_>>();
@@ -61,15 +61,15 @@ fn random_clause(chance: &mut fastrand::Rng, collation: Collation, depth: u32) -
 fn the_index_finds_what_a_plain_evaluation_finds() {
     let dialect =
         Dialect { modern: true, glues_lines: false, strict_parentheses: true, strict_literals: true };
-    let (simulator, mut chance) = (start(&[]), fastrand::Rng::with_seed(3));
+    let (simulator, mut rng) = (start(&[]), fastrand::Rng::with_seed(3));
     for collation in [Collation::Binary, Collation::DigitsLast, Collation::Shuffled] {
         let columns = ["A", "B", "C"].map(|name| {
             let values: LargeStringArray =
-                (0..400).map(|_| (chance.u8(..9) > 0).then(|| word(&mut chance))).collect();
+                (0..400).map(|_| (rng.u8(..9) > 0).then(|| word(&mut rng))).collect();
             (name, Arc::new(values) as _)
         });
         let definition = Definition::built_in("ZT", "", &["A* CHAR 2", "B* CHAR 2", "C CHAR 2"]);
-        let view = Definition { class: Class::View, collation, ..definition };
+        let view = Definition { class: TableClass::View, collation, ..definition };
         simulator.system.add_table(view, &RecordBatch::try_from_iter(columns).unwrap()).unwrap();
         let table = simulator.system.table("ZT").unwrap();
         let text = |row, column| match table.cell(row, column, &mut Scratch::default()) {
@@ -78,9 +78,9 @@ fn the_index_finds_what_a_plain_evaluation_finds() {
         };
         let rows: Vec<Row> = (0..400).map(|row| [0, 1, 2].map(|column| text(row, column))).collect();
         for _ in 0..500 {
-            let (clause, oracle) = random_clause(&mut chance, collation, 3);
+            let (clause, oracle) = random_clause(&mut rng, collation, 3);
             let expected: Vec<_> = (0..400).filter(|&row| oracle(&rows[row]) == Some(true)).collect();
-            let limit = chance.usize(1..500);
+            let limit = rng.usize(1..500);
             let found = select(
                 &table,
                 &parse(std::slice::from_ref(&clause), &table.definition, dialect).unwrap(),
@@ -99,7 +99,7 @@ fn a_keyset_page_examines_only_the_rows_it_delivers() {
     let read = Read { table: "D010TAB", count: 1000, ..READ };
     let page = simulator.lines(Read { skip: 20_000_000, ..read });
     let (master, name) = page[0].split_once('|').map(|(master, name)| (master.trim_end(), name)).unwrap();
-    simulator.system.ledger.reset();
+    simulator.system.statistics.reset();
     let filter = &format!(
         "MASTER >= '{master}' AND\n ( MASTER > '{master}' OR\n ( MASTER = '{master}' AND\n TABNAME > '{name}' ) )"
     );
@@ -110,8 +110,8 @@ fn a_keyset_page_examines_only_the_rows_it_delivers() {
 #[test]
 fn a_cluster_table_is_searched_only_by_the_key_of_its_cluster() {
     let rows: Vec<_> = (0..1000).map(|row| [(row / 100).to_string(), (row % 100).to_string()]).collect();
-    let cluster = Class::Cluster { physical: "RFBLG".into(), key_columns: 1 };
-    for (class, examined) in [(Class::Transparent, 1), (cluster, 100)] {
+    let cluster = TableClass::Cluster { physical: "RFBLG".into(), key_columns: 1 };
+    for (class, examined) in [(TableClass::Transparent, 1), (cluster, 100)] {
         let (simulator, definition) =
             (start(&[]), Definition::built_in("ZT", "", &["DOC* NUMC 1", "LINE* NUMC 2"]));
         simulator.system.catalog.put(Table::built_in(Definition { class, ..definition }, &rows));

@@ -61,7 +61,7 @@ fn reposrc_has_short_names_and_small_blobs_on_average() {
 #[test]
 fn the_seed_decides_the_rows() {
     let rows = |seed| {
-        Simulator::start(Settings { seed, ..Settings::default() }).unwrap().lines(Read {
+        Simulator::start(SimulatorConfig { seed, ..SimulatorConfig::default() }).unwrap().lines(Read {
             table: "BKPF",
             count: 50,
             ..READ

@@ -21,8 +21,8 @@ const GENERATIONS: [&str; 3] = ["classic", "early", "late"];
 
 /// A simulator with these settings changed.
 fn start(changes: &[(&str, &str)]) -> Simulator {
-    let simulator = Simulator::start(Settings::default()).unwrap();
-    changes.iter().for_each(|(name, value)| simulator.system.settings.lock().change(name, value).unwrap());
+    let simulator = Simulator::start(SimulatorConfig::default()).unwrap();
+    changes.iter().for_each(|(name, value)| simulator.system.config.lock().change(name, value).unwrap());
     simulator
 }
 
@@ -63,7 +63,7 @@ impl Simulator {
     }
 
     fn counters(&self) -> Counters {
-        self.system.ledger.total()
+        self.system.statistics.total()
     }
 }
 

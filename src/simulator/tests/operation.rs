@@ -54,7 +54,8 @@ fn denied_functions_and_tables_fail_and_a_copy_still_works() {
 
 #[test]
 fn a_call_waits_for_a_work_process_which_a_cancel_frees() {
-    let simulator = Simulator::start(Settings { work_processes: 1, ..Settings::default() }).unwrap();
+    let simulator =
+        Simulator::start(SimulatorConfig { work_processes: 1, ..SimulatorConfig::default() }).unwrap();
     let (mut first, mut second) = (occupying(&simulator), simulator.session());
     second.send(&CLIENTS.request());
     eventually("queued", || simulator.counters().calls_in_flight == 2);
@@ -66,7 +67,7 @@ fn a_call_waits_for_a_work_process_which_a_cancel_frees() {
 
 #[test]
 fn the_published_profile_gives_the_published_time_of_a_serial_read() {
-    let profile = start(&[("profile", "published")]).system.settings.lock().profile;
+    let profile = start(&[("profile", "published")]).system.config.lock().profile;
     let window =
         |skipped: usize| Work { skipped, delivered: 32_768.min(2_870_000 - skipped), ..Work::default() };
     let seconds: f64 = (0..2_870_000).step_by(32_768).map(|skip| profile.seconds(window(skip))).sum();
@@ -109,7 +110,7 @@ fn a_dropped_connection_gives_no_whole_reply() {
         let counters = simulator.counters();
         assert_eq!((counters.rows_delivered, counters.open_connections), (0, 0));
         assert_eq!(counters.bytes_sent > 100_000, fault == "drop_mid_reply");
-        assert_eq!(simulator.system.ledger.calls()[0].outcome, "dropped");
+        assert_eq!(simulator.system.statistics.calls()[0].outcome, "dropped");
     }
 }
 
@@ -146,11 +147,11 @@ fn connections_beyond_the_cap_are_refused_before_any_logon() {
 fn each_server_has_its_own_port_and_counters_and_can_die_alone() {
     let simulator = start(&[]);
     let second = simulator
-        .add_server(ServerSettings { groups: vec!["night".into()], ..ServerSettings::default() })
+        .add_server(ServerConfig { groups: vec!["night".into()], ..ServerConfig::default() })
         .unwrap();
     let mut session = Session::open(second.port, DEMO_USER, DEMO_PASSWORD).unwrap();
     session.call(&CLIENTS.request()).unwrap();
-    assert_eq!([0, 1].map(|server| simulator.system.ledger.of_server(server).read_calls), [0, 1]);
+    assert_eq!([0, 1].map(|server| simulator.system.statistics.of_server(server).read_calls), [0, 1]);
     second.stop();
     assert!(session.receive(&CLIENTS.request()).is_err());
     assert!(Session::open(second.port, DEMO_USER, DEMO_PASSWORD).is_err());
@@ -165,7 +166,8 @@ fn each_server_has_its_own_port_and_counters_and_can_die_alone() {
 
 #[test]
 fn a_misspelt_option_is_named_with_the_nearest() {
-    let error = |name: &str, value: &str| Settings::from_pairs(&[(name.into(), value.into())]).unwrap_err();
+    let error =
+        |name: &str, value: &str| SimulatorConfig::from_pairs(&[(name.into(), value.into())]).unwrap_err();
     assert!(error("timescale", "1").contains("Did you mean \"time_scale\"?"));
     assert!(error("profile", "trail").contains("Did you mean \"trial\"?"));
     assert!(error("work_processes", "0").contains("from 1 to 1000"));

@@ -13,19 +13,20 @@ const MAX_DISTANCE: usize = 8192;
 const MIN_MATCH: usize = 3;
 const MAX_MATCH: usize = 258;
 
-/// Bits in the order of the stream, and their number.
+/// Bits in the order of the stream, and how many there are.
 type Code = (u32, u32);
 
 pub struct RowDeflater {
     out: Vec<u8>,
     pending: u64,
     pending_bits: u32,
-    /// The groups of the row above, or the one group to the left. None at the start.
+    /// What each group of four characters is compared with: the groups of the row above, or for long rows the one
+    /// group to the left. `None` before the first row.
     earlier: Vec<Option<u64>>,
     row_groups: usize,
-    /// The bytes of the match that is still growing.
+    /// The length in bytes of the match that is still growing.
     run: usize,
-    /// A whole match, for each length.
+    /// The complete code of a match, indexed by its length.
     matches: Vec<Code>,
 }
 
@@ -45,7 +46,7 @@ impl RowDeflater {
         }
     }
 
-    /// The start of a row, whose rest is blank. It has the same length each time, a multiple of four.
+    /// Adds a row, given without its trailing padding. Every `row` has the same length, a multiple of four.
     pub fn push(&mut self, row: &[u16]) {
         let groups = row.as_chunks::<4>().0;
         for (index, group) in groups.iter().enumerate() {
@@ -138,15 +139,14 @@ mod tests {
 
     #[test]
     fn a_stock_inflater_gets_the_padded_rows_back() {
-        let mut chance = fastrand::Rng::with_seed(1);
+        let mut rng = fastrand::Rng::with_seed(1);
         for (width, used) in
             [(128, 128), (512, 4), (512, 40), (512, 508), (2048, 600), (8192, 2052), (30_000, 9000)]
         {
             let (mut deflater, mut plain, mut row) = (RowDeflater::new(width), Vec::new(), vec![BLANK; used]);
             for _ in 0..300 {
-                for _ in 0..chance.usize(..6) {
-                    row[chance.usize(..used)] =
-                        if chance.bool() { chance.u16(..128) } else { chance.u16(..) };
+                for _ in 0..rng.usize(..6) {
+                    row[rng.usize(..used)] = if rng.bool() { rng.u16(..128) } else { rng.u16(..) };
                 }
                 deflater.push(&row);
                 plain.extend(

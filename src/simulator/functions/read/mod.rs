@@ -13,7 +13,7 @@ use std::sync::Arc;
 use super::context::{Context, Outcome};
 use super::dictionary;
 use super::tables::{table_of, texts};
-use crate::simulator::data::{self, Class, Definition, Kind};
+use crate::simulator::data::{self, Definition, Kind, TableClass};
 use crate::simulator::registry::{Output, ReadFunction, TABLE_WIDTHS};
 use crate::simulator::{Call, Generation};
 use crate::wire::layout::Value::{Number, Text};
@@ -23,12 +23,12 @@ use crate::wire::{Fault, Parameters, Request, Table};
 use Generation::{Classic, Early, Late};
 use rows::RowLayout;
 
-/// A function ignores the parameters that it does not have.
+/// Copies the input into `call`, ignoring the parameters that this function does not have.
 pub fn record_input(function: ReadFunction, request: &Request, call: &mut Call) {
     let input = &request.parameters;
     call.table = input.text("QUERY_TABLE");
     call.fields = texts(input, "FIELDS", &RFC_DB_FLD, "FIELDNAME");
-    call.lines = texts(input, "OPTIONS", &RFC_DB_OPT, "TEXT");
+    call.where_lines = texts(input, "OPTIONS", &RFC_DB_OPT, "TEXT");
     call.skip = input.int("ROWSKIPS").unwrap_or(0);
     call.count = input.int("ROWCOUNT").unwrap_or(0);
     call.delimiter = input.text("DELIMITER").chars().take(1).collect();
@@ -66,7 +66,7 @@ pub fn run(function: ReadFunction, context: &mut Context, request: &Request) -> 
         if call.et_data {
             layout.write_lines(&table, &rows, context.user.number_format, &mut lines)?;
         } else if rows.count > 0 {
-            let compression = context.compress.then_some(context.settings.compression);
+            let compression = context.compress.then_some(context.config.compression);
             results.tables.retain(|table| table.name != output);
             results.tables.insert(0, layout.data(&table, &rows, &output, width, compression)?);
         }
@@ -78,6 +78,7 @@ pub fn run(function: ReadFunction, context: &mut Context, request: &Request) -> 
     Ok(results)
 }
 
+/// A function with GET_SORTED accepts ROWSKIPS only for a sorted read, and only as a multiple of ROWCOUNT.
 fn check_window(function: ReadFunction, call: &Call) -> Outcome<()> {
     if !function.sorts || call.skip <= 0 {
         Ok(())
@@ -100,10 +101,14 @@ fn open_table(function: ReadFunction, context: &Context, name: &str) -> Outcome<
         let (class, number) = if function.generation == Late { ("SAIS", "099") } else { ("TB", "105") };
         return Err(Fault::exception("NOT_AUTHORIZED", class, number, &[name]).into());
     }
-    if table.definition.class == Class::Structure { Err(without_data(&table.definition)) } else { Ok(table) }
+    if table.definition.class == TableClass::Structure {
+        Err(without_data(&table.definition))
+    } else {
+        Ok(table)
+    }
 }
 
-/// The requested columns, in the order in which they will stand.
+/// The positions of the requested columns, in the order in which a row will hold them.
 fn columns(function: ReadFunction, table: &Definition, call: &Call) -> Outcome<Vec<usize>> {
     if call.fields.is_empty() {
         return Ok(table.real_columns());
@@ -129,9 +134,10 @@ fn output_table(function: ReadFunction, needed: usize) -> (String, usize) {
     }
 }
 
-/// The classic function casts a buffer of characters to the whole row, whichever fields were asked for.
+/// The classic function casts a buffer of characters to the whole row, whichever fields were asked for. That dumps
+/// if the table has a string column, and on some systems if it has a float.
 fn check_cast(function: ReadFunction, context: &Context, table: &Definition) -> Outcome<()> {
-    let misaligns = context.settings.alignment_dump && !function.aligned;
+    let misaligns = context.config.alignment_dump && !function.aligned;
     let (key, text) = if function.generation != Classic {
         return Ok(());
     } else if table.columns.iter().any(|column| column.is_string()) {
@@ -147,7 +153,7 @@ fn check_cast(function: ReadFunction, context: &Context, table: &Definition) -> 
     Err(Fault::dump(key, text).into())
 }
 
-/// Everything but the rows.
+/// The reply before any rows are added: FIELDS, OPTIONS and the empty output tables.
 fn results_without_rows(
     function: ReadFunction,
     request: &Request,

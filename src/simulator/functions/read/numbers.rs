@@ -81,7 +81,7 @@ pub fn user_decfloat(stored: &str, format: NumberFormat) -> String {
         .map_or_else(String::new, |number| decfloat(number, format.decimal, Some(format.thousands)))
 }
 
-/// Rounded to fewer digits until it fits.
+/// A decimal floating point number, rounded to fewer digits until it fits `width` characters.
 pub fn decfloat_within(stored: &str, width: usize) -> String {
     let Some(number) = Decimal::parse(stored) else { return String::new() };
     let rounded = |dropped: i32| {

@@ -13,12 +13,13 @@ pub fn option_not_valid(variables: &[&str]) -> Box<Fault> {
     Fault::exception("OPTION_NOT_VALID", "SAIS", "000", variables).into()
 }
 
+/// Runs the modern function's check for injected SQL. A suspicious clause leaves an audit event.
 pub fn screen(context: &Context, generation: Generation) -> Outcome<()> {
-    if generation == Classic || !is_suspicious(&context.call.lines, generation == Late) {
+    if generation == Classic || !is_suspicious(&context.call.where_lines, generation == Late) {
         return Ok(());
     }
-    context.system.ledger.count(context.server.number, |counters| counters.audit_events += 1);
-    if generation == Early && !context.settings.access_list {
+    context.system.statistics.count(context.server.number, |counters| counters.audit_events += 1);
+    if generation == Early && !context.config.access_list {
         return Ok(());
     }
     Err(option_not_valid(&["RFC_READ_TABLE with suspicious WHERE condition"]))
@@ -30,15 +31,15 @@ pub fn run(
     layout: &RowLayout,
     generation: Generation,
 ) -> Outcome<Window> {
-    let (call, settings, definition) = (&context.call, context.settings, &*table.definition);
+    let (call, config, definition) = (&context.call, context.config, &*table.definition);
     let rejected = |rejection| failure(rejection, definition, generation);
     let dialect = Dialect {
         modern: generation != Classic,
-        glues_lines: settings.glue_lines,
-        strict_parentheses: settings.strict_parentheses,
-        strict_literals: settings.strict_literals,
+        glues_lines: config.glue_lines,
+        strict_parentheses: config.strict_parentheses,
+        strict_literals: config.strict_literals,
     };
-    let condition = condition::parse(&call.lines, definition, dialect).map_err(rejected)?;
+    let condition = condition::parse(&call.where_lines, definition, dialect).map_err(rejected)?;
     if generation != Classic {
         check_length_fields(layout).map_err(rejected)?;
     }
@@ -63,29 +64,29 @@ pub fn run(
     let skip = usize::try_from(call.skip).unwrap_or(0);
     let end =
         usize::try_from(call.count).ok().filter(|&count| count > 0).map_or(usize::MAX, |count| skip + count);
-    let shuffled = !call.sorted && settings.shuffle;
+    let shuffled = !call.sorted && config.shuffle;
     let condition = condition::with_access_control(condition, definition).map_err(rejected)?;
     let condition = condition.seen_from(&context.user.client, definition);
     let limit = if shuffled { usize::MAX } else { end };
-    let selection = condition::select(table, &condition, limit, settings.profile.charges_for_matches());
+    let matches = condition::select(table, &condition, limit, config.profile.charges_for_matches());
 
-    let fetched = selection.found.min(end);
+    let fetched = matches.found.min(end);
     context.work.skipped = skip.min(fetched);
-    context.work.matched = selection.found + selection.beyond;
+    context.work.matched = matches.found + matches.beyond;
     // Shuffling needs all matches, but the database would have stopped at the limit.
-    context.work.rejected = match selection.found {
-        0 => selection.rejected,
-        found => (selection.rejected as u64 * fetched as u64 / found as u64) as usize,
+    context.work.rejected = match matches.found {
+        0 => matches.rejected,
+        found => (matches.rejected as u64 * fetched as u64 / found as u64) as usize,
     };
     let count = fetched - context.work.skipped;
     // The modern function holds the skipped rows too, and all rows at the table's full width.
     let held = if generation == Classic { count * 1024 } else { fetched * definition.offsets(2).1 };
-    if settings.memory_limit.is_some_and(|limit| held > limit) {
+    if config.memory_limit.is_some_and(|limit| held > limit) {
         return Err(out_of_memory());
     }
-    let shuffle = (shuffled && count > 0)
-        .then(|| Shuffle::new(selection.found as u64, &mut context.system.chance.lock()));
-    Ok(Window { ranges: selection.ranges, skip, count, shuffle })
+    let shuffle =
+        (shuffled && count > 0).then(|| Shuffle::new(matches.found as u64, &mut context.system.rng.lock()));
+    Ok(Window { ranges: matches.ranges, skip, count, shuffle })
 }
 
 fn check_length_fields(layout: &RowLayout) -> Result<(), Rejection> {

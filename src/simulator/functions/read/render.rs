@@ -3,13 +3,13 @@
 
 use super::numbers::{Digits, decfloat_within, scientific, user_decfloat};
 use crate::simulator::Generation;
-use crate::simulator::data::{Cell, Column, Kind, utc_moment};
+use crate::simulator::data::{Cell, Column, Kind, utc_timestamp};
 use crate::simulator::users::NumberFormat;
 
 /// ET_DATA passes RAW through a buffer of this many characters.
 const RAW_BUFFER: usize = 255;
 
-/// Writes into a slot that is blank.
+/// Writes a value into its slot in a row of DATA. The slot must be blank.
 #[inline]
 pub fn into_slot(cell: Cell, column: &Column, generation: Generation, slot: &mut [u16]) {
     match (cell, column.kind) {
@@ -26,7 +26,7 @@ pub fn into_slot(cell: Cell, column: &Column, generation: Generation, slot: &mut
         (Cell::Number(number), _) => {
             let (digits, width) = (Digits::new(number, column.decimals, b'.', None), slot.len());
             let text = digits.signed();
-            // The last place is the sign's, unless a positive number needs it.
+            // The last character is reserved for the sign, unless a positive number needs it for a digit.
             let end = if number >= 0 && text.len() < width { width - 1 } else { width };
             right(text, &mut slot[..end]);
         }
@@ -36,7 +36,7 @@ pub fn into_slot(cell: Cell, column: &Column, generation: Generation, slot: &mut
     }
 }
 
-/// Appends UTF-8, in which half a surrogate pair stands as three bytes of its own.
+/// Appends a value to a line of ET_DATA, as UTF-8 in which half a surrogate pair stands as three bytes of its own.
 #[inline]
 pub fn onto_line(
     cell: Cell,
@@ -73,26 +73,27 @@ pub fn onto_line(
     }
 }
 
-/// ET_DATA writes three types as their data element, which runs its conversion exit. An exit can do anything, so
-/// these stand for all: seconds as minutes, a float with three decimals, and a time stamp in local time.
+/// ET_DATA writes INT4, FLTP and UTCLONG through their data element, which runs its conversion exit. A real exit
+/// can do anything, so each type gets one example: seconds become minutes, a float is rounded to three decimals,
+/// and a time stamp moves to local time.
 fn through_exit(cell: Cell, kind: Kind) -> Cell {
     const TICKS_PER_HOUR: i128 = 3600 * 10_000_000;
     match (cell, kind) {
         (Cell::Number(seconds), Kind::Integer(4)) => Cell::Number(seconds / 60),
         (Cell::Float(float), _) => Cell::Float(format!("{float:.3}").parse().unwrap_or(float)),
-        (Cell::Number(ticks), Kind::UtcLong) if utc_moment(ticks).is_some() => {
+        (Cell::Number(ticks), Kind::UtcLong) if utc_timestamp(ticks).is_some() => {
             Cell::Number(ticks + TICKS_PER_HOUR)
         }
         _ => cell,
     }
 }
 
-/// What does not fit is cut on the right, unmarked.
+/// Aligns a text left. What does not fit is cut on the right, unmarked.
 fn left(text: impl Iterator<Item = u8>, slot: &mut [u16]) {
     slot.iter_mut().zip(text).for_each(|(to, from)| *to = from.into());
 }
 
-/// What does not fit is cut on the left, and marked with an asterisk.
+/// Aligns a text right. What does not fit is cut on the left, and marked with an asterisk.
 fn right(text: &[u8], slot: &mut [u16]) {
     slot.iter_mut().rev().zip(text.iter().rev()).for_each(|(to, &from)| *to = from.into());
     if text.len() > slot.len() {
@@ -106,9 +107,9 @@ fn hex(byte: u8) -> [u8; 2] {
 }
 
 fn utc(ticks: i128, decimal: u8) -> String {
-    utc_moment(ticks).map_or_else(String::new, |moment| {
-        let fraction = moment.and_utc().timestamp_subsec_nanos() / 100;
-        format!("{}{}{fraction:07}", moment.format("%Y-%m-%d %H:%M:%S"), char::from(decimal))
+    utc_timestamp(ticks).map_or_else(String::new, |timestamp| {
+        let fraction = timestamp.and_utc().timestamp_subsec_nanos() / 100;
+        format!("{}{}{fraction:07}", timestamp.format("%Y-%m-%d %H:%M:%S"), char::from(decimal))
     })
 }
 

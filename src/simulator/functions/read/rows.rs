@@ -3,10 +3,10 @@
 use super::deflate::RowDeflater;
 use super::render;
 use super::window::Window;
+use crate::simulator::config::Compression;
 use crate::simulator::data::{BLANK, Column, Definition, Kind, Scratch, Table};
 use crate::simulator::faults::out_of_memory;
 use crate::simulator::functions::context::Outcome;
-use crate::simulator::settings::Compression;
 use crate::simulator::users::NumberFormat;
 use crate::simulator::{Call, Generation};
 use crate::wire::xml::LineWriter;
@@ -15,12 +15,14 @@ use crate::wire::{self, Rows};
 /// A reply that would take more of the simulator's own memory dumps.
 const MAX_REPLY_BYTES: usize = 1 << 30;
 
+/// One field's place in a row, in characters.
 pub struct Slot<'a> {
+    /// The column's position in its table.
     pub index: usize,
     pub column: &'a Column,
     pub offset: usize,
     width: usize,
-    /// FIELDS-LENGTH, which the early function gives one short for packed numbers.
+    /// The LENGTH that FIELDS reports. For a packed number, the early function reports one less than the width.
     pub stated_length: usize,
 }
 
@@ -92,7 +94,7 @@ impl<'a> RowLayout<'a> {
         Ok(wire::Table { name: name.into(), number: None, width: 2 * width, count: window.count, rows })
     }
 
-    /// Renders each row without most of its padding: as a multiple of four characters.
+    /// Renders each row, padded only to the next multiple of four characters.
     fn each_row(&self, table: &Table, window: &Window, mut take: impl FnMut(&[u16])) {
         let mut template = vec![BLANK; self.width.next_multiple_of(4)];
         if let Some(delimiter) = self.delimiter.encode_utf16().next() {

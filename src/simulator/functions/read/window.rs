@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-/// The rows of a reply: a window of the matches, which may be shuffled first.
+/// The rows of a reply: `count` of the matching rows after the first `skip`. The matches may be shuffled first.
 pub struct Window {
+    /// The matching rows of the table, in key order.
     pub ranges: Vec<Range<usize>>,
     pub skip: usize,
     pub count: usize,
-    /// Match `i` of the result is match `(step * i + start) % total` in key order.
     pub shuffle: Option<Shuffle>,
 }
 
+/// A permutation that needs no memory: match `i` of the result is match `(step * i + start) % total` in key order.
 #[derive(Clone, Copy)]
 pub struct Shuffle {
     step: u64,
@@ -19,15 +20,15 @@ pub struct Shuffle {
 }
 
 impl Shuffle {
-    pub fn new(total: u64, chance: &mut fastrand::Rng) -> Self {
+    pub fn new(total: u64, rng: &mut fastrand::Rng) -> Self {
         let is_coprime = |mut a: u64, mut b: u64| {
             while b != 0 {
                 (a, b) = (b, a % b);
             }
             a == 1
         };
-        let step = (chance.u64(1..=total)..).find(|&step| is_coprime(step, total)).unwrap_or(1);
-        Self { step, start: chance.u64(..total), total }
+        let step = (rng.u64(1..=total)..).find(|&step| is_coprime(step, total)).unwrap_or(1);
+        Self { step, start: rng.u64(..total), total }
     }
 }
 
