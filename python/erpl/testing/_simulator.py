@@ -51,25 +51,40 @@ class _Injection:
 
 
 class Simulator:
-    """A server on 127.0.0.1 that speaks RFC and behaves like an SAP system, flaws included.
+    """A simulated SAP system on 127.0.0.1, for testing a pipeline without a real one.
 
-    It starts with the demo tables and runs until it is closed. Any RFC client can log on to it.
-    Mistakes in its arguments raise `ValueError`.
+    It speaks RFC, SAP's protocol for remote function calls, so any RFC client can log on: as user "DEMO"
+    with password "demo", in client "001". (In SAP a *client* is a tenant, with its own rows in most
+    tables.) It copies SAP's known flaws, but has not been compared with a live system.
+
+    It starts with demo tables such as SFLIGHT (94 rows), BKPF (25,000), MARA (50,000) and REPOSRC (2.87
+    million), and runs until it is closed. `add_table` adds your own, `inject` makes calls fail, and `rows`
+    gives what a correct read must return. An invalid argument raises `ValueError`.
 
     >>> with Simulator(generation="classic") as system:
     ...     system.add_table("ZPRICES", {"ID": ["A", "B"], "PRICE": [12, 7]}, key="ID")
+    ...     system.inject("drop", times=1, table="ZPRICES")
     ...     table = system.connect().read_table("ZPRICES")
 
     Args:
-        generation: Which design of RFC_READ_TABLE the system has.
-        work_processes: How many calls run at once. Further calls wait in line.
-        max_connections: The gateway refuses connections beyond these.
-        memory_limit: A call that holds more bytes of rows ends in a short dump.
-        profile: A model of the time that SAP takes. With "none", calls take only their CPU time.
-        time_scale: Multiplies every modelled time.
-        compression: "fast" is cheap to make, and "sap" is as small and as costly as SAP's.
+        generation: Which version of RFC_READ_TABLE, the SAP function that returns rows, the system has.
+            "classic" is the oldest: it cannot sort, returns at most 512 characters of a row, and fails on
+            a table with a string column. "early" can sort and can return rows of any width, but silently
+            drops unknown columns and cuts long decimals. "late" is the newest, and mends most of that.
+        work_processes: How many calls the server runs at once. Further calls wait in a queue.
+        max_connections: The server refuses connections beyond this many. None is no limit.
+        memory_limit: A call that holds more bytes of rows than this ends in a short dump, which is SAP's
+            word for a crashed call. None is no limit.
+        profile: A model, not a measurement, of the time that SAP takes. With "none", calls take only
+            their CPU time. "trial" takes 5 ms per call, 12 µs per row returned and 0.45 µs per row
+            skipped. The others vary it: with "wan" a call takes 40 ms, with "published" each further
+            running call slows all by 6.5%, and "column" (a column store) adds 20 ns for each row that
+            matches the filter, returned or not.
+        time_scale: Multiplies every time of the profile. 0.1 runs ten times as fast.
+        compression: How replies are compressed. "fast" costs the simulator little CPU. "sap" is close to
+            SAP's own in size and cost; use it to measure bytes or the client's CPU time.
         seed: Chooses the demo tables' rows, and the order of unsorted results.
-        port: The gateway's port. 0 takes any free one.
+        port: The TCP port to listen on. 0 takes any free one.
     """
 
     def __init__(
@@ -116,33 +131,54 @@ class Simulator:
 
     @property
     def port(self) -> int:
-        """The gateway's port."""
+        """The TCP port on 127.0.0.1. Other RFC clients take it as the gateway service, `gwserv`."""
         return self._system.port
 
     @property
     def url(self) -> str:
-        """Logs on as the demo user. It works from any process on this machine."""
+        """A URL for `erpl.connect` that logs on as the demo user, from any process on this machine."""
         return f"sap://{USER}:{PASSWORD}@127.0.0.1?sysnr=00&client={CLIENT}&gwserv={self.port}"
 
     @hides_variables
     def connect(self, **options: Any) -> Connection:
-        """`erpl.connect` to this system, on the native transport unless `options` name another."""
+        """Connect to this system as the demo user.
+
+        `options` are those of `erpl.connect`. The transport is the native one, unless they name another.
+        """
         import erpl
 
         return erpl.connect(self.url, **{"transport": "native", **options})
 
     @property
     def counters(self) -> dict[str, float]:
-        """What the system has done since it started or was reset: calls, logons, rows, dumps and more."""
+        """What the system has done since it started, or since `reset_counters`.
+
+        - `calls`, `read_calls`, `cancelled_calls`: all calls after the logon, the ones that ask for rows,
+          and the ones that the client cancelled.
+        - `calls_in_flight`, `peak_calls_in_flight`: calls that are running or queued.
+        - `logons`, `failed_logons`, `open_connections`, `peak_connections`, `refused_connections`.
+        - `rows_delivered`, `rows_skipped`, `rows_examined`: an examined row was delivered, skipped, or
+          rejected by the filter.
+        - `bytes_sent`, `bytes_received`: as the server sees them.
+        - `dumps`, `audit_events`: the crashed calls and security log entries that an administrator of a
+          real system would find.
+        - `cpu_seconds`: the CPU time that the simulator itself spent on calls.
+        """
         return self._system.counters()
 
     @property
     def calls(self) -> list[dict[str, Any]]:
-        """The last 10,000 calls that have ended, oldest first: their `function`, input and `outcome`."""
+        """The last 10,000 calls that have ended, oldest first.
+
+        Each dict has the `function`, the `server`, the number of `rows` returned and the `outcome`: "ok",
+        "dropped", "cancelled", "message", or the name of SAP's exception or short dump. A read also fills
+        in its input: `table`, `fields`, `where` (a list of lines), `skip`, `count`, `delimiter`, `sorted`,
+        `no_data` (it asked only for the columns) and `et_data` (it asked for rows of any width).
+        """
         return self._system.calls()
 
     def reset_counters(self) -> None:
-        """Start `counters` and `calls` afresh."""
+        """Clear `calls` and `counters`. Open connections and running calls stay counted."""
         self._system.reset_counters()
 
     def rows(
@@ -153,9 +189,15 @@ class Simulator:
         max_rows: int | None = None,
         client: str = CLIENT,
     ) -> pa.Table:
-        """The stored rows of one client in key order: what a correct read returns.
+        """Return a table's stored rows in primary key order, which is what a correct read returns.
 
-        They are taken from storage and never pass through RFC. An impossible date or time is null.
+        They come straight from storage and never pass through RFC. An impossible date or time is null.
+
+        Args:
+            table: The table's name.
+            columns: The columns to return. None is all of them.
+            max_rows: Return only the first so many rows. None is all of them.
+            client: The SAP client (tenant) whose rows to return.
         """
         if max_rows is not None and max_rows < 0:
             raise ValueError(f"max_rows must be 0 or more, or None for all rows, not {max_rows}.")
@@ -178,26 +220,32 @@ class Simulator:
         _cluster: tuple[str, int] | None = None,
         _collation: Literal["binary", "digits_last", "shuffled"] = "binary",
     ) -> None:
-        """Add a table, or replace the one of that name. A table that erpl has read needs no key or types.
+        """Add a table, or replace the one of that name.
+
+        A table that erpl has read carries its key and SAP types as metadata, and needs neither argument.
+        A value that SAP could not store raises `ValueError`, with its column and row.
 
         Args:
-            name: The table's name.
+            name: The table's name. Names of tables and columns are turned into upper case.
             data: An Arrow table, a DataFrame, a dict of columns or a list of rows as dicts. Texts are
-                stored as they are, so a DATS may be "20230231". Bytes in a column of characters are
-                UTF-16LE. A null of a date or time type is SAP's empty value, and any other the
-                database's NULL.
-            key: The key columns, which move to the front. If the first is a CLNT, each client sees its own
-                rows.
-            types: SAP types by column, such as "CHAR(10)", "DATS" or "CURR(13,2)", or dicts with any of
-                `type`, `description`, `data_element`, `conversion_exit`, `lowercase` and `reference` (the
-                column of the currency or unit). The rest comes from the fields' metadata, or else from the
-                values.
-            kind: The key of a "view" or a "cds" entity may be missing, repeat or be null. A "pool" is a
-                pooled table. A "structure" cannot be read.
-            description: The table's text in the dictionary.
+                stored as they are, so a DATS (date) column may hold the impossible "20230231". Bytes in a
+                text column are read as UTF-16LE. A null in an Arrow date, time or timestamp column becomes
+                SAP's empty value, and any other null the database's NULL.
+            key: The primary key's columns, which move to the front. If the first has the type CLNT, it
+                holds the SAP client (tenant), and each client sees only its own rows.
+            types: SAP types by column, such as "CHAR(10)", "NUMC(10)" (digits), "DATS" (date), "TIMS"
+                (time), "INT4" or "CURR(13,2)" (an amount). Instead of a text, give a dict with any of
+                `type`, `description`, `data_element` (SAP's name for the column's meaning),
+                `conversion_exit` (the routine that formats it for display, such as "ALPHA"), `lowercase`
+                (whether it keeps lower case) and `reference` (the column of its currency or unit). What
+                you leave out comes from the field's metadata, or else from the values.
+            kind: A "table" needs a unique key. The key of a "view", or of a "cds" entity (SAP's newer kind
+                of view), may be missing, repeat or be null. A "pool" is a pooled table, an old kind that
+                supports less SQL. A "structure" has only columns, and cannot be read.
+            description: The table's text in SAP's data dictionary.
             cross_client: Every client sees all rows, even if the first key column is a CLNT.
             replacement_object: The name of a view to which reads are redirected, as on S/4HANA. The table
-                still describes as a plain one, but its key may repeat or be null.
+                is still described as a plain one, but its key may repeat or be null.
             access_control: For a "cds" entity, the rows that the users' roles allow, as in "BUKRS = '1000'".
         """
         if kind not in get_args(Kind):
@@ -217,11 +265,14 @@ class Simulator:
         self._system.add_table(definition, internal(table))
 
     def upsert(self, table: str, data: Any) -> None:
-        """Insert rows, each replacing the row of its key. A column that `data` lacks is NULL."""
+        """Insert rows, replacing any row that has the same key.
+
+        `data` is as for `add_table`. A column that it lacks is NULL.
+        """
         self._system.upsert(table.strip().upper(), internal(as_table(data)))
 
     def delete(self, table: str, filter: str, *, client: str = CLIENT) -> None:
-        """Delete the rows that meet a condition in ABAP's syntax, such as `ID = '0005'`."""
+        """Delete the rows of one SAP client that meet a WHERE condition, such as `ID = '0005'`."""
         self._system.delete(table.strip().upper(), client, filter)
 
     def inject(
@@ -235,15 +286,30 @@ class Simulator:
         above_rows: int | None = None,
         seconds: float | None = None,
     ) -> None:
-        """Make calls that read rows fail. The "silent_" faults strike new connections instead.
+        """Make calls that read rows fail, until `clear_faults`. A "silent_" fault hits new connections.
+
+        `table`, `above_calls` and `above_rows` choose the calls that count, and `after` and `times` choose
+        which of those fail: `inject("drop", table="MARA", after=1, times=2)` drops the second and third
+        call for MARA. erpl also reads SAP's dictionary table DD02L for each table, so give `table` whenever
+        you count calls. A "silent_" fault takes only `after` and `times`.
 
         Args:
             fault: What goes wrong.
-            after: How many occasions pass first.
-            times: How many fail then. None is all of them.
-            table: Only reads of this table are occasions.
-            above_calls: Only a call that makes more than this many in flight.
-            above_rows: Only a call that asks for more than this many rows.
+
+                - "drop", "drop_mid_reply": the connection closes before the reply, or halfway through it.
+                - "stall": no reply comes for `seconds`.
+                - "dump", "time_limit", "out_of_memory": the call crashes in SAP, with the short dump
+                  SQL_CAUGHT_RABAX, TIME_OUT or TSV_TNEW_PAGE_ALLOC_FAILED.
+                - "message": SAP sends an error message, which ends the session.
+                - "db_error": the database refuses the query. That is the exception OPTION_NOT_VALID, or
+                  on the "classic" generation a short dump.
+                - "silent_hello", "silent_gateway", "silent_logon": a new connection gets no answer at its
+                  first, second or third step.
+            after: How many calls succeed first.
+            times: How many calls fail after those. None is all of them.
+            table: Count only calls that read this table.
+            above_calls: Count a call only if more than this many are in flight, itself included.
+            above_rows: Count a call only if it asks for more than this many rows.
             seconds: How long a "stall" lasts. None is until the client gives up.
         """
         counts = {"after": after, "times": times, "above_calls": above_calls, "above_rows": above_rows}
@@ -254,7 +320,7 @@ class Simulator:
         self._system.inject(_Injection(fault, after, times, table, above_calls, above_rows, seconds))
 
     def clear_faults(self) -> None:
-        """Withdraw everything injected. A call that is already stalled stays so."""
+        """Remove all injected faults. A call that is already stalled stays stalled."""
         self._system.clear_faults()
 
     @hides_variables
@@ -266,17 +332,32 @@ class Simulator:
         client: str = CLIENT,
         number_format: Literal["1.234,5", "1,234.5", "1 234,5"] = "1.234,5",
     ) -> None:
-        """Add a user who may do everything, or replace and so unlock one. Five failed logons lock a user."""
+        """Add a user who may do everything, or replace one.
+
+        Five failed logons in a row lock a user, and adding the user again unlocks it.
+
+        Args:
+            name: The user's name, of at most 12 characters.
+            password: The user's password.
+            client: The SAP client (tenant) that the user logs on to: three digits.
+            number_format: The user's thousands and decimal separators, in which SAP writes some numbers.
+        """
         self._system.add_user(client, name, password, number_format)
 
     def deny(
         self, *, functions: str | Sequence[str] = (), tables: str | Sequence[str] = (), user: str = USER
     ) -> None:
-        """Take away a user's right to call functions (S_RFC) or read tables. A name may end in `*`."""
+        """Take away a user's authorization to call functions (S_RFC in SAP) or to read tables.
+
+        A name may end in `*`, as in `deny(tables="BK*")`. The default `user` is the demo user.
+        """
         self._system.deny(user, names(functions), names(tables))
 
     def add_read_function(self, name: str, *, generation: Generation | None = None) -> None:
-        """Install a copy of RFC_READ_TABLE, by default of the system's own generation."""
+        """Install a copy of RFC_READ_TABLE under another name, such as "Z_READ_TABLE", as many sites do.
+
+        The copy has the system's own generation, unless `generation` names another.
+        """
         self._system.add_read_function(name, generation)
 
     # What follows serves erpl's own tests, and may change.
@@ -318,7 +399,7 @@ class Simulator:
         return self._system.add_router(password)
 
     def _visits(self, port: int) -> int | None:
-        """The connections that the message server or router on this port has had."""
+        """How many connections the message server or router on this port has accepted."""
         return self._system.visits(port)
 
     def _stop_server(self, name: str) -> None:

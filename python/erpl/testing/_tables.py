@@ -1,4 +1,4 @@
-"""A user's Arrow table as the simulator takes it: a definition, and values in SAP's internal form."""
+"""Converts a user's data for the simulator: to a table definition, and to values in SAP's internal form."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ def names(given: str | Sequence[str]) -> list[str]:
 def define(
     table: pa.Table, key: str | Sequence[str] | None, types: Mapping[str, ColumnType]
 ) -> list[NewColumn]:
-    """The columns, keys first. What the arguments leave open comes from metadata, then from the values."""
+    """Define the columns, keys first. What the arguments omit comes from metadata, then from the values."""
     given = {name.upper(): _details(name, details) for name, details in types.items()}
     stated = {field.name: _from_metadata(field) for field in table.schema}
     keys = [name for name in stated if stated[name].get("key") == "true"] if key is None else names(key)
@@ -92,7 +92,7 @@ def define(
 
 
 def internal(table: pa.Table) -> pa.RecordBatch:
-    """Each column as large strings, large binaries or doubles."""
+    """Convert each column to one of the types that the core takes: large strings, large binaries or doubles."""
     arrays = [_internal(column).combine_chunks() for column in table.columns]
     return pa.RecordBatch.from_arrays(arrays, names=table.column_names)
 
@@ -147,7 +147,11 @@ def _infer(column: pa.ChunkedArray, is_key: bool) -> str:
 
 
 def _internal(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A null date, time or time stamp becomes what a read turns into null. Other nulls stay NULL."""
+    """Convert a column to SAP's internal form.
+
+    A null date, time or timestamp becomes SAP's empty value, which a read turns back into null. Other nulls
+    stay NULL.
+    """
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type
