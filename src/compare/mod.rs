@@ -19,65 +19,96 @@ pub enum Side {
     Right,
 }
 
+/// Takes batches from both sides in any order, and finds the rows that only one side has.
+///
+/// It keeps each row until an equal one arrives from the other side. At worst that is every row of both sides.
 pub struct Difference {
     schema: SchemaRef,
     converter: RowConverter,
-    surplus: MultisetDifference,
-    rows: [usize; 2],
+    unmatched: MultisetDifference,
+    left_rows: usize,
+    right_rows: usize,
 }
 
-/// What one side turned out to hold.
-pub struct Tally {
+pub struct Comparison {
+    pub left: SideSummary,
+    pub right: SideSummary,
+}
+
+/// What one side of a comparison held.
+pub struct SideSummary {
     pub rows: usize,
-    /// The rows that the other side lacks, each as often as it is lacking.
+    /// How many of those rows the other side lacks. A row that is here three times and there once counts twice.
     pub unmatched: usize,
-    /// The first of those, in sorted order.
+    /// The first of the unmatched rows, in sorted order.
     pub examples: RecordBatch,
 }
 
+/// Counts the unmatched rows of one side, and keeps those that sort first.
+#[derive(Default)]
+struct UnmatchedRows {
+    count: usize,
+    smallest: BinaryHeap<Box<[u8]>>,
+}
+
 impl Difference {
-    /// Rows that wait for their twin go to temporary files once they take more than `memory` bytes.
+    /// Unmatched rows go to temporary files once they take more than `memory` bytes.
     pub fn new(schema: SchemaRef, memory: usize) -> Result<Self> {
         let types = schema.fields().iter().map(|field| SortField::new(field.data_type().clone()));
         let converter = RowConverter::new(types.collect()).map_err(incomparable)?;
-        Ok(Self { schema, converter, surplus: MultisetDifference::new(memory), rows: [0; 2] })
+        Ok(Self {
+            schema,
+            converter,
+            unmatched: MultisetDifference::new(memory),
+            left_rows: 0,
+            right_rows: 0,
+        })
     }
 
     pub fn add(&mut self, side: Side, batch: &RecordBatch) -> Result<()> {
-        self.rows[side as usize] += batch.num_rows();
-        let times = match side {
-            Side::Left => 1,
-            Side::Right => -1,
+        let (side_rows, times) = match side {
+            Side::Left => (&mut self.left_rows, 1),
+            Side::Right => (&mut self.right_rows, -1),
         };
+        *side_rows += batch.num_rows();
         let rows = self.converter.convert_columns(batch.columns()).map_err(incomparable)?;
         rows.iter()
-            .try_for_each(|row| self.surplus.add(row.as_ref().into(), times))
+            .try_for_each(|row| self.unmatched.add(row.as_ref().into(), times))
             .map_err(Error::no_temporary_file)
     }
 
-    /// The left side and the right, with at most so many examples each.
-    pub fn finish(self, examples: usize, cancel: &CancelToken) -> Result<[Tally; 2]> {
-        let Self { schema, converter, surplus, rows } = self;
-        let (mut unmatched, mut first) = ([0; 2], [BinaryHeap::new(), BinaryHeap::new()]);
+    /// `examples` is the most unmatched rows to return for each side.
+    pub fn finish(self, examples: usize, cancel: &CancelToken) -> Result<Comparison> {
+        let Self { schema, converter, unmatched, left_rows, right_rows } = self;
+        let (mut left, mut right) = (UnmatchedRows::default(), UnmatchedRows::default());
         let mut note = |row: Box<[u8]>, times: i64| {
-            let (side, times) = (usize::from(times < 0), times.unsigned_abs() as usize);
-            unmatched[side] += times;
-            first[side].extend(std::iter::repeat_n(row, times.min(examples)));
-            while first[side].len() > examples {
-                first[side].pop();
-            }
+            let side = if times < 0 { &mut right } else { &mut left };
+            side.add(row, times.unsigned_abs() as usize, examples);
         };
-        surplus.settle(cancel, &mut note).map_err(Error::no_temporary_file)?;
+        unmatched.finish(cancel, &mut note).map_err(Error::no_temporary_file)?;
         if cancel.is_cancelled() {
             return Err(Error::cancelled());
         }
-        let mut tally = |side: usize| -> Result<Tally, ArrowError> {
-            let (parser, first) = (converter.parser(), std::mem::take(&mut first[side]).into_sorted_vec());
-            let columns = converter.convert_rows(first.iter().map(|row| parser.parse(row)))?;
+        let summary = |rows: usize, side: UnmatchedRows| -> Result<SideSummary, ArrowError> {
+            let (parser, smallest) = (converter.parser(), side.smallest.into_sorted_vec());
+            let columns = converter.convert_rows(smallest.iter().map(|row| parser.parse(row)))?;
             let examples = RecordBatch::try_new(schema.clone(), columns)?;
-            Ok(Tally { rows: rows[side], unmatched: unmatched[side], examples })
+            Ok(SideSummary { rows, unmatched: side.count, examples })
         };
-        Ok([tally(0).map_err(incomparable)?, tally(1).map_err(incomparable)?])
+        Ok(Comparison {
+            left: summary(left_rows, left).map_err(incomparable)?,
+            right: summary(right_rows, right).map_err(incomparable)?,
+        })
+    }
+}
+
+impl UnmatchedRows {
+    fn add(&mut self, row: Box<[u8]>, times: usize, most_kept: usize) {
+        self.count += times;
+        self.smallest.extend(std::iter::repeat_n(row, times.min(most_kept)));
+        while self.smallest.len() > most_kept {
+            self.smallest.pop();
+        }
     }
 }
 

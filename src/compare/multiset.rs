@@ -13,22 +13,22 @@ use crate::runtime::CancelToken;
 
 const FILES: usize = 32;
 /// What the map and the allocator take for a row, beside its bytes.
-const OVERHEAD: usize = 64;
+const ROW_OVERHEAD: usize = 64;
 
 pub struct MultisetDifference {
-    limit: usize,
+    memory_limit: usize,
     bytes: usize,
     rows: HashMap<Box<[u8]>, i64>,
     files: Vec<BufWriter<File>>,
 }
 
 impl MultisetDifference {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, bytes: 0, rows: HashMap::new(), files: Vec::new() }
+    pub fn new(memory_limit: usize) -> Self {
+        Self { memory_limit, bytes: 0, rows: HashMap::new(), files: Vec::new() }
     }
 
     pub fn add(&mut self, row: Box<[u8]>, times: i64) -> Result<()> {
-        let bytes = row.len() + OVERHEAD;
+        let bytes = row.len() + ROW_OVERHEAD;
         match self.rows.entry(row) {
             Entry::Occupied(seen) if *seen.get() == -times => {
                 seen.remove();
@@ -40,11 +40,11 @@ impl MultisetDifference {
                 self.bytes += bytes;
             }
         }
-        if self.bytes > self.limit && self.rows.len() > 1 { self.spill() } else { Ok(()) }
+        if self.bytes > self.memory_limit && self.rows.len() > 1 { self.spill() } else { Ok(()) }
     }
 
     /// Hands over each row that is left, with its surplus. After a stop some are missing.
-    pub fn settle(mut self, cancel: &CancelToken, sink: &mut dyn FnMut(Box<[u8]>, i64)) -> Result<()> {
+    pub fn finish(mut self, cancel: &CancelToken, sink: &mut dyn FnMut(Box<[u8]>, i64)) -> Result<()> {
         if !self.files.is_empty() {
             self.spill()?;
         }
@@ -52,16 +52,16 @@ impl MultisetDifference {
         for file in self.files.into_iter().take_while(|_| !cancel.is_cancelled()) {
             let mut file = file.into_inner()?;
             file.rewind()?;
-            let (mut input, mut share) = (BufReader::new(file), Self::new(self.limit));
+            let (mut input, mut of_file) = (BufReader::new(file), Self::new(self.memory_limit));
             while !input.fill_buf()?.is_empty() {
-                let mut head = [[0; 8]; 2];
-                input.read_exact(head.as_flattened_mut())?;
-                let [length, times] = head.map(i64::from_le_bytes);
+                let mut header = [[0; 8]; 2];
+                input.read_exact(header.as_flattened_mut())?;
+                let [length, times] = header.map(i64::from_le_bytes);
                 let mut row = vec![0; length as usize];
                 input.read_exact(&mut row)?;
-                share.add(row.into(), times)?;
+                of_file.add(row.into(), times)?;
             }
-            share.settle(cancel, sink)?;
+            of_file.finish(cancel, sink)?;
         }
         Ok(())
     }
@@ -87,14 +87,16 @@ mod tests {
 
     #[test]
     fn rows_cancel_across_several_levels_of_files() {
-        let mut surplus = MultisetDifference::new(100 * OVERHEAD);
+        let mut difference = MultisetDifference::new(100 * ROW_OVERHEAD);
         let left = (0..5_000u32).chain([7, 7]).map(|row| (row, 1));
         for (row, times) in left.chain((1..=5_000).map(|row| (row, -1))) {
-            surplus.add(row.to_be_bytes().into(), times).unwrap();
-            assert!(surplus.rows.len() <= 100);
+            difference.add(row.to_be_bytes().into(), times).unwrap();
+            assert!(difference.rows.len() <= 100);
         }
         let mut rest = Vec::new();
-        surplus.settle(&CancelToken::default(), &mut |row, times| rest.push((row.to_vec(), times))).unwrap();
+        difference
+            .finish(&CancelToken::default(), &mut |row, times| rest.push((row.to_vec(), times)))
+            .unwrap();
         rest.sort();
         assert_eq!(
             rest,

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::attempt::Attempt;
+use super::context::JobContext;
 use super::format::{Checkpoint, RunState};
-use super::job::JobContext;
 use super::name;
 use super::report::Report;
-use super::run_store::{Attempt, RunDir};
+use super::run_store::RunDir;
 use super::stamp::{self, Stamp};
 use super::writer::Writer;
 use crate::error::{Error, Result};
@@ -21,14 +22,13 @@ pub struct Copier<'a> {
     pub context: &'a JobContext,
     pub index: usize,
     pub dir: &'a RunDir,
-    pub attempt: &'a mut Attempt,
     pub stamps: &'a [Stamp],
 }
 
 impl Copier<'_> {
     /// Leaves the state complete and saved. If the read fails or is stopped, its pages so far are saved first.
-    pub fn copy(mut self, scan: Scan, state: &mut RunState) -> Result<()> {
-        let Self { context, dir, attempt: &mut Attempt { id, .. }, .. } = self;
+    pub fn copy(&self, scan: Scan, state: &mut RunState, attempt: &mut Attempt<'_>) -> Result<()> {
+        let (context, dir, id) = (self.context, self.dir, attempt.id);
         let columns: Vec<_> = (0..state.schema.len()).collect();
         let schema = Arc::new(scan.schema().project(&columns).map_err(Error::internal)?);
         let open = |state: &RunState| {
@@ -56,7 +56,7 @@ impl Copier<'_> {
                 Err(error) => Some(Err(error)),
             };
             state.complete = matches!(end, Some(Ok(())));
-            context.tell(self.index, |status| status.stats = Some(run.stats()));
+            context.update_table(self.index, |status| status.stats = Some(run.stats()));
 
             // A table without rows still has columns.
             if state.complete && state.files.is_empty() && writer.is_none() {
@@ -69,7 +69,7 @@ impl Copier<'_> {
                 state.files.extend(writer.take().map(Writer::finish).transpose()?);
                 state.milliseconds = before.milliseconds + started.elapsed().as_millis() as u64;
                 add_counts(state, &before, &run);
-                self.save(&checkpoint, &run, state)?;
+                self.save(&checkpoint, &run, state, attempt)?;
             }
             if let Some(end) = end {
                 run.warnings().into_iter().for_each(|warning| context.warn(warning));
@@ -79,7 +79,13 @@ impl Copier<'_> {
     }
 
     /// Every page that the run has returned is in a finished file.
-    fn save(&mut self, checkpoint: &Checkpoint, run: &Run, state: &mut RunState) -> Result<()> {
+    fn save(
+        &self,
+        checkpoint: &Checkpoint,
+        run: &Run,
+        state: &mut RunState,
+        attempt: &mut Attempt<'_>,
+    ) -> Result<()> {
         if state.complete {
             state.watermark = state.window.as_ref().and_then(|window| stamp::mark_text(self.stamps, window));
             state.checkpoint = None;
@@ -87,9 +93,9 @@ impl Copier<'_> {
             let Some(unread) = run.unread() else { return Ok(()) };
             state.checkpoint = Some(checkpoint.with_unread(unread));
         }
-        self.dir.save(state, self.attempt)?;
+        attempt.save(state)?;
         self.context.client.log.info(format!("The {state} has stored {} rows.", state.rows()));
-        self.context.tell(self.index, |status| status.report = Report::new(self.dir, state, false));
+        self.context.update_table(self.index, |status| status.report = Report::new(self.dir, state, false));
         Ok(())
     }
 }

@@ -23,10 +23,10 @@ use crate::store::Store;
 pub struct CurrentRows {
     pub schema: SchemaRef,
     pub warnings: Vec<String>,
-    runs: VecDeque<Remaining>,
+    runs: VecDeque<UnreadRun>,
 }
 
-struct Remaining {
+struct UnreadRun {
     location: String,
     batches: Reader,
     /// Which of its remaining rows are current. `None` for all.
@@ -47,14 +47,15 @@ impl CurrentRows {
             .ok_or_else(|| Error::internal("a chain is empty"))??;
         let mut masks =
             if runs.len() > 1 { find_current(runs, &schema, cancel)? } else { Vec::new() }.into_iter();
-        let remaining = |run: &&StoredRun| Remaining {
+        let unread = |run: &&StoredRun| UnreadRun {
             location: location(run),
             batches: reader(run, None),
             current: masks.next(),
         };
-        let strays = runs.iter().flat_map(|run| &run.strays);
+        let foreign_files = runs.iter().flat_map(|run| &run.foreign_files);
         let mut warnings = Vec::from_iter(
-            strays.map(|stray| format!("{stray} is no file of its run, and is left out. Move it away.")),
+            foreign_files
+                .map(|foreign| format!("{foreign} is no file of its run, and is left out. Move it away.")),
         );
         if let Some(run) = runs.iter().rfind(|run| run.state.from_format_1 && !run.state.is_full()) {
             warnings.push(format!(
@@ -62,7 +63,7 @@ impl CurrentRows {
                 run.state
             ));
         }
-        Ok(Self { schema, warnings, runs: runs.iter().map(remaining).collect() })
+        Ok(Self { schema, warnings, runs: runs.iter().map(unread).collect() })
     }
 
     /// A batch may be empty, so that no call takes long.
@@ -114,8 +115,8 @@ fn find_current(runs: &[&StoredRun], schema: &SchemaRef, cancel: &CancelToken) -
         add_all(changed_keys::reader(&run.dir, &run.state), Superseded::add_changed)?;
         add_all(reader(run, Some(key)), Superseded::add_row)?;
     }
-    let outcome = superseded.finish(cancel).map_err(Error::no_temporary_file)?;
-    let mut replacing = outcome.replace_several.iter().map(|&index| &runs[index].state);
+    let masks = superseded.finish(cancel).map_err(Error::no_temporary_file)?;
+    let mut replacing = masks.replacing_duplicates.iter().map(|&index| &runs[index].state);
     if let Some(run) = replacing.find(|run| !run.window.as_ref().is_some_and(|window| window.by_changed_keys))
     {
         return Err(Error::extract(format!(
@@ -123,7 +124,7 @@ fn find_current(runs: &[&StoredRun], schema: &SchemaRef, cancel: &CancelToken) -
              date can. Extract the table with full=True, and name its key columns in as_text."
         )));
     }
-    cancel.check().map(|()| outcome.current)
+    cancel.check().map(|()| masks.current)
 }
 
 fn require_key(StoredRun { state, .. }: &StoredRun) -> Result<()> {

@@ -5,7 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::format::{self, Head, RunId, RunState};
+use super::format::{self, LatestRun, RunId, RunState};
+use super::integrity;
 use super::run_store::{Listing, RunDir, RunStore};
 use crate::error::{Error, Result};
 
@@ -13,7 +14,7 @@ pub struct History {
     /// In the order in which they started.
     pub runs: Vec<StoredRun>,
     /// What `latest.json` says.
-    pub heads: Vec<Head>,
+    pub latest: Vec<LatestRun>,
     location: String,
     table: String,
 }
@@ -24,7 +25,7 @@ pub struct StoredRun {
     pub shape: String,
     /// Says which of its files is missing.
     pub damage: Option<String>,
-    pub strays: Vec<String>,
+    pub foreign_files: Vec<String>,
 }
 
 #[derive(Default)]
@@ -48,14 +49,21 @@ impl History {
                 [&mut data, &mut changed].map(|it| it.remove(&dir.folder).unwrap_or_default());
             let damage = match files.is_empty() {
                 true => Some(format!("{dir} is missing from {}", dir.store().location(&dir.data()))),
-                false => dir.lost_file(&state.files, &dir.data(), &files),
+                false => integrity::lost_file(&dir, &state.files, &dir.data(), &files),
             };
-            let damage = damage.or_else(|| dir.lost_file(&state.changed_keys, &dir.changed_keys(), &keys));
-            Ok(StoredRun { shape: state.shape(), damage, strays: dir.strays(&state, &files), state, dir })
+            let damage = damage
+                .or_else(|| integrity::lost_file(&dir, &state.changed_keys, &dir.changed_keys(), &keys));
+            Ok(StoredRun {
+                shape: state.shape(),
+                damage,
+                foreign_files: integrity::foreign_files(&dir, &state, &files),
+                state,
+                dir,
+            })
         };
         Ok(Self {
             runs: states.into_iter().map(&mut check).collect::<Result<_>>()?,
-            heads: latest.unwrap_or_default().heads,
+            latest: latest.unwrap_or_default().heads,
             location: runs.store.location(&runs.folder),
             table: runs.table.clone(),
         })
@@ -63,24 +71,27 @@ impl History {
 
     /// The whole run that started last, even if it is gone.
     pub fn newest(&self) -> Option<&RunId> {
-        self.whole_runs().next_back().map(|run| &run.state.id).max(self.heads.first().map(|head| &head.id))
+        self.non_sample_runs()
+            .next_back()
+            .map(|run| &run.state.id)
+            .max(self.latest.first().map(|entry| &entry.id))
     }
 
     /// The runs that hold all that they were to hold, in the order in which they started.
-    pub fn whole_runs(&self) -> impl DoubleEndedIterator<Item = &StoredRun> {
+    pub fn non_sample_runs(&self) -> impl DoubleEndedIterator<Item = &StoredRun> {
         self.runs.iter().filter(|run| !run.state.is_sample())
     }
 
-    /// `objection` says why a run that is stored whole is still of no use.
-    pub fn chain(&self, shape: &str, objection: impl Fn(&RunState) -> Option<String>) -> Chain<'_> {
+    /// `why_unusable` says why a run that is stored whole is still of no use.
+    pub fn chain(&self, shape: &str, why_unusable: impl Fn(&RunState) -> Option<String>) -> Chain<'_> {
         let mut chain = Chain::default();
-        for run in self.whole_runs().filter(|run| run.shape == shape) {
+        for run in self.non_sample_runs().filter(|run| run.shape == shape) {
             chain.start_at(run.state.base());
             let parent = run.state.after().filter(|after| !chain.covers(after));
             match run
                 .damage
                 .clone()
-                .or_else(|| objection(&run.state))
+                .or_else(|| why_unusable(&run.state))
                 .or_else(|| parent.map(|id| self.missing(id)))
             {
                 Some(problem) => drop(chain.gap.get_or_insert(problem)),
@@ -91,10 +102,10 @@ impl History {
             }
         }
         let is_deleted =
-            |head: &&Head| head.shape == shape && self.is_deleted(head, |run| run.shape == shape);
-        if let Some(head) = self.heads.iter().find(is_deleted) {
-            chain.start_at(&head.base);
-            chain.gap.get_or_insert_with(|| self.missing(&head.id));
+            |entry: &&LatestRun| entry.shape == shape && self.is_deleted(entry, |run| run.shape == shape);
+        if let Some(entry) = self.latest.iter().find(is_deleted) {
+            chain.start_at(&entry.base);
+            chain.gap.get_or_insert_with(|| self.missing(&entry.id));
         }
         chain
     }
@@ -107,10 +118,10 @@ impl History {
                 self.table
             ))
         };
-        if let Some(head) = self.heads.first().filter(|head| self.is_deleted(head, |_| true)) {
-            return Err(incomplete(self.missing(&head.id)));
+        if let Some(entry) = self.latest.first().filter(|entry| self.is_deleted(entry, |_| true)) {
+            return Err(incomplete(self.missing(&entry.id)));
         }
-        let Some(newest) = self.whole_runs().next_back() else {
+        let Some(newest) = self.non_sample_runs().next_back() else {
             let but = if self.runs.is_empty() { "" } else { " but those that max_rows has cut short" };
             return Err(Error::extract(format!(
                 "{} holds no finished run of {}{but}. Check the names, or extract it first.",
@@ -122,9 +133,9 @@ impl History {
     }
 
     /// Whether even its record is gone, and none of the runs that count has started since.
-    fn is_deleted(&self, head: &Head, counts: impl Fn(&StoredRun) -> bool) -> bool {
-        let mut ids = self.whole_runs().filter(|run| counts(run)).map(|run| &run.state.id);
-        !ids.any(|id| id.name == head.id.name || id.sequence > head.id.sequence)
+    fn is_deleted(&self, entry: &LatestRun, counts: impl Fn(&StoredRun) -> bool) -> bool {
+        let mut ids = self.non_sample_runs().filter(|run| counts(run)).map(|run| &run.state.id);
+        !ids.any(|id| id.name == entry.id.name || id.sequence > entry.id.sequence)
     }
 
     fn missing(&self, id: &RunId) -> String {

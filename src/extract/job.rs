@@ -4,9 +4,12 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::context::{JobContext, JobStatus};
 use super::format::System;
+use super::order;
+use super::report::TableStatus;
+use super::spec::{Request, TableSpec};
 use super::table::TableRun;
-use super::{Request, Status, TableSpec, order};
 use crate::catalog::describe;
 use crate::client::{Client, ReadShare, SharedCap};
 use crate::config::Partitions;
@@ -20,34 +23,22 @@ const MOST_TABLES_AT_ONCE: usize = 8;
 /// Dropping it stops the work.
 pub struct Job(Arc<JobContext>);
 
-/// What the tables of a job share.
-pub(super) struct JobContext {
-    pub client: Arc<Client>,
-    pub cancel: CancelToken,
-    pub first_checkpoint: Duration,
-    pub partitions: Partitions,
-    pub fetch_size: usize,
+/// Takes the tables of a job through each step, several at a time. It lives on the job's own thread.
+struct Dispatcher {
+    context: Arc<JobContext>,
     cap: Arc<SharedCap>,
-    lanes: usize,
-    status: Monitor<JobStatus>,
-}
-
-#[derive(Default)]
-struct JobStatus {
-    tables: Vec<Status>,
-    warnings: Vec<String>,
-    end: Option<Result<()>>,
+    tables_at_once: usize,
 }
 
 impl Job {
     pub fn start(client: Arc<Client>, request: Request) -> Result<Self> {
-        let Request { path, doubtful_path, limits, tables: specs, first_checkpoint } = request;
-        let mut tables: Vec<Status> = Vec::new();
+        let Request { path, possible_table_name, limits, tables: specs, first_checkpoint } = request;
+        let mut tables: Vec<TableStatus> = Vec::new();
         for table in specs.iter().map(|spec| spec.options.table.clone()) {
             if tables.iter().any(|status| status.table == table) {
                 return Err(Error::config(format!("Table {table} is named twice. Name each table once.")));
             }
-            tables.push(Status { table, ..Status::default() });
+            tables.push(TableStatus { table, ..TableStatus::default() });
         }
         let partitions = limits.partitions.unwrap_or(client.config.partitions);
         let calls = client.most_calls(Some(partitions));
@@ -56,19 +47,21 @@ impl Job {
             first_checkpoint,
             partitions,
             fetch_size: limits.fetch_size.unwrap_or(client.config.fetch_size),
-            cap: SharedCap::new(calls),
-            // A read cannot find the system's knee while others change the load.
-            lanes: if partitions == Partitions::Auto { 1 } else { calls.min(MOST_TABLES_AT_ONCE) },
             status: Monitor::new(JobStatus { tables, ..JobStatus::default() }),
             client,
         });
-        let theirs = context.clone();
+        let dispatcher = Dispatcher {
+            context: context.clone(),
+            cap: SharedCap::new(calls),
+            // `auto` measures the throughput of one read, which other reads would disturb.
+            tables_at_once: if partitions == Partitions::Auto { 1 } else { calls.min(MOST_TABLES_AT_ONCE) },
+        };
         let work = move || {
             let end = guarded(|| {
-                doubtful_path.map_or(Ok(()), |name| theirs.refuse_table_as_path(&name))?;
-                theirs.work(&path, specs)
+                possible_table_name.map_or(Ok(()), |name| dispatcher.refuse_table_as_path(&name))?;
+                dispatcher.extract_all(&path, specs)
             });
-            theirs.status.update(|status| status.end = Some(end));
+            dispatcher.context.status.update(|status| status.end = Some(end));
         };
         std::thread::Builder::new().name("erpl-extract".to_owned()).spawn(work).map_err(Error::no_thread)?;
         Ok(Self(context))
@@ -87,7 +80,7 @@ impl Job {
     }
 
     /// In the order given.
-    pub fn tables(&self) -> Vec<Status> {
+    pub fn tables(&self) -> Vec<TableStatus> {
         self.0.status.lock().tables.clone()
     }
 
@@ -97,29 +90,21 @@ impl Job {
     }
 
     /// Ends the calls in flight. The job ends when what has been read is stored.
-    pub fn stop(&self) {
+    pub fn cancel(&self) {
         self.0.cancel.cancel();
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
-        self.stop();
+        self.cancel();
     }
 }
 
-impl JobContext {
-    pub fn tell(&self, table: usize, change: impl FnOnce(&mut Status)) {
-        change(&mut self.status.lock().tables[table]);
-    }
-
-    pub fn warn(&self, text: String) {
-        self.status.lock().warnings.push(text);
-    }
-
+impl Dispatcher {
     /// In `erpl extract VBAK VBAP`, the last table stands where the path belongs.
     fn refuse_table_as_path(&self, name: &str) -> Result<()> {
-        match self.client.describe(name, &self.cancel) {
+        match self.context.client.describe(name, &self.context.cancel) {
             Ok(_) => Err(Error::config(format!(
                 "The path is missing: {name} is a table in SAP. Add a folder after the tables. If you do mean a \
                  folder of that name, create it first."
@@ -131,57 +116,58 @@ impl JobContext {
         }
     }
 
-    fn work(&self, path: &str, specs: Vec<TableSpec>) -> Result<()> {
-        let store = Arc::new(Store::open(path, true, &self.cancel)?);
+    fn extract_all(&self, path: &str, specs: Vec<TableSpec>) -> Result<()> {
+        let JobContext { client, cancel, .. } = &*self.context;
+        let store = Arc::new(Store::open(path, true, cancel)?);
         let specs = specs.into_iter().enumerate().collect();
-        let runs = self.each(specs, |index, spec, _| TableRun::find(self, index, &store, spec))?;
+        let runs =
+            self.for_each_table(specs, |index, spec, _| TableRun::find(&self.context, index, &store, spec))?;
         let runs: Vec<_> = runs.into_iter().filter_map(|(index, run)| Some((index, run?))).collect();
         if runs.is_empty() {
             return Ok(());
         }
-        let system =
-            System { id: self.client.system(&self.cancel)?.id, name: self.client.config.system_name() };
-        let mut runs = self.each(runs, |_, run, share| {
-            let _permit = share.permit(&self.cancel)?;
-            Ok((describe(&self.client, &run.dir.runs.table, &self.cancel.with_outage_retries())?, run))
+        let system = System { id: client.system(cancel)?.id, name: client.config.system_name() };
+        let mut runs = self.for_each_table(runs, |_, run, share| {
+            let _permit = share.permit(cancel)?;
+            Ok((describe(client, &run.dir.runs.table, &cancel.with_outage_retries())?, run))
         })?;
         if runs.len() > 1 {
             // A count is load on SAP, and says less than the last run does.
             let unknown = runs.iter().filter(|(_, (_, run))| run.last_rows.is_none());
             let names: Vec<_> = unknown
-                .filter(|(_, (table, _))| self.client.can_count(table, &self.cancel))
+                .filter(|(_, (table, _))| client.can_count(table, cancel))
                 .map(|(_, (table, _))| table.name.as_str())
                 .collect();
-            let counts = order::count(&self.client, &names, &self.cancel);
+            let counts = order::count(client, &names, cancel);
             runs.sort_by_key(|(_, (table, run))| Reverse(run.last_rows.or(counts.get(&table.name).copied())));
         }
-        self.each(runs, |_, (table, run), share| run.finish(table, &system, share)).map(drop)
+        self.for_each_table(runs, |_, (table, run), share| run.finish(table, &system, share)).map(drop)
     }
 
     /// Does a step for several tables at once, begun and seated in the order given. Those that fail drop out.
-    fn each<T: Send, U: Send>(
+    fn for_each_table<T: Send, U: Send>(
         &self,
         items: Vec<(usize, T)>,
         step: impl Fn(usize, T, ReadShare) -> Result<U> + Sync,
     ) -> Result<Vec<(usize, U)>> {
-        let lanes = self.lanes.min(items.len());
+        let threads = self.tables_at_once.min(items.len());
         let (queue, done) = (Monitor::new(items.into_iter()), Monitor::new(Vec::new()));
         let next = || queue.update(|queue| Some((queue.next()?, self.cap.share())));
-        let lane = || {
+        let worker = || {
             while let Some(((index, item), share)) = next() {
                 match guarded(|| step(index, item, share)) {
                     Ok(result) => done.lock().push((index, result)),
                     Err(error) if error.kind == Kind::Cancelled => {}
-                    Err(error) => {
-                        self.tell(index, |status| status.error = Some(error.on_table(&status.table)))
-                    }
+                    Err(error) => self
+                        .context
+                        .update_table(index, |status| status.error = Some(error.on_table(&status.table))),
                 }
             }
         };
         std::thread::scope(|scope| {
             let thread = || std::thread::Builder::new().name("erpl-table".to_owned());
-            (0..lanes)
-                .try_for_each(|_| thread().spawn_scoped(scope, lane).map(drop).map_err(Error::no_thread))
+            (0..threads)
+                .try_for_each(|_| thread().spawn_scoped(scope, worker).map(drop).map_err(Error::no_thread))
         })?;
         let mut done = std::mem::take(&mut *done.lock());
         done.sort_by_key(|(index, _)| *index);

@@ -4,14 +4,18 @@
 //! lie and in which order they are written. `history` finds the stored runs that add up to a table, `start` decides
 //! from that where the next run begins, and `current` merges them.
 
+mod attempt;
 mod changed_keys;
+mod context;
 mod copy;
 mod current;
 pub mod format;
 mod history;
+mod integrity;
 mod job;
 mod name;
 mod order;
+mod publish;
 mod read;
 mod reader;
 mod report;
@@ -27,6 +31,6 @@ mod writer;
 
 pub use current::CurrentRows;
 pub use job::Job;
-pub use report::{Report, Status};
+pub use report::{Report, TableStatus};
 pub use spec::{Request, TableSpec};
-pub use verify::{Verdict, verify};
+pub use verify::{Verification, verify};

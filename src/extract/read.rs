@@ -5,11 +5,12 @@ use std::sync::Arc;
 use arrow_schema::FieldRef;
 
 use super::changed_keys;
-use super::format::{RunId, RunState, StampWindow, System, Window};
-use super::job::JobContext;
-use super::run_store::{Attempt, RunDir};
+use super::context::JobContext;
+use super::format::{RunId, RunState, System};
+use super::run_store::RunDir;
 use super::spec::TableSpec;
 use super::stamp::{self, Stamp};
+use super::start;
 use crate::client::ReadShare;
 use crate::error::{Kind, Result};
 use crate::filter::Filter;
@@ -55,7 +56,7 @@ impl<'a> RunRead<'a> {
             id,
             system: system.clone(),
             selection: self.spec.selection.clone(),
-            schema: schema.fields().iter().map(in_sap_terms).collect(),
+            schema: schema.fields().iter().map(with_sap_type).collect(),
             key: key.map(|(_, field)| field.name.clone()).collect(),
             invalid_as_null: self.spec.options.invalid_as_null,
             ..RunState::default()
@@ -63,14 +64,14 @@ impl<'a> RunRead<'a> {
     }
 
     pub fn rows_text(&self, state: &RunState) -> String {
-        match state.window.as_ref().filter(|window| !window.is_full()) {
+        match state.partial_window() {
             Some(window) => format!("the rows {}", stamp::recent_rows_text(&self.stamps, window)),
             None => "all rows".to_owned(),
         }
     }
 
     /// The scan of what is left to read. It also reads the stamps that are not among the run's columns.
-    pub fn prepare(&self, state: &mut RunState, attempt: &mut Attempt) -> Result<Scan> {
+    pub fn prepare(&self, state: &mut RunState, attempt: u32) -> Result<Scan> {
         self.store_changed_keys(state, attempt)?;
         let mut columns = self.spec.options.columns.clone();
         if let Some(columns) = &mut columns {
@@ -85,7 +86,7 @@ impl<'a> RunRead<'a> {
         };
         let mut scan = match (plan(state), &mut state.window) {
             (Err(error), Some(window)) if error.kind == Kind::Filter && window.by_changed_keys => {
-                self.make_base(window);
+                start::make_base(window, self.spec.watermark.iter().flat_map(|it| it.clocks(&self.stamps)));
                 (state.changed_keys, state.checkpoint) = (None, None);
                 self.context.warn(format!(
                     "The {state} reads {}, because its key may repeat, and the changed keys cannot be sent to SAP: {error}",
@@ -102,7 +103,7 @@ impl<'a> RunRead<'a> {
     }
 
     /// They are read before the first row, so that a row which is among them and not in the run has really left.
-    fn store_changed_keys(&self, state: &mut RunState, attempt: &mut Attempt) -> Result<()> {
+    fn store_changed_keys(&self, state: &mut RunState, attempt: u32) -> Result<()> {
         let is_due = state.after().is_some() && state.has_key() && state.files.is_empty();
         let Some(window) = state.window.as_mut().filter(|_| is_due) else { return Ok(()) };
         let (mut on_key, others) =
@@ -111,19 +112,10 @@ impl<'a> RunRead<'a> {
         if window.by_changed_keys || !others.is_empty() {
             on_key.push(stamp::recent_rows(&self.stamps, window));
             let scan = self.plan(Some(state.key.clone()), Some(Filter::All(on_key)))?;
-            let (file, calls) = changed_keys::store(scan, self.dir, attempt.id, &self.context.cancel)?;
+            let (file, calls) = changed_keys::store(scan, self.dir, attempt, &self.context.cancel)?;
             (state.changed_keys, state.calls) = (Some(file), state.calls + calls);
         }
         Ok(())
-    }
-
-    /// Widens a window to all that its chain holds.
-    fn make_base(&self, window: &mut Window) {
-        (window.after, window.base, window.by_changed_keys) = (None, None, false);
-        for (stamp, own) in self.stamps.iter().zip(&mut window.stamps) {
-            let from = self.spec.watermark.as_ref().and_then(|it| it.clock(stamp).since(window.since));
-            *own = StampWindow { from, previous: None, ..own.clone() };
-        }
     }
 
     fn plan(&self, columns: Option<Vec<String>>, filter: Option<Filter>) -> Result<Scan> {
@@ -147,9 +139,8 @@ impl<'a> RunRead<'a> {
             return scan
                 .resume(unread, state.selection.max_rows.map(|most| most.saturating_sub(state.rows())));
         }
-        self.context.warn(format!(
-            "The {state} starts again from its first row: its key ranges do not fit the way in which the table is read now."
-        ));
+        self.context
+            .warn_of_restart(state, "its key ranges do not fit the way in which the table is read now");
         (state.checkpoint, state.files) = (None, Vec::new());
         (state.nulled, state.vanished, state.unstamped) = Default::default();
         state.window.iter_mut().flat_map(|window| &mut window.stamps).for_each(|stamp| stamp.largest = None);
@@ -189,7 +180,7 @@ pub fn selected_rows(
     stamps: &[Stamp],
     filter: Option<Filter>,
 ) -> Result<Option<Filter>> {
-    let Some(window) = state.window.as_ref().filter(|window| !window.is_full()) else { return Ok(filter) };
+    let Some(window) = state.partial_window() else { return Ok(filter) };
     let (mut all, narrowing) = match window.by_changed_keys {
         // The keys meet the rest of the filter already.
         true => (
@@ -203,7 +194,7 @@ pub fn selected_rows(
 }
 
 /// No release of Arrow can change these.
-fn in_sap_terms(field: &FieldRef) -> String {
+fn with_sap_type(field: &FieldRef) -> String {
     let fact = |name| field.metadata().get(name).map_or("", String::as_str);
     format!("{} {}({},{})", field.name(), fact("sap.type"), fact("sap.length"), fact("sap.decimals"))
 }

@@ -48,12 +48,15 @@ impl Reader {
     fn builder(&self, file: &DataFile) -> Result<(ParquetRecordBatchReaderBuilder<File>, String)> {
         let key = format!("{}/{}", self.folder, file.name);
         let location = self.store.location(&key);
-        let mut content = flate2::CrcReader::new(self.store.open_file(&key, file.bytes)?);
-        std::io::copy(&mut content, &mut std::io::sink()).map_err(|cause| damaged(&location, &cause))?;
-        if file.crc32.is_some_and(|crc32| crc32 != content.crc().sum()) {
-            return Err(damaged(&location, &"its checksum does not match"));
+        let content = self.store.open_file(&key, file.bytes)?;
+        if let Some(expected) = file.crc32 {
+            let mut summed = flate2::CrcReader::new(&content);
+            std::io::copy(&mut summed, &mut std::io::sink()).map_err(|cause| damaged(&location, &cause))?;
+            if summed.crc().sum() != expected {
+                return Err(damaged(&location, &"its checksum does not match"));
+            }
         }
-        let builder = ParquetRecordBatchReaderBuilder::try_new(content.into_inner());
+        let builder = ParquetRecordBatchReaderBuilder::try_new(content);
         let builder = builder.map_err(|cause| damaged(&location, &cause))?;
         if builder.metadata().file_metadata().num_rows() != file.rows as i64 {
             return Err(damaged(&location, &format!("it no longer has {} rows", file.rows)));

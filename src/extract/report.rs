@@ -27,7 +27,7 @@ pub struct Report {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Status {
+pub struct TableStatus {
     pub table: String,
     pub report: Report,
     /// Of this attempt's read, from when it has begun.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::format::{RunState, Selection, StoredFilter, TextColumns};
+use super::format::{RunArguments, RunState, StoredFilter, TextColumns};
 use super::watermark::Watermark;
 use crate::error::Result;
 use crate::scan::{AsText, Options};
@@ -11,7 +11,7 @@ use crate::schema::Table;
 pub struct Request {
     pub path: String,
     /// The path as it was written, if that could be the name of a table and no such folder exists.
-    pub doubtful_path: Option<String>,
+    pub possible_table_name: Option<String>,
     /// Of these, `partitions` and `fetch_size` count: they hold for all tables together.
     pub limits: Options,
     pub tables: Vec<TableSpec>,
@@ -23,7 +23,7 @@ pub struct Request {
 pub struct TableSpec {
     pub(super) run: Option<String>,
     pub(super) options: Options,
-    pub(super) selection: Selection,
+    pub(super) selection: RunArguments,
     pub(super) watermark: Option<Watermark>,
     /// Whether to read everything, whatever the marks.
     pub(super) full: bool,
@@ -40,7 +40,7 @@ impl TableSpec {
         run.as_deref().map(super::name::escape).transpose()?;
         let names = |names: &[String]| Vec::from_iter(names.iter().map(|name| name.trim().to_uppercase()));
         let filter = options.filter.as_ref().map(StoredFilter::from);
-        let selection = Selection {
+        let selection = RunArguments {
             columns: options.columns.as_deref().map(names),
             filter: filter.as_ref().map(StoredFilter::digest),
             max_rows: options.max_rows,
@@ -70,7 +70,7 @@ impl TableSpec {
 }
 
 /// The read that a stored run was asked for, without its filter, at the pace of `options`.
-pub fn stored_options(selection: &Selection, options: Options) -> Options {
+pub fn stored_options(selection: &RunArguments, options: Options) -> Options {
     Options {
         columns: selection.columns.clone(),
         max_rows: selection.max_rows,

@@ -14,20 +14,20 @@ use crate::filter::{Filter, Operator, Predicate, Value};
 use crate::schema::{SapType, Table};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Form {
+enum StampType {
     Date,
     /// With the name of the TIMS.
     DateAndTime(String),
     /// TIMESTAMP, a number.
-    Seconds,
+    Timestamp,
     /// TIMESTAMPL, a number.
-    Fractions,
+    TimestampL,
     UtcLong,
 }
 
 pub struct Stamp {
     column: String,
-    form: Form,
+    stamp_type: StampType,
 }
 
 impl Stamp {
@@ -36,15 +36,15 @@ impl Stamp {
         let mut stamps = Vec::<Self>::new();
         for name in columns {
             let field = &table.fields[table.position(name)?];
-            let form = match ((field.sap_type, field.length, field.decimals), stamps.last_mut()) {
-                ((SapType::Time, ..), Some(Self { form: form @ Form::Date, .. })) => {
-                    *form = Form::DateAndTime(field.name.clone());
+            let stamp_type = match ((field.sap_type, field.length, field.decimals), stamps.last_mut()) {
+                ((SapType::Time, ..), Some(Self { stamp_type: stamp_type @ StampType::Date, .. })) => {
+                    *stamp_type = StampType::DateAndTime(field.name.clone());
                     continue;
                 }
-                ((SapType::Date, ..), _) => Form::Date,
-                ((SapType::Packed, 15, 0), _) => Form::Seconds,
-                ((SapType::Packed, 21, 7), _) => Form::Fractions,
-                ((SapType::UtcLong, ..), _) => Form::UtcLong,
+                ((SapType::Date, ..), _) => StampType::Date,
+                ((SapType::Packed, 15, 0), _) => StampType::Timestamp,
+                ((SapType::Packed, 21, 7), _) => StampType::TimestampL,
+                ((SapType::UtcLong, ..), _) => StampType::UtcLong,
                 _ => {
                     let message = format!(
                         "{} ({}) of {} cannot be a watermark here. Name DATS, TIMESTAMP, TIMESTAMPL or UTCLONG \
@@ -54,17 +54,17 @@ impl Stamp {
                     return Err(Error::config(message).on_column(&field.name));
                 }
             };
-            stamps.push(Self { column: field.name.clone(), form });
+            stamps.push(Self { column: field.name.clone(), stamp_type });
         }
         Ok(stamps)
     }
 
     pub fn is_in_utc(&self) -> bool {
-        !matches!(self.form, Form::Date | Form::DateAndTime(_))
+        !matches!(self.stamp_type, StampType::Date | StampType::DateAndTime(_))
     }
 
     fn is_empty(&self) -> Predicate {
-        let is_number = matches!(self.form, Form::Seconds | Form::Fractions);
+        let is_number = matches!(self.stamp_type, StampType::Timestamp | StampType::TimestampL);
         predicate(
             &self.column,
             Operator::In,
@@ -73,24 +73,26 @@ impl Stamp {
     }
 
     /// Alternatives that select the rows stamped at `from` or later, or without `from`, at any time.
-    fn is_from(&self, from: Option<NaiveDateTime>) -> Vec<Vec<Predicate>> {
+    fn at_or_after(&self, from: Option<NaiveDateTime>) -> Vec<Vec<Predicate>> {
         let Some(from) = from else {
             return vec![vec![Predicate { operator: Operator::NotIn, ..self.is_empty() }]];
         };
         let text = |format| from.format(format).to_string();
         let own = |operator, value| predicate(&self.column, operator, [value]);
         let day = Value::Date(text("%Y%m%d"));
-        match &self.form {
-            Form::Date => vec![vec![own(Operator::AtLeast, day)]],
-            Form::DateAndTime(time) => {
+        match &self.stamp_type {
+            StampType::Date => vec![vec![own(Operator::AtLeast, day)]],
+            StampType::DateAndTime(time) => {
                 let later = predicate(time, Operator::AtLeast, [Value::Time(text("%H%M%S"))]);
                 // Not every program that sets the date sets the time.
                 let unknown = predicate(time, Operator::In, [Value::Null, Value::Time("000000".to_owned())]);
                 let that_day = own(Operator::In, day.clone());
                 vec![vec![own(Operator::Above, day)], vec![that_day.clone(), later], vec![that_day, unknown]]
             }
-            Form::Seconds => vec![vec![own(Operator::AtLeast, Value::Instant(text("%Y-%m-%d %H:%M:%S")))]],
-            Form::Fractions | Form::UtcLong => {
+            StampType::Timestamp => {
+                vec![vec![own(Operator::AtLeast, Value::Instant(text("%Y-%m-%d %H:%M:%S")))]]
+            }
+            StampType::TimestampL | StampType::UtcLong => {
                 vec![vec![own(Operator::AtLeast, Value::Instant(text("%Y-%m-%d %H:%M:%S%.6f")))]]
             }
         }
@@ -99,7 +101,11 @@ impl Stamp {
     /// Each row's moment. A value that is no moment does not count, which can only keep the mark lower.
     fn moments<'a>(&self, batch: &'a RecordBatch) -> impl Iterator<Item = Option<NaiveDateTime>> + use<'a> {
         let first = batch.column_by_name(&self.column);
-        let times = if let Form::DateAndTime(name) = &self.form { batch.column_by_name(name) } else { None };
+        let times = if let StampType::DateAndTime(name) = &self.stamp_type {
+            batch.column_by_name(name)
+        } else {
+            None
+        };
         (0..batch.num_rows()).map(move |row| {
             let moment = moment(first?, row)?;
             Some(times.and_then(|times| time(times, row)).map_or(moment, |time| moment.date().and_time(time)))
@@ -107,11 +113,11 @@ impl Stamp {
     }
 
     pub fn text(&self, moment: NaiveDateTime) -> String {
-        let format = match self.form {
-            Form::Date => "%Y-%m-%d",
-            Form::DateAndTime(_) => "%Y-%m-%dT%H:%M:%S",
-            Form::Seconds => "%Y-%m-%dT%H:%M:%SZ",
-            Form::Fractions | Form::UtcLong => "%Y-%m-%dT%H:%M:%S%.6fZ",
+        let format = match self.stamp_type {
+            StampType::Date => "%Y-%m-%d",
+            StampType::DateAndTime(_) => "%Y-%m-%dT%H:%M:%S",
+            StampType::Timestamp => "%Y-%m-%dT%H:%M:%SZ",
+            StampType::TimestampL | StampType::UtcLong => "%Y-%m-%dT%H:%M:%S%.6fZ",
         };
         moment.format(format).to_string()
     }
@@ -123,7 +129,7 @@ fn predicate<const N: usize>(column: &str, operator: Operator, values: [Value; N
 
 /// Selects the rows of a window that is not full: those with a recent stamp, and those with none.
 pub fn recent_rows(stamps: &[Stamp], window: &Window) -> Filter {
-    let recent = stamps.iter().zip(&window.stamps).flat_map(|(stamp, own)| stamp.is_from(own.from));
+    let recent = stamps.iter().zip(&window.stamps).flat_map(|(stamp, own)| stamp.at_or_after(own.from));
     Filter::exact(recent.chain([stamps.iter().map(Stamp::is_empty).collect()]).collect())
 }
 

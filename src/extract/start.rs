@@ -18,8 +18,9 @@ pub struct Start<'a> {
 impl Start<'_> {
     /// The window, and if it does not go on from the last run of this shape, why not.
     pub fn window(&self) -> (Window, Option<String>) {
-        if self.history.heads.is_empty() {
-            let why = self.history.whole_runs().next().map(|_| "latest.json has been deleted".to_owned());
+        if self.history.latest.is_empty() {
+            let why =
+                self.history.non_sample_runs().next().map(|_| "latest.json has been deleted".to_owned());
             return (self.base(self.earliest_since()), why);
         }
         let chain = self.chain();
@@ -40,16 +41,17 @@ impl Start<'_> {
     /// The window of a run that needs no other.
     pub fn base(&self, since: Option<Since>) -> Window {
         let stamp = |clock: Clock| StampWindow {
-            from: clock.since(since),
             ceiling: clock.at(self.run.id.started).unwrap_or_default(),
             ..StampWindow::default()
         };
-        Window {
+        let mut window = Window {
             since,
             timezone: self.watermark.timezone(),
             stamps: self.clocks().map(stamp).collect(),
             ..Window::default()
-        }
+        };
+        make_base(&mut window, self.clocks());
+        window
     }
 
     /// Whether `since` or `overlap` now ask for rows that a window which has begun passes over.
@@ -63,7 +65,7 @@ impl Start<'_> {
 
     fn increment(&self, chain: &Chain<'_>) -> Result<Window, String> {
         let Some(base) = chain.runs.first().map(|run| &run.state).filter(|base| !base.from_format_1) else {
-            return Err(self.difference());
+            return Err(self.why_no_chain());
         };
         let has_other_stamps = base.selection.watermark != self.run.selection.watermark;
         if self.is_earlier(self.watermark.since, base.since()) || (base.since().is_some() && has_other_stamps)
@@ -74,7 +76,8 @@ impl Start<'_> {
         let own = self.clocks().zip(&mut window.stamps);
         // A base without these stamps has no mark. It holds all that an earlier run held, so that run's mark serves.
         let shape = base.shape();
-        let earlier = self.history.whole_runs().filter(|run| run.shape == shape && run.state.id < base.id);
+        let earlier =
+            self.history.non_sample_runs().filter(|run| run.shape == shape && run.state.id < base.id);
         let mut candidates = earlier.chain(chain.runs.iter().copied()).rev().map(|run| &run.state);
         if let Some((parent, marks)) = candidates.find_map(|run| Some((run, self.marks(run)?))) {
             for ((clock, own), mark) in own.zip(marks) {
@@ -107,7 +110,7 @@ impl Start<'_> {
 
     /// A new base must hold no fewer rows than the runs that it replaces, even if `since` has moved on.
     fn earliest_since(&self) -> Option<Since> {
-        let runs = || self.history.whole_runs().map(|run| &run.state);
+        let runs = || self.history.non_sample_runs().map(|run| &run.state);
         let of_this_job = runs().rfind(|run| run.selection.filter == self.run.selection.filter);
         match of_this_job.or_else(|| runs().next_back()).map(RunState::since) {
             Some(earlier) if self.is_earlier(earlier, self.watermark.since) => earlier,
@@ -116,11 +119,11 @@ impl Start<'_> {
     }
 
     /// Why no stored run has this one's shape.
-    fn difference(&self) -> String {
-        let Some(last) = self.history.whole_runs().next_back().map(|run| &run.state) else {
+    fn why_no_chain(&self) -> String {
+        let Some(last) = self.history.non_sample_runs().next_back().map(|run| &run.state) else {
             return "no earlier run is stored whole".to_owned();
         };
-        let selection = super::format::Selection {
+        let selection = super::format::RunArguments {
             watermark: last.selection.watermark.clone(),
             ..self.run.selection.clone()
         };
@@ -138,6 +141,14 @@ impl Start<'_> {
     }
 
     fn clocks(&self) -> impl Iterator<Item = Clock> {
-        self.stamps.iter().map(|stamp| self.watermark.clock(stamp))
+        self.watermark.clocks(self.stamps)
+    }
+}
+
+/// Makes `window` that of a base: it continues no other run, and reads every row from its `since` on.
+pub fn make_base(window: &mut Window, clocks: impl Iterator<Item = Clock>) {
+    (window.after, window.base, window.by_changed_keys) = (None, None, false);
+    for (clock, own) in clocks.zip(&mut window.stamps) {
+        (own.from, own.previous) = (clock.since(window.since), None);
     }
 }

@@ -15,8 +15,8 @@ use crate::runtime::CancelToken;
 /// The keys of later runs that one partition holds.
 const KEYS_PER_PARTITION: usize = 100_000;
 /// What the buffers of all partitions take together, unless each would then be smaller than a disk block.
-const BUFFERS: usize = 4 << 20;
-const LEAST_BUFFER: usize = 4 << 10;
+const ALL_BUFFERS_BYTES: usize = 4 << 20;
+const LEAST_BUFFER_BYTES: usize = 4 << 10;
 const MOST_BLOOM_BITS: usize = 1 << 26;
 /// Stands for the row of a key that supersedes others, and has no row itself.
 const NO_ROW: u64 = u64::MAX;
@@ -28,18 +28,18 @@ pub struct Superseded {
     bloom: BooleanBufferBuilder,
     partitions: Vec<Partition>,
     file: SpooledTempFile,
-    replace_several: BTreeSet<usize>,
+    replacing_duplicates: BTreeSet<usize>,
 }
 
-pub struct Outcome {
+pub struct RowMasks {
     /// For each run, which of its rows are current.
     pub current: Vec<BooleanBuffer>,
     /// The runs that have a key which an earlier run has more than once.
-    pub replace_several: BTreeSet<usize>,
+    pub replacing_duplicates: BTreeSet<usize>,
 }
 
 /// The runs in which a key has been found so far.
-struct Seen {
+struct RunsWithKey {
     last: usize,
     earliest: usize,
 }
@@ -62,7 +62,7 @@ impl Superseded {
             bloom,
             partitions: vec![Partition::default(); 1 + later_keys / KEYS_PER_PARTITION],
             file: SpooledTempFile::new(0),
-            replace_several: BTreeSet::new(),
+            replacing_duplicates: BTreeSet::new(),
         }
     }
 
@@ -90,7 +90,7 @@ impl Superseded {
         let Partition { pieces, buffer } = &mut self.partitions[(hash >> 32) as usize % count];
         buffer.extend([(run as u64) << 32 | key.len() as u64, row].map(u64::to_le_bytes).as_flattened());
         buffer.extend(key);
-        if buffer.len() > (BUFFERS / count).max(LEAST_BUFFER) {
+        if buffer.len() > (ALL_BUFFERS_BYTES / count).max(LEAST_BUFFER_BYTES) {
             pieces.push((self.file.stream_position()?, buffer.len()));
             self.file.write_all(buffer)?;
             buffer.clear();
@@ -99,7 +99,7 @@ impl Superseded {
     }
 
     /// After a stop, the result is of no use.
-    pub fn finish(mut self, cancel: &CancelToken) -> Result<Outcome> {
+    pub fn finish(mut self, cancel: &CancelToken) -> Result<RowMasks> {
         let (mut piece, mut seen) = (Vec::new(), HashMap::new());
         for partition in
             std::mem::take(&mut self.partitions).into_iter().take_while(|_| !cancel.is_cancelled())
@@ -109,28 +109,29 @@ impl Superseded {
                 piece.resize(length, 0);
                 self.file.seek(SeekFrom::Start(start))?;
                 self.file.read_exact(&mut piece)?;
-                self.settle(&piece, &mut seen);
+                self.mark_superseded(&piece, &mut seen);
             }
-            self.settle(&partition.buffer, &mut seen);
+            self.mark_superseded(&partition.buffer, &mut seen);
         }
-        Ok(Outcome {
+        Ok(RowMasks {
             current: self.current.iter_mut().map(BooleanBufferBuilder::finish).collect(),
-            replace_several: self.replace_several,
+            replacing_duplicates: self.replacing_duplicates,
         })
     }
 
-    fn settle(&mut self, mut records: &[u8], seen: &mut HashMap<Box<[u8]>, Seen>) {
-        while let Some((head, rest)) = records.split_first_chunk()
+    fn mark_superseded(&mut self, mut records: &[u8], seen: &mut HashMap<Box<[u8]>, RunsWithKey>) {
+        while let Some((header, rest)) = records.split_first_chunk()
             && let Some((row, rest)) = rest.split_first_chunk()
         {
-            let (head, row) = (u64::from_le_bytes(*head), u64::from_le_bytes(*row));
-            let (run, (key, rest)) = ((head >> 32) as usize, rest.split_at(head as u32 as usize));
+            let (header, row) = (u64::from_le_bytes(*header), u64::from_le_bytes(*row));
+            let (run, (key, rest)) = ((header >> 32) as usize, rest.split_at(header as u32 as usize));
             match seen.get_mut(key) {
-                Some(Seen { last, earliest }) if *last > run && row != NO_ROW => {
+                Some(RunsWithKey { last, earliest }) if *last > run && row != NO_ROW => {
                     self.current[run].set_bit(row as usize, false);
-                    self.replace_several.extend((std::mem::replace(earliest, run) == run).then_some(*last));
+                    self.replacing_duplicates
+                        .extend((std::mem::replace(earliest, run) == run).then_some(*last));
                 }
-                None if run > 0 => drop(seen.insert(key.into(), Seen { last: run, earliest: run })),
+                None if run > 0 => drop(seen.insert(key.into(), RunsWithKey { last: run, earliest: run })),
                 _ => {}
             }
             records = rest;

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use chrono::Utc;
 
+use super::attempt::Attempt;
+use super::context::JobContext;
 use super::copy::Copier;
 use super::format::{RunId, RunState, System};
 use super::history::History;
-use super::job::JobContext;
+use super::integrity;
+use super::publish::{finish_publishing, publish, unfinished_runs};
 use super::read::RunRead;
 use super::report::Report;
 use super::run_store::{RunDir, RunStore};
@@ -36,7 +39,7 @@ impl<'a> TableRun<'a> {
         spec: TableSpec,
     ) -> Result<Option<Self>> {
         let runs = RunStore::new(store, &spec.options.table)?;
-        let unfinished = runs.unfinished()?;
+        let unfinished = unfinished_runs(&runs)?;
         let name = match &spec.run {
             Some(name) => name.clone(),
             None => resumable(&runs, &unfinished, &spec)?
@@ -61,23 +64,26 @@ impl<'a> TableRun<'a> {
     pub fn finish(self, table: Table, system: &System, share: ReadShare) -> Result<()> {
         let Self { context, dir, .. } = &self;
         let read = RunRead::new(context, &self.spec, dir, table, share)?;
-        let mut attempt = dir.attempt(&context.cancel)?;
+        let mut attempt = Attempt::acquire(dir, &context.cancel)?;
         if self.is_finished()? {
             return Ok(());
         }
-        let mut state = dir.begin(&mut attempt, |found| self.state(&read, system, found))?;
+        let mut state = attempt.begin(|found| self.first_state(&read, system, found))?;
         self.report(&state, false);
         if !state.complete {
-            let scan = read.prepare(&mut state, &mut attempt)?;
-            Copier { context, index: self.index, dir, attempt: &mut attempt, stamps: &read.stamps }
-                .copy(scan, &mut state)?;
+            let scan = read.prepare(&mut state, attempt.id)?;
+            Copier { context, index: self.index, dir, stamps: &read.stamps }.copy(
+                scan,
+                &mut state,
+                &mut attempt,
+            )?;
         }
-        for stray in dir.set_strays_aside(&state)? {
+        for location in integrity::set_foreign_files_aside(dir, &state)? {
             context.warn(format!(
-                "A file among those of {state} was not written by erpl. It has been moved to {stray}."
+                "A file among those of {state} was not written by erpl. It has been moved to {location}."
             ));
         }
-        dir.publish(&state, self.spec.options.filter.as_ref())?;
+        publish(dir, &state, self.spec.options.filter.as_ref())?;
         self.report(&state, true);
         read.advise(&state);
         Ok(())
@@ -90,19 +96,20 @@ impl<'a> TableRun<'a> {
         if present.is_empty() {
             return Ok(false);
         }
-        self.check(&state, None)?;
-        self.dir.check_finished(&state, &present)?;
-        self.dir.tidy(&state)?;
+        self.check_same_read(&state, None)?;
+        integrity::check_finished(&self.dir, &state, &present)?;
+        finish_publishing(&self.dir, &state)?;
         self.report(&state, true);
         Ok(true)
     }
 
     fn report(&self, state: &RunState, finished: bool) {
-        self.context.tell(self.index, |status| status.report = Report::new(&self.dir, state, finished));
+        self.context
+            .update_table(self.index, |status| status.report = Report::new(&self.dir, state, finished));
     }
 
     /// The state that earlier attempts have left, if it can be carried on, and else a new one.
-    fn state(&self, read: &RunRead<'_>, system: &System, found: Option<RunState>) -> Result<RunState> {
+    fn first_state(&self, read: &RunRead<'_>, system: &System, found: Option<RunState>) -> Result<RunState> {
         let history = History::load(&self.dir.runs)?;
         let mut new = read.new_state(self.new_id(&history)?, system)?;
         let start = self.spec.watermark.as_ref().map(|watermark| Start {
@@ -114,7 +121,7 @@ impl<'a> TableRun<'a> {
         });
         let attempts = found.as_ref().map(|found| found.attempts.clone()).unwrap_or_default();
         if let Some(found) = found {
-            match self.carry_on(found.clone(), &new, start.as_ref()) {
+            match self.try_resume(found.clone(), &new, start.as_ref()) {
                 Ok(Some(state)) => return Ok(state),
                 // An attempt that stored nothing, as with a mistaken filter, does not bind the next.
                 Err(error) if !found.files.is_empty() => return Err(error),
@@ -135,7 +142,7 @@ impl<'a> TableRun<'a> {
     }
 
     fn new_id(&self, history: &History) -> Result<RunId> {
-        let others = self.dir.runs.unfinished()?;
+        let others = unfinished_runs(&self.dir.runs)?;
         let others =
             others.iter().filter_map(|other| other.unfinished().ok()?).map(|state| state.id.sequence);
         let finished = history.runs.iter().map(|run| &run.state.id).chain(history.newest());
@@ -144,13 +151,13 @@ impl<'a> TableRun<'a> {
     }
 
     /// `None` if the run must begin again, since its rows would not add up with those of the stored runs.
-    fn carry_on(
+    fn try_resume(
         &self,
         mut state: RunState,
         new: &RunState,
         start: Option<&Start<'_>>,
     ) -> Result<Option<RunState>> {
-        self.check(&state, Some(&new.system.id))?;
+        self.check_same_read(&state, Some(&new.system.id))?;
         if let (Some(start), Some(window), false) = (start, &state.window, state.complete) {
             let is_orphan = window
                 .after
@@ -162,7 +169,7 @@ impl<'a> TableRun<'a> {
                 } else {
                     "a run before it is gone"
                 };
-                self.context.warn(format!("The {state} starts again from its first row: {why}."));
+                self.context.warn_of_restart(&state, why);
                 return Ok(None);
             }
             // A later start, as from a `since` that is reckoned from now, only makes rows repeat.
@@ -175,9 +182,7 @@ impl<'a> TableRun<'a> {
         }
         if !state.complete && state.schema != new.schema {
             if self.spec.run.is_none() {
-                self.context.warn(format!(
-                    "The {state} starts again from its first row: its columns have changed in SAP."
-                ));
+                self.context.warn_of_restart(&state, "its columns have changed in SAP");
                 return Ok(None);
             }
             return Err(Error::extract(format!(
@@ -189,13 +194,11 @@ impl<'a> TableRun<'a> {
         }
         if state.files.is_empty() {
             if self.spec.options.paging == PagingChoice::Offsets {
-                self.context.warn(format!(
-                    "The {state} starts again from its first row: it is read by offsets, not by key."
-                ));
+                self.context.warn_of_restart(&state, "it is read by offsets, not by key");
             }
             return Ok(None);
         }
-        self.dir.check_unfinished(&state)?;
+        integrity::check_unfinished(&self.dir, &state)?;
         state.selection = new.selection.clone();
         state.invalid_as_null |= new.invalid_as_null;
         self.context.client.log.info(format!("The {state} resumes after {} rows.", state.rows()));
@@ -203,7 +206,7 @@ impl<'a> TableRun<'a> {
     }
 
     /// Refuses to mix the rows of two different reads.
-    fn check(&self, state: &RunState, system_id: Option<&str>) -> Result<()> {
+    fn check_same_read(&self, state: &RunState, system_id: Option<&str>) -> Result<()> {
         let System { id, name } = &state.system;
         let is_same_system =
             *name == self.context.client.config.system_name() && system_id.is_none_or(|own| own == id);
@@ -212,7 +215,7 @@ impl<'a> TableRun<'a> {
             _ if state.id.name != self.dir.name => format!("as {:?}", state.id.name),
             _ if !is_same_system => format!("on another system, {id} at {name}"),
             Some(keyword) => format!("with another value for {keyword}"),
-            None if self.spec.full && is_partial(state) => "without full=True".to_owned(),
+            None if self.spec.full && state.partial_window().is_some() => "without full=True".to_owned(),
             None => return Ok(()),
         };
         Err(self.started_otherwise(&difference))
@@ -223,17 +226,14 @@ impl<'a> TableRun<'a> {
     }
 }
 
-fn is_partial(state: &RunState) -> bool {
-    state.window.as_ref().is_some_and(|window| !window.is_full())
-}
-
 /// The last unfinished run with these arguments, unless a later one has finished: its rows would be older than those.
 fn resumable(runs: &RunStore, unfinished: &[RunDir], spec: &TableSpec) -> Result<Option<String>> {
     let mut states =
         unfinished.iter().filter_map(|dir| dir.unfinished().transpose()).collect::<Result<Vec<_>>>()?;
     // One that has stored nothing is taken over, whatever it was asked for.
     states.retain(|state| {
-        state.files.is_empty() || (spec.difference(state).is_none() && !(spec.full && is_partial(state)))
+        state.files.is_empty()
+            || (spec.difference(state).is_none() && !(spec.full && state.partial_window().is_some()))
     });
     let Some(state) = states.into_iter().max_by(|one, other| one.id.cmp(&other.id)) else { return Ok(None) };
     Ok(History::load(runs)?.newest().is_none_or(|newest| *newest < state.id).then_some(state.id.name))

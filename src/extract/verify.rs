@@ -11,7 +11,7 @@ use super::run_store::RunStore;
 use super::spec::stored_options;
 use super::stamp::{self, Stamp};
 use crate::client::Client;
-use crate::compare::{Difference, Side, Tally};
+use crate::compare::{Comparison, Difference, Side, SideSummary};
 use crate::error::{Error, Result};
 use crate::runtime::CancelToken;
 use crate::scan::{Options, Scan};
@@ -19,18 +19,18 @@ use crate::schema::Table;
 use crate::store::Store;
 
 /// For rows that wait for their twin.
-const MEMORY: usize = 64 << 20;
+const UNMATCHED_BYTES: usize = 64 << 20;
 
-pub struct Verdict {
+pub struct Verification {
     /// From the base on.
     pub runs: Vec<String>,
     /// Empty if the runs lack a part of the key. The examples start with these columns, and are sorted by them.
     pub key: Vec<String>,
-    /// The extract, and then SAP.
-    pub sides: [Tally; 2],
+    pub extract: SideSummary,
+    pub sap: SideSummary,
     /// The rows of the table that were not compared, in words.
     pub not_checked: Vec<String>,
-    pub strays: Vec<String>,
+    pub foreign_files: Vec<String>,
 }
 
 /// `options` name the table and set the pace.
@@ -41,7 +41,7 @@ pub fn verify(
     options: Options,
     examples: usize,
     cancel: &CancelToken,
-) -> Result<Verdict> {
+) -> Result<Verification> {
     let table = Table::normal_name(&options.table)?;
     let history = History::load(&RunStore::new(&Arc::new(Store::open(path, false, cancel)?), &table)?)?;
     let runs = match &run {
@@ -51,7 +51,7 @@ pub fn verify(
     let mut stored = CurrentRows::of(&runs, cancel)?;
     let invalid_as_null = runs.iter().any(|run| run.state.invalid_as_null);
     // A chain holds the rows that its base selects.
-    let (scan, not_checked) = same_read(client, runs[0], Options { invalid_as_null, ..options }, cancel)?;
+    let (scan, not_checked) = repeat_read(client, runs[0], Options { invalid_as_null, ..options }, cancel)?;
     let columns = |schema: &Schema| {
         Vec::from_iter(schema.fields().iter().map(|it| (it.name().clone(), it.data_type().clone())))
     };
@@ -67,7 +67,7 @@ pub fn verify(
         key.iter().position(|name| name == scan.schema().field(index).name()).unwrap_or(key.len())
     });
     let mut difference =
-        Difference::new(Arc::new(scan.schema().project(&order).map_err(Error::internal)?), MEMORY)?;
+        Difference::new(Arc::new(scan.schema().project(&order).map_err(Error::internal)?), UNMATCHED_BYTES)?;
     while let Some(batch) = stored.next_batch()? {
         cancel.check()?;
         difference.add(Side::Left, &batch.project(&order).map_err(Error::internal)?)?;
@@ -75,12 +75,14 @@ pub fn verify(
     scan.start()?.drain(cancel, |batch| {
         difference.add(Side::Right, &batch.project(&order).map_err(Error::internal)?)
     })?;
-    Ok(Verdict {
+    let Comparison { left: extract, right: sap } = difference.finish(examples, cancel)?;
+    Ok(Verification {
         runs: runs.iter().map(|run| run.dir.name.clone()).collect(),
         key,
-        sides: difference.finish(examples, cancel)?,
+        extract,
+        sap,
         not_checked,
-        strays: runs.iter().flat_map(|run| run.strays.clone()).collect(),
+        foreign_files: runs.iter().flat_map(|run| run.foreign_files.clone()).collect(),
     })
 }
 
@@ -101,7 +103,7 @@ fn one_run<'a>(history: &'a History, name: &str, path: &str, table: &str) -> Res
 }
 
 /// Also says which rows that read leaves out.
-fn same_read(
+fn repeat_read(
     client: &Arc<Client>,
     run: &StoredRun,
     options: Options,
@@ -110,7 +112,7 @@ fn same_read(
     let StoredRun { state, dir, .. } = run;
     let table = client.with_key_guarantee(client.describe(&state.table, cancel)?, cancel)?;
     let (stamps, filter) = (Stamp::all(&table, &state.selection.watermark)?, dir.filter(state)?);
-    let window = state.window.as_ref().filter(|window| !window.is_full());
+    let window = state.partial_window();
     let not_checked = [
         filter.as_ref().map(|_| "the rows outside the extract's filter".to_owned()),
         window.map(|window| format!("all rows but those {}", stamp::recent_rows_text(&stamps, window))),

@@ -51,6 +51,10 @@ impl Watermark {
         self.zone.map(|zone| zone.name().to_owned())
     }
 
+    pub fn clocks(&self, stamps: &[Stamp]) -> impl Iterator<Item = Clock> {
+        stamps.iter().map(|stamp| self.clock(stamp))
+    }
+
     pub fn clock(&self, stamp: &Stamp) -> Clock {
         Clock {
             zone: if stamp.is_in_utc() { Tz::UTC } else { self.zone.unwrap_or(EARLIEST) },

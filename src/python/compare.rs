@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PySchema};
 
 use super::process::detached;
-use crate::compare::{self, Side};
+use crate::compare::{self, Comparison, Side};
 use crate::error::Error;
 use crate::runtime::CancelToken;
 
@@ -30,7 +30,8 @@ impl Difference {
     /// The rows that only the left has, and those that only the right has.
     fn finish(&mut self, py: Python<'_>) -> PyResult<[PyRecordBatch; 2]> {
         let difference = self.0.take().ok_or_else(finished)?;
-        let sides = detached(py, || difference.finish(usize::MAX, &CancelToken::default()))?;
-        Ok(sides.map(|side| PyRecordBatch::new(side.examples)))
+        let Comparison { left, right } =
+            detached(py, || difference.finish(usize::MAX, &CancelToken::default()))?;
+        Ok([left, right].map(|side| PyRecordBatch::new(side.examples)))
     }
 }

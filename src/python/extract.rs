@@ -65,7 +65,13 @@ impl Extract {
         first_checkpoint: Duration,
     ) -> PyResult<Self> {
         let (client, tables) = (client.core()?, tables.iter().map(|table| table.0.clone()).collect());
-        let request = Request { path, doubtful_path, limits: limits.0.clone(), tables, first_checkpoint };
+        let request = Request {
+            path,
+            possible_table_name: doubtful_path,
+            limits: limits.0.clone(),
+            tables,
+            first_checkpoint,
+        };
         detached(py, || Ok(Self(ThisProcess::new(Job::start(client, request)?))))
     }
 
@@ -95,7 +101,7 @@ impl Extract {
     }
 
     fn stop(&self) -> PyResult<()> {
-        self.0.get()?.stop();
+        self.0.get()?.cancel();
         Ok(())
     }
 }
@@ -135,17 +141,18 @@ pub fn verify<'py>(
     examples: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (client, options) = (client.core()?, options.0.clone());
-    let verdict =
+    let verification =
         interruptible(py, move |cancel| extract::verify(&client, &path, run, options, examples, cancel))?;
     let fields = PyDict::new(py);
-    fields.set_item("runs", verdict.runs)?;
-    fields.set_item("key", verdict.key)?;
+    fields.set_item("runs", verification.runs)?;
+    fields.set_item("key", verification.key)?;
     fields.set_item(
         "sides",
-        verdict.sides.map(|side| (side.rows, side.unmatched, PyRecordBatch::new(side.examples))),
+        [verification.extract, verification.sap]
+            .map(|side| (side.rows, side.unmatched, PyRecordBatch::new(side.examples))),
     )?;
-    fields.set_item("not_checked", verdict.not_checked)?;
-    fields.set_item("strays", verdict.strays)?;
+    fields.set_item("not_checked", verification.not_checked)?;
+    fields.set_item("strays", verification.foreign_files)?;
     Ok(fields)
 }
 

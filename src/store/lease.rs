@@ -16,22 +16,22 @@ use super::{Store, Version};
 use crate::error::{Error, Result};
 use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
 
-const BEAT: Duration = Duration::from_secs(3);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(3);
 const EXPIRY: Duration = Duration::from_secs(20);
 
 pub struct Lease {
     /// Differs between any two holders.
     pub token: u64,
     file: File,
-    remote: Option<Remote>,
+    remote: Option<RemoteLease>,
 }
 
-struct Remote {
-    object: Arc<Object>,
-    heart: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+struct RemoteLease {
+    object: Arc<LeaseObject>,
+    heartbeat: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
 }
 
-struct Object {
+struct LeaseObject {
     store: Arc<Store>,
     key: String,
     own: Monitor<Holder>,
@@ -47,8 +47,8 @@ impl Lease {
     /// `None` if another process holds it.
     pub fn take(store: &Arc<Store>, key: &str, cancel: &CancelToken) -> Result<Option<Self>> {
         let token = getrandom::u64().map_err(Error::internal)?;
-        let path = store.local(key).unwrap_or_else(|| witness(token));
-        let Some(file) = lock(&path).map_err(|cause| store.kind("lock", key, &cause))? else {
+        let path = store.local(key).unwrap_or_else(|| liveness_file(token));
+        let Some(file) = lock(&path).map_err(|cause| store.error("lock", key, &cause))? else {
             return Ok(None);
         };
         let mut lease = Self { token, file, remote: None };
@@ -56,20 +56,20 @@ impl Lease {
             return Ok(Some(lease));
         }
         let own = Monitor::new(Holder { token, beat: 0 });
-        let object = Arc::new(Object { store: store.clone(), key: key.to_owned(), own });
-        let remote = lease.remote.insert(Remote { object: object.clone(), heart: None });
+        let object = Arc::new(LeaseObject { store: store.clone(), key: key.to_owned(), own });
+        let remote = lease.remote.insert(RemoteLease { object: object.clone(), heartbeat: None });
         if !object.acquire(cancel)? {
             return Ok(None);
         }
         let (sender, receiver) = mpsc::channel();
         let beat = move || {
-            while receiver.recv_timeout(BEAT) == Err(mpsc::RecvTimeoutError::Timeout) {
+            while receiver.recv_timeout(HEARTBEAT_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
                 // A failure shows at the next checkpoint, which renews it too.
                 let _ = object.renew();
             }
         };
         let thread = std::thread::Builder::new().name("erpl-lease".to_owned()).spawn(beat);
-        remote.heart = Some((sender, thread.map_err(Error::no_thread)?));
+        remote.heartbeat = Some((sender, thread.map_err(Error::no_thread)?));
         Ok(Some(lease))
     }
 
@@ -81,14 +81,14 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(Remote { object, heart }) = self.remote.take() {
-            let is_released = heart.is_none_or(|(sender, thread)| {
+        if let Some(RemoteLease { object, heartbeat }) = self.remote.take() {
+            let is_released = heartbeat.is_none_or(|(sender, thread)| {
                 drop(sender);
                 let _ = thread.join();
                 object.renew().is_ok_and(|own| !own || object.store.delete(&object.key).is_ok())
             });
             if is_released {
-                let _ = std::fs::remove_file(witness(self.token));
+                let _ = std::fs::remove_file(liveness_file(self.token));
             }
         }
         // Closing is not enough, since a forked child may have the file open too.
@@ -96,7 +96,7 @@ impl Drop for Lease {
     }
 }
 
-impl Object {
+impl LeaseObject {
     /// The last write of a process that was killed can still be on its way, so a claim that fails is tried again.
     fn acquire(&self, cancel: &CancelToken) -> Result<bool> {
         let (started, mut first) = (Instant::now(), None);
@@ -109,14 +109,14 @@ impl Object {
                 continue;
             };
             let holder: Holder = serde_json::from_slice(&version.content).unwrap_or_default();
-            let witness = witness(holder.token);
-            let has_ended = File::open(&witness).ok().map(|file| file.try_lock().is_ok());
-            let has_moved = *first.get_or_insert(holder.clone()) != holder;
-            if !has_ended.unwrap_or(!has_moved) {
+            let liveness_file = liveness_file(holder.token);
+            let has_ended = File::open(&liveness_file).ok().map(|file| file.try_lock().is_ok());
+            let was_renewed = *first.get_or_insert(holder.clone()) != holder;
+            if !has_ended.unwrap_or(!was_renewed) {
                 return Ok(false);
             }
             if (has_ended.is_some() || started.elapsed() > EXPIRY) && self.claim(Some(version))? {
-                let _ = std::fs::remove_file(witness);
+                let _ = std::fs::remove_file(liveness_file);
                 return Ok(true);
             }
             std::thread::sleep(5 * POLL_INTERVAL);
@@ -146,7 +146,7 @@ impl Object {
     }
 }
 
-fn witness(token: u64) -> PathBuf {
+fn liveness_file(token: u64) -> PathBuf {
     std::env::temp_dir().join(format!("erpl-{token:016x}.lock"))
 }
 

@@ -26,12 +26,12 @@ use crate::error::{Error, Result};
 use crate::runtime::{CancelToken, POLL_INTERVAL};
 
 /// The least that S3 takes as a part of a file.
-const PART: usize = 5 << 20;
+const PART_BYTES: usize = 5 << 20;
 const READS_AT_ONCE: usize = 16;
 /// After a stop, the store has this long to take the last checkpoint.
-const GRACE: Duration = Duration::from_secs(20);
+const CANCEL_GRACE: Duration = Duration::from_secs(20);
 
-type Outcome<T> = object_store::Result<T>;
+type ObjectResult<T> = object_store::Result<T>;
 
 /// Keys are relative to the root, with `/` between their segments.
 pub struct Store {
@@ -42,7 +42,7 @@ pub struct Store {
     folder: Option<PathBuf>,
     runtime: Runtime,
     cancel: CancelToken,
-    stopped: OnceLock<Instant>,
+    cancelled_at: OnceLock<Instant>,
 }
 
 /// A small file as it was at one moment.
@@ -85,7 +85,15 @@ impl Store {
             }
         };
         let (prefix, root) = (prefix.trim_matches('/').to_owned(), path.trim_end_matches('/').to_owned());
-        Ok(Self { objects, prefix, root, folder, runtime, cancel: cancel.clone(), stopped: OnceLock::new() })
+        Ok(Self {
+            objects,
+            prefix,
+            root,
+            folder,
+            runtime,
+            cancel: cancel.clone(),
+            cancelled_at: OnceLock::new(),
+        })
     }
 
     pub fn location(&self, key: &str) -> String {
@@ -98,7 +106,7 @@ impl Store {
     }
 
     pub fn get(&self, key: &str) -> Result<Option<Version>> {
-        self.wait("read", key, self.fetch(&self.path(key)?))
+        self.block_on("read", key, self.fetch(&self.path(key)?))
     }
 
     /// Hands over the name and content of those of a folder's files that still exist.
@@ -113,7 +121,8 @@ impl Store {
                 .iter()
                 .map(|name| self.path(&format!("{folder}/{name}")))
                 .collect::<Result<Vec<_>>>()?;
-            let found = self.wait("read", folder, try_join_all(paths.iter().map(|path| self.fetch(path))))?;
+            let found =
+                self.block_on("read", folder, try_join_all(paths.iter().map(|path| self.fetch(path))))?;
             for (name, version) in names.iter().zip(found) {
                 version.map_or(Ok(()), |version| sink(name, &version.content))?;
             }
@@ -121,7 +130,7 @@ impl Store {
         Ok(())
     }
 
-    async fn fetch(&self, path: &Path) -> Outcome<Option<Version>> {
+    async fn fetch(&self, path: &Path) -> ObjectResult<Option<Version>> {
         let Some(found) = if_found(self.objects.get(path).await)? else { return Ok(None) };
         let tag = UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
         Ok(Some(Version { content: found.bytes().await?, tag }))
@@ -130,13 +139,16 @@ impl Store {
     /// The file itself, or a temporary copy of a remote one.
     pub fn open_file(&self, key: &str, size: u64) -> Result<File> {
         if let Some(path) = self.local(key) {
-            return File::open(path).map_err(|cause| self.kind("read", key, &cause));
+            return File::open(path).map_err(|cause| self.error("read", key, &cause));
         }
         let (path, mut copy) = (self.path(key)?, tempfile::tempfile().map_err(Error::no_temporary_file)?);
-        for start in (0..size).step_by(PART) {
+        for start in (0..size).step_by(PART_BYTES) {
             self.cancel.check()?;
-            let part =
-                self.wait("read", key, self.objects.get_range(&path, start..size.min(start + PART as u64)))?;
+            let part = self.block_on(
+                "read",
+                key,
+                self.objects.get_range(&path, start..size.min(start + PART_BYTES as u64)),
+            )?;
             copy.write_all(&part).map_err(Error::no_temporary_file)?;
         }
         copy.rewind().map(|()| copy).map_err(Error::no_temporary_file)
@@ -144,14 +156,14 @@ impl Store {
 
     /// Replaces the content in one step.
     pub fn put(&self, key: &str, content: Vec<u8>) -> Result<()> {
-        self.wait("write", key, self.objects.put(&self.path(key)?, content.into())).map(drop)
+        self.block_on("write", key, self.objects.put(&self.path(key)?, content.into())).map(drop)
     }
 
     /// Writes only over this version, or with `None`, only where nothing is. Returns the new version if it did.
     /// A folder cannot compare and write in one step, so there the caller must hold a [`Lease`] to be sure.
     pub fn put_if(&self, key: &str, content: Vec<u8>, expected: Option<&Version>) -> Result<Option<Version>> {
         let (path, content) = (self.path(key)?, Bytes::from(content));
-        self.wait("write", key, async {
+        self.block_on("write", key, async {
             use object_store::Error::{AlreadyExists, NotFound, Precondition};
             let mode = match (&self.folder, expected) {
                 (None, None) => PutMode::Create,
@@ -178,7 +190,7 @@ impl Store {
     /// The files below a folder, at any depth: the rest of each one's key, and its size.
     pub fn list(&self, folder: &str) -> Result<Vec<(String, u64)>> {
         let path = self.path(folder)?;
-        let files: Vec<_> = self.wait("list", folder, self.objects.list(Some(&path)).try_collect())?;
+        let files: Vec<_> = self.block_on("list", folder, self.objects.list(Some(&path)).try_collect())?;
         let start = format!("{path}/");
         Ok(files
             .iter()
@@ -188,11 +200,11 @@ impl Store {
 
     pub fn delete(&self, key: &str) -> Result<()> {
         let path = self.path(key)?;
-        self.wait("delete", key, async { if_found(self.objects.delete(&path).await).map(drop) })
+        self.block_on("delete", key, async { if_found(self.objects.delete(&path).await).map(drop) })
     }
 
     /// Deletes all below a folder, except those of its own files that are to be kept.
-    pub fn sweep(&self, key: &str, keep: impl Fn(&str) -> bool) -> Result<()> {
+    pub fn delete_below(&self, key: &str, keep: impl Fn(&str) -> bool) -> Result<()> {
         let Some(folder) = self.local(key) else {
             let mut others = self.list(key)?.into_iter().filter(|(name, _)| !keep(name));
             return others.try_for_each(|(name, _)| self.delete(&format!("{key}/{name}")));
@@ -205,7 +217,7 @@ impl Store {
                 && let Err(cause) = remove(entry.path())
                 && cause.kind() != ErrorKind::NotFound
             {
-                return Err(self.kind("tidy", key, &cause));
+                return Err(self.error("tidy", key, &cause));
             }
         }
         // Fails, as it should, if anything is left.
@@ -215,7 +227,7 @@ impl Store {
 
     /// Moves these files and deletes the folder's others. It takes one step where the store has folders.
     pub fn move_files(&self, from: &str, to: &str, names: &[&str]) -> Result<()> {
-        self.sweep(from, |name| names.contains(&name))?;
+        self.delete_below(from, |name| names.contains(&name))?;
         if let (Some(source), Some(target)) = (self.local(from), self.local(to))
             && rename_durably(&source, &target).is_ok()
         {
@@ -230,17 +242,17 @@ impl Store {
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        self.wait("move a file to", to, self.objects.rename(&self.path(from)?, &self.path(to)?))
+        self.block_on("move a file to", to, self.objects.rename(&self.path(from)?, &self.path(to)?))
     }
 
     /// Makes an empty file. No temporary one stands beside it meanwhile, where readers would trip over it.
     pub fn touch(&self, key: &str) -> Result<()> {
         let Some(path) = self.local(key) else { return self.put(key, Vec::new()) };
         let made = File::create(&path).and_then(|file| file.sync_all()).and_then(|()| sync_parent(&path));
-        made.map_err(|cause| self.kind("write", key, &cause))
+        made.map_err(|cause| self.error("write", key, &cause))
     }
 
-    fn kind(&self, verb: &str, key: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
+    fn error(&self, verb: &str, key: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
         let causes = std::iter::successors(Some(cause), |cause| cause.source());
         let system = causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).last();
         let system = system.filter(|_| self.folder.is_some());
@@ -257,7 +269,7 @@ impl Store {
             _ if is_forbidden => "Give this user permission",
             _ => "Check the folder",
         };
-        let cause = system.map_or_else(|| s3::without_echo(&cause.to_string()), ToString::to_string);
+        let cause = system.map_or_else(|| s3::without_credentials(&cause.to_string()), ToString::to_string);
         let message = format!("Cannot {verb} {}: {cause}. {advice}.", self.location(key));
         let is_in_the_way =
             system.is_some_and(|it| matches!(it.kind(), ErrorKind::NotADirectory | ErrorKind::IsADirectory));
@@ -265,10 +277,10 @@ impl Store {
     }
 
     fn path(&self, key: &str) -> Result<Path> {
-        Path::parse(format!("{}/{key}", self.prefix)).map_err(|cause| self.kind("name", key, &cause))
+        Path::parse(format!("{}/{key}", self.prefix)).map_err(|cause| self.error("name", key, &cause))
     }
 
-    fn wait<T, E: std::error::Error + 'static>(
+    fn block_on<T, E: std::error::Error + 'static>(
         &self,
         verb: &str,
         key: &str,
@@ -278,17 +290,19 @@ impl Store {
             let mut work = pin!(work);
             loop {
                 if let Ok(outcome) = tokio::time::timeout(POLL_INTERVAL, &mut work).await {
-                    return outcome.map_err(|cause| self.kind(verb, key, &cause));
+                    return outcome.map_err(|cause| self.error(verb, key, &cause));
                 }
-                if self.cancel.is_cancelled() && self.stopped.get_or_init(Instant::now).elapsed() > GRACE {
-                    return Err(self.kind(verb, key, &std::io::Error::from(ErrorKind::TimedOut)));
+                if self.cancel.is_cancelled()
+                    && self.cancelled_at.get_or_init(Instant::now).elapsed() > CANCEL_GRACE
+                {
+                    return Err(self.error(verb, key, &std::io::Error::from(ErrorKind::TimedOut)));
                 }
             }
         })
     }
 }
 
-fn if_found<T>(outcome: Outcome<T>) -> Outcome<Option<T>> {
+fn if_found<T>(outcome: ObjectResult<T>) -> ObjectResult<Option<T>> {
     match outcome {
         Err(object_store::Error::NotFound { .. }) => Ok(None),
         other => other.map(Some),

@@ -23,7 +23,7 @@ pub fn open(bucket: &str) -> Result<AmazonS3> {
 }
 
 /// After its code and message, S3's answer can repeat the request, with the access key and the session token.
-pub fn without_echo(error: &str) -> String {
+pub fn without_credentials(error: &str) -> String {
     let Some((before, body)) = error.split_once("<Error>") else { return error.to_owned() };
     let element =
         |name| Some(body.split_once(&format!("<{name}>"))?.1.split_once('<')?.0.trim_end_matches('.'));
@@ -49,9 +49,9 @@ fn configured(variables: impl Iterator<Item = (String, String)>) -> Result<Amazo
         }
     }
     let endpoint = builder.get_config_value(&Key::S3Endpoint).or(builder.get_config_value(&Key::Endpoint));
-    let has_keys =
-        [Key::AccessKeyId, Key::SecretAccessKey].map(|key| builder.get_config_value(&key).is_some());
-    if has_keys != [true; 2] && (endpoint.is_some() || has_profile || has_keys.contains(&true)) {
+    let has_id = builder.get_config_value(&Key::AccessKeyId).is_some();
+    let has_secret = builder.get_config_value(&Key::SecretAccessKey).is_some();
+    if !(has_id && has_secret) && (endpoint.is_some() || has_profile || has_id || has_secret) {
         return Err(Error::config(
             "Set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. With an endpoint, a profile or one of the two, \
              erpl looks for credentials nowhere else. For a profile, use `aws configure export-credentials`.",

@@ -8,7 +8,7 @@ use std::time::Duration;
 use object_store::{MultipartUpload, ObjectStoreExt, PutPayloadMut};
 use tokio::task::JoinHandle;
 
-use super::{Outcome, PART, Store, sync_parent};
+use super::{ObjectResult, PART_BYTES, Store, sync_parent};
 use crate::error::Result;
 
 /// The store may be the reason why the upload has failed.
@@ -31,7 +31,7 @@ enum Target {
 struct Parts {
     next: PutPayloadMut,
     /// One part travels while the next is filled.
-    in_flight: Option<JoinHandle<Outcome<()>>>,
+    in_flight: Option<JoinHandle<ObjectResult<()>>>,
     upload: Option<Box<dyn MultipartUpload>>,
 }
 
@@ -42,17 +42,20 @@ impl<'a> Upload<'a> {
             std::io::Result::Ok(Target::Local(File::create(&path)?, path))
         };
         let target = store.local(&key).map_or_else(|| Ok(Target::Remote(Parts::default())), create);
-        let target = target.map_err(|cause| store.kind("write", &key, &cause))?;
+        let target = target.map_err(|cause| store.error("write", &key, &cause))?;
         Ok(Self { store, key, target, is_finished: false })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let Self { store, key, .. } = self;
         match &mut self.target {
-            Target::Local(file, _) => file.write_all(bytes).map_err(|cause| store.kind("write", key, &cause)),
+            Target::Local(file, _) => {
+                file.write_all(bytes).map_err(|cause| store.error("write", key, &cause))
+            }
             Target::Remote(parts) => {
                 // Some stores want all parts but the last to be of one size.
-                let (fitting, rest) = bytes.split_at(bytes.len().min(PART - parts.next.content_length()));
+                let (fitting, rest) =
+                    bytes.split_at(bytes.len().min(PART_BYTES - parts.next.content_length()));
                 parts.next.extend_from_slice(fitting);
                 if rest.is_empty() {
                     return Ok(());
@@ -70,10 +73,10 @@ impl<'a> Upload<'a> {
             Target::Local(file, path) => {
                 let synced =
                     file.sync_all().and_then(|()| path.ancestors().take(2).try_for_each(sync_parent));
-                synced.map_err(|cause| store.kind("write", key, &cause))?;
+                synced.map_err(|cause| store.error("write", key, &cause))?;
             }
             Target::Remote(Parts { upload: None, next, .. }) => {
-                store.wait(
+                store.block_on(
                     "write",
                     key,
                     store.objects.put(&store.path(key)?, std::mem::take(next).freeze()),
@@ -85,7 +88,7 @@ impl<'a> Upload<'a> {
                 parts
                     .upload
                     .as_mut()
-                    .map(|upload| store.wait("write", key, upload.complete()))
+                    .map(|upload| store.block_on("write", key, upload.complete()))
                     .transpose()?;
             }
         }
@@ -99,14 +102,16 @@ impl Parts {
         self.wait(store, key)?;
         let upload = match &mut self.upload {
             Some(upload) => upload,
-            none => none.insert(store.wait("write", key, store.objects.put_multipart(&store.path(key)?))?),
+            none => {
+                none.insert(store.block_on("write", key, store.objects.put_multipart(&store.path(key)?))?)
+            }
         };
         self.in_flight = Some(store.runtime.spawn(upload.put_part(std::mem::take(&mut self.next).freeze())));
         Ok(())
     }
 
     fn wait(&mut self, store: &Store, key: &str) -> Result<()> {
-        self.in_flight.take().map_or(Ok(()), |part| store.wait("write", key, async { part.await? }))
+        self.in_flight.take().map_or(Ok(()), |part| store.block_on("write", key, async { part.await? }))
     }
 }
 

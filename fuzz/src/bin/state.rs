@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use erpl::extract::format::{
-    self, Checkpoint, DataFile, Latest, RunState, Selection, StampWindow, Stored, Window,
+    self, Checkpoint, DataFile, Latest, RunArguments, RunState, StampWindow, Stored, Window,
 };
 use erpl::extract::stamp::{Stamp, recent_rows};
 use erpl::extract::watermark::Watermark;
@@ -84,9 +84,9 @@ fn seeds() -> Vec<Vec<u8>> {
     let unread = vec![Piece { part: 0, range }];
     let stamp = StampWindow { previous: Some(moment), from: Some(moment), ceiling: moment, largest: None };
     let run = |watermark: &[&str]| RunState {
-        selection: Selection {
+        selection: RunArguments {
             watermark: watermark.iter().map(|&column| column.into()).collect(),
-            ..Selection::default()
+            ..RunArguments::default()
         },
         window: Some(Window { stamps: vec![stamp.clone(); 2], ..Window::default() }),
         files: vec![DataFile { name: "part-0.parquet".into(), rows: 7, bytes: 900, crc32: Some(1) }; 2],

@@ -10,7 +10,8 @@ mod v1;
 pub use checkpoint::Checkpoint;
 pub use filter::StoredFilter;
 pub use state::{
-    DataFile, Head, Latest, RunId, RunState, Selection, Since, StampWindow, System, TextColumns, Window,
+    DataFile, Latest, LatestRun, RunArguments, RunId, RunState, Since, StampWindow, System, TextColumns,
+    Window,
 };
 pub use v1::{filter_in_record, link_runs};
 
@@ -33,10 +34,10 @@ pub fn encode(state: &impl Serialize) -> Result<Vec<u8>> {
     Ok(format!("{}\n", json!({"format": FORMAT, "crc32": crc32, "state": state})).into_bytes())
 }
 
-/// `way_out` completes "Restore it, or ...".
-pub fn decode<T: Stored>(content: &[u8], location: &str, way_out: &str) -> Result<T> {
+/// `advice` completes "Restore it, or ...".
+pub fn decode<T: Stored>(content: &[u8], location: &str, advice: &str) -> Result<T> {
     let damaged = |why: &dyn std::fmt::Display| {
-        Error::extract(format!("{location} is damaged ({why}). Restore it, or {way_out}."))
+        Error::extract(format!("{location} is damaged ({why}). Restore it, or {advice}."))
     };
     let mut file: serde_json::Map<_, _> = serde_json::from_slice(content).map_err(|cause| damaged(&cause))?;
     let parse = match file.get("format").and_then(Value::as_u64) {

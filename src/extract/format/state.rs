@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Checkpoint, digest};
 
 /// A filter that changes every night makes a new shape each time.
-const MOST_HEADS: usize = 16;
+const MOST_LATEST_RUNS: usize = 16;
 
 /// Tells a run from an earlier one of the same name, and orders runs by their start.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct System {
 
 /// What a run was asked for. It is resumed only with the same.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Selection {
+pub struct RunArguments {
     pub columns: Option<Vec<String>>,
     /// The digest of the filter.
     pub filter: Option<String>,
@@ -97,7 +97,7 @@ pub struct RunState {
     pub table: String,
     pub id: RunId,
     pub system: System,
-    pub selection: Selection,
+    pub selection: RunArguments,
     /// Each column with its SAP type.
     pub schema: Vec<String>,
     pub key: Vec<String>,
@@ -130,11 +130,11 @@ pub struct RunState {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Latest {
     /// The one that started last comes first.
-    pub heads: Vec<Head>,
+    pub heads: Vec<LatestRun>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Head {
+pub struct LatestRun {
     pub id: RunId,
     pub base: RunId,
     pub shape: String,
@@ -143,16 +143,16 @@ pub struct Head {
 
 impl Latest {
     pub fn add(&mut self, run: &RunState) {
-        let head =
-            Head { id: run.id.clone(), base: run.base().clone(), shape: run.shape(), rows: run.rows() };
+        let entry =
+            LatestRun { id: run.id.clone(), base: run.base().clone(), shape: run.shape(), rows: run.rows() };
         self.heads.retain(|other| {
-            other.id.name != head.id.name && (other.shape != head.shape || other.id > head.id)
+            other.id.name != entry.id.name && (other.shape != entry.shape || other.id > entry.id)
         });
-        if self.heads.iter().all(|other| other.shape != head.shape) {
-            self.heads.push(head);
+        if self.heads.iter().all(|other| other.shape != entry.shape) {
+            self.heads.push(entry);
         }
         self.heads.sort_by(|one, other| other.id.cmp(&one.id));
-        self.heads.truncate(MOST_HEADS);
+        self.heads.truncate(MOST_LATEST_RUNS);
     }
 }
 
@@ -169,7 +169,7 @@ impl Window {
     }
 }
 
-impl Selection {
+impl RunArguments {
     /// The first keyword in which the two differ.
     pub fn difference(&self, other: &Self) -> Option<&'static str> {
         let differences = [
@@ -188,6 +188,11 @@ impl Selection {
 impl RunState {
     pub fn rows(&self) -> usize {
         self.files.iter().map(|file| file.rows).fold(0, usize::saturating_add)
+    }
+
+    /// The run's window, unless it has none or the window selects every row.
+    pub fn partial_window(&self) -> Option<&Window> {
+        self.window.as_ref().filter(|window| !window.is_full())
     }
 
     pub fn after(&self) -> Option<&RunId> {
@@ -209,12 +214,12 @@ impl RunState {
 
     /// Whether it reads every row that the filter selects.
     pub fn is_full(&self) -> bool {
-        !self.is_sample() && self.window.as_ref().is_none_or(Window::is_full)
+        !self.is_sample() && self.partial_window().is_none()
     }
 
     /// Stands for all that decides which rows a table has, and what they look like. Only runs of one shape add up.
     pub fn shape(&self) -> String {
-        let Selection { filter, as_text, time_as_text, actual_currency, .. } = &self.selection;
+        let RunArguments { filter, as_text, time_as_text, actual_currency, .. } = &self.selection;
         digest(&(&self.system, filter, &self.schema, &self.key, as_text, time_as_text, actual_currency))
     }
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::checkpoint::Unread;
 use super::{
-    Checkpoint, DataFile, Head, Latest, RunId, RunState, Selection, Since, StampWindow, Stored, StoredFilter,
-    System, Window, digest,
+    Checkpoint, DataFile, Latest, LatestRun, RunArguments, RunId, RunState, Since, StampWindow, Stored,
+    StoredFilter, System, Window, digest,
 };
 use crate::extract::name;
 use crate::filter::Filter;
@@ -18,7 +18,7 @@ struct RunV1 {
     run: String,
     system: System,
     started: DateTime<Utc>,
-    selection: Selection,
+    selection: RunArguments,
     schema: Vec<String>,
     key: Vec<String>,
     invalid_as_null: bool,
@@ -62,7 +62,7 @@ impl Stored for RunState {
             table: old.table,
             id: RunId { sequence: 0, started: old.started, name: old.run },
             system: old.system,
-            selection: Selection {
+            selection: RunArguments {
                 filter: filter.map(|it| StoredFilter::from(&it).digest()),
                 ..old.selection
             },
@@ -89,7 +89,11 @@ impl Stored for Latest {
     fn from_format_1(state: Value) -> serde_json::Result<Self> {
         let LatestV1 { run, rows } = serde_json::from_value(state)?;
         Ok(Self {
-            heads: vec![Head { id: RunId { name: run, ..RunId::default() }, rows, ..Head::default() }],
+            heads: vec![LatestRun {
+                id: RunId { name: run, ..RunId::default() },
+                rows,
+                ..LatestRun::default()
+            }],
         })
     }
 }
