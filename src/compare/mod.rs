@@ -1,5 +1,6 @@
-//! Compares two streams of rows as multisets. Rows cancel as they meet, so streams that come in about the
-//! same order need little memory.
+//! Compares two streams of rows as multisets: the order of rows does not matter, but how often each occurs does.
+//! Equal rows from the two sides are dropped as soon as both have arrived, so streams in about the same order need
+//! little memory.
 
 mod multiset;
 

@@ -1,7 +1,8 @@
-//! How many more times each row was on one side than on the other, in bounded memory.
+//! Counts how many more times each row occurs on one side than on the other, in bounded memory.
 //!
-//! Rows cancel as they meet. When too many wait, they go to temporary files by their hash, and each file is
-//! settled on its own at the end, in the same way.
+//! A row from the left counts +1 and one from the right −1, and a row whose count reaches zero is forgotten. If the
+//! other rows outgrow the memory limit, they are spilled to temporary files by their hash. Equal rows land in the
+//! same file, so at the end each file is processed on its own, in the same way.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -43,7 +44,8 @@ impl MultisetDifference {
         if self.bytes > self.memory_limit && self.rows.len() > 1 { self.spill() } else { Ok(()) }
     }
 
-    /// Hands over each row that is left, with its surplus. After a stop some are missing.
+    /// Calls `sink` with each row whose count is not zero, and that count. If `cancel` is cancelled, some rows are
+    /// missing.
     pub fn finish(mut self, cancel: &CancelToken, sink: &mut dyn FnMut(Box<[u8]>, i64)) -> Result<()> {
         if !self.files.is_empty() {
             self.spill()?;
@@ -70,7 +72,8 @@ impl MultisetDifference {
         while self.files.len() < FILES {
             self.files.push(BufWriter::new(tempfile::tempfile()?));
         }
-        // Each map has a hash of its own, so the rows of one file spread again.
+        // Each map has its own random hasher, so the rows of one file spread out again if they are spilled once
+        // more.
         let hasher = self.rows.hasher().clone();
         self.bytes = 0;
         self.rows.drain().try_for_each(|(row, times)| {

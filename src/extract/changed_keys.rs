@@ -1,8 +1,9 @@
-//! The keys of all rows with a recent stamp, which an incremental run reads first where its rows alone would mislead.
+//! The keys of all rows with a recent stamp. An incremental run reads and stores them first in two cases:
 //!
-//! A row that is changed so that it no longer meets the filter is in no later run, and its old version would stay
-//! current. And where a key may repeat, a changed row cannot be told from the others with its key, so the run must
-//! hold them all.
+//! - The filter names a column outside the key. A row can then change so that it no longer meets the filter. It is
+//!   in no later run, so without its key, its old version would stay current.
+//! - The key may repeat. A changed row then cannot be told from the others with its key, so the run must read them
+//!   all.
 
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
@@ -23,10 +24,10 @@ use crate::runtime::CancelToken;
 use crate::scan::Scan;
 use crate::schema::Table;
 
-/// A list of keys takes memory, and a call for about every hundred.
+/// The most keys to send to SAP as a filter. They take memory, and a call for about every hundred.
 const MOST_LISTED: usize = 1_000_000;
 
-/// Stores the result of a scan of the key columns. Also returns the calls that it took.
+/// Runs a scan of the key columns into one file. Returns the file, and the number of calls that the scan made.
 pub fn store(scan: Scan, dir: &RunDir, attempt: u32, cancel: &CancelToken) -> Result<(DataFile, u64)> {
     let mut writer =
         Writer::new(dir.store(), &dir.changed_keys(), name::data_file(0, attempt), scan.schema().clone())?;
@@ -35,12 +36,12 @@ pub fn store(scan: Scan, dir: &RunDir, attempt: u32, cancel: &CancelToken) -> Re
     Ok((writer.finish()?, run.stats().calls))
 }
 
-/// It is empty if the run has none.
+/// Reads the run's changed keys. The reader is empty if the run has stored none.
 pub fn reader(dir: &RunDir, state: &RunState) -> Reader {
     Reader::new(dir.store(), dir.changed_keys(), state.changed_keys.as_slice(), Some(&state.key))
 }
 
-/// Selects the rows that have one of the stored keys. A `FilterError` if there are too many.
+/// A filter for the rows that have one of the stored keys. Fails with `Kind::Filter` if there are too many.
 pub fn filter(dir: &RunDir, state: &RunState, table: &Table) -> Result<Filter> {
     if state.changed_keys.as_ref().is_some_and(|file| file.rows > MOST_LISTED) {
         return Err(Error::filter(format!("More than {MOST_LISTED} rows have changed.")));

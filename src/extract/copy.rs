@@ -1,4 +1,4 @@
-//! Pages into files, with a checkpoint whenever a file ends.
+//! Writes the pages of a scan to Parquet files, and saves a checkpoint whenever a file ends.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,9 +15,12 @@ use crate::error::{Error, Result};
 use crate::runtime::POLL_INTERVAL;
 use crate::scan::{Poll, Run, Scan};
 
-/// A kill costs at most this much reading, and at most half of what an attempt had read before.
+/// The longest time between checkpoints, and so the most work that a kill can lose. Until it is reached, the
+/// interval is half the time that the attempt has run, and at least `first_checkpoint`.
 const LONGEST_INTERVAL: Duration = Duration::from_secs(45);
 
+/// Copies one attempt's rows. Each checkpoint closes the open file, because a Parquet file is unreadable without
+/// its footer. So frequent checkpoints cost small files.
 pub struct Copier<'a> {
     pub context: &'a JobContext,
     pub index: usize,
@@ -26,7 +29,8 @@ pub struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    /// Leaves the state complete and saved. If the read fails or is stopped, its pages so far are saved first.
+    /// Runs the scan to its end, and saves the complete state. If the read fails or is cancelled, saves the pages
+    /// so far before it returns the error.
     pub fn copy(&self, scan: Scan, state: &mut RunState, attempt: &mut Attempt<'_>) -> Result<()> {
         let (context, dir, id) = (self.context, self.dir, attempt.id);
         let columns: Vec<_> = (0..state.schema.len()).collect();
@@ -78,7 +82,8 @@ impl Copier<'_> {
         }
     }
 
-    /// Every page that the run has returned is in a finished file.
+    /// Saves the state with a new checkpoint. Every page that `run` has returned must be in a finished file. A read
+    /// by offsets has no checkpoints, and is saved only when it is complete.
     fn save(
         &self,
         checkpoint: &Checkpoint,
@@ -100,7 +105,7 @@ impl Copier<'_> {
     }
 }
 
-/// Sets the counts to those of the earlier attempts and this one's.
+/// Sets the counts in `state` to the sum of the earlier attempts (`before`) and this attempt (`run`).
 fn add_counts(state: &mut RunState, before: &RunState, run: &Run) {
     let (stats, flaw_counts, schema) = (run.stats(), run.flaw_counts(), run.schema());
     state.calls = before.calls + stats.calls;

@@ -1,4 +1,4 @@
-//! A table's current rows: those of its base, and over them those of the later runs, by key.
+//! Merges a chain of runs into the table's current rows: for each key, the rows of the last run that has it.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -19,7 +19,8 @@ use crate::runtime::CancelToken;
 use crate::schema::Table;
 use crate::store::Store;
 
-/// A stream of batches, run by run. It has read the keys of all runs before it gives the first row.
+/// A stream of the current rows, run by run. Opening it reads the key columns of all runs, unless there is only
+/// one. After that it holds one batch in memory, and one bit for each stored row.
 pub struct CurrentRows {
     pub schema: SchemaRef,
     pub warnings: Vec<String>,
@@ -39,7 +40,7 @@ impl CurrentRows {
         Self::of(&History::load(&runs)?.current()?, cancel)
     }
 
-    /// `runs` start with the base.
+    /// Merges `runs`, of which the first is the base.
     pub(super) fn of(runs: &[&StoredRun], cancel: &CancelToken) -> Result<Self> {
         let schema = runs
             .last()
@@ -66,7 +67,7 @@ impl CurrentRows {
         Ok(Self { schema, warnings, runs: runs.iter().map(unread).collect() })
     }
 
-    /// A batch may be empty, so that no call takes long.
+    /// Returns an empty batch where all rows of a stored batch are superseded, so that no call takes long.
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         while let Some(run) = self.runs.front_mut() {
             let Some(batch) = run.batches.next().transpose()? else {
@@ -92,6 +93,7 @@ fn location(run: &StoredRun) -> String {
     run.dir.store().location(&run.dir.data())
 }
 
+/// For each run, one bit for each row, which is set if the row is current.
 fn find_current(runs: &[&StoredRun], schema: &SchemaRef, cancel: &CancelToken) -> Result<Vec<BooleanBuffer>> {
     runs.iter().try_for_each(|run| require_key(run))?;
     let key = &runs[0].state.key;

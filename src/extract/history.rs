@@ -1,7 +1,7 @@
 //! A table's finished runs, checked against the files that are really there.
 //!
-//! Runs of one shape form a chain: a base, which needs no other run, and the runs that go on from it. No mark is
-//! stored apart from the run that holds its rows, so a mark counts only while its chain is whole.
+//! Runs of one shape form a chain: a base, which needs no other run, and the runs that continue it. A mark is
+//! stored only with the run that holds its rows, so a mark counts only while its chain has no gap.
 
 use std::collections::HashMap;
 
@@ -10,10 +10,12 @@ use super::integrity;
 use super::run_store::{Listing, RunDir, RunStore};
 use crate::error::{Error, Result};
 
+/// A snapshot of a table's finished runs. Loading it reads every record and lists the table's folders, but opens no
+/// Parquet file.
 pub struct History {
     /// In the order in which they started.
     pub runs: Vec<StoredRun>,
-    /// What `latest.json` says.
+    /// The entries of `latest.json`, newest first. They reveal a run whose record has been deleted.
     pub latest: Vec<LatestRun>,
     location: String,
     table: String,
@@ -23,21 +25,22 @@ pub struct StoredRun {
     pub state: RunState,
     pub dir: RunDir,
     pub shape: String,
-    /// Says which of its files is missing.
+    /// If the run has lost a file, a message that names it.
     pub damage: Option<String>,
     pub foreign_files: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct Chain<'a> {
-    /// From the base on. Together they hold the table as it was when the last of them started.
+    /// The runs, starting with the base. Together they hold the table as it was when the last of them started.
     pub runs: Vec<&'a StoredRun>,
-    /// Why a later run of this shape is not among them.
+    /// If a later run of this shape is not in the chain, the reason.
     pub gap: Option<String>,
 }
 
 impl History {
-    /// Reads in the opposite order to that in which a run is published, so that it sees no run by half.
+    /// Reads `latest.json`, the records and the folders in the reverse of the order in which `publish` writes them,
+    /// so that it never sees half of a run.
     pub fn load(runs: &RunStore) -> Result<Self> {
         let (latest, mut states) = (runs.latest()?, runs.finished()?);
         states.sort_by(|one, other| one.id.cmp(&other.id));
@@ -69,7 +72,7 @@ impl History {
         })
     }
 
-    /// The whole run that started last, even if it is gone.
+    /// The run that started last, even if it has been deleted. Samples do not count.
     pub fn newest(&self) -> Option<&RunId> {
         self.non_sample_runs()
             .next_back()
@@ -77,12 +80,13 @@ impl History {
             .max(self.latest.first().map(|entry| &entry.id))
     }
 
-    /// The runs that hold all that they were to hold, in the order in which they started.
+    /// The runs that `max_rows` has not cut short, in the order in which they started.
     pub fn non_sample_runs(&self) -> impl DoubleEndedIterator<Item = &StoredRun> {
         self.runs.iter().filter(|run| !run.state.is_sample())
     }
 
-    /// `why_unusable` says why a run that is stored whole is still of no use.
+    /// The newest chain of this shape, as far as it has no gap. `why_unusable` lets the caller reject a run whose
+    /// files are intact, by returning a reason.
     pub fn chain(&self, shape: &str, why_unusable: impl Fn(&RunState) -> Option<String>) -> Chain<'_> {
         let mut chain = Chain::default();
         for run in self.non_sample_runs().filter(|run| run.shape == shape) {
@@ -132,7 +136,8 @@ impl History {
         chain.gap.map_or(Ok(chain.runs), |gap| Err(incomplete(gap)))
     }
 
-    /// Whether even its record is gone, and none of the runs that count has started since.
+    /// Whether the record of a run in `latest.json` is gone, and no run for which `counts` is true has started
+    /// since.
     fn is_deleted(&self, entry: &LatestRun, counts: impl Fn(&StoredRun) -> bool) -> bool {
         let mut ids = self.non_sample_runs().filter(|run| counts(run)).map(|run| &run.state.id);
         !ids.any(|id| id.name == entry.id.name || id.sequence > entry.id.sequence)
@@ -147,13 +152,14 @@ impl History {
 }
 
 impl Chain<'_> {
-    /// Whether it holds every change up to the start of this run.
+    /// Whether the chain holds every change up to the start of the run `id`.
     pub fn covers(&self, id: &RunId) -> bool {
         let is_before_base = !id.name.is_empty() && self.runs.first().is_some_and(|base| *id < base.state.id);
         is_before_base || self.runs.iter().rev().any(|run| run.state.id == *id)
     }
 
-    /// Runs from before a base would bring back the rows that were deleted since, so they never stand in for it.
+    /// Empties the chain if it is older than `base`. Older runs must never stand in for a lost base, because they
+    /// would bring back the rows that were deleted in between.
     fn start_at(&mut self, base: &RunId) {
         if self.runs.first().is_some_and(|own| own.state.id < *base) {
             *self = Self::default();
@@ -161,7 +167,7 @@ impl Chain<'_> {
     }
 }
 
-/// The files in each subfolder.
+/// Lists `folder`, and groups its files by the run in whose subfolder they lie.
 fn by_run(runs: &RunStore, folder: &str) -> Result<HashMap<String, Listing>> {
     let mut listings = HashMap::<_, Listing>::new();
     for (key, size) in runs.store.list(folder)? {

@@ -8,7 +8,7 @@ use super::name;
 use super::run_store::{Listing, RunDir};
 use crate::error::{Error, Result};
 
-/// The first of these files that a folder lacks, in words.
+/// Describes the first of `files` that is missing or has another size. `present` is the listing of `folder`.
 pub fn lost_file<'a>(
     dir: &RunDir,
     files: impl IntoIterator<Item = &'a DataFile>,
@@ -20,14 +20,16 @@ pub fn lost_file<'a>(
     Some(format!("{location} is missing, or no longer has {} bytes", lost.bytes))
 }
 
-/// The files in the run's folder that other readers would take for part of it.
+/// The locations of the foreign files in the run's data folder, of which `present` is the listing. Hidden files
+/// such as `_SUCCESS` do not count, since readers skip them.
 pub fn foreign_files(dir: &RunDir, state: &RunState, present: &Listing) -> Vec<String> {
     let is_hidden = |name: &str| name.starts_with(['.', '_']) && !name.ends_with(".parquet");
-    let foreign_files =
+    let foreign =
         present.keys().filter(|name| !is_hidden(name) && state.files.iter().all(|file| file.name != **name));
-    foreign_files.map(|name| dir.store().location(&format!("{}/{name}", dir.data()))).collect()
+    foreign.map(|name| dir.store().location(&format!("{}/{name}", dir.data()))).collect()
 }
 
+/// Fails if an unfinished run has lost a file. A complete run may have moved some to its data folder already.
 pub fn check_unfinished(dir: &RunDir, state: &RunState) -> Result<()> {
     let (staging, changed) = (dir.staging(), dir.changed_keys());
     let mut present = dir.list(&staging)?;
@@ -41,7 +43,7 @@ pub fn check_unfinished(dir: &RunDir, state: &RunState) -> Result<()> {
     })
 }
 
-/// `present` is the listing of its folder.
+/// Fails if the run's data folder, of which `present` is the listing, has lost a file or holds a foreign one.
 pub fn check_finished(dir: &RunDir, state: &RunState, present: &Listing) -> Result<()> {
     if let Some(lost) = lost_file(dir, &state.files, &dir.data(), present) {
         return Err(Error::extract(format!("{lost}. Restore it, or extract under another run.")));
@@ -57,7 +59,7 @@ pub fn refuse_foreign_files(dir: &RunDir, state: &RunState, present: &Listing) -
     })
 }
 
-/// Moves the files that no attempt has written away from the unfinished run, and returns where they are now.
+/// Moves foreign files from the run's work folder to `strays/`, and returns their new locations.
 pub fn set_foreign_files_aside(dir: &RunDir, state: &RunState) -> Result<Vec<String>> {
     let is_own = |file: &str| name::attempt_of(file).is_some_and(|attempt| state.attempts.contains(&attempt));
     let is_foreign = |name: &String| name != "state.json" && !name.strip_prefix("files/").is_some_and(is_own);

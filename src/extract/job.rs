@@ -1,4 +1,5 @@
-//! Many tables under one cap, on threads of their own. One table's failure ends only that table.
+//! Runs the tables of one extract on background threads, under one cap on calls. A table that fails does not stop
+//! the others.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -20,7 +21,10 @@ use crate::store::Store;
 /// Each table in progress has a row group in memory, and workers of its own.
 const MOST_TABLES_AT_ONCE: usize = 8;
 
-/// Dropping it stops the work.
+/// A handle on an extract that runs in the background. The caller polls it with [`Self::wait`]. Dropping it cancels
+/// the work.
+///
+/// A job takes one thread, and one more for each table in progress, beside the workers of the reads.
 pub struct Job(Arc<JobContext>);
 
 /// Takes the tables of a job through each step, several at a time. It lives on the job's own thread.
@@ -67,7 +71,8 @@ impl Job {
         Ok(Self(context))
     }
 
-    /// Waits at most `limit` for the end, and says whether it has come. An error is one that concerns all tables.
+    /// Waits at most `limit`, and returns whether the job has ended. An error here concerns the whole job. The
+    /// error of a single table is in [`Self::tables`].
     pub fn wait(&self, limit: Duration) -> Result<bool> {
         let mut status = self.0.status.lock();
         if status.end.is_none() {
@@ -79,17 +84,17 @@ impl Job {
         }
     }
 
-    /// In the order given.
+    /// The status of each table, in the order in which the request named them.
     pub fn tables(&self) -> Vec<TableStatus> {
         self.0.status.lock().tables.clone()
     }
 
-    /// Those since the last call.
+    /// Takes the warnings that have come since the last call.
     pub fn warnings(&self) -> Vec<String> {
         std::mem::take(&mut self.0.status.lock().warnings)
     }
 
-    /// Ends the calls in flight. The job ends when what has been read is stored.
+    /// Cancels the calls in flight. The job ends once the rows that were already read are stored.
     pub fn cancel(&self) {
         self.0.cancel.cancel();
     }
@@ -102,7 +107,7 @@ impl Drop for Job {
 }
 
 impl Dispatcher {
-    /// In `erpl extract VBAK VBAP`, the last table stands where the path belongs.
+    /// Catches a forgotten path: in `erpl extract VBAK VBAP`, the table VBAP would be taken for the folder.
     fn refuse_table_as_path(&self, name: &str) -> Result<()> {
         match self.context.client.describe(name, &self.context.cancel) {
             Ok(_) => Err(Error::config(format!(
@@ -116,6 +121,7 @@ impl Dispatcher {
         }
     }
 
+    /// Skips the finished runs, describes the other tables, and extracts them, the largest first.
     fn extract_all(&self, path: &str, specs: Vec<TableSpec>) -> Result<()> {
         let JobContext { client, cancel, .. } = &*self.context;
         let store = Arc::new(Store::open(path, true, cancel)?);
@@ -132,7 +138,7 @@ impl Dispatcher {
             Ok((describe(client, &run.dir.runs.table, &cancel.with_outage_retries())?, run))
         })?;
         if runs.len() > 1 {
-            // A count is load on SAP, and says less than the last run does.
+            // Counting rows puts load on SAP, and the size of the last run is a better estimate anyway.
             let unknown = runs.iter().filter(|(_, (_, run))| run.last_rows.is_none());
             let names: Vec<_> = unknown
                 .filter(|(_, (table, _))| client.can_count(table, cancel))
@@ -144,7 +150,9 @@ impl Dispatcher {
         self.for_each_table(runs, |_, (table, run), share| run.finish(table, &system, share)).map(drop)
     }
 
-    /// Does a step for several tables at once, begun and seated in the order given. Those that fail drop out.
+    /// Runs `step` for several tables at once. Each item comes with its table's index. The tables start, and get
+    /// their share of the cap, in the order given. A table whose step fails has its error recorded, and is left out
+    /// of the result.
     fn for_each_table<T: Send, U: Send>(
         &self,
         items: Vec<(usize, T)>,

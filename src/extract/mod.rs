@@ -1,8 +1,20 @@
-//! Tables into Parquet files, so that a run can stop at any instant and go on from there, and back out of them.
+//! Extracts tables to Parquet files in runs that can be resumed after a kill at any instant, and reads them back.
 //!
-//! A [`Job`] takes many tables under one cap, and `table` does one run of each. `run_store` knows where a run's files
-//! lie and in which order they are written. `history` finds the stored runs that add up to a table, `start` decides
-//! from that where the next run begins, and `current` merges them.
+//! The terms, which `docs/extract.md` explains to users:
+//!
+//! - A *job* is one call of `extract`. It makes one *run* of each table. A run takes one *attempt*, or more if it
+//!   is interrupted.
+//! - A *stamp* is a column that tells when a row was created or changed. A run's *mark* is the largest stamp that
+//!   it has seen, and its *window* is the range of stamps that it reads.
+//! - A *base* is a run that needs no earlier run. A *chain* is a base and the incremental runs that continue it.
+//! - A run's *shape* is a digest of its system, filter and columns. Only runs of one shape form a chain.
+//! - A *sample* is a run that `max_rows` has cut short. It belongs to no chain.
+//!
+//! To follow a run, start at [`Job`] and go on to `table`, which calls the steps in order: `start` chooses the
+//! window, `read` prepares the scan, `copy` writes the files, and `publish` shows them to readers. `run_store`
+//! knows where the files lie, and [`format`](mod@format) what the state files hold.
+//!
+//! To read back, `history` finds the chain, `current` merges its runs by key, and `verify` compares them with SAP.
 
 mod attempt;
 mod changed_keys;

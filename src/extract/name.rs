@@ -1,6 +1,7 @@
-//! Table names and run ids as single folder names, and back.
+//! Turns table and run names into folder names and back, and names the Parquet files.
 //!
-//! The escape is `~` and two hexadecimal digits. A `%` would be decoded by every reader that takes a URL.
+//! A special character becomes `~` and two hexadecimal digits: `/DMO/FLIGHT` is `~2FDMO~2FFLIGHT`. The usual `%`
+//! would be decoded by every reader that takes a URL.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
@@ -36,7 +37,7 @@ pub fn data_file(number: usize, attempt: u32) -> String {
     format!("part-{number:05}-{attempt:08x}.parquet")
 }
 
-/// The attempt whose file has this name.
+/// The id of the attempt in a name that [`data_file`] has made. `None` for any other name.
 pub fn attempt_of(file: &str) -> Option<u32> {
     let (number, attempt) = file.strip_prefix("part-")?.strip_suffix(".parquet")?.split_once('-')?;
     let attempt = u32::from_str_radix(attempt, 16).ok()?;

@@ -1,4 +1,4 @@
-//! How large tables are, so that the largest can go first.
+//! Asks SAP for the sizes of tables, so that a job can start the largest first.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use crate::dictionary::{COUNT_ROWS, row_counts};
 use crate::runtime::CancelToken;
 use crate::wire::logon::System;
 
-/// The rows of each table in the logon client. Empty if SAP does not tell.
+/// The number of rows of each table in the logon client. Empty if SAP cannot count them.
 pub fn count(client: &Client, tables: &[&str], cancel: &CancelToken) -> HashMap<String, usize> {
     if tables.is_empty() {
         return HashMap::new();

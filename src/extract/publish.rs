@@ -21,7 +21,7 @@ use crate::filter::Filter;
 
 const SUCCESS: &str = "_SUCCESS";
 
-/// Shows a complete run to readers, and only then records it. Each step can be repeated.
+/// Does all six steps, and then deletes what only deleted runs needed.
 pub fn publish(dir: &RunDir, state: &RunState, filter: Option<&Filter>) -> Result<()> {
     let (store, data) = (dir.store(), dir.data());
     refuse_foreign_files(dir, state, &dir.list(&data)?)?;
@@ -43,7 +43,8 @@ pub fn publish(dir: &RunDir, state: &RunState, filter: Option<&Filter>) -> Resul
     if state.is_sample() { Ok(()) } else { prune(&dir.runs, state.base()) }
 }
 
-/// The steps after the record. The state goes last, and so shows whether they are done.
+/// Does steps 5 and 6, and deletes the changed keys of abandoned attempts. `state.json` is deleted last, so there
+/// is nothing to do if it is gone.
 pub fn finish_publishing(dir: &RunDir, state: &RunState) -> Result<()> {
     if dir.store().get(&dir.state_key())?.is_some() {
         if !state.is_sample() {
@@ -72,8 +73,9 @@ pub fn unfinished_runs(runs: &RunStore) -> Result<Vec<RunDir>> {
     Ok(unfinished)
 }
 
-/// Deletes the changed keys and the filters that only deleted runs from before `base` needed. Another process
-/// may be publishing, so the listings go in the order in which a run writes.
+/// Deletes the changed keys and the filters that no run needs any more, because their runs are older than `base`
+/// and have been deleted. Another process may be publishing meanwhile, so the folders are listed in the order in
+/// which a run writes to them.
 fn prune(runs: &RunStore, base: &RunId) -> Result<()> {
     let (changed, filters) = (runs.store.list(&runs.changed_keys())?, runs.store.list(&runs.key("filters"))?);
     if (changed.is_empty() && filters.is_empty()) || !unfinished_runs(runs)?.is_empty() {
@@ -96,7 +98,8 @@ fn prune(runs: &RunStore, base: &RunId) -> Result<()> {
     present.filter(|key| !needed.contains(key)).try_for_each(|key| runs.store.delete(&key))
 }
 
-/// Runs can finish in any order, and at the same moment.
+/// Adds the run to `latest.json`. Runs can finish in any order and at the same moment, so the write is conditional
+/// and is retried.
 fn update_latest(runs: &RunStore, state: &RunState) -> Result<()> {
     let key = runs.latest_key();
     loop {

@@ -1,4 +1,4 @@
-//! What one run asks of SAP: its columns, the rows of its window, and of those the ones that are not stored yet.
+//! Prepares the scan of one run: its columns, and the rows of its window that are not stored yet.
 
 use std::sync::Arc;
 
@@ -17,9 +17,11 @@ use crate::filter::Filter;
 use crate::scan::{self, Options, Scan};
 use crate::schema::Table;
 
-/// The usual names of the day on which a row was created.
+/// SAP's usual names for a column that holds a row's creation date.
 const CREATION_DATES: [&str; 4] = ["ERDAT", "ERSDA", "CRDAT", "CPUDT"];
 
+/// Turns a run's arguments and state into scans. It holds the table's share of the job's cap, and takes a permit
+/// from that share whenever it calls SAP.
 pub struct RunRead<'a> {
     context: &'a JobContext,
     spec: &'a TableSpec,
@@ -44,7 +46,7 @@ impl<'a> RunRead<'a> {
         Ok(Self { context, spec, dir, table, share: Arc::new(share), stamps })
     }
 
-    /// That of a run that begins now, without its window.
+    /// The state of a run that begins now. The caller adds the window.
     pub fn new_state(&self, id: RunId, system: &System) -> Result<RunState> {
         let schema = scan::schema(&self.table, &self.spec.options)?;
         let key = self.table.fields.iter().filter(|field| field.key).enumerate();
@@ -63,6 +65,7 @@ impl<'a> RunRead<'a> {
         })
     }
 
+    /// The rows that the run reads, in words for a message.
     pub fn rows_text(&self, state: &RunState) -> String {
         match state.partial_window() {
             Some(window) => format!("the rows {}", stamp::recent_rows_text(&self.stamps, window)),
@@ -70,7 +73,8 @@ impl<'a> RunRead<'a> {
         }
     }
 
-    /// The scan of what is left to read. It also reads the stamps that are not among the run's columns.
+    /// Prepares the scan of the rows that are left to read. Stamps that are not among the run's columns are read
+    /// too, as its last columns. `attempt` is the id of the attempt.
     pub fn prepare(&self, state: &mut RunState, attempt: u32) -> Result<Scan> {
         self.store_changed_keys(state, attempt)?;
         let mut columns = self.spec.options.columns.clone();
@@ -102,7 +106,10 @@ impl<'a> RunRead<'a> {
         Ok(scan)
     }
 
-    /// They are read before the first row, so that a row which is among them and not in the run has really left.
+    /// Stores the keys of all changed rows, if the run needs them: see [`changed_keys`].
+    ///
+    /// The keys are read before the first row. So if a key is among them and has no row in the run, that row has
+    /// really been deleted or has left the filter.
     fn store_changed_keys(&self, state: &mut RunState, attempt: u32) -> Result<()> {
         let is_due = state.after().is_some() && state.has_key() && state.files.is_empty();
         let Some(window) = state.window.as_mut().filter(|_| is_due) else { return Ok(()) };
@@ -132,7 +139,8 @@ impl<'a> RunRead<'a> {
         Scan::prepare(&context.client, self.table.clone(), &options, &context.cancel)
     }
 
-    /// Narrows the scan to what is left. Where the checkpoint cannot say that, the run starts again.
+    /// Narrows the scan to the key ranges that the checkpoint lists as unread. If the checkpoint does not fit this
+    /// scan, resets the state so that the run starts again.
     fn resume(&self, scan: &mut Scan, state: &mut RunState) {
         let unread = state.checkpoint.as_ref().and_then(|it| it.unread(&scan.bound_columns(), &scan.parts()));
         if let Some(unread) = unread {
@@ -146,7 +154,7 @@ impl<'a> RunRead<'a> {
         state.window.iter_mut().flat_map(|window| &mut window.stamps).for_each(|stamp| stamp.largest = None);
     }
 
-    /// Logs what would make the next runs of a watermark cheaper, or of more use.
+    /// Logs advice that would make the next incremental runs cheaper, or would let them be merged.
     pub fn advise(&self, state: &RunState) {
         let (log, table) = (&self.context.client.log, &state.table);
         if state.unstamped > 10 && state.unstamped >= state.rows() / 10 {
@@ -193,7 +201,8 @@ pub fn selected_rows(
     Ok(Some(Filter::All(all)))
 }
 
-/// No release of Arrow can change these.
+/// Describes a column as in `MATNR CHAR(40,0)`. The state stores SAP's types, since no release of Arrow can change
+/// how those are written.
 fn with_sap_type(field: &FieldRef) -> String {
     let fact = |name| field.metadata().get(name).map_or("", String::as_str);
     format!("{} {}({},{})", field.name(), fact("sap.type"), fact("sap.length"), fact("sap.decimals"))

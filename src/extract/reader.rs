@@ -1,4 +1,5 @@
-//! The rows of stored Parquet files, one file open at a time. A file that differs from its state is an error.
+//! Reads stored Parquet files as batches. A file whose checksum or row count differs from the run's state is an
+//! error.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -16,12 +17,15 @@ use crate::store::Store;
 const BATCH_ROWS: usize = 32_768;
 const BATCH_BYTES: usize = 16 << 20;
 
+/// An iterator over the batches of several files, with one file open at a time. Opening a file reads it once in
+/// full, to verify its checksum. A file in S3 is first copied to a temporary file.
 pub struct Reader {
     store: Arc<Store>,
     folder: String,
     files: VecDeque<DataFile>,
-    /// In the order in which they are wanted. `None` for all.
+    /// The columns to return, in this order. `None` for all.
     columns: Option<Vec<String>>,
+    /// The open file, and its location for messages.
     open: Option<(ParquetRecordBatchReader, String)>,
 }
 
@@ -36,7 +40,8 @@ impl Reader {
         }
     }
 
-    /// That of all columns of the first file, without what its footer tells other readers.
+    /// The schema of the first file, with all its columns, and without the metadata that its footer holds for
+    /// Spark.
     pub fn schema(&self) -> Result<SchemaRef> {
         let file = self
             .files
@@ -45,6 +50,7 @@ impl Reader {
         Ok(Arc::new(Schema::new(self.builder(file)?.0.schema().fields().clone())))
     }
 
+    /// Opens and checks a file. Also returns its location.
     fn builder(&self, file: &DataFile) -> Result<(ParquetRecordBatchReaderBuilder<File>, String)> {
         let key = format!("{}/{}", self.folder, file.name);
         let location = self.store.location(&key);

@@ -1,4 +1,4 @@
-//! How far each table has come.
+//! The progress of each table, as the caller of a job sees it.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use super::run_store::RunDir;
 use crate::error::Error;
 use crate::scan::Stats;
 
-/// What is safely stored, over all attempts at a run.
+/// What a run has safely stored, over all its attempts. Python gets it as a dict, whose keys `docs/extract.md`
+/// explains.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct Report {
@@ -26,11 +27,12 @@ pub struct Report {
     pub watermark: Option<String>,
 }
 
+/// A snapshot of one table's progress in a job.
 #[derive(Debug, Clone, Default)]
 pub struct TableStatus {
     pub table: String,
     pub report: Report,
-    /// Of this attempt's read, from when it has begun.
+    /// The live statistics of this attempt's read. `None` until the read has begun.
     pub stats: Option<Stats>,
     pub error: Option<Error>,
 }

@@ -1,4 +1,17 @@
-//! Where one table's runs lie in a store, and the order of writes that makes a kill harmless at any instant.
+//! Where one table's runs lie in a store, and how to read their state files. `attempt` and `publish` write them.
+//!
+//! ```text
+//! <TABLE>/<run>/                         RunDir::data
+//! _erpl/<TABLE>/finished/<run>.json      RunDir::record_key
+//! _erpl/<TABLE>/latest.json              RunStore::latest_key
+//! _erpl/<TABLE>/unfinished/<run>/        RunDir::work_folder
+//!   state.json                           RunDir::state_key
+//!   files/                               RunDir::staging
+//! _erpl/<TABLE>/changed/<run>/           RunDir::changed_keys
+//! _erpl/<TABLE>/filters/                 RunStore::filter_key
+//! ```
+//!
+//! The *record* of a run is its final state. `docs/extract-format.md` has the whole layout.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,20 +26,21 @@ use crate::store::{Store, Version};
 const WITHOUT_RECORD: &str = "delete it, and the next run reads again what that run held";
 const WITHOUT_LATEST: &str = "delete it, and the next run reads everything";
 
-/// The runs of one table.
+/// The keys of one table's files in a store. It caches nothing, so each method that reads goes to the store.
 #[derive(Clone)]
 pub struct RunStore {
     pub store: Arc<Store>,
     pub table: String,
-    /// Holds a folder for each finished run.
+    /// The escaped table name. This folder has a subfolder for each finished run.
     pub folder: String,
 }
 
-/// The place of one run.
+/// The keys of one run's files, whether or not the run exists yet.
 #[derive(Clone)]
 pub struct RunDir {
     pub runs: RunStore,
     pub name: String,
+    /// The escaped name.
     pub folder: String,
 }
 
@@ -50,7 +64,7 @@ impl RunStore {
         self.load(&self.latest_key(), WITHOUT_LATEST)
     }
 
-    /// The records of the finished runs. One that has been renamed or copied describes no run.
+    /// The records of the finished runs. A record that has been renamed or copied is ignored.
     pub fn finished(&self) -> Result<Vec<RunState>> {
         let (folder, mut runs) = (self.key("finished"), Vec::new());
         let names = self.store.list(&folder)?.into_iter().map(|(name, _)| name);
@@ -95,6 +109,7 @@ impl RunDir {
         format!("{}/{}", self.runs.folder, self.folder)
     }
 
+    /// Where the Parquet files lie until the run is published.
     pub fn staging(&self) -> String {
         format!("{}/files", self.work_folder())
     }
@@ -111,10 +126,12 @@ impl RunDir {
         self.store().list(folder).map(Listing::from_iter)
     }
 
+    /// The run's record, if it has one.
     pub fn finished(&self) -> Result<Option<RunState>> {
         Ok(self.runs.load(&self.record_key(), "extract under another run")?.map(|(state, _)| state))
     }
 
+    /// The run's state at its last checkpoint, if it has one.
     pub fn unfinished(&self) -> Result<Option<RunState>> {
         Ok(self.unfinished_with_version()?.map(|(state, _)| state))
     }
@@ -123,7 +140,7 @@ impl RunDir {
         self.runs.load(&self.state_key(), &self.how_to_give_up())
     }
 
-    /// That of a finished run.
+    /// Loads the filter of a finished run. Format 1 has it in the record, and format 2 in a file of its own.
     pub fn filter(&self, state: &RunState) -> Result<Option<Filter>> {
         let Some(digest) = &state.selection.filter else { return Ok(None) };
         let key = self.runs.filter_key(digest);
@@ -148,7 +165,8 @@ impl RunDir {
         format!("delete {} to give up what it has read", self.store().location(&self.work_folder()))
     }
 
-    /// Makes room for a run of this name. Files that were there before would pass for its own.
+    /// Prepares for a new run of this name, by deleting the record of an old one. Fails if the data folder holds
+    /// files, since readers would take them for the new run's.
     pub fn clear(&self) -> Result<()> {
         if !self.list(&self.data())?.is_empty() {
             return Err(Error::extract(format!(

@@ -8,13 +8,16 @@ use crate::error::Result;
 use crate::scan::{AsText, Options};
 use crate::schema::Table;
 
+/// The arguments of a job.
 pub struct Request {
     pub path: String,
-    /// The path as it was written, if that could be the name of a table and no such folder exists.
+    /// The path as the user wrote it, if that looks like a table name and no such folder exists. The job then asks
+    /// SAP whether it is a table, in which case the user has forgotten the path.
     pub possible_table_name: Option<String>,
-    /// Of these, `partitions` and `fetch_size` count: they hold for all tables together.
+    /// Only `partitions` and `fetch_size` are used. They hold for all tables together.
     pub limits: Options,
     pub tables: Vec<TableSpec>,
+    /// The time from the start of a read to its first checkpoint.
     pub first_checkpoint: Duration,
 }
 
@@ -23,6 +26,7 @@ pub struct Request {
 pub struct TableSpec {
     pub(super) run: Option<String>,
     pub(super) options: Options,
+    /// The arguments that the run's state stores, in their normal form.
     pub(super) selection: RunArguments,
     pub(super) watermark: Option<Watermark>,
     /// Whether to read everything, whatever the marks.
@@ -53,12 +57,12 @@ impl TableSpec {
             actual_currency: options.actual_currency,
             watermark: watermark.as_ref().map(|watermark| names(&watermark.columns)).unwrap_or_default(),
         };
-        // In this one spelling, a filter gives the same clauses in every attempt.
+        // In its normal form, a filter gives the same WHERE clauses in every attempt.
         (options.columns, options.filter) = (selection.columns.clone(), filter.map(Into::into));
         Ok(Self { run, options, selection, watermark, full })
     }
 
-    /// The first keyword in which it differs from what a run was asked for.
+    /// The first keyword whose value differs from the one with which `run` was started.
     pub(super) fn difference(&self, run: &RunState) -> Option<&'static str> {
         let mut selection = self.selection.clone();
         if run.from_format_1 && run.selection.filter != selection.filter {
@@ -69,7 +73,8 @@ impl TableSpec {
     }
 }
 
-/// The read that a stored run was asked for, without its filter, at the pace of `options`.
+/// Replaces the arguments in `options` with those of a stored run, except for the filter. Limits such as
+/// `partitions` stay.
 pub fn stored_options(selection: &RunArguments, options: Options) -> Options {
     Options {
         columns: selection.columns.clone(),

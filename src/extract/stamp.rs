@@ -1,6 +1,7 @@
-//! Stamps: the columns that tell when a row was created or changed. A row counts as recent if any of them is.
+//! Stamps: the columns that tell when a row was created or changed. A row is recent if any of its stamps is.
 //!
-//! Moments are on a stamp's own clock, which is UTC for time stamps and a local time for DATS and TIMS.
+//! A *moment* is the value of a stamp on its own clock, which is UTC for time stamps and a local time for DATS and
+//! TIMS.
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Date32Type, Decimal128Type, Time64MicrosecondType, TimestampMicrosecondType};
@@ -16,22 +17,24 @@ use crate::schema::{SapType, Table};
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum StampType {
     Date,
-    /// With the name of the TIMS.
+    /// A DATS column, and the name of the TIMS column that belongs to it.
     DateAndTime(String),
-    /// TIMESTAMP, a number.
+    /// TIMESTAMP, the number `YYYYMMDDhhmmss`.
     Timestamp,
-    /// TIMESTAMPL, a number.
+    /// TIMESTAMPL, the same number with seven decimals.
     TimestampL,
     UtcLong,
 }
 
+/// One stamp of a table: a single column, or a date column together with a time column.
 pub struct Stamp {
     column: String,
     stamp_type: StampType,
 }
 
 impl Stamp {
-    /// A TIMS belongs to the DATS before it.
+    /// The stamps that the `watermark` columns name. A TIMS belongs to the DATS before it, so ERDAT, ERZET and
+    /// AEDAT are two stamps.
     pub fn all(table: &Table, columns: &[String]) -> Result<Vec<Self>> {
         let mut stamps = Vec::<Self>::new();
         for name in columns {
@@ -72,7 +75,8 @@ impl Stamp {
         )
     }
 
-    /// Alternatives that select the rows stamped at `from` or later, or without `from`, at any time.
+    /// Selects the rows stamped at `from` or later, or without `from`, all that have this stamp. The outer list is
+    /// joined by OR, and each inner one by AND.
     fn at_or_after(&self, from: Option<NaiveDateTime>) -> Vec<Vec<Predicate>> {
         let Some(from) = from else {
             return vec![vec![Predicate { operator: Operator::NotIn, ..self.is_empty() }]];
@@ -98,7 +102,8 @@ impl Stamp {
         }
     }
 
-    /// Each row's moment. A value that is no moment does not count, which can only keep the mark lower.
+    /// Each row's moment. An empty or invalid value gives `None`, which is safe because it can only keep the mark
+    /// lower.
     fn moments<'a>(&self, batch: &'a RecordBatch) -> impl Iterator<Item = Option<NaiveDateTime>> + use<'a> {
         let first = batch.column_by_name(&self.column);
         let times = if let StampType::DateAndTime(name) = &self.stamp_type {
@@ -133,7 +138,7 @@ pub fn recent_rows(stamps: &[Stamp], window: &Window) -> Filter {
     Filter::exact(recent.chain([stamps.iter().map(Stamp::is_empty).collect()]).collect())
 }
 
-/// The same rows in words, after "rows".
+/// Describes [`recent_rows`] in words that follow "rows", such as "with AEDAT from 2026-01-31, or with no stamp".
 pub fn recent_rows_text(stamps: &[Stamp], window: &Window) -> String {
     let recent = stamps.iter().zip(&window.stamps).map(|(stamp, own)| match own.from {
         Some(from) => format!("with {} from {}", stamp.column, stamp.text(from)),
@@ -142,7 +147,7 @@ pub fn recent_rows_text(stamps: &[Stamp], window: &Window) -> String {
     format!("{}, or with no stamp", Vec::from_iter(recent).join(", "))
 }
 
-/// Notes the largest value of each stamp, and returns the number of rows that have none.
+/// Records the largest value of each stamp in `window`, and returns the number of rows that have no stamp.
 pub fn observe(stamps: &[Stamp], window: &mut Window, batch: &RecordBatch) -> usize {
     let mut is_stamped = vec![false; batch.num_rows()];
     for (stamp, own) in stamps.iter().zip(&mut window.stamps) {
@@ -185,7 +190,7 @@ fn time(column: &dyn Array, row: usize) -> Option<NaiveTime> {
     NaiveTime::from_hms_opt(time / 10_000, time / 100 % 100, time % 100)
 }
 
-/// The first digits of a text, filled up with zeros.
+/// The first `count` digits of a text value as a number, padded with zeros on the right.
 fn digits(column: &dyn Array, row: usize, count: usize) -> Option<i128> {
     let text = column.as_string_opt::<i32>()?.value(row).bytes().filter(u8::is_ascii_digit);
     Some(

@@ -1,22 +1,25 @@
-//! Where a run with a watermark starts: at the mark of the stored runs, or as far back as it takes to be right.
+//! Chooses the window of a run with a watermark. The run starts at the mark of the stored runs if those hold every
+//! earlier row, and otherwise as far back as it takes to miss none.
 
 use super::format::{RunState, Since, StampWindow, Window};
 use super::history::{Chain, History};
 use super::stamp::Stamp;
 use super::watermark::{Clock, Watermark};
 
-/// What decides the window of a run.
+/// The inputs that decide the window of a run.
 pub struct Start<'a> {
     pub history: &'a History,
-    /// Its shape, its stamps and its start count.
+    /// The new run, still without a window. Its shape, its watermark columns and its start time are used.
     pub run: &'a RunState,
     pub watermark: &'a Watermark,
     pub stamps: &'a [Stamp],
+    /// Whether the new run has `on_invalid="null"`, and so may continue runs that hold such nulls.
     pub accepts_nulled_values: bool,
 }
 
 impl Start<'_> {
-    /// The window, and if it does not go on from the last run of this shape, why not.
+    /// Returns the window. If it does not continue the last run of this shape, also returns the reason, for a
+    /// warning.
     pub fn window(&self) -> (Window, Option<String>) {
         if self.history.latest.is_empty() {
             let why =
@@ -30,7 +33,7 @@ impl Start<'_> {
         }
     }
 
-    /// The stored runs from which this one can go on.
+    /// The stored runs that the new run can continue.
     fn chain(&self) -> Chain<'_> {
         self.history.chain(&self.run.shape(), |other| {
             let has_nulls = !other.nulled.is_empty() && !self.accepts_nulled_values;
@@ -38,7 +41,7 @@ impl Start<'_> {
         })
     }
 
-    /// The window of a run that needs no other.
+    /// The window of a base, which reads every row from `since` on.
     pub fn base(&self, since: Option<Since>) -> Window {
         let stamp = |clock: Clock| StampWindow {
             ceiling: clock.at(self.run.id.started).unwrap_or_default(),
@@ -54,7 +57,7 @@ impl Start<'_> {
         window
     }
 
-    /// Whether `since` or `overlap` now ask for rows that a window which has begun passes over.
+    /// Whether `since` or `overlap` now ask for earlier rows than the window of an unfinished run includes.
     pub fn asks_for_more_than(&self, window: &Window) -> bool {
         let starts_earlier = |(clock, own): (Clock, &StampWindow)| {
             own.previous.is_some_and(|mark| clock.before(mark).max(clock.since(window.since)) < own.from)
@@ -63,6 +66,7 @@ impl Start<'_> {
             || self.clocks().zip(&window.stamps).any(starts_earlier)
     }
 
+    /// The window that continues `chain`, or the reason why the run must be a base.
     fn increment(&self, chain: &Chain<'_>) -> Result<Window, String> {
         let Some(base) = chain.runs.first().map(|run| &run.state).filter(|base| !base.from_format_1) else {
             return Err(self.why_no_chain());
@@ -74,7 +78,8 @@ impl Start<'_> {
         }
         let mut window = Window { base: Some(base.id.clone()), ..self.base(base.since()) };
         let own = self.clocks().zip(&mut window.stamps);
-        // A base without these stamps has no mark. It holds all that an earlier run held, so that run's mark serves.
+        // A base that was read without these stamps has no mark. But it is newer than any earlier run of its shape,
+        // so the mark of such a run is safe to use.
         let shape = base.shape();
         let earlier =
             self.history.non_sample_runs().filter(|run| run.shape == shape && run.state.id < base.id);
@@ -98,7 +103,8 @@ impl Start<'_> {
         Ok(window)
     }
 
-    /// A run's marks, if they are on this run's stamps and clocks. Without a time zone, a mark is safe in all.
+    /// The marks of a stored run, if it used the same stamps and time zone as the new one. A mark that was made
+    /// without a time zone is safe in every zone.
     fn marks<'r>(&self, run: &'r RunState) -> Option<&'r [StampWindow]> {
         let window = run.window.as_ref()?;
         let zones = window.timezone.clone().zip(self.watermark.timezone());
@@ -108,7 +114,8 @@ impl Start<'_> {
         (fits && !run.from_format_1).then_some(&window.stamps)
     }
 
-    /// A new base must hold no fewer rows than the runs that it replaces, even if `since` has moved on.
+    /// The `since` for a new base. The base must reach as far back as the runs that it replaces, even if the
+    /// caller's `since` has moved forward.
     fn earliest_since(&self) -> Option<Since> {
         let runs = || self.history.non_sample_runs().map(|run| &run.state);
         let of_this_job = runs().rfind(|run| run.selection.filter == self.run.selection.filter);
@@ -118,7 +125,7 @@ impl Start<'_> {
         }
     }
 
-    /// Why no stored run has this one's shape.
+    /// Explains why no stored run has the new run's shape.
     fn why_no_chain(&self) -> String {
         let Some(last) = self.history.non_sample_runs().next_back().map(|run| &run.state) else {
             return "no earlier run is stored whole".to_owned();

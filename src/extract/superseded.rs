@@ -1,7 +1,8 @@
-//! Finds the rows whose key comes again in a later run, in bounded memory and in any order of keys.
+//! Finds the rows whose key comes again in a later run, in bounded memory and for keys in any order.
 //!
-//! Keys go to a temporary file, partitioned by their hash, and each partition is then settled in memory. A Bloom
-//! filter keeps most keys of the base out of the file. The result takes one bit for each row.
+//! Keys go to a temporary file, partitioned by their hash, and each partition is then matched in memory. A Bloom
+//! filter of the later runs' keys keeps most keys of the base out of the file. The result takes one bit for each
+//! row.
 
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
@@ -12,15 +13,17 @@ use tempfile::SpooledTempFile;
 
 use crate::runtime::CancelToken;
 
-/// The keys of later runs that one partition holds.
+/// About how many keys of later runs go into one partition.
 const KEYS_PER_PARTITION: usize = 100_000;
 /// What the buffers of all partitions take together, unless each would then be smaller than a disk block.
 const ALL_BUFFERS_BYTES: usize = 4 << 20;
 const LEAST_BUFFER_BYTES: usize = 4 << 10;
 const MOST_BLOOM_BITS: usize = 1 << 26;
-/// Stands for the row of a key that supersedes others, and has no row itself.
+/// The row number of a changed key, which supersedes earlier rows but is no row itself.
 const NO_ROW: u64 = u64::MAX;
 
+/// Collects the keys of a chain's runs, from the last run to the base. [`Self::finish`] then tells which rows are
+/// current.
 pub struct Superseded {
     /// For each run, from the base on: whether each row is still current.
     current: Vec<BooleanBufferBuilder>,
@@ -34,11 +37,11 @@ pub struct Superseded {
 pub struct RowMasks {
     /// For each run, which of its rows are current.
     pub current: Vec<BooleanBuffer>,
-    /// The runs that have a key which an earlier run has more than once.
+    /// The runs that replace a key which an earlier run has more than once.
     pub replacing_duplicates: BTreeSet<usize>,
 }
 
-/// The runs in which a key has been found so far.
+/// The last and the earliest run in which a key has been found so far.
 struct RunsWithKey {
     last: usize,
     earliest: usize,
@@ -66,14 +69,14 @@ impl Superseded {
         }
     }
 
-    /// The key of a run's next row. The runs must come from the last to the base, which is run 0.
+    /// Adds the key of a run's next row. The runs must come from the last to the base, which is run 0.
     pub fn add_row(&mut self, run: usize, key: &[u8]) -> Result<()> {
         let row = self.current[run].len() as u64;
         self.current[run].append(true);
         self.add(run, row, key)
     }
 
-    /// A key whose rows in earlier runs are out of date, whether or not this run has a row for it.
+    /// Adds a key whose rows in earlier runs are out of date, whether or not this run has a row for it.
     pub fn add_changed(&mut self, run: usize, key: &[u8]) -> Result<()> {
         self.add(run, NO_ROW, key)
     }
@@ -98,7 +101,7 @@ impl Superseded {
         Ok(())
     }
 
-    /// After a stop, the result is of no use.
+    /// If `cancel` is cancelled, the result is incomplete and must not be used.
     pub fn finish(mut self, cancel: &CancelToken) -> Result<RowMasks> {
         let (mut piece, mut seen) = (Vec::new(), HashMap::new());
         for partition in
@@ -119,6 +122,8 @@ impl Superseded {
         })
     }
 
+    /// Clears the bit of each row whose key a later run has. A record is a header with the run and the key's
+    /// length, the row number, and the key.
     fn mark_superseded(&mut self, mut records: &[u8], seen: &mut HashMap<Box<[u8]>, RunsWithKey>) {
         while let Some((header, rest)) = records.split_first_chunk()
             && let Some((row, rest)) = rest.split_first_chunk()

@@ -1,4 +1,4 @@
-//! One run of one table: find it, begin or resume it, copy what is left, and publish.
+//! One run of one table: find it, begin or resume it, copy what is left, and publish it.
 
 use std::sync::Arc;
 
@@ -22,16 +22,20 @@ use crate::scan::PagingChoice;
 use crate::schema::Table;
 use crate::store::Store;
 
+/// One table's part in a job. It has two steps, so that the job can sort its tables by size in between:
+/// [`Self::find`] needs only the store, and [`Self::finish`] reads from SAP.
 pub struct TableRun<'a> {
     context: &'a JobContext,
     index: usize,
     spec: TableSpec,
     pub dir: RunDir,
+    /// The rows of the table's latest finished run, as an estimate of this one's size.
     pub last_rows: Option<usize>,
 }
 
 impl<'a> TableRun<'a> {
-    /// Asks only the store. `None` if the run is finished.
+    /// Finds the run to resume, or names a new one, without calling SAP. Returns `None` if the run is already
+    /// finished.
     pub fn find(
         context: &'a JobContext,
         index: usize,
@@ -61,10 +65,12 @@ impl<'a> TableRun<'a> {
         Ok(Some(run))
     }
 
+    /// Takes the run's lease, reads the rows that are not stored yet, and publishes the run.
     pub fn finish(self, table: Table, system: &System, share: ReadShare) -> Result<()> {
         let Self { context, dir, .. } = &self;
         let read = RunRead::new(context, &self.spec, dir, table, share)?;
         let mut attempt = Attempt::acquire(dir, &context.cancel)?;
+        // Another process may have finished the run since `find`.
         if self.is_finished()? {
             return Ok(());
         }
@@ -108,7 +114,8 @@ impl<'a> TableRun<'a> {
             .update_table(self.index, |status| status.report = Report::new(&self.dir, state, finished));
     }
 
-    /// The state that earlier attempts have left, if it can be carried on, and else a new one.
+    /// The state with which this attempt begins: `found`, which earlier attempts left, if it can be resumed, and
+    /// otherwise a new one.
     fn first_state(&self, read: &RunRead<'_>, system: &System, found: Option<RunState>) -> Result<RunState> {
         let history = History::load(&self.dir.runs)?;
         let mut new = read.new_state(self.new_id(&history)?, system)?;
@@ -123,7 +130,8 @@ impl<'a> TableRun<'a> {
         if let Some(found) = found {
             match self.try_resume(found.clone(), &new, start.as_ref()) {
                 Ok(Some(state)) => return Ok(state),
-                // An attempt that stored nothing, as with a mistaken filter, does not bind the next.
+                // If the earlier attempt stored nothing, for example because of a mistaken filter, this one may use
+                // other arguments.
                 Err(error) if !found.files.is_empty() => return Err(error),
                 _ => {}
             }
@@ -150,7 +158,8 @@ impl<'a> TableRun<'a> {
         Ok(RunId { sequence: last.saturating_add(1), started: Utc::now(), name: self.dir.name.clone() })
     }
 
-    /// `None` if the run must begin again, since its rows would not add up with those of the stored runs.
+    /// Returns the stored state if the run can go on from it, and `None` if the run must start again from its first
+    /// row. Fails if the arguments or the table have changed so that the user must decide.
     fn try_resume(
         &self,
         mut state: RunState,
@@ -172,7 +181,8 @@ impl<'a> TableRun<'a> {
                 self.context.warn_of_restart(&state, why);
                 return Ok(None);
             }
-            // A later start, as from a `since` that is reckoned from now, only makes rows repeat.
+            // A later start, as from a `since` that is relative to now, is harmless: the run just reads more rows
+            // than were asked for.
             if start.asks_for_more_than(window) {
                 let rows = super::stamp::recent_rows_text(start.stamps, window);
                 return Err(self.started_otherwise(&format!(
@@ -205,7 +215,8 @@ impl<'a> TableRun<'a> {
         Ok(Some(state))
     }
 
-    /// Refuses to mix the rows of two different reads.
+    /// Fails unless `state` was begun on this system with these arguments, so that a run never mixes the rows of
+    /// two different reads.
     fn check_same_read(&self, state: &RunState, system_id: Option<&str>) -> Result<()> {
         let System { id, name } = &state.system;
         let is_same_system =
@@ -226,11 +237,12 @@ impl<'a> TableRun<'a> {
     }
 }
 
-/// The last unfinished run with these arguments, unless a later one has finished: its rows would be older than those.
+/// The name of the newest unfinished run with these arguments. `None` if a later run has finished since, because
+/// the unfinished run's rows would be older than that run's.
 fn resumable(runs: &RunStore, unfinished: &[RunDir], spec: &TableSpec) -> Result<Option<String>> {
     let mut states =
         unfinished.iter().filter_map(|dir| dir.unfinished().transpose()).collect::<Result<Vec<_>>>()?;
-    // One that has stored nothing is taken over, whatever it was asked for.
+    // A run that has stored nothing can be reused, whatever its arguments were.
     states.retain(|state| {
         state.files.is_empty()
             || (spec.difference(state).is_none() && !(spec.full && state.partial_window().is_some()))

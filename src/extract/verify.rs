@@ -1,4 +1,4 @@
-//! Compares a table's current rows, or one run, with what SAP returns now for the same selection.
+//! Compares a table's current rows, or one run, with what SAP returns now for the same arguments.
 
 use std::sync::Arc;
 
@@ -18,22 +18,26 @@ use crate::scan::{Options, Scan};
 use crate::schema::Table;
 use crate::store::Store;
 
-/// For rows that wait for their twin.
+/// The memory for rows that only one side has delivered so far. The rest go to temporary files.
 const UNMATCHED_BYTES: usize = 64 << 20;
 
+/// The result of [`verify`].
 pub struct Verification {
-    /// From the base on.
+    /// The names of the runs that were compared, starting with the base.
     pub runs: Vec<String>,
-    /// Empty if the runs lack a part of the key. The examples start with these columns, and are sorted by them.
+    /// The key columns, or none if the runs lack one of them. The examples start with these columns, and are sorted
+    /// by them.
     pub key: Vec<String>,
     pub extract: SideSummary,
     pub sap: SideSummary,
     /// The rows of the table that were not compared, in words.
     pub not_checked: Vec<String>,
+    /// The files in the runs' folders that erpl did not write.
     pub foreign_files: Vec<String>,
 }
 
-/// `options` name the table and set the pace.
+/// Reads the table from SAP again, and compares it with one `run`, or without one, with the current rows. `options`
+/// give the table's name and limits such as `partitions`. The columns and the filter are those of the stored run.
 pub fn verify(
     client: &Arc<Client>,
     path: &str,
@@ -102,7 +106,7 @@ fn one_run<'a>(history: &'a History, name: &str, path: &str, table: &str) -> Res
         .map_or(Ok(run), |damage| Err(Error::extract(format!("Cannot verify it: {damage}. Restore it."))))
 }
 
-/// Also says which rows that read leaves out.
+/// Prepares the read that `run` made. Also returns, in words, which rows of the table that read leaves out.
 fn repeat_read(
     client: &Arc<Client>,
     run: &StoredRun,

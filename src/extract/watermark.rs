@@ -1,4 +1,4 @@
-//! The clock arithmetic of an incremental run: from a mark or `since` to the least value that the run reads.
+//! The clock arithmetic of an incremental run: from a mark or `since` to the earliest stamp that the run reads.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use super::format::Since;
 use super::stamp::Stamp;
 use crate::error::{Error, Result};
 
-/// UTC−12, where it is earliest.
+/// UTC−12, whose clocks are behind all others. It is the safe choice if the user names no time zone.
 const EARLIEST: Tz = Tz::Etc__GMTPlus12;
 /// Daylight saving moves no clock by more.
 const LONGEST_SHIFT: TimeDelta = TimeDelta::hours(2);
@@ -64,7 +64,8 @@ impl Watermark {
 }
 
 impl Clock {
-    /// The least that it shows from this moment on. It may be about to go back.
+    /// The earliest time that this clock shows from `moment` on. That is before its current time if daylight saving
+    /// is about to end.
     pub fn at(self, moment: DateTime<Utc>) -> Option<NaiveDateTime> {
         let local = |ahead| {
             let later = moment
@@ -76,6 +77,7 @@ impl Clock {
         local(TimeDelta::zero()).min(local(LONGEST_SHIFT)).filter(|local| local.year() > 0)
     }
 
+    /// `since` as a time on this clock.
     pub fn since(self, since: Option<Since>) -> Option<NaiveDateTime> {
         match since? {
             Since::Utc(moment) => self.at(moment.and_utc()),
@@ -83,9 +85,9 @@ impl Clock {
         }
     }
 
-    /// Where a run starts that goes on from this mark.
+    /// The start of a run that continues from `mark`: the mark less the overlap.
     pub fn before(self, mark: NaiveDateTime) -> Option<NaiveDateTime> {
-        // A time that daylight saving skips has no moment. The one before the gap stands in for it.
+        // A local time that daylight saving skips does not exist in UTC. A time before the gap is used instead.
         let candidates = [Some(mark), mark.checked_sub_signed(LONGEST_SHIFT)];
         let moment =
             candidates.iter().flatten().find_map(|at| self.zone.from_local_datetime(at).earliest())?;

@@ -1,4 +1,4 @@
-//! One Parquet file on its way into the store. Only the open row group is in memory.
+//! Writes one Parquet file into the store.
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -11,14 +11,16 @@ use super::format::DataFile;
 use crate::error::{Error, Result};
 use crate::store::{Store, Upload};
 
-/// Compressed. A row group also ends at a million rows.
+/// A row group ends at this compressed size, or at a million rows.
 const ROW_GROUP_BYTES: usize = 32 << 20;
 const FILE_BYTES: usize = 256 << 20;
-/// What the open pages and dictionaries of all columns may take, each.
+/// The memory for the open data pages of all columns together. Their dictionaries may take as much again.
 const PAGES_BYTES: usize = 16 << 20;
 /// Tells Spark 3 that dates follow the Gregorian calendar throughout. It refuses those before 1582 otherwise.
 const SPARK_CALENDAR: (&str, &str) = ("org.apache.spark.version", "3.0.0");
 
+/// Streams batches into a file. Only the open row group is in memory. Dropping the writer before [`Self::finish`]
+/// discards the file.
 pub struct Writer<'a> {
     name: String,
     rows: usize,
@@ -63,7 +65,7 @@ impl<'a> Writer<'a> {
         self.parquet.bytes_written() >= FILE_BYTES
     }
 
-    /// The file is durable afterwards.
+    /// Writes the footer. The file is durable when this returns.
     pub fn finish(mut self) -> Result<DataFile> {
         self.parquet.finish().map_err(Error::internal)?;
         self.send()?;
@@ -84,7 +86,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Not one growing buffer: once a block of many megabytes has been freed, glibc keeps twice that for each thread.
+/// The encoded bytes that wait for the upload. They stay in small chunks, because once a block of many megabytes
+/// has been freed, glibc keeps twice that much memory for each thread.
 #[derive(Default)]
 struct Chunks(Vec<Vec<u8>>);
 

@@ -1,4 +1,4 @@
-//! The multiset comparison.
+//! Binds the comparison of two streams of rows.
 
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PySchema};

@@ -1,4 +1,4 @@
-//! An extract in progress, its stored rows, and their check against SAP.
+//! Binds an extract in progress, the reading of its stored rows, and their check against SAP.
 
 use std::time::Duration;
 
@@ -75,7 +75,7 @@ impl Extract {
         detached(py, || Ok(Self(ThisProcess::new(Job::start(client, request)?))))
     }
 
-    /// Waits for a moment, and says whether it has ended.
+    /// Waits for one poll interval, and returns whether the job has ended.
     fn wait(&self, py: Python<'_>) -> PyResult<bool> {
         detached(py, || self.0.get()?.wait(POLL_INTERVAL))
     }
@@ -130,7 +130,8 @@ impl CurrentRows {
     }
 }
 
-/// The fields of the verdict. Each of `sides` has its rows, those that the other side lacks, and examples of these.
+/// Returns the result as a dict. `sides` has a tuple for the extract and one for SAP: the number of rows, how many
+/// of them the other side lacks, and examples of those.
 #[pyfunction]
 pub fn verify<'py>(
     py: Python<'py>,

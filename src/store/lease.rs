@@ -1,8 +1,11 @@
-//! The sole right to work on a run. It must end with its process, however that ends.
+//! An exclusive lock between processes, which ends with its process, however that ends.
 //!
-//! In a local folder it is the operating system's lock on a file. In S3 it is an object that the holder keeps
-//! rewriting, and that another process takes over once it has stood still; no two clocks are compared. There the
-//! holder also locks a temporary file, from which a process on the same machine learns its fate at once.
+//! In a local folder, the lease is the operating system's lock on a file.
+//!
+//! In S3, it is an object that the holder rewrites every few seconds as a heartbeat. Another process takes over
+//! once the object has not changed for [`EXPIRY`] by its own clock, so no two clocks are compared. The holder also
+//! locks a temporary *liveness file*, from which a process on the same machine can tell at once whether the holder
+//! is alive.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -19,15 +22,19 @@ use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(3);
 const EXPIRY: Duration = Duration::from_secs(20);
 
+/// A lease that this process holds until it is dropped. In S3 it costs a thread, and a read and a write for each
+/// heartbeat.
 pub struct Lease {
-    /// Differs between any two holders.
+    /// A random number that identifies this holder.
     pub token: u64,
+    /// The locked file: the lease itself in a local folder, and the liveness file for S3.
     file: File,
     remote: Option<RemoteLease>,
 }
 
 struct RemoteLease {
     object: Arc<LeaseObject>,
+    /// The thread that renews the lease, and a sender whose drop ends that thread.
     heartbeat: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
 }
 
@@ -37,6 +44,7 @@ struct LeaseObject {
     own: Monitor<Holder>,
 }
 
+/// The content of the lease object. `beat` counts the renewals, so that each one changes it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Holder {
     token: u64,
@@ -44,7 +52,7 @@ struct Holder {
 }
 
 impl Lease {
-    /// `None` if another process holds it.
+    /// Takes the lease at `key`. Returns `None` if another process holds it.
     pub fn take(store: &Arc<Store>, key: &str, cancel: &CancelToken) -> Result<Option<Self>> {
         let token = getrandom::u64().map_err(Error::internal)?;
         let path = store.local(key).unwrap_or_else(|| liveness_file(token));
@@ -64,7 +72,7 @@ impl Lease {
         let (sender, receiver) = mpsc::channel();
         let beat = move || {
             while receiver.recv_timeout(HEARTBEAT_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
-                // A failure shows at the next checkpoint, which renews it too.
+                // An error can be ignored here. The next checkpoint renews the lease too, and reports it.
                 let _ = object.renew();
             }
         };
@@ -73,7 +81,8 @@ impl Lease {
         Ok(Some(lease))
     }
 
-    /// False if this process has been silent for so long that another took over.
+    /// Renews the lease. Returns false if this process has missed its heartbeats for so long that another took
+    /// over.
     pub fn is_held(&self) -> Result<bool> {
         self.remote.as_ref().map_or(Ok(true), |remote| remote.object.renew())
     }
@@ -97,7 +106,8 @@ impl Drop for Lease {
 }
 
 impl LeaseObject {
-    /// The last write of a process that was killed can still be on its way, so a claim that fails is tried again.
+    /// Waits until the lease is free or has expired, and claims it. Returns false if its holder is alive. A claim
+    /// that fails is retried, because the last write of a killed process can still be on its way.
     fn acquire(&self, cancel: &CancelToken) -> Result<bool> {
         let (started, mut first) = (Instant::now(), None);
         loop {
@@ -110,6 +120,7 @@ impl LeaseObject {
             };
             let holder: Holder = serde_json::from_slice(&version.content).unwrap_or_default();
             let liveness_file = liveness_file(holder.token);
+            // `None` if there is no liveness file, as when the holder is on another machine.
             let has_ended = File::open(&liveness_file).ok().map(|file| file.try_lock().is_ok());
             let was_renewed = *first.get_or_insert(holder.clone()) != holder;
             if !has_ended.unwrap_or(!was_renewed) {
@@ -123,7 +134,8 @@ impl LeaseObject {
         }
     }
 
-    /// A renewal by this process's other thread makes the write fail, so the content decides.
+    /// Writes this holder over the version `over`, and returns whether it now holds the lease. A renewal by this
+    /// process's other thread also makes the write fail, so after a failure the stored token decides.
     fn claim(&self, over: Option<Version>) -> Result<bool> {
         let own = self.own.lock();
         let content = serde_json::to_vec(&*own).map_err(Error::internal)?;
@@ -139,6 +151,7 @@ impl LeaseObject {
         self.version_of(token)?.map_or(Ok(false), |version| self.claim(Some(version)))
     }
 
+    /// The lease object, if `token` holds it.
     fn version_of(&self, token: u64) -> Result<Option<Version>> {
         let is_held =
             |content: &[u8]| serde_json::from_slice(content).is_ok_and(|held: Holder| held.token == token);

@@ -1,4 +1,5 @@
 //! A local folder or an S3 prefix behind blocking calls. Whatever a call has written is durable when it returns.
+//! The store knows nothing of tables or runs.
 
 mod lease;
 mod s3;
@@ -25,27 +26,31 @@ use tokio::runtime::Runtime;
 use crate::error::{Error, Result};
 use crate::runtime::{CancelToken, POLL_INTERVAL};
 
-/// The least that S3 takes as a part of a file.
+/// The smallest part that S3 accepts in a multipart upload.
 const PART_BYTES: usize = 5 << 20;
 const READS_AT_ONCE: usize = 16;
-/// After a stop, the store has this long to take the last checkpoint.
+/// How long calls may still wait after a cancellation, so that the last checkpoint can be saved.
 const CANCEL_GRACE: Duration = Duration::from_secs(20);
 
 type ObjectResult<T> = object_store::Result<T>;
 
-/// Keys are relative to the root, with `/` between their segments.
+/// Files under one root, addressed by keys. A key is relative to the root, with `/` between its segments.
+///
+/// `object_store` is async, so each store owns a Tokio runtime with one worker thread, on which its methods block.
 pub struct Store {
     objects: Arc<dyn ObjectStore>,
     prefix: String,
     /// The root as users write it.
     root: String,
+    /// The root on this machine. `None` for S3.
     folder: Option<PathBuf>,
     runtime: Runtime,
     cancel: CancelToken,
+    /// When a waiting call first noticed the cancellation.
     cancelled_at: OnceLock<Instant>,
 }
 
-/// A small file as it was at one moment.
+/// The content of a small file at one moment. [`Store::put_if`] uses it to detect that the file has changed since.
 #[derive(Debug, Clone)]
 pub struct Version {
     pub content: Bytes,
@@ -53,7 +58,7 @@ pub struct Version {
 }
 
 impl Store {
-    /// A local folder is made if `create` is set.
+    /// Opens a folder, or `s3://bucket/folder`. A missing local folder is made if `create` is set.
     pub fn open(path: &str, create: bool, cancel: &CancelToken) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
@@ -96,11 +101,12 @@ impl Store {
         })
     }
 
+    /// The full path or URL of a key, for users.
     pub fn location(&self, key: &str) -> String {
         format!("{}/{key}", self.root)
     }
 
-    /// Where the key lies on this machine, if it does.
+    /// The path of a key on this machine. `None` for S3.
     fn local(&self, key: &str) -> Option<PathBuf> {
         self.folder.as_ref().map(|folder| folder.join(key))
     }
@@ -109,7 +115,8 @@ impl Store {
         self.block_on("read", key, self.fetch(&self.path(key)?))
     }
 
-    /// Hands over the name and content of those of a folder's files that still exist.
+    /// Reads the named files of a folder, several at a time, and calls `sink` with the name and content of each.
+    /// Missing files are skipped.
     pub fn get_each(
         &self,
         folder: &str,
@@ -136,7 +143,7 @@ impl Store {
         Ok(Some(Version { content: found.bytes().await?, tag }))
     }
 
-    /// The file itself, or a temporary copy of a remote one.
+    /// Opens a local file, or downloads a remote one to a temporary file.
     pub fn open_file(&self, key: &str, size: u64) -> Result<File> {
         if let Some(path) = self.local(key) {
             return File::open(path).map_err(|cause| self.error("read", key, &cause));
@@ -154,13 +161,15 @@ impl Store {
         copy.rewind().map(|()| copy).map_err(Error::no_temporary_file)
     }
 
-    /// Replaces the content in one step.
+    /// Writes a file atomically.
     pub fn put(&self, key: &str, content: Vec<u8>) -> Result<()> {
         self.block_on("write", key, self.objects.put(&self.path(key)?, content.into())).map(drop)
     }
 
-    /// Writes only over this version, or with `None`, only where nothing is. Returns the new version if it did.
-    /// A folder cannot compare and write in one step, so there the caller must hold a [`Lease`] to be sure.
+    /// Writes only if the file is still at the `expected` version, or with `None`, if it does not exist. Returns
+    /// the new version, or `None` if the write was refused.
+    ///
+    /// A local folder cannot compare and write atomically, so there the caller must hold a [`Lease`] to be sure.
     pub fn put_if(&self, key: &str, content: Vec<u8>, expected: Option<&Version>) -> Result<Option<Version>> {
         let (path, content) = (self.path(key)?, Bytes::from(content));
         self.block_on("write", key, async {
@@ -178,7 +187,8 @@ impl Store {
             };
             match self.objects.put_opts(&path, content.clone().into(), mode.into()).await {
                 Ok(result) => Ok(Some(Version { content, tag: result.into() })),
-                // A write that was repeated after a lost reply is refused although it worked.
+                // If the reply to a successful write is lost, its retry is refused. The content shows whether that
+                // has happened.
                 Err(AlreadyExists { .. } | Precondition { .. } | NotFound { .. }) => {
                     Ok(self.fetch(&path).await?.filter(|found| found.content == content))
                 }
@@ -187,7 +197,7 @@ impl Store {
         })
     }
 
-    /// The files below a folder, at any depth: the rest of each one's key, and its size.
+    /// Lists the files below a folder, at any depth, each with its key relative to the folder and its size.
     pub fn list(&self, folder: &str) -> Result<Vec<(String, u64)>> {
         let path = self.path(folder)?;
         let files: Vec<_> = self.block_on("list", folder, self.objects.list(Some(&path)).try_collect())?;
@@ -203,7 +213,7 @@ impl Store {
         self.block_on("delete", key, async { if_found(self.objects.delete(&path).await).map(drop) })
     }
 
-    /// Deletes all below a folder, except those of its own files that are to be kept.
+    /// Deletes everything below a folder, except the files directly in it whose name `keep` accepts.
     pub fn delete_below(&self, key: &str, keep: impl Fn(&str) -> bool) -> Result<()> {
         let Some(folder) = self.local(key) else {
             let mut others = self.list(key)?.into_iter().filter(|(name, _)| !keep(name));
@@ -225,7 +235,8 @@ impl Store {
         Ok(())
     }
 
-    /// Moves these files and deletes the folder's others. It takes one step where the store has folders.
+    /// Moves the named files to `to`, and deletes all others in `from`. Locally the move is one atomic rename of
+    /// the folder where possible. In S3 the files move one by one.
     pub fn move_files(&self, from: &str, to: &str, names: &[&str]) -> Result<()> {
         self.delete_below(from, |name| names.contains(&name))?;
         if let (Some(source), Some(target)) = (self.local(from), self.local(to))
@@ -245,13 +256,16 @@ impl Store {
         self.block_on("move a file to", to, self.objects.rename(&self.path(from)?, &self.path(to)?))
     }
 
-    /// Makes an empty file. No temporary one stands beside it meanwhile, where readers would trip over it.
+    /// Makes an empty file. Unlike [`Self::put`], it puts no temporary file beside it, which readers of the folder
+    /// would try to read.
     pub fn touch(&self, key: &str) -> Result<()> {
         let Some(path) = self.local(key) else { return self.put(key, Vec::new()) };
         let made = File::create(&path).and_then(|file| file.sync_all()).and_then(|()| sync_parent(&path));
         made.map_err(|cause| self.error("write", key, &cause))
     }
 
+    /// Makes the error "Cannot `verb` `key`", with advice that fits the cause. It is a storage error if a retry may
+    /// help, and an extract error if the user must act first.
     fn error(&self, verb: &str, key: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
         let causes = std::iter::successors(Some(cause), |cause| cause.source());
         let system = causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).last();
@@ -280,6 +294,8 @@ impl Store {
         Path::parse(format!("{}/{key}", self.prefix)).map_err(|cause| self.error("name", key, &cause))
     }
 
+    /// Waits for `work`, but no longer than [`CANCEL_GRACE`] after a cancellation. `verb` and `key` are for the
+    /// error.
     fn block_on<T, E: std::error::Error + 'static>(
         &self,
         verb: &str,

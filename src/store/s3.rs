@@ -1,4 +1,4 @@
-//! A bucket, as the usual AWS variables describe the way to it.
+//! Connects to an S3 bucket with the settings in the usual AWS environment variables.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use object_store::{ClientConfigKey, RetryConfig};
 use crate::error::{Error, Result};
 
 pub fn open(bucket: &str) -> Result<AmazonS3> {
-    // Fails only if it has been installed before.
+    // This fails only if a provider is already installed.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let refused =
@@ -22,7 +22,8 @@ pub fn open(bucket: &str) -> Result<AmazonS3> {
     .map_err(refused)
 }
 
-/// After its code and message, S3's answer can repeat the request, with the access key and the session token.
+/// Cuts an error from S3 down to its code and message. The rest can repeat the request, with the access key and the
+/// session token.
 pub fn without_credentials(error: &str) -> String {
     let Some((before, body)) = error.split_once("<Error>") else { return error.to_owned() };
     let element =
@@ -31,7 +32,8 @@ pub fn without_credentials(error: &str) -> String {
     format!("{}{}", before.split_once("<?xml").map_or(before, |(start, _)| start), said.join(": "))
 }
 
-/// Without keys, AWS's metadata service is asked for them. That must not happen for another vendor's store.
+/// Applies the `AWS_` variables. Without keys, `object_store` would ask AWS's metadata service for them. That must
+/// not happen for another vendor's store, so an endpoint without both keys is refused.
 fn configured(variables: impl Iterator<Item = (String, String)>) -> Result<AmazonS3Builder> {
     let retries =
         RetryConfig { max_retries: 8, retry_timeout: Duration::from_secs(120), ..Default::default() };

@@ -1,4 +1,4 @@
-//! A large file on its way into the store. If it is dropped before it is finished, nothing of it stays.
+//! Streams a large file into the store.
 
 use std::fs::File;
 use std::io::Write;
@@ -11,9 +11,11 @@ use tokio::task::JoinHandle;
 use super::{ObjectResult, PART_BYTES, Store, sync_parent};
 use crate::error::Result;
 
-/// The store may be the reason why the upload has failed.
+/// Limits each wait while an upload is aborted, since the upload may have failed because the store is unreachable.
 const LONGEST_ABORT: Duration = Duration::from_secs(5);
 
+/// A file that is being written. If it is dropped before [`Self::finish`], nothing of it stays. For S3 it holds up
+/// to two parts in memory.
 pub struct Upload<'a> {
     store: &'a Store,
     key: String,
@@ -30,7 +32,7 @@ enum Target {
 #[derive(Default)]
 struct Parts {
     next: PutPayloadMut,
-    /// One part travels while the next is filled.
+    /// The part that is being sent while `next` is filled.
     in_flight: Option<JoinHandle<ObjectResult<()>>>,
     upload: Option<Box<dyn MultipartUpload>>,
 }
@@ -66,7 +68,7 @@ impl<'a> Upload<'a> {
         }
     }
 
-    /// The file is durable afterwards.
+    /// Completes the file, which is durable when this returns.
     pub fn finish(mut self) -> Result<()> {
         let (store, key) = (self.store, &self.key);
         match &mut self.target {
@@ -116,7 +118,7 @@ impl Parts {
 }
 
 impl Drop for Upload<'_> {
-    /// A failure here leaves only a file or a part that no state names.
+    /// Errors are ignored: at worst they leave a file or a part that no state names.
     fn drop(&mut self) {
         match &mut self.target {
             _ if self.is_finished => {}

@@ -1,4 +1,5 @@
-//! An extract's state files. What is read can be stored again and resumed from, and damage never passes for a state.
+//! Fuzzes an extract's state files. A state that parses must survive being stored again and resumed from, and a
+//! damaged file must never pass for a different state.
 
 #![no_main]
 
@@ -23,7 +24,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     described(&Definition::built_in("ZT", "", &columns))
 });
 
-/// An input is a whole file, or a state that gets its right checksum, since the fuzzer would never find that.
+/// After a first byte of 0, the input is a whole file. After 1, it is a bare state, which gets its correct checksum
+/// here because the fuzzer would never find that.
 fn check(input: &[u8]) -> bool {
     let file = match input {
         [0, file @ ..] => file.to_vec(),
@@ -40,6 +42,7 @@ fn check(input: &[u8]) -> bool {
     stable::<Latest>(&file).is_some()
 }
 
+/// Decodes `file`, and asserts that the state survives a round trip and that a flipped bit or a cut is noticed.
 fn stable<T: Stored>(file: &[u8]) -> Option<T> {
     let decode = |file: &[u8]| format::decode::<T>(file, "state.json", "start again");
     let state = decode(file).ok()?;
@@ -53,7 +56,7 @@ fn stable<T: Stored>(file: &[u8]) -> Option<T> {
     Some(state)
 }
 
-/// All that a run makes of its state, up to the lines that it sends.
+/// Does everything that a resumed run does with its state, up to the WHERE lines that it would send to SAP.
 fn resume(run: &RunState) {
     assert!(run.files.iter().all(|file| file.rows <= run.rows()));
     let key = KeyColumns { fields: TABLE.fields.clone(), unique: true };

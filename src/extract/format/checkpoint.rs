@@ -1,4 +1,4 @@
-//! What is left to read of an unfinished run. Its size does not grow with the filter.
+//! What is left to read of an unfinished run, as key ranges.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,6 +6,9 @@ use super::digest;
 use crate::filter::{self, KeyRange};
 use crate::plan::Piece;
 
+/// The unread key ranges of a scan. A long filter is split into *parts*, each with a WHERE clause and key ranges of
+/// its own. A checkpoint stores only a digest of the clauses, and one entry for consecutive parts with the same
+/// range, so its size does not grow with the filter.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// The columns that the values of a bound belong to.
@@ -15,7 +18,7 @@ pub struct Checkpoint {
     pub(super) unread: Vec<Unread>,
 }
 
-/// The same key range in each of some consecutive parts.
+/// A key range that is unread in `part`, and in the `further_parts` parts after it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Unread {
     pub part: usize,
@@ -37,7 +40,7 @@ struct Bound {
 }
 
 impl Checkpoint {
-    /// With nothing left to read.
+    /// A checkpoint for a scan with these bound columns and WHERE clauses. [`Self::with_unread`] adds the ranges.
     pub fn new(bounds: Vec<String>, parts: &[String]) -> Self {
         Self { bounds, parts: digest(&parts), unread: Vec::new() }
     }
@@ -57,7 +60,7 @@ impl Checkpoint {
         Self { unread, ..self.clone() }
     }
 
-    /// What is left for a scan, or `None` if that scan has other bounds or parts.
+    /// The unread pieces, or `None` if the checkpoint was made by a scan with other bound columns or WHERE clauses.
     pub fn unread(&self, bounds: &[String], parts: &[String]) -> Option<Vec<Piece>> {
         let bound = |Bound { values, after }| filter::Bound { values, after };
         let pieces = self.unread.iter().flat_map(|unread| {

@@ -1,6 +1,7 @@
-//! A filter in one spelling, whatever the order of its values: a Python set changes that from process to process.
+//! A filter in a normal form, with its values sorted. Equal filters must have equal digests, but the order of a
+//! Python set changes from process to process.
 //!
-//! A state holds only its digest. The filter itself is stored once, compressed, for `erpl verify`.
+//! A state holds only the digest. The filter itself is stored once, compressed, for `erpl verify`.
 
 use std::io::{BufReader, BufWriter};
 
@@ -70,7 +71,8 @@ impl StoredFilter {
         digest(self)
     }
 
-    /// Format 1 did not note which values came from a read, or from a float.
+    /// The digest that this filter had in format 1, which did not record whether a value came from a read (`exact`)
+    /// or from a float (`Rounded`).
     pub fn digest_in_format_1(mut self) -> String {
         let values: Vec<_> = match &mut self {
             Self::Any(alternatives) => {

@@ -1,6 +1,7 @@
 //! The stored format, which `docs/extract-format.md` describes. Every later release must read what this one writes.
 //!
-//! Its types are its own. No change elsewhere in the crate can change what is written.
+//! The types here repeat some of `filter` and `plan` on purpose, so that no change elsewhere in the crate can
+//! change what is written. The names of their fields and variants are part of the format.
 
 mod checkpoint;
 mod filter;
@@ -34,7 +35,8 @@ pub fn encode(state: &impl Serialize) -> Result<Vec<u8>> {
     Ok(format!("{}\n", json!({"format": FORMAT, "crc32": crc32, "state": state})).into_bytes())
 }
 
-/// `advice` completes "Restore it, or ...".
+/// Parses a state file of any known format, and verifies its checksum. `advice` completes the error for a damaged
+/// file, after "Restore it, or".
 pub fn decode<T: Stored>(content: &[u8], location: &str, advice: &str) -> Result<T> {
     let damaged = |why: &dyn std::fmt::Display| {
         Error::extract(format!("{location} is damaged ({why}). Restore it, or {advice}."))
@@ -57,7 +59,7 @@ pub fn decode<T: Stored>(content: &[u8], location: &str, advice: &str) -> Result
     parse(state).map_err(|cause| damaged(&cause))
 }
 
-/// Of the content, whatever its layout and line ends.
+/// The CRC-32 of a state as compact JSON with sorted keys, so that the file's layout and line ends do not matter.
 fn checksum(state: &mut Value) -> u32 {
     state.sort_all_objects();
     let mut crc = flate2::Crc::new();

@@ -1,4 +1,4 @@
-//! What is stored about a run, and about the last run of a table.
+//! The content of the state files: [`RunState`] for one run, and [`Latest`] for a table's `latest.json`.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Checkpoint, digest};
 
-/// A filter that changes every night makes a new shape each time.
+/// Bounds `latest.json`, since a filter that changes every night makes a new shape each time.
 const MOST_LATEST_RUNS: usize = 16;
 
 /// Tells a run from an earlier one of the same name, and orders runs by their start.
@@ -25,7 +25,7 @@ pub struct System {
     pub name: String,
 }
 
-/// What a run was asked for. It is resumed only with the same.
+/// The arguments that decide which rows and values a run holds. A run can be resumed only with the same arguments.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RunArguments {
     pub columns: Option<Vec<String>>,
@@ -51,14 +51,14 @@ pub enum TextColumns {
 #[serde(rename_all = "snake_case")]
 pub enum Since {
     Utc(NaiveDateTime),
-    /// On each stamp's own clock.
+    /// A time without a zone, which is compared with each stamp as SAP stores it.
     AsStored(NaiveDateTime),
 }
 
 /// Which rows a run with a watermark reads, and which earlier runs hold the others.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Window {
-    /// The run from which this one goes on. Without one, this run is a base: it needs no other.
+    /// The run that this one continues. `None` for a base, which needs no other run.
     pub after: Option<RunId>,
     /// The base to which `after` leads back.
     pub base: Option<RunId>,
@@ -70,16 +70,16 @@ pub struct Window {
     pub by_changed_keys: bool,
 }
 
-/// The moments of one stamp, on its own clock.
+/// A run's window for one stamp. All times are on the stamp's own clock.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct StampWindow {
-    /// The mark that the run found.
+    /// The mark of the run that this one continues.
     pub previous: Option<NaiveDateTime>,
     /// The least value that the run reads. Without one, it reads every value.
     pub from: Option<NaiveDateTime>,
-    /// When the run first started.
+    /// The time at which the run's first attempt started.
     pub ceiling: NaiveDateTime,
-    /// In the files so far.
+    /// The largest value in the run's files so far.
     pub largest: Option<NaiveDateTime>,
 }
 
@@ -88,10 +88,15 @@ pub struct DataFile {
     pub name: String,
     pub rows: usize,
     pub bytes: u64,
-    /// Format 1 has none.
+    /// `None` for a file that was written in format 1.
     pub crc32: Option<u32>,
 }
 
+/// Everything that is stored about a run. It is `state.json` while the run is unfinished, and the run's record
+/// afterwards.
+///
+/// Each checkpoint rewrites it whole, so it holds nothing that grows with the rows or the filter, except the list
+/// of files.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct RunState {
     pub table: String,
@@ -105,7 +110,7 @@ pub struct RunState {
     pub files: Vec<DataFile>,
     /// The keys of all rows that changed, whether or not they meet the filter now.
     pub changed_keys: Option<DataFile>,
-    /// `None` before the first one, for a read by offsets, and at the end.
+    /// `None` before the first checkpoint, for a read by offsets, and once the run is complete.
     pub checkpoint: Option<Checkpoint>,
     /// Whether `files` holds every row.
     pub complete: bool,
@@ -113,26 +118,30 @@ pub struct RunState {
     pub watermark: Option<String>,
     /// Whether any attempt used `on_invalid="null"`.
     pub invalid_as_null: bool,
+    /// For each column, how many values `on_invalid="null"` has replaced.
     pub nulled: BTreeMap<String, usize>,
+    /// How many rows were deleted, or left the filter, between two calls for their columns.
     pub vanished: usize,
-    /// The rows whose stamps are all empty.
+    /// How many rows have no stamp at all.
     pub unstamped: usize,
     pub calls: u64,
     pub retries: usize,
     pub milliseconds: u64,
-    /// The ids that its attempts have put into the names of their files.
+    /// The ids of the run's attempts, which are in the names of their files.
     pub attempts: Vec<u32>,
-    /// Whether it was begun in format 1, whose marks do not show what they cover.
+    /// Whether the run was begun in format 1, whose marks do not say which rows they cover.
     pub from_format_1: bool,
 }
 
-/// For each shape, the finished run that started last. It shows when that run has been deleted.
+/// The content of `latest.json`: for each shape, the finished run that started last. Without it, nothing would show
+/// that this run and its record have been deleted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Latest {
-    /// The one that started last comes first.
+    /// The run that started last comes first.
     pub heads: Vec<LatestRun>,
 }
 
+/// The newest finished run of one shape.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct LatestRun {
     pub id: RunId,
@@ -142,6 +151,7 @@ pub struct LatestRun {
 }
 
 impl Latest {
+    /// Makes `run` the entry of its shape, unless a run that started later is there already.
     pub fn add(&mut self, run: &RunState) {
         let entry =
             LatestRun { id: run.id.clone(), base: run.base().clone(), shape: run.shape(), rows: run.rows() };
@@ -157,13 +167,15 @@ impl Latest {
 }
 
 impl StampWindow {
-    /// Never past the start of the run: a row may have changed behind the cursor since.
+    /// The mark from which the next run continues. It is never later than the start of this run, because a row that
+    /// this run had already read may have changed since.
     pub fn mark(&self) -> Option<NaiveDateTime> {
         self.largest.map(|largest| largest.min(self.ceiling)).max(self.previous)
     }
 }
 
 impl Window {
+    /// Whether the window selects every row.
     pub fn is_full(&self) -> bool {
         self.after.is_none() && self.since.is_none()
     }
@@ -207,23 +219,24 @@ impl RunState {
         self.window.as_ref()?.since
     }
 
-    /// Whether `max_rows` may have ended it before the table's end.
+    /// Whether `max_rows` may have ended the run before the table's end.
     pub fn is_sample(&self) -> bool {
         self.selection.max_rows.is_some_and(|most| !self.complete || self.rows() >= most)
     }
 
-    /// Whether it reads every row that the filter selects.
+    /// Whether the run reads every row that the filter selects.
     pub fn is_full(&self) -> bool {
         !self.is_sample() && self.partial_window().is_none()
     }
 
-    /// Stands for all that decides which rows a table has, and what they look like. Only runs of one shape add up.
+    /// A digest of everything that decides which rows a run can hold, and what their values look like. Only runs of
+    /// one shape are merged.
     pub fn shape(&self) -> String {
         let RunArguments { filter, as_text, time_as_text, actual_currency, .. } = &self.selection;
         digest(&(&self.system, filter, &self.schema, &self.key, as_text, time_as_text, actual_currency))
     }
 
-    /// The key columns that are not among its columns.
+    /// The key columns that the run does not store.
     pub fn missing_key_columns(&self) -> Vec<&str> {
         let is_stored = |name: &str| self.schema.iter().any(|column| column.split(' ').next() == Some(name));
         self.key.iter().map(String::as_str).filter(|name| !is_stored(name)).collect()

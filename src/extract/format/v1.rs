@@ -1,4 +1,5 @@
-//! Reads format 1 as format 2. A file is rewritten only when its run is resumed.
+//! Converts the state files of format 1 to format 2 as they are read. A file is rewritten only when its run is
+//! resumed.
 
 use chrono::{DateTime, Utc};
 use serde::Deserialize;
@@ -50,7 +51,7 @@ impl Stored for RunState {
         let filter = take_filter(&mut state)?;
         let old: RunV1 = serde_json::from_value(state)?;
         let window = |stamp: StampWindow| Window {
-            // `link_runs` finds the run that it went on from.
+            // A placeholder. `link_runs` finds the run that this one continued.
             after: stamp.from.and(stamp.previous).map(|_| RunId::default()),
             since: stamp.from.filter(|_| stamp.previous.is_none()).map(Since::AsStored),
             stamps: vec![stamp],
@@ -85,7 +86,8 @@ impl Stored for RunState {
 }
 
 impl Stored for Latest {
-    /// Its marks are dropped: they name no columns, and no run that holds their rows.
+    /// The marks in the file are dropped, because they name neither their columns nor the run that holds their
+    /// rows.
     fn from_format_1(state: Value) -> serde_json::Result<Self> {
         let LatestV1 { run, rows } = serde_json::from_value(state)?;
         Ok(Self {
@@ -103,13 +105,13 @@ fn take_filter(state: &mut Value) -> serde_json::Result<Option<Filter>> {
     Ok(serde_json::from_value::<Option<StoredFilter>>(filter)?.map(Filter::from))
 }
 
-/// The record of a finished run of format 1 holds the filter itself.
+/// Reads the filter from a record of format 1, which holds the filter itself and not its digest.
 pub fn filter_in_record(content: &[u8]) -> Option<Filter> {
     take_filter(serde_json::from_slice::<Value>(content).ok()?.get_mut("state")?).ok()?
 }
 
-/// Gives each incremental run of format 1 the run whose mark it went on from, if one of its own shape has that
-/// mark. `runs` are in the order in which they started.
+/// Format 1 did not store which run an incremental run continued. This links each to the last earlier run of its
+/// shape that had reached its starting mark, if there is one. `runs` are in the order in which they started.
 pub fn link_runs(runs: &mut [RunState]) {
     let stamp = |run: &RunState| run.window.as_ref()?.stamps.first().cloned();
     for index in 0..runs.len() {
