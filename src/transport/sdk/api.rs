@@ -1,4 +1,4 @@
-//! The SDK's C interface: its records, its constants, and the functions that erpl calls.
+//! The SDK's C interface: its structs, its constants, and the functions that erpl calls.
 //!
 //! Text is UTF-16 in native byte order, lengths count code units, and names end with a NUL.
 
@@ -8,10 +8,11 @@ use std::ffi::c_void;
 
 use libloading::Library;
 
-/// The address of something that the SDK owns. Null reports a failure.
+/// A pointer to an object that the SDK owns. A function that fails returns null.
 pub type Handle = *mut c_void;
 pub type Text = *const u16;
 
+/// Return codes, `RFC_RC` in the SDK.
 pub mod code {
     pub const OK: u32 = 0;
     pub const COMMUNICATION_FAILURE: u32 = 1;
@@ -32,6 +33,7 @@ pub mod code {
     pub const CRYPTOLIB_FAILURE: u32 = 31;
 }
 
+/// The types of fields and parameters, `RFCTYPE` in the SDK.
 pub mod kind {
     pub const CHAR: u32 = 0;
     pub const BYTE: u32 = 4;
@@ -40,7 +42,7 @@ pub mod kind {
     pub const STRING: u32 = 29;
 }
 
-/// As the ABAP function sees it.
+/// The direction of a parameter as the ABAP function sees it: `IMPORT` goes to SAP.
 pub mod direction {
     pub const IMPORT: u32 = 1;
     pub const EXPORT: u32 = 2;
@@ -74,14 +76,14 @@ impl ErrorInfo {
     }
 }
 
-/// Makes one call that returns a code.
+/// Calls an SDK function that returns a code. `call` gets the pointer through which the SDK describes an error.
 pub fn checked(call: impl FnOnce(*mut ErrorInfo) -> u32) -> Result<(), Box<ErrorInfo>> {
     let mut error = ErrorInfo::new();
     error.code = call(&raw mut *error);
     if error.code == code::OK { Ok(()) } else { Err(error) }
 }
 
-/// Makes one call that returns a handle.
+/// Like [`checked`], for an SDK function that returns a handle.
 pub fn created(call: impl FnOnce(*mut ErrorInfo) -> Handle) -> Result<Handle, Box<ErrorInfo>> {
     let mut error = ErrorInfo::new();
     Some(call(&raw mut *error)).filter(|handle| !handle.is_null()).ok_or(error)
@@ -122,7 +124,7 @@ pub struct ParameterDescription {
     pub extension: Handle,
 }
 
-/// `RFC_ATTRIBUTES` is nothing but text, so it is read by position.
+/// `RFC_ATTRIBUTES`. All its fields are text, so it is declared as one array and read by offset.
 pub type Attributes = [u16; 559];
 
 /// Where each text starts in [`Attributes`].
@@ -149,11 +151,12 @@ const _: () = assert!(
         && size_of::<ParameterDescription>() == 328
 );
 
+/// Encodes text for the SDK: UTF-16 with a NUL at the end.
 pub fn terminated(text: &str) -> Vec<u16> {
     text.encode_utf16().chain([0]).collect()
 }
 
-/// A name as it stands inside a description.
+/// Encodes a name for the fixed array in a field or parameter description, cut to 30 code units.
 pub fn inline_name(text: &str) -> [u16; 31] {
     let mut name = [0; 31];
     name[..30].iter_mut().zip(text.encode_utf16()).for_each(|(to, from)| *to = from);
@@ -171,6 +174,7 @@ macro_rules! functions {
         required { $($field:ident = $symbol:ident($($argument:ty),*) -> $result:ty;)* }
         optional { $($newer:ident = $newer_symbol:ident($($newer_argument:ty),*) -> u32;)* }
     ) => {
+        /// Pointers to the functions of the loaded SDK.
         pub struct Api {
             $(pub $field: unsafe extern "system" fn($($argument),*) -> $result,)*
             $(pub $newer: Option<unsafe extern "system" fn($($newer_argument),*) -> u32>,)*
@@ -192,48 +196,48 @@ macro_rules! functions {
     };
 }
 
-type Report = *mut ErrorInfo;
+type ErrorOut = *mut ErrorInfo;
 
 functions! {
     required {
         version = RfcGetVersion(*mut u32, *mut u32, *mut u32) -> Text;
-        set_trace_folder = RfcSetTraceDir(Text, Report) -> u32;
-        load_crypto_library = RfcLoadCryptoLibrary(Text, Report) -> u32;
+        set_trace_folder = RfcSetTraceDir(Text, ErrorOut) -> u32;
+        load_crypto_library = RfcLoadCryptoLibrary(Text, ErrorOut) -> u32;
 
-        open = RfcOpenConnection(*const ConnectionParameter, u32, Report) -> Handle;
-        close = RfcCloseConnection(Handle, Report) -> u32;
-        attributes = RfcGetConnectionAttributes(Handle, *mut Attributes, Report) -> u32;
-        invoke = RfcInvoke(Handle, Handle, Report) -> u32;
+        open = RfcOpenConnection(*const ConnectionParameter, u32, ErrorOut) -> Handle;
+        close = RfcCloseConnection(Handle, ErrorOut) -> u32;
+        attributes = RfcGetConnectionAttributes(Handle, *mut Attributes, ErrorOut) -> u32;
+        invoke = RfcInvoke(Handle, Handle, ErrorOut) -> u32;
 
-        create_type = RfcCreateTypeDesc(Text, Report) -> Handle;
-        add_field = RfcAddTypeField(Handle, *const FieldDescription, Report) -> u32;
-        set_type_length = RfcSetTypeLength(Handle, u32, u32, Report) -> u32;
-        destroy_type = RfcDestroyTypeDesc(Handle, Report) -> u32;
-        create_description = RfcCreateFunctionDesc(Text, Report) -> Handle;
-        add_parameter = RfcAddParameter(Handle, *const ParameterDescription, Report) -> u32;
-        destroy_description = RfcDestroyFunctionDesc(Handle, Report) -> u32;
+        create_type = RfcCreateTypeDesc(Text, ErrorOut) -> Handle;
+        add_field = RfcAddTypeField(Handle, *const FieldDescription, ErrorOut) -> u32;
+        set_type_length = RfcSetTypeLength(Handle, u32, u32, ErrorOut) -> u32;
+        destroy_type = RfcDestroyTypeDesc(Handle, ErrorOut) -> u32;
+        create_description = RfcCreateFunctionDesc(Text, ErrorOut) -> Handle;
+        add_parameter = RfcAddParameter(Handle, *const ParameterDescription, ErrorOut) -> u32;
+        destroy_description = RfcDestroyFunctionDesc(Handle, ErrorOut) -> u32;
 
-        create_function = RfcCreateFunction(Handle, Report) -> Handle;
-        destroy_function = RfcDestroyFunction(Handle, Report) -> u32;
-        table = RfcGetTable(Handle, Text, *mut Handle, Report) -> u32;
-        row_count = RfcGetRowCount(Handle, *mut u32, Report) -> u32;
-        move_to = RfcMoveTo(Handle, u32, Report) -> u32;
-        append_row = RfcAppendNewRow(Handle, Report) -> Handle;
+        create_function = RfcCreateFunction(Handle, ErrorOut) -> Handle;
+        destroy_function = RfcDestroyFunction(Handle, ErrorOut) -> u32;
+        table = RfcGetTable(Handle, Text, *mut Handle, ErrorOut) -> u32;
+        row_count = RfcGetRowCount(Handle, *mut u32, ErrorOut) -> u32;
+        move_to = RfcMoveTo(Handle, u32, ErrorOut) -> u32;
+        append_row = RfcAppendNewRow(Handle, ErrorOut) -> Handle;
 
-        whole_row = RfcGetStructureIntoCharBuffer(Handle, *mut u16, u32, Report) -> u32;
-        chars = RfcGetChars(Handle, Text, *mut u16, u32, Report) -> u32;
-        set_chars = RfcSetChars(Handle, Text, Text, u32, Report) -> u32;
-        int = RfcGetInt(Handle, Text, *mut i32, Report) -> u32;
-        set_int = RfcSetInt(Handle, Text, i32, Report) -> u32;
-        bytes = RfcGetBytes(Handle, Text, *mut u8, u32, Report) -> u32;
-        set_bytes = RfcSetBytes(Handle, Text, *const u8, u32, Report) -> u32;
-        string = RfcGetStringByIndex(Handle, u32, *mut u16, u32, *mut u32, Report) -> u32;
-        string_length = RfcGetStringLengthByIndex(Handle, u32, *mut u32, Report) -> u32;
+        whole_row = RfcGetStructureIntoCharBuffer(Handle, *mut u16, u32, ErrorOut) -> u32;
+        chars = RfcGetChars(Handle, Text, *mut u16, u32, ErrorOut) -> u32;
+        set_chars = RfcSetChars(Handle, Text, Text, u32, ErrorOut) -> u32;
+        int = RfcGetInt(Handle, Text, *mut i32, ErrorOut) -> u32;
+        set_int = RfcSetInt(Handle, Text, i32, ErrorOut) -> u32;
+        bytes = RfcGetBytes(Handle, Text, *mut u8, u32, ErrorOut) -> u32;
+        set_bytes = RfcSetBytes(Handle, Text, *const u8, u32, ErrorOut) -> u32;
+        string = RfcGetStringByIndex(Handle, u32, *mut u16, u32, *mut u32, ErrorOut) -> u32;
+        string_length = RfcGetStringLengthByIndex(Handle, u32, *mut u32, ErrorOut) -> u32;
     }
     // The earlier patch levels of 7.50 lack these.
     optional {
-        set_logon_timeout = RfcSetGlobalLogonTimeout(u32, Report) -> u32;
-        set_most_conversations = RfcSetMaximumCpicConversations(u32, Report) -> u32;
-        local_address = RfcGetLocalAddress(Handle, *mut u16, *mut u32, *mut u32, Report) -> u32;
+        set_logon_timeout = RfcSetGlobalLogonTimeout(u32, ErrorOut) -> u32;
+        set_most_conversations = RfcSetMaximumCpicConversations(u32, ErrorOut) -> u32;
+        local_address = RfcGetLocalAddress(Handle, *mut u16, *mut u32, *mut u32, ErrorOut) -> u32;
     }
 }

@@ -1,7 +1,7 @@
 //! The SDK's handle of one logon.
 //!
-//! Handles are addresses that the SDK reuses, and after some errors it frees them itself. Closing one late would
-//! end another worker's session, so a handle is forgotten the moment that it dies.
+//! A handle is an address that the SDK reuses, and after some errors the SDK frees it by itself. Closing a freed
+//! handle could end another worker's session, so a handle is set to null as soon as the SDK may have freed it.
 
 #![allow(unsafe_code)]
 
@@ -15,10 +15,12 @@ use crate::wire::text::is_double_byte;
 
 const UTF16: [&str; 2] = ["4102", "4103"];
 
+/// One open logon, which is closed on drop. Its calls block with no time limit, so `session` runs them on threads
+/// that it can abandon.
 pub struct Connection {
     api: &'static Api,
     handle: Handle,
-    /// Tells this logon from a later one at the same address.
+    /// The conversation id and the local port, which tell this logon from a later one with the same handle.
     identity: (String, Option<u16>),
     process: u32,
     pub system: System,
@@ -30,7 +32,7 @@ pub struct Connection {
 unsafe impl Send for Connection {}
 
 impl Connection {
-    /// Blocks for as long as the peer likes.
+    /// Logs on. It can block for as long as the peer stays silent.
     pub fn open(api: &'static Api, parameters: &[(String, Secret)]) -> Result<Self, Box<ErrorInfo>> {
         let texts: Vec<_> = parameters
             .iter()
@@ -41,7 +43,8 @@ impl Connection {
             .map(|(name, value)| ConnectionParameter { name: name.as_ptr(), value: value.as_ptr() })
             .collect();
         // SAFETY: the list has this length, and its texts end with a NUL and outlive the call.
-        let handle = api::created(|report| unsafe { (api.open)(list.as_ptr(), list.len() as u32, report) })?;
+        let handle =
+            api::created(|error_out| unsafe { (api.open)(list.as_ptr(), list.len() as u32, error_out) })?;
         let mut connection = Self {
             api,
             handle,
@@ -65,7 +68,8 @@ impl Connection {
             language: text(attribute::LANGUAGE),
         };
         let code_pages = [attribute::PARTNER_CODE_PAGE, attribute::PARTNER_SYSTEM_CODE_PAGE].map(text);
-        // A site's own code page has no telling number, and the SDK counts one byte for a blended one.
+        // A customer's own code page cannot be recognized by its number, and for a blended code page the SDK
+        // reports one byte per character. So both are checked.
         let is_wide = text(attribute::PARTNER_CHARACTER_BYTES) != "1" && !UTF16.contains(&&*code_pages[0]);
         connection.double_byte = code_pages.into_iter().find(|it| is_wide || is_double_byte(it));
         Ok(connection)
@@ -75,11 +79,12 @@ impl Connection {
         self.identity.1
     }
 
-    /// Blocks for as long as the peer likes. The connection comes back if another call may follow.
+    /// Calls the function, which can block for as long as the peer stays silent. Returns the connection too, if it
+    /// can take another call.
     pub fn invoke(mut self, function: &mut Function) -> (Option<Self>, Result<(), Box<ErrorInfo>>) {
         // SAFETY: both handles are alive, and this thread alone holds them.
         let result =
-            api::checked(|report| unsafe { (self.api.invoke)(self.handle, function.handle(), report) });
+            api::checked(|error_out| unsafe { (self.api.invoke)(self.handle, function.handle(), error_out) });
         let freed = match result.as_ref().map_or_else(|error| error.code, |()| code::OK) {
             code::OK | code::ABAP_EXCEPTION => return (Some(self), result),
             code::COMMUNICATION_FAILURE
@@ -95,6 +100,7 @@ impl Connection {
         (None, result)
     }
 
+    /// Whether the handle still refers to this logon, and has not been freed or reused.
     fn is_still_ours(&self) -> bool {
         let conversation =
             self.attributes().map(|attributes| api::string(&attributes[attribute::CONVERSATION..]));
@@ -105,8 +111,10 @@ impl Connection {
 
     fn attributes(&self) -> Result<Attributes, Box<ErrorInfo>> {
         let mut attributes = [0; _];
-        // SAFETY: the array has the record's size. The SDK looks a handle up before it follows it.
-        api::checked(|report| unsafe { (self.api.attributes)(self.handle, &raw mut attributes, report) })?;
+        // SAFETY: the array has the struct's size. The SDK validates a handle before it dereferences it.
+        api::checked(|error_out| unsafe {
+            (self.api.attributes)(self.handle, &raw mut attributes, error_out)
+        })?;
         Ok(attributes)
     }
 
@@ -114,9 +122,9 @@ impl Connection {
         let local_address = self.api.local_address?;
         let (mut address, mut port) = ([0; 128], 0);
         let mut length = address.len() as u32;
-        // SAFETY: the buffer has this length. The SDK looks a handle up before it follows it.
-        let asked = api::checked(|report| unsafe {
-            local_address(self.handle, address.as_mut_ptr(), &raw mut length, &raw mut port, report)
+        // SAFETY: the buffer has this length. The SDK validates a handle before it dereferences it.
+        let asked = api::checked(|error_out| unsafe {
+            local_address(self.handle, address.as_mut_ptr(), &raw mut length, &raw mut port, error_out)
         });
         asked.ok().and(u16::try_from(port).ok()).filter(|&port| port > 0)
     }
@@ -126,7 +134,7 @@ impl Drop for Connection {
     fn drop(&mut self) {
         // In the child of a fork, closing would log the parent off.
         if !self.handle.is_null() && self.process == std::process::id() {
-            // SAFETY: the handle is alive, and is not used again. The report may be null.
+            // SAFETY: the handle is alive, and is not used again. The error pointer may be null.
             unsafe { (self.api.close)(self.handle, null_mut()) };
         }
     }

@@ -1,8 +1,8 @@
-//! A function's interface, built from the call's own types.
+//! Describes a function's interface to the SDK, from the types in the call itself.
 //!
-//! Asking SAP would cost seven round trips and two authorizations, and would fill a cache whose destructor is
-//! known to abort at exit. This way DATA can also be declared as narrow as the fields in it, and the SDK then
-//! drops each row's padding as it arrives.
+//! Asking SAP for the description would cost seven round trips and two authorizations, and would fill an SDK cache
+//! whose destructor is known to abort at exit. Our own description can also declare DATA as narrow as the fields in
+//! it, so that the SDK drops each row's padding as it arrives.
 
 #![allow(unsafe_code)]
 
@@ -12,16 +12,17 @@ use super::api::{self, Api, ErrorInfo, FieldDescription, Handle, ParameterDescri
 use crate::transport::{Call, Parameter};
 use crate::wire::layout::{Kind, Structure};
 
-/// The bytes of a reference, as which a string or a table stands in a row.
+/// The size of a reference. A string or a table takes this many bytes in a row.
 const REFERENCE: usize = 8;
 
+/// The SDK's description of one call's parameters, and of their row types. Making it needs no call to SAP.
 pub struct Description {
     api: &'static Api,
     pub handle: Handle,
     row_types: Vec<Handle>,
 }
 
-/// Bytes in a system that is not Unicode, and in one that is.
+/// A length or offset in bytes. The SDK wants two of each: first for a non-Unicode system, then for a Unicode one.
 type Sizes = [usize; 2];
 
 fn characters(count: usize) -> Sizes {
@@ -46,7 +47,7 @@ fn fields(layout: &Structure) -> Vec<FieldDescription> {
         (_, _, std::ops::Range<_>),
         (_, _, std::ops::Range<_>),
     )| {
-        // NUMC travels as CHAR does, and as CHAR the SDK leaves its digits alone.
+        // NUMC is sent just like CHAR. If it is declared as CHAR, the SDK leaves its digits alone.
         let kind = match member {
             Kind::Char(_) | Kind::Numc(_) => kind::CHAR,
             Kind::Bytes(_) => kind::BYTE,
@@ -61,7 +62,7 @@ impl Description {
     pub fn new(api: &'static Api, call: &Call) -> Result<Self, Box<ErrorInfo>> {
         let name = api::terminated(&call.function);
         // SAFETY: the name ends with a NUL, and outlives the call.
-        let handle = api::created(|report| unsafe { (api.create_description)(name.as_ptr(), report) })?;
+        let handle = api::created(|error_out| unsafe { (api.create_description)(name.as_ptr(), error_out) })?;
         let mut description = Self { api, handle, row_types: Vec::new() };
         call.parameters.iter().try_for_each(|(name, parameter)| description.add(name, parameter))?;
         Ok(description)
@@ -103,8 +104,10 @@ impl Description {
             optional: 0,
             extension: null_mut(),
         };
-        // SAFETY: the SDK copies the record, and the row type lives as long as the description.
-        api::checked(|report| unsafe { (self.api.add_parameter)(self.handle, &raw const parameter, report) })
+        // SAFETY: the SDK copies the struct, and the row type lives as long as the description.
+        api::checked(|error_out| unsafe {
+            (self.api.add_parameter)(self.handle, &raw const parameter, error_out)
+        })
     }
 
     fn row_type(
@@ -115,15 +118,15 @@ impl Description {
     ) -> Result<Handle, Box<ErrorInfo>> {
         let (api, name) = (self.api, api::terminated(name));
         // SAFETY: the name ends with a NUL, and outlives the call.
-        let handle = api::created(|report| unsafe { (api.create_type)(name.as_ptr(), report) })?;
+        let handle = api::created(|error_out| unsafe { (api.create_type)(name.as_ptr(), error_out) })?;
         self.row_types.push(handle);
         for field in fields {
-            // SAFETY: the handle is alive, and the SDK copies the record.
-            api::checked(|report| unsafe { (api.add_field)(handle, field, report) })?;
+            // SAFETY: the handle is alive, and the SDK copies the struct.
+            api::checked(|error_out| unsafe { (api.add_field)(handle, field, error_out) })?;
         }
         // SAFETY: the handle is alive.
-        api::checked(|report| unsafe {
-            (api.set_type_length)(handle, width[0] as u32, width[1] as u32, report)
+        api::checked(|error_out| unsafe {
+            (api.set_type_length)(handle, width[0] as u32, width[1] as u32, error_out)
         })?;
         Ok(handle)
     }
@@ -132,7 +135,7 @@ impl Description {
 impl Drop for Description {
     fn drop(&mut self) {
         // SAFETY: the one container of this description is gone, each handle is destroyed once, and the row types
-        // go after what refers to them. The report may be null.
+        // go after what refers to them. The error pointer may be null.
         unsafe {
             (self.api.destroy_description)(self.handle, null_mut());
             for &row_type in &self.row_types {

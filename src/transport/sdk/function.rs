@@ -14,16 +14,18 @@ use crate::transport::{Call, Parameter, Results};
 use crate::wire::text::{padded, units};
 use crate::wire::{Malformed, RowBlock};
 
-/// What the SDK holds for each row, beside its bytes.
+/// The memory that the SDK takes for each row, beside the row's own bytes.
 pub const ROW_OVERHEAD: usize = 128;
 
+/// One call's container. It holds the whole reply in the SDK's memory until it is dropped.
 pub struct Function {
     api: &'static Api,
     handle: Handle,
     call: Call,
     /// Dropped after the container, which refers to it.
     _description: Description,
-    /// Reading the results is work inside the SDK too.
+    /// Counts as work inside the SDK for as long as the container lives, since reading the results calls the SDK
+    /// too.
     _inside: Counted,
 }
 
@@ -40,7 +42,8 @@ impl Function {
     pub fn new(api: &'static Api, call: Call) -> Result<Self, Box<ErrorInfo>> {
         let description = Description::new(api, &call)?;
         // SAFETY: the description is alive, and stays so for as long as the container.
-        let handle = api::created(|report| unsafe { (api.create_function)(description.handle, report) })?;
+        let handle =
+            api::created(|error_out| unsafe { (api.create_function)(description.handle, error_out) })?;
         let function = Self { api, handle, call, _description: description, _inside: INSIDE_SDK.add() };
         function.call.parameters.iter().try_for_each(|(name, parameter)| function.set(name, parameter))?;
         Ok(function)
@@ -56,20 +59,20 @@ impl Function {
             Parameter::Text { width, value } => {
                 let value: Vec<_> = units(&padded(value, *width)).collect();
                 // SAFETY: the container is alive, the name ends with a NUL, and the value has this length.
-                api::checked(|report| unsafe {
+                api::checked(|error_out| unsafe {
                     (self.api.set_chars)(
                         self.handle,
                         key.as_ptr(),
                         value.as_ptr(),
                         value.len() as u32,
-                        report,
+                        error_out,
                     )
                 })
             }
             Parameter::Int(value) => {
                 // SAFETY: the container is alive, and the name ends with a NUL.
-                api::checked(|report| unsafe {
-                    (self.api.set_int)(self.handle, key.as_ptr(), *value, report)
+                api::checked(|error_out| unsafe {
+                    (self.api.set_int)(self.handle, key.as_ptr(), *value, error_out)
                 })
             }
             Parameter::Table { layout, rows } => self.table(name)?.append(layout, rows),
@@ -80,8 +83,8 @@ impl Function {
     fn table(&self, name: &str) -> Result<Table<'_>, Box<ErrorInfo>> {
         let (name, mut table) = (api::terminated(name), null_mut());
         // SAFETY: the container is alive, and the name ends with a NUL.
-        api::checked(|report| unsafe {
-            (self.api.table)(self.handle, name.as_ptr(), &raw mut table, report)
+        api::checked(|error_out| unsafe {
+            (self.api.table)(self.handle, name.as_ptr(), &raw mut table, error_out)
         })?;
         // SAFETY: the container owns the table, and is borrowed for as long.
         unsafe { Table::new(self.api, table) }
@@ -103,8 +106,8 @@ impl Results for Function {
         };
         let (name, mut value) = (api::terminated(name), vec![0; width]);
         // SAFETY: the container is alive, the name ends with a NUL, and the buffer has this length.
-        api::checked(|report| unsafe {
-            (self.api.chars)(self.handle, name.as_ptr(), value.as_mut_ptr(), width as u32, report)
+        api::checked(|error_out| unsafe {
+            (self.api.chars)(self.handle, name.as_ptr(), value.as_mut_ptr(), width as u32, error_out)
         })?;
         Ok(api::string(&value))
     }
@@ -143,7 +146,7 @@ impl Results for Function {
 
 impl Drop for Function {
     fn drop(&mut self) {
-        // SAFETY: the container is alive, and is not used again. The report may be null.
+        // SAFETY: the container is alive, and is not used again. The error pointer may be null.
         unsafe { (self.api.destroy_function)(self.handle, null_mut()) };
     }
 }

@@ -1,4 +1,4 @@
-//! Loads the SDK, once for the process and for good: unloading it crashes threads that have used it.
+//! Loads the SDK once for the process, and never unloads it: unloading crashes threads that have used it.
 
 #![allow(unsafe_code)]
 
@@ -17,24 +17,27 @@ use super::locate::Files;
 use crate::error::{Error, Result};
 
 const TRACE_FOLDER: &str = "RFC_TRACE_DIR";
-/// The SDK's own limit of 200 is less than the partitions of one read can be.
+/// The most open connections. The SDK's default of 200 is fewer than the partitions that one read may have.
 const MOST_CONVERSATIONS: u32 = 1000;
 const LOGON_SECONDS: std::ops::RangeInclusive<u32> = 60..=3600;
 
+/// The loaded SDK. A process has at most one, and its settings hold for all connections.
 pub struct Sdk {
     pub api: Api,
     pub path: PathBuf,
     /// Such as "7.50 PL13".
     pub version: String,
+    /// The SDK's current time limit for a logon.
     logon_seconds: AtomicU32,
 }
 
 impl Sdk {
+    /// Loads the SDK, or returns the one that is loaded. Fails if that one came from another file.
     pub fn load(files: &Files) -> Result<&'static Self> {
         static LOADED: OnceLock<Sdk> = OnceLock::new();
         static LOADING: Mutex<()> = Mutex::new(());
         if LOADED.get().is_none() {
-            let _alone = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
+            let _loading = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
             if LOADED.get().is_none() {
                 let _ = LOADED.set(Self::start(files)?);
             }
@@ -59,12 +62,12 @@ impl Sdk {
         // SAFETY: the three numbers outlive the call.
         without_log_file(|| unsafe { (api.version)(&raw mut release, &raw mut minor, &raw mut patch) })?;
         let version = format!("{}.{:02} PL{patch}", release / 1000, release % 1000 / 10);
-        let fits =
+        let is_icu_50 =
             |part: &&PathBuf| part.file_name().is_some_and(|name| name.to_string_lossy().contains("50"));
         if cfg!(target_os = "linux")
             && release == 7500
             && patch < 19
-            && files.icu.iter().filter(fits).count() < 3
+            && files.icu.iter().filter(is_icu_50).count() < 3
         {
             return Err(Error::config(format!(
                 "SAP's NW RFC SDK {version} at {} needs ICU 50, and the ICU beside it is another. Unpack the whole \
@@ -75,7 +78,8 @@ impl Sdk {
         if let (Some(set_most_conversations), None) =
             (api.set_most_conversations, env::var_os("CPIC_MAX_CONV"))
         {
-            // SAFETY: it takes no pointer but the report, which may be null. A refusal leaves the limit as it was.
+            // SAFETY: it takes no pointer but the one for the error, which may be null. A refusal leaves the limit
+            // as it was.
             unsafe { set_most_conversations(MOST_CONVERSATIONS, null_mut()) };
         }
         Ok(Self {
@@ -86,24 +90,26 @@ impl Sdk {
         })
     }
 
-    /// Raises the SDK's own limit for a logon, which holds for the whole process, to at least `limit`.
+    /// Raises the SDK's time limit for a logon to at least `limit`, up to an hour. That limit holds for the whole
+    /// process.
     pub fn allow_for_logon(&self, limit: Duration) {
         let seconds = (limit.as_secs_f64().ceil() as u32).min(*LOGON_SECONDS.end());
         if let Some(set_logon_timeout) = self.api.set_logon_timeout
             && self.logon_seconds.fetch_max(seconds, Ordering::Relaxed) < seconds
         {
-            // SAFETY: it takes no pointer but the report, which may be null.
+            // SAFETY: it takes no pointer but the one for the error, which may be null.
             unsafe { set_logon_timeout(seconds, null_mut()) };
         }
     }
 
-    /// Sends traces where the SDK would by itself, and returns that folder.
+    /// Points traces back at the SDK's usual folder, which [`without_log_file`] has replaced, and returns that
+    /// folder.
     pub fn keep_traces(&self) -> Result<PathBuf, Box<ErrorInfo>> {
         let folder =
             env::var_os(TRACE_FOLDER).map(PathBuf::from).or(env::current_dir().ok()).unwrap_or_default();
         let text = terminated(&folder.to_string_lossy());
         // SAFETY: the text ends with a NUL, and outlives the call.
-        checked(|report| unsafe { (self.api.set_trace_folder)(text.as_ptr(), report) }).map(|()| folder)
+        checked(|error_out| unsafe { (self.api.set_trace_folder)(text.as_ptr(), error_out) }).map(|()| folder)
     }
 
     /// Loads SAP's cryptographic library, without which the SDK has no TLS.
@@ -113,7 +119,7 @@ impl Sdk {
         let path = beside.or(env::var_os("SNC_LIB").map(PathBuf::from)).unwrap_or(name);
         let text = terminated(&path.to_string_lossy());
         // SAFETY: the text ends with a NUL, and outlives the call.
-        checked(|report| unsafe { (self.api.load_crypto_library)(text.as_ptr(), report) })
+        checked(|error_out| unsafe { (self.api.load_crypto_library)(text.as_ptr(), error_out) })
     }
 }
 
@@ -144,8 +150,11 @@ fn unusable(path: &Path, cause: &libloading::Error) -> Error {
     ))
 }
 
-/// The SDK's first call opens `dev_rfc.log` in the working directory, unless a variable names another folder.
-/// It keeps the file open, so a folder that lasts only for this call leaves nothing behind, even after a kill.
+/// Makes the SDK's first call so that it leaves no log file behind.
+///
+/// That call opens `dev_rfc.log` in the working directory, unless `RFC_TRACE_DIR` names another folder. The SDK
+/// keeps the file open, so a temporary folder that lasts only for this call leaves nothing behind, even after a
+/// kill. If the user has set either trace variable, the SDK is left alone.
 fn without_log_file<T>(first_call: impl FnOnce() -> T) -> Result<T> {
     if [TRACE_FOLDER, "RFC_TRACE"]
         .iter()
@@ -159,8 +168,9 @@ fn without_log_file<T>(first_call: impl FnOnce() -> T) -> Result<T> {
              writable folder."
         ))
     })?;
-    // SAFETY: the SDK offers no other way. Rust's readers of the environment take the same lock, and a thread in
-    // C's `getenv` runs the risk that any assignment to Python's `os.environ` brings, here once in a process.
+    // SAFETY: the SDK offers no other way. Rust code that reads the environment takes the same lock as `set_var`. A
+    // thread inside C's `getenv` could race with it, as with any assignment to Python's `os.environ`, and this
+    // happens only once in a process.
     unsafe { env::set_var(TRACE_FOLDER, folder.path()) };
     let result = first_call();
     // SAFETY: as above.

@@ -5,33 +5,35 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-/// A system's names for the SDK and for the three parts of ICU, in the order in which those must be loaded.
-struct Names {
+/// What the SDK's files are called on one operating system, and where they usually lie.
+struct PlatformNames {
     sdk: &'static str,
+    /// The stems of ICU's three libraries, in the order in which they must be loaded.
     icu: [&'static str; 3],
-    usual: &'static [&'static str],
+    usual_folders: &'static [&'static str],
+    /// The environment variable that lists the folders of shared libraries.
     search_path: &'static str,
 }
 
-fn names(os: &str) -> Names {
+fn names(os: &str) -> PlatformNames {
     let icu = ["libicudata", "libicuuc", "libicui18n"];
     match os {
-        "windows" => Names {
+        "windows" => PlatformNames {
             sdk: "sapnwrfc.dll",
             icu: ["icudt", "icuuc", "icuin"],
-            usual: &[r"C:\nwrfcsdk\lib"],
+            usual_folders: &[r"C:\nwrfcsdk\lib"],
             search_path: "PATH",
         },
-        "macos" => Names {
+        "macos" => PlatformNames {
             sdk: "libsapnwrfc.dylib",
             icu,
-            usual: &["/usr/local/sap/nwrfcsdk/lib", "/usr/local/lib"],
+            usual_folders: &["/usr/local/sap/nwrfcsdk/lib", "/usr/local/lib"],
             search_path: "DYLD_LIBRARY_PATH",
         },
-        _ => Names {
+        _ => PlatformNames {
             sdk: "libsapnwrfc.so",
             icu,
-            usual: &[
+            usual_folders: &[
                 "/usr/local/sap/nwrfcsdk/lib",
                 "/usr/sap/nwrfcsdk/lib",
                 "/usr/sap/lib",
@@ -45,14 +47,14 @@ fn names(os: &str) -> Names {
 
 /// Where to look for the SDK.
 pub struct Search {
-    /// The setting by which the user named a place. No other place is tried then.
+    /// The setting in which the user named a location, if any. Only that location is then searched.
     pub named_by: Option<&'static str>,
     folders: Vec<PathBuf>,
 }
 
 pub struct Files {
     pub sdk: PathBuf,
-    /// In the order of loading.
+    /// The Unicode libraries that come with the SDK, in the order in which they must be loaded.
     pub icu: Vec<PathBuf>,
 }
 
@@ -69,10 +71,10 @@ impl Search {
             Some((_, path)) => vec![path.join("lib"), path.to_owned(), path.join("nwrfcsdk").join("lib")],
             None => {
                 let search_path = env::var_os(names.search_path).unwrap_or_default();
-                let usual = names.usual.iter().map(PathBuf::from);
+                let usual_folders = names.usual_folders.iter().map(PathBuf::from);
                 // A relative entry would load code from whatever the working directory happens to be.
                 env::split_paths(&search_path)
-                    .chain(usual)
+                    .chain(usual_folders)
                     .chain(linker_folders())
                     .filter(|it| it.is_absolute())
                     .collect()
@@ -110,8 +112,9 @@ impl Search {
     }
 }
 
-/// ICU's version differs between patch levels, and so does its place in the name. Fails with the missing stem.
-fn icu_among<'a>(listing: &'a [String], names: &Names) -> Result<Vec<&'a str>, &'static str> {
+/// Picks ICU's libraries from a folder's listing, or returns the stem of one that is missing. The version, and its
+/// place in the name, differ between patch levels: `libicuuc.so.50`, `libicuuc57.so`.
+fn icu_among<'a>(listing: &'a [String], names: &PlatformNames) -> Result<Vec<&'a str>, &'static str> {
     let mut found = Vec::new();
     for stem in names.icu {
         let is_part = |name: &&str| {

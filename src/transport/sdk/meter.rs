@@ -12,22 +12,23 @@ use std::time::Duration;
 use crate::error::Error;
 use crate::transport::Failure;
 
-/// A gigabit link carries a quarter of a megabyte in this time.
+/// How often the count is checked. A gigabit link carries a quarter of a megabyte in this time.
 const INTERVAL: Duration = Duration::from_millis(2);
 
-/// Does `work`, unless `stream` receives more than `limit` bytes meanwhile.
+/// Runs `work` while a second thread watches `stream`. If that receives more than `limit` bytes, the thread shuts
+/// it down, and the result is [`Failure::TooLarge`]. There is no limit where the system does not count the bytes.
 pub fn within<T>(
     stream: &TcpStream,
     limit: usize,
     work: impl FnOnce() -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let Some(last) = received(stream).map(|before| before.saturating_add(limit as u64)) else {
+    let Some(most_bytes) = received(stream).map(|before| before.saturating_add(limit as u64)) else {
         return work();
     };
     let (running, end) = mpsc::channel::<()>();
     let watch = move || loop {
         let has_ended = end.recv_timeout(INTERVAL) != Err(RecvTimeoutError::Timeout);
-        if received(stream).is_some_and(|bytes| bytes > last) {
+        if received(stream).is_some_and(|bytes| bytes > most_bytes) {
             let _ = stream.shutdown(Shutdown::Both);
             return true;
         }
@@ -59,7 +60,7 @@ fn received(_: &TcpStream) -> Option<u64> {
     None
 }
 
-/// `T` is the structure of integers that belongs to `option`.
+/// Reads a TCP socket option. `T` must be the C struct of integers that the system returns for `option`.
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn statistics<T>(stream: &TcpStream, option: libc::c_int) -> Option<T> {
     let (number, mut length) = (std::os::fd::AsRawFd::as_raw_fd(stream), size_of::<T>() as libc::socklen_t);

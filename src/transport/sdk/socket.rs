@@ -1,14 +1,14 @@
-//! The socket under one of the SDK's connections.
+//! Finds the socket under one of the SDK's connections, so that a call can be cancelled.
 //!
-//! `RfcCancel` waits for the peer's answer, and a call has no time limit. Shutting the socket is the one thing that
-//! ends a call to a silent peer.
+//! `RfcCancel` waits for the peer's answer, and a call has no time limit. Shutting the socket down is the only way
+//! to end a call to a silent peer.
 
 #![allow(unsafe_code)]
 
 use std::net::{Shutdown, TcpStream};
 
-/// A descriptor of our own for the SDK's socket. The SDK's number could belong to another file by the time that
-/// we need it.
+/// A duplicate of the SDK's socket descriptor. The SDK may close its own at any time, and that number could then
+/// belong to another file. Dropping this shuts the socket down.
 pub struct Socket {
     pub stream: TcpStream,
     process: u32,
@@ -16,15 +16,19 @@ pub struct Socket {
 
 #[cfg(unix)]
 impl Socket {
-    /// The one connected socket of this process that has this local port.
+    /// Finds the connected socket of this process that has this local port. `None` if there is none, or it is
+    /// ambiguous.
     pub fn find(port: u16) -> Option<Self> {
         use std::os::fd::RawFd;
 
         let listing = std::fs::read_dir("/proc/self/fd").or_else(|_| std::fs::read_dir("/dev/fd")).ok()?;
-        let numbers: Vec<RawFd> =
+        let descriptors: Vec<RawFd> =
             listing.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
         // Closing a copy of a file's descriptor would release the locks on that file, so only sockets are copied.
-        let copies = numbers.into_iter().filter(|&number| local_port(number) == Some(port)).filter_map(copy);
+        let copies = descriptors
+            .into_iter()
+            .filter(|&descriptor| local_port(descriptor) == Some(port))
+            .filter_map(copy);
         let mut found: Vec<_> = copies
             .collect::<Vec<_>>()
             .into_iter()
@@ -39,7 +43,8 @@ impl Socket {
         })
     }
 
-    /// Whether the peer has hung up. The socket's mode is the SDK's too, and so stays as it is.
+    /// Whether the peer has closed the connection. This peeks without making the socket non-blocking, since the SDK
+    /// shares that mode.
     pub fn is_closed(&self) -> bool {
         use std::io::{Error, ErrorKind};
         use std::os::fd::AsRawFd;
@@ -55,28 +60,28 @@ impl Socket {
 }
 
 #[cfg(unix)]
-fn copy(number: std::os::fd::RawFd) -> Option<TcpStream> {
+fn copy(descriptor: std::os::fd::RawFd) -> Option<TcpStream> {
     // SAFETY: copying fails harmlessly if the number is closed by now, and nothing else owns the copy.
     unsafe {
-        let copy = libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 0);
+        let copy = libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0);
         (copy >= 0).then(|| std::os::fd::FromRawFd::from_raw_fd(copy))
     }
 }
 
 #[cfg(unix)]
-fn local_port(number: std::os::fd::RawFd) -> Option<u16> {
+fn local_port(descriptor: std::os::fd::RawFd) -> Option<u16> {
     let mut length = size_of::<libc::sockaddr_in6>() as libc::socklen_t;
     // SAFETY: zeros are a valid address, the system writes at most `length` bytes, and any number may be asked about.
     let address = unsafe {
         let mut address: libc::sockaddr_in6 = std::mem::zeroed();
-        (libc::getsockname(number, (&raw mut address).cast(), &raw mut length) == 0).then_some(address)?
+        (libc::getsockname(descriptor, (&raw mut address).cast(), &raw mut length) == 0).then_some(address)?
     };
     // Both families have the port in the same place.
     matches!(address.sin6_family.into(), libc::AF_INET | libc::AF_INET6)
         .then(|| u16::from_be(address.sin6_port))
 }
 
-/// Windows does not list a process's sockets. There a call that we give up runs on until SAP answers.
+/// Windows does not list a process's sockets, so there an abandoned call runs on until SAP answers.
 #[cfg(not(unix))]
 impl Socket {
     pub fn find(_port: u16) -> Option<Self> {

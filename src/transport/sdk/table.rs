@@ -1,4 +1,5 @@
-//! The rows of a table that the SDK holds, to and from the form in which the native transport has them.
+//! Copies rows into and out of a table that the SDK holds. On our side, rows have the same layout as in the native
+//! transport.
 
 #![allow(unsafe_code)]
 
@@ -9,16 +10,18 @@ use crate::wire::RowBlock;
 use crate::wire::layout::{Kind, Structure};
 use crate::wire::text::units;
 
-type Outcome<T = ()> = Result<T, Box<ErrorInfo>>;
+type SdkResult<T = ()> = Result<T, Box<ErrorInfo>>;
 
-/// Small enough to stay in the cache between the copy and the decoder.
+/// The code units in one block of rows: few enough to stay in the CPU cache between the copy and the decoder.
 const BLOCK_UNITS: usize = 16 << 10;
 /// The decoder's vector kernels may read this far past the last row.
 const SLACK_UNITS: usize = 32;
 
+/// A table parameter, borrowed from a call's container. The SDK gives access to one row at a time, so reading costs
+/// at least two SDK calls for each row.
 pub struct Table<'a> {
     api: &'a Api,
-    /// It also stands for its current row.
+    /// The SDK also accepts a table's handle for the table's current row.
     handle: Handle,
     count: u32,
 }
@@ -26,10 +29,10 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// # Safety
     /// `handle` is a table that lives for `'a`, and that no other thread uses.
-    pub unsafe fn new(api: &'a Api, handle: Handle) -> Outcome<Self> {
+    pub unsafe fn new(api: &'a Api, handle: Handle) -> SdkResult<Self> {
         let mut count = 0;
         // SAFETY: the caller vouches for the handle.
-        api::checked(|report| unsafe { (api.row_count)(handle, &raw mut count, report) })?;
+        api::checked(|error_out| unsafe { (api.row_count)(handle, &raw mut count, error_out) })?;
         Ok(Self { api, handle, count })
     }
 
@@ -37,39 +40,39 @@ impl<'a> Table<'a> {
         self.count as usize
     }
 
-    /// Runs `read` with each row as the current one. One report serves all rows, since a new one costs more
-    /// than a row does.
-    fn each_row(&self, mut read: impl FnMut(*mut ErrorInfo) -> u32) -> Outcome {
-        api::checked(|report| {
+    /// Moves to each row in turn, and calls `read`. All rows share one `ErrorInfo`, since making a new one costs
+    /// more than reading a row.
+    fn each_row(&self, mut read: impl FnMut(*mut ErrorInfo) -> u32) -> SdkResult {
+        api::checked(|error_out| {
             // SAFETY: the table is alive, and has this row.
             let mut codes =
-                (0..self.count).map(|row| match unsafe { (self.api.move_to)(self.handle, row, report) } {
-                    code::OK => read(report),
+                (0..self.count).map(|row| match unsafe { (self.api.move_to)(self.handle, row, error_out) } {
+                    code::OK => read(error_out),
                     failure => failure,
                 });
             codes.find(|&code| code != code::OK).unwrap_or(code::OK)
         })
     }
 
-    pub fn append(self, layout: &Structure, rows: &[u8]) -> Outcome {
+    pub fn append(self, layout: &Structure, rows: &[u8]) -> SdkResult {
         let (api, members) = (self.api, members(layout));
         for row in rows.chunks_exact(layout.width(2)) {
             // SAFETY: the table is alive.
-            let handle = api::created(|report| unsafe { (api.append_row)(self.handle, report) })?;
+            let handle = api::created(|error_out| unsafe { (api.append_row)(self.handle, error_out) })?;
             for (name, kind, place) in &members {
                 let (name, bytes) = (name.as_ptr(), &row[place.clone()]);
                 let text: Vec<_> = units(bytes).collect();
                 let int = bytes.try_into().map_or(0, i32::from_le_bytes);
                 // SAFETY: the row is alive, the name ends with a NUL, and each value has the length given.
-                api::checked(|report| unsafe {
+                api::checked(|error_out| unsafe {
                     match kind {
                         Kind::Char(_) | Kind::Numc(_) => {
-                            (api.set_chars)(handle, name, text.as_ptr(), text.len() as u32, report)
+                            (api.set_chars)(handle, name, text.as_ptr(), text.len() as u32, error_out)
                         }
                         Kind::Bytes(_) => {
-                            (api.set_bytes)(handle, name, bytes.as_ptr(), bytes.len() as u32, report)
+                            (api.set_bytes)(handle, name, bytes.as_ptr(), bytes.len() as u32, error_out)
                         }
-                        Kind::Int4 => (api.set_int)(handle, name, int, report),
+                        Kind::Int4 => (api.set_int)(handle, name, int, error_out),
                     }
                 })?;
             }
@@ -77,9 +80,9 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    /// Rows that hold nothing but `width` characters, each by one copy. The getters for single fields would
-    /// spend more on a row's padding than this does on the row.
-    pub fn text_rows(&self, width: usize, sink: &mut dyn FnMut(RowBlock<'_>)) -> Outcome {
+    /// Reads rows that are just `width` characters, with one copy for each row. The SDK's getters for single fields
+    /// would spend longer on a row's padding than this does on the whole row.
+    pub fn text_rows(&self, width: usize, sink: &mut dyn FnMut(RowBlock<'_>)) -> SdkResult {
         let capacity = (BLOCK_UNITS / width).max(1);
         let (mut block, mut rows) = (vec![0u16; capacity * width + SLACK_UNITS], 0);
         let mut deliver = |block: &mut [u16], rows| {
@@ -88,14 +91,14 @@ impl<'a> Table<'a> {
             let bytes = unsafe { std::slice::from_raw_parts(block.as_ptr().cast(), 2 * block.len()) };
             sink(RowBlock { bytes, width: 2 * width, rows });
         };
-        self.each_row(|report| {
+        self.each_row(|error_out| {
             if rows == capacity {
                 deliver(&mut block, std::mem::take(&mut rows));
             }
             let row = &mut block[rows * width..][..width];
             rows += 1;
             // SAFETY: the table is alive, and the buffer has this length.
-            unsafe { (self.api.whole_row)(self.handle, row.as_mut_ptr(), width as u32, report) }
+            unsafe { (self.api.whole_row)(self.handle, row.as_mut_ptr(), width as u32, error_out) }
         })?;
         if rows > 0 {
             deliver(&mut block, rows);
@@ -103,25 +106,25 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    pub fn structured_rows(&self, layout: &Structure, sink: &mut dyn FnMut(RowBlock<'_>)) -> Outcome {
+    pub fn structured_rows(&self, layout: &Structure, sink: &mut dyn FnMut(RowBlock<'_>)) -> SdkResult {
         let (api, members, width) = (self.api, members(layout), layout.width(2));
         if members.iter().all(|(_, kind, _)| matches!(kind, Kind::Char(_) | Kind::Numc(_))) {
             return self.text_rows(width / 2, sink);
         }
         let (mut row, mut text) = (vec![0; width], vec![0u16; width / 2]);
-        self.each_row(|report| {
+        self.each_row(|error_out| {
             for (name, kind, place) in &members {
                 let (name, bytes, mut int) = (name.as_ptr(), &mut row[place.clone()], 0);
                 // SAFETY: the table is alive, the name ends with a NUL, and each buffer has at least the length given.
                 let code = unsafe {
                     match *kind {
                         Kind::Char(length) | Kind::Numc(length) => {
-                            (api.chars)(self.handle, name, text.as_mut_ptr(), length as u32, report)
+                            (api.chars)(self.handle, name, text.as_mut_ptr(), length as u32, error_out)
                         }
                         Kind::Bytes(length) => {
-                            (api.bytes)(self.handle, name, bytes.as_mut_ptr(), length as u32, report)
+                            (api.bytes)(self.handle, name, bytes.as_mut_ptr(), length as u32, error_out)
                         }
-                        Kind::Int4 => (api.int)(self.handle, name, &raw mut int, report),
+                        Kind::Int4 => (api.int)(self.handle, name, &raw mut int, error_out),
                     }
                 };
                 match kind {
@@ -141,10 +144,10 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// Rows of one STRING field.
-    pub fn lines(&self, sink: &mut dyn FnMut(&[u8])) -> Outcome {
+    /// Reads rows that have one STRING field, and passes each to `sink` as UTF-8.
+    pub fn lines(&self, sink: &mut dyn FnMut(&[u8])) -> SdkResult {
         let (mut text, mut line) = (vec![0u16; 1024], Vec::new());
-        self.each_row(|report| {
+        self.each_row(|error_out| {
             let mut length = 0;
             loop {
                 // SAFETY: the table is alive, and the buffer has this length.
@@ -155,7 +158,7 @@ impl<'a> Table<'a> {
                         text.as_mut_ptr(),
                         text.len() as u32,
                         &raw mut length,
-                        report,
+                        error_out,
                     )
                 };
                 match code {
@@ -172,11 +175,11 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub fn characters_in_lines(&self) -> Outcome<usize> {
+    pub fn characters_in_lines(&self) -> SdkResult<usize> {
         let mut total = 0;
         self.each_row(|_| {
             let mut length = 0;
-            // SAFETY: the table is alive. The report may be null.
+            // SAFETY: the table is alive. The error pointer may be null.
             let code = unsafe { (self.api.string_length)(self.handle, 0, &raw mut length, null_mut()) };
             total += length as usize;
             code
@@ -189,7 +192,8 @@ fn members(layout: &Structure) -> Vec<(Vec<u16>, Kind, std::ops::Range<usize>)> 
     layout.places(2).map(|(name, kind, place)| (api::terminated(name), kind, place)).collect()
 }
 
-/// UTF-8, in which half a surrogate pair stands as its own three bytes, so that the decoder can warn of it.
+/// Converts UTF-16 to UTF-8. An unpaired surrogate is kept as three bytes of its own, so that the decoder can warn
+/// of it.
 fn encode_line(text: &[u16], line: &mut Vec<u8>) {
     line.clear();
     if text.iter().fold(0, |all, unit| all | unit) < 0x80 {
