@@ -75,7 +75,7 @@ impl Extract {
         detached(py, || Ok(Self(ThisProcess::new(Job::start(client, request)?))))
     }
 
-    /// Waits for one poll interval, and returns whether the job has ended.
+    /// Waits for a moment, and says whether it has ended.
     fn wait(&self, py: Python<'_>) -> PyResult<bool> {
         detached(py, || self.0.get()?.wait(POLL_INTERVAL))
     }
@@ -130,8 +130,7 @@ impl CurrentRows {
     }
 }
 
-/// Returns the result as a dict. `sides` has a tuple for the extract and one for SAP: the number of rows, how many
-/// of them the other side lacks, and examples of those.
+/// The fields of the verdict. Each of `sides` has its rows, those that the other side lacks, and examples of these.
 #[pyfunction]
 pub fn verify<'py>(
     py: Python<'py>,
@@ -147,6 +146,7 @@ pub fn verify<'py>(
     let fields = PyDict::new(py);
     fields.set_item("runs", verification.runs)?;
     fields.set_item("key", verification.key)?;
+    // A tuple for the extract and one for SAP: its rows, how many of them the other side lacks, and examples.
     fields.set_item(
         "sides",
         [verification.extract, verification.sap]
