@@ -10,9 +10,9 @@ from airflow.sdk import Variable, dag, task
 from airflow.sdk.exceptions import AirflowFailException
 
 TABLES = {
-    # A new material has only its creation date, so both dates count.
+    # A new material has a creation date (ERSDA) but no change date (LAEDA) yet, so name both.
     "MARA": {"watermark": ["ERSDA", "LAEDA"], "timezone": "Europe/Berlin"},
-    # No stamp sees every change to these, so they are read whole.
+    # No date column records every change to these tables, so each run reads them in full.
     "ACDOCA": {
         "columns": ["RLDNR", "RBUKRS", "GJAHR", "BELNR", "DOCLN", "RACCT", "HSL", "RHCUR"],
         "filter": [("GJAHR", ">=", 2025)],
@@ -23,12 +23,13 @@ TABLES = {
 
 @dag(schedule="0 1 * * *", max_active_runs=1)
 def sap_nightly():
-    # One task for all tables keeps them under one cap. A retry has the same run_id, so it resumes.
+    # One task reads all tables, so that `partitions` limits their calls together.
+    # A retry has the same run_id, so it resumes where the failed attempt stopped.
     @task(retries=3, retry_delay=timedelta(minutes=5), execution_timeout=timedelta(hours=4))
     def extract(run_id=None, logical_date=None):
         import erpl
 
-        # Only a full run sees deletes.
+        # Only a full run notices deleted rows, so make one every Sunday.
         is_sunday = logical_date is not None and logical_date.isoweekday() == 7
         try:
             with erpl.airflow.connect("sap_prd") as sap:
@@ -41,7 +42,7 @@ def sap_nightly():
                 raise
             raise AirflowFailException(str(error)) from error
 
-    # It loads the current rows and not only this run's, so a night on which it failed is made up for.
+    # This task loads all current rows, not only tonight's changes, so it catches up after a failed night.
     @task(retries=3)
     def load(report):
         import erpl
