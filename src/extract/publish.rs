@@ -18,6 +18,7 @@ use super::name;
 use super::run_store::{RunDir, RunStore};
 use crate::error::{Error, Result};
 use crate::filter::Filter;
+use crate::store::Lease;
 
 const SUCCESS: &str = "_SUCCESS";
 
@@ -102,6 +103,7 @@ fn prune(runs: &RunStore, base: &RunId) -> Result<()> {
 /// and is retried.
 fn update_latest(runs: &RunStore, state: &RunState) -> Result<()> {
     let key = runs.latest_key();
+    let _lease = Lease::wait_if_local(&runs.store, &runs.key("locks/_latest"))?;
     loop {
         let (latest, version) = runs.latest_with_version()?.unzip();
         let mut latest = latest.unwrap_or_default();
@@ -109,5 +111,33 @@ fn update_latest(runs: &RunStore, state: &RunState) -> Result<()> {
         if runs.store.put_if(&key, format::encode(&latest)?, version.as_ref())?.is_some() {
             return Ok(());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Barrier};
+
+    use super::*;
+    use crate::runtime::CancelToken;
+    use crate::store::Store;
+
+    #[test]
+    fn runs_that_finish_together_in_a_folder_are_all_listed_as_latest() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path().to_str().unwrap(), true, &CancelToken::default()).unwrap();
+        let (runs, together) = (RunStore::new(&Arc::new(store), "T").unwrap(), Barrier::new(4));
+        std::thread::scope(|scope| {
+            for name in ["A", "B", "C", "D"] {
+                let mut state = RunState { schema: vec![name.to_owned()], ..RunState::default() };
+                state.id.name = name.to_owned();
+                let (runs, together) = (&runs, &together);
+                scope.spawn(move || {
+                    together.wait();
+                    update_latest(runs, &state).unwrap();
+                });
+            }
+        });
+        assert_eq!(runs.latest().unwrap().unwrap().heads.len(), 4);
     }
 }

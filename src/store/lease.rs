@@ -81,6 +81,23 @@ impl Lease {
         Ok(Some(lease))
     }
 
+    /// Waits for the lease at `key` if the store is a local folder. While all writers of a file hold it,
+    /// [`Store::put_if`] is as atomic there as it is in S3, which needs no lease.
+    pub fn wait_if_local(store: &Arc<Store>, key: &str) -> Result<Option<Self>> {
+        let started = Instant::now();
+        while store.local(key).is_some() {
+            match Self::take(store, key, &CancelToken::default())? {
+                None if started.elapsed() < EXPIRY => std::thread::sleep(POLL_INTERVAL / 10),
+                None => {
+                    let lock = store.location(key);
+                    return Err(Error::storage(format!("Another process holds {lock}. Wait for it to end.")));
+                }
+                lease => return Ok(lease),
+            }
+        }
+        Ok(None)
+    }
+
     /// Renews the lease. Returns false if this process has missed its heartbeats for so long that another took
     /// over.
     pub fn is_held(&self) -> Result<bool> {
