@@ -7,6 +7,8 @@ BIN := $(VENV)/bin
 # Each of these is tested in an environment of its own, made from the dependency group of its name.
 TOOLS := spark airflow notebook
 CARGO_FUZZ := fuzz/target/tools/bin/cargo-fuzz
+CARGO_MUTANTS := target/tools/bin/cargo-mutants
+MUTANTS ?= --file "src/plan/**/*.rs"
 FUZZ ?= $(basename $(notdir $(wildcard fuzz/src/bin/*.rs)))
 FUZZ_SECONDS ?= 600
 VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
@@ -21,7 +23,7 @@ export DATAZOO_DISABLE_TELEMETRY := 1
 # The tools' modules are compiled at their first import, and only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-sources bench fuzz soak valgrind lint lint-workflow build captures
+.PHONY: demo test test-all test-sources bench fuzz mutants soak valgrind lint lint-workflow build captures
 
 demo: build
 	$(BIN)/erpl demo
@@ -47,6 +49,11 @@ fuzz: $(FUZZ:%=fuzz-%)
 fuzz-%: $(CARGO_FUZZ)
 	cd fuzz && RUSTC_BOOTSTRAP=1 $(abspath $<) run $* --debug-assertions --codegen-units 16 \
 		--features libfuzzer-sys/link_libfuzzer -- -max_total_time=$(FUZZ_SECONDS) -timeout=60 -print_final_stats=1
+
+# It changes the files in place, which saves a build of all dependencies. Do not edit them meanwhile.
+mutants: $(CARGO_MUTANTS)
+	CARGO_PROFILE_RELEASE_INCREMENTAL=true $(CARGO_MUTANTS) mutants $(MUTANTS) --in-place --output target --profile release \
+		--cargo-arg=--test=planner --cargo-arg=--config=profile.release.package.erpl.opt-level=1
 
 soak: $(PEER)/.ready $(VENV)/.dev build
 	cd tests && $(abspath $(BIN))/python -m soak $(SOAK)
@@ -104,6 +111,9 @@ $(CAPTURES): | $(VENV)/.build
 
 .venv-actionlint/bin/actionlint:
 	micromamba create --quiet --yes --prefix $(abspath .venv-actionlint) --override-channels -c conda-forge actionlint
+
+$(CARGO_MUTANTS):
+	cargo install cargo-mutants --locked --debug --root target/tools
 
 $(CARGO_FUZZ):
 	cargo install cargo-fuzz --locked --debug --root fuzz/target/tools
