@@ -54,6 +54,8 @@ pub enum Cause {
     UnknownHost,
     ConnectionRefused,
     TimedOut,
+    /// SAP's SDK is still waiting for so many earlier logons that no further one is started.
+    TooManyUnansweredLogons,
     /// The peer speaks another protocol.
     NotRfc,
     /// A SAProuter has no entry for the route, or wants another password.

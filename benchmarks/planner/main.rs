@@ -126,7 +126,7 @@ fn calls() -> Vec<Measure> {
     };
     let most = worst((1..=12).flat_map(|partitions| [8192, 16_384].map(|page| calls(partitions, page))));
     let sap = Sap::new(REPOSRC, 10_000_000);
-    let strained = Sap { fault: |call| (call.calls > 4).then_some(FailureKind::Declined), ..sap };
+    let strained = Sap { fault: |call| (call.calls > 4).then_some(FailureKind::DatabaseError), ..sap };
     let slower = by_keys(strained, settings(8, PAGE)).seconds / by_keys(sap, settings(4, PAGE)).seconds;
     vec![
         at_most("Calls for 100,000 rows, at 1 to 12 partitions", most, 100.0),

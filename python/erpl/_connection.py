@@ -107,7 +107,7 @@ class Connection:
         The result is not a snapshot: each row is as it was when its page was read.
 
         >>> headers = sap.read_table("BKPF", columns=["BUKRS", "BELNR", "GJAHR"], filter={"GJAHR": 2026})
-        >>> items = sap.read_table("BSEG", filter=headers, partitions=4)
+        >>> items = sap.read_table("ZWIDE_BSEG", columns=["BELNR", "DMBTR"], filter=headers)  # BSEG in a real system
 
         Args:
             table: The table's name, in upper or lower case.
@@ -116,6 +116,7 @@ class Connection:
                 list of conditions that must all hold, such as `[("BUDAT", ">=", date(2026, 1, 1))]`; a list of such
                 lists, of which one must hold; an Arrow table or DataFrame of keys; or ABAP text such as `"GJAHR =
                 '2026'"`. The operators are =, !=, <, <=, >, >=, in and not in.
+                In a dict, several values mean "one of these", never a range.
             max_rows: Stop after this many rows. With one partition they are the first in key order.
             partitions: The most calls to SAP at the same time. Each occupies one of SAP's work processes, so ask
                 your Basis team what the system can spare. "auto" adds calls for as long as that makes the read
@@ -190,6 +191,7 @@ class Connection:
 
         Each call is a run, and writes to `<path>/<TABLE>/<run>/`. With a `watermark`, the first run reads all rows
         and each later run only the new and changed ones. `erpl.read_extract` merges the runs into the current rows.
+        It follows the latest run's filter and columns, so give each selection of a table a path of its own.
 
         >>> report = sap.extract("MARA", "lake", watermark=["ERSDA", "LAEDA"], partitions=4)
         >>> materials = erpl.read_extract("lake", "MARA").read_all()
@@ -206,7 +208,8 @@ class Connection:
             overlap: How far before the last run's newest stamp to start, to catch rows that were saved late. A
                 timedelta, or a text such as "15m".
             since: Leave out the rows whose stamps are all before this date or time.
-            timezone: The time zone of SAP's dates and times, such as "Europe/Berlin".
+            timezone: The time zone of SAP's dates and times, such as "Europe/Berlin". Default: UTC-12, which
+                misses nothing but reads up to 26 hours of changes again.
             full: Read all rows even with a watermark. Only such a run drops the rows that were deleted in SAP.
             deadline: When to stop, keep what has been read, and raise. A time with its zone, or a span from now such
                 as "5h30m".
@@ -236,6 +239,8 @@ def connect(url: str | None = None, **options: Any) -> Connection:
     A keyword overrides the URL, which overrides `sapnwrfc.ini`. If the call names no system, the environment does,
     with ERPL_URL or with variables such as ERPL_ASHOST. The connection is not encrypted unless you use SNC or TLS,
     which need SAP's NW RFC SDK.
+
+    If the call names a system, ERPL_USER and ERPL_PASSWD are ignored, so that a password never goes to the wrong one.
 
     Args:
         url: "sap://USER:password@host?sysnr=00&client=100", or "demo://" for the built-in simulator.

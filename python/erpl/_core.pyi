@@ -75,7 +75,7 @@ class Extract:
         client: Client,
         tables: list[TableSpec],
         path: str,
-        doubtful_path: str | None,
+        possible_table_name: str | None,
         limits: Options,
         first_checkpoint: timedelta,
     ) -> Self: ...

@@ -214,9 +214,9 @@ impl AccessCheck<'_> {
             .map(|_| (("RZLLITAB", "CLASSNAME", "server_group"), Status::Failed));
         let tables = LOOK_UPS.into_iter().map(|table| (table, Status::Note)).chain(for_group);
         for (index, ((table, field, purpose), status)) in tables.enumerate() {
-            let selection = ReadCall { route: Route::Nothing, ..ReadCall::new(table, vec![field]) };
+            let read_call = ReadCall { route: Route::Nothing, ..ReadCall::new(table, vec![field]) };
             let name = &function.name;
-            let outcome = match self.client.call(&selection.call(function), self.cancel) {
+            let outcome = match self.client.call(&read_call.call(function), self.cancel) {
                 Ok(_) => Ok(()),
                 Err(Failure::Fault(fault)) if !fault.ends_session() => Err(fault),
                 Err(failure) => {

@@ -1,6 +1,6 @@
 //! The assumptions that can be tested harmlessly. `docs/limits.md` has them under the same names, with the others.
 
-use super::probe::{ProbeContext, ProbeResult, Unconfirmed};
+use super::probes::context::{ProbeContext, ProbeResult, Unconfirmed};
 use super::probes::{clauses, clients, numbers, paging, rows, system};
 use super::redact::log_and_redact;
 use super::{Finding, Report, Status, Topic};
@@ -16,7 +16,7 @@ type Assumption = (&'static str, Status, fn(&ProbeContext<'_>) -> ProbeResult, &
 
 #[rustfmt::skip]
 const ASSUMPTIONS: [Assumption; 19] = [
-    ("dictionary", Failed, system::dictionary, "DDIF_FIELDINFO_GET describes T000 as it is known"),
+    ("dictionary", Failed, system::dictionary, "DDIF_FIELDINFO_GET returns the expected columns of T000"),
     ("whole rows", Failed, rows::whole_rows, "rows are the same compressed or plain, and cut or at full width"),
     ("lines", Failed, rows::lines, "ET_DATA has the same texts as DATA"),
     ("key order", Failed, paging::key_order, "WHERE and GET_SORTED use the same order"),
@@ -26,7 +26,7 @@ const ASSUMPTIONS: [Assumption; 19] = [
     ("other clients", Failed, clients::other_clients, "a table itself shows whether it is limited to that client"),
     ("clauses", Failed, clauses::grammar, "the clauses that erpl writes select the right rows"),
     ("long clauses", Note, clauses::length, "a clause of 24,000 characters is accepted"),
-    ("field widths", Failed, rows::field_widths, "packed numbers get the room that this generation gives them"),
+    ("field widths", Failed, rows::field_widths, "decimal numbers have the width that erpl expects"),
     ("unknown fields", Note, rows::unknown_fields, "a field that does not exist shows the same generation"),
     ("amounts", Failed, numbers::amounts, "packed numbers arrive as they are stored"),
     ("integers", Failed, numbers::integers, "integers arrive as they are stored"),

@@ -6,7 +6,6 @@
 mod access;
 mod assumptions;
 mod paging_proof;
-mod probe;
 mod probes;
 mod redact;
 mod report;

@@ -60,6 +60,9 @@ fn describe(cause: Cause) -> &'static str {
         Cause::UnknownHost => "a host or service name is unknown",
         Cause::ConnectionRefused => "the connection was refused. Check the system number or port",
         Cause::TimedOut => "SAP did not answer in time. Check for a firewall, or a missing VPN",
+        Cause::TooManyUnansweredLogons => {
+            "SAP's SDK still waits for too many earlier logons. Restart this process"
+        }
         Cause::NotRfc => "the answer is not RFC. Check the port",
         Cause::RouteDenied => "a SAProuter denies the route",
         Cause::MessageServerDenied => "the message server denies access",

@@ -23,7 +23,7 @@ pub fn failure_kind(failure: &Failure) -> Option<FailureKind> {
         }
         Failure::Fault(fault) if is_out_of_memory(fault) => Some(FailureKind::OutOfMemory),
         Failure::Fault(fault) if fault.key == "OPTION_NOT_VALID" && fault.words().contains("DB_Error") => {
-            Some(FailureKind::Declined)
+            Some(FailureKind::DatabaseError)
         }
         Failure::TooLarge => Some(FailureKind::TooLarge),
         Failure::Fault(_) | Failure::Fatal(_) => None,

@@ -10,7 +10,7 @@ use super::system::Dd02lAccess;
 use super::{Client, diagnose, lookup};
 use crate::dictionary::ReadCall;
 use crate::error::{Error, Kind, Result};
-use crate::filter::{Condition, Literal, Screen};
+use crate::filter::{Condition, InjectionCheck, Literal};
 use crate::runtime::CancelToken;
 use crate::schema::{ClientScope, Generation, ReadFunction, RowSkips, Table, TableClass, Uniqueness};
 use crate::transport::Failure;
@@ -40,7 +40,7 @@ impl Client {
         } else if guarantee.clients == ClientScope::Unknown {
             let clients = client_scope(self, &table, &self.function_for(&table, cancel)?, cancel)?;
             table.guarantee.clients = clients;
-            // The order might start with a column that no range can name.
+            // SAP might sort by the client column, which a WHERE clause may not name.
             table.guarantee.is_sortable &= clients != ClientScope::Unknown;
         }
         self.guarantees.lock().tables.insert(table.name.clone(), table.clone());
@@ -100,17 +100,20 @@ pub fn client_scope(
     cancel: &CancelToken,
 ) -> Result<ClientScope> {
     let column = &table.fields[0].name;
-    if function.generation == Generation::Classic || Screen::of(function.generation).objects_to(column) {
+    if function.generation == Generation::Classic
+        || InjectionCheck::of(function.generation).objects_to(column)
+    {
         return Ok(ClientScope::Unknown);
     }
-    let own = Literal::new(&client.system(cancel)?.client, Screen::STRICTEST).map_err(Error::internal)?;
+    let own =
+        Literal::new(&client.system(cancel)?.client, InjectionCheck::STRICTEST).map_err(Error::internal)?;
     let ask = |condition: Condition| {
-        let selection = ReadCall {
+        let read_call = ReadCall {
             lines: condition.lines(),
             window: RowSkips::first(1),
             ..ReadCall::new(&table.name, vec![column])
         };
-        selection.texts(function, &|call| client.call(call, cancel)).map(drop)
+        read_call.texts(function, &|call| client.call(call, cancel)).map(drop)
     };
     let failed = |failure| diagnose::error(failure, table, function, false);
     // An overloaded database declines with the same exception. So a refusal counts only if a plain call succeeds

@@ -1,10 +1,11 @@
 //! Reads from SAP's own tables that take one call, such as a row of DD02L or the currencies in TCURX.
 
+use super::system::pause_for;
 use super::{Client, diagnose};
 use crate::dictionary::ReadCall;
 use crate::error::{Error, Kind, Result};
-use crate::filter::{Condition, Literal, Screen};
-use crate::plan::FailureKind;
+use crate::filter::{Condition, InjectionCheck, Literal};
+use crate::plan::{FailureKind, back_off};
 use crate::runtime::CancelToken;
 use crate::schema::{ReadFunction, RowSkips, Table, TableClass};
 use crate::transport::{Failure, advice};
@@ -27,14 +28,21 @@ pub fn rows(
         table.position(column)?;
     }
     let function = client.function_for(&table, cancel)?;
-    let condition = equality(equal, Screen::of(function.generation))?;
+    let condition = equality(equal, InjectionCheck::of(function.generation))?;
     let call = ReadCall {
         lines: condition.lines(),
         window: RowSkips::first(MOST_ROWS),
         ..ReadCall::new(&table.name, columns.to_vec())
     };
-    let rows = texts(client, &call, &function, cancel);
-    let rows = rows.map_err(|failure| diagnose::error(failure, &table, &function, false))?;
+    let rows = texts(client, &call, &function, client.config.retries, cancel);
+    let rows = rows.map_err(|failure| match (diagnose::failure_kind(&failure), &failure) {
+        // The usual advice is about pages and partitions, which this call does not have.
+        (Some(_), Failure::Fault(_)) => {
+            advice::explain(failure, &function.name, &format!("read table {}", table.name))
+                .on_table(&table.name)
+        }
+        _ => diagnose::error(failure, &table, &function, false),
+    })?;
     if rows.len() == MOST_ROWS {
         let message = format!(
             "erpl needs all of {}, and reads at most {MOST_ROWS} rows of it. Please report this.",
@@ -45,25 +53,36 @@ pub fn rows(
     Ok(rows.iter().map(|row| row.iter().map(|text| text.trim().to_owned()).collect()).collect())
 }
 
-fn equality(equal: &[(&str, &str)], screen: Screen) -> Result<Condition> {
+fn equality(equal: &[(&str, &str)], injection_check: InjectionCheck) -> Result<Condition> {
     let compare = |&(column, value): &(&str, &str)| {
-        Ok(Condition::compare(column, "=", &Literal::new(value, screen).map_err(Error::filter)?))
+        Ok(Condition::compare(column, "=", &Literal::new(value, injection_check).map_err(Error::filter)?))
     };
     equal.iter().map(compare).collect::<Result<Vec<_>>>().map(Condition::all)
 }
 
-/// The client retries a call whose connection broke. An overloaded system gets one more try here.
+/// The client retries a call whose connection broke. This retries one that SAP was too busy for, up to `retries` times.
 fn texts(
     client: &Client,
     call: &ReadCall<'_>,
     function: &ReadFunction,
+    retries: u32,
     cancel: &CancelToken,
 ) -> Result<Vec<Vec<String>>, Failure> {
-    let ask = || call.texts(function, &|call| client.call(call, cancel));
-    let outcome = ask();
-    match outcome.as_ref().err().and_then(diagnose::failure_kind).filter(|_| client.config.retries > 0) {
-        Some(FailureKind::TimedOut | FailureKind::OutOfMemory | FailureKind::Declined) => ask(),
-        _ => outcome,
+    let mut earlier = 0;
+    loop {
+        let outcome = call.texts(function, &|call| client.call(call, cancel));
+        let Err(failure) = &outcome else { return outcome };
+        let allowed = match diagnose::failure_kind(failure) {
+            Some(FailureKind::TimedOut | FailureKind::OutOfMemory) => retries,
+            Some(FailureKind::DatabaseError) => retries.min(1),
+            _ => 0,
+        };
+        if earlier >= allowed {
+            return outcome;
+        }
+        client.log.warning(format!("Retrying a look-up in {}: {}", call.table, diagnose::summary(failure)));
+        pause_for(&*client.pool()?, back_off(earlier), cancel)?;
+        earlier += 1;
     }
 }
 
@@ -89,14 +108,14 @@ fn row(
     key: &[(&str, &str)],
     cancel: &CancelToken,
 ) -> Result<Row> {
-    let Ok(condition) = equality(key, Screen::STRICTEST) else { return Ok(Row::Absent) };
+    let Ok(condition) = equality(key, InjectionCheck::STRICTEST) else { return Ok(Row::Absent) };
     let call = ReadCall {
         lines: condition.lines(),
         window: RowSkips::first(1),
         ..ReadCall::new(table, columns.to_vec())
     };
     let function = client.function(cancel)?;
-    match texts(client, &call, &function, cancel) {
+    match texts(client, &call, &function, client.config.retries.min(1), cancel) {
         Ok(rows) => Ok(rows.into_iter().next().map_or(Row::Absent, Row::Found)),
         Err(Failure::Fault(fault)) if !fault.ends_session() => {
             client.log.info(format!("Going on without a look-up in {table}, which failed with {fault}."));

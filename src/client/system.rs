@@ -138,11 +138,7 @@ impl Client {
                 }
                 _ => return outcome,
             };
-            let until = Instant::now() + pause;
-            while let Some(rest) = until.checked_duration_since(Instant::now()) {
-                pool.check(cancel)?;
-                std::thread::sleep(rest.min(POLL_INTERVAL));
-            }
+            pause_for(&pool, pause, cancel)?;
         }
     }
 
@@ -188,4 +184,14 @@ impl Client {
         *self.function.lock() = Some(KnownFunction { function: function.clone(), is_probed: true });
         Ok(function)
     }
+}
+
+/// Sleeps, unless the work is cancelled or the connection closed meanwhile.
+pub(super) fn pause_for(pool: &Pool, pause: Duration, cancel: &CancelToken) -> Result<(), Failure> {
+    let until = Instant::now() + pause;
+    while let Some(rest) = until.checked_duration_since(Instant::now()) {
+        pool.check(cancel)?;
+        std::thread::sleep(rest.min(POLL_INTERVAL));
+    }
+    Ok(())
 }

@@ -71,9 +71,9 @@ pub fn probe_generation(
     let (Some(first), Some(second)) = (fields.next(), fields.next()) else {
         return probe_with_one_field(function, caller, table);
     };
-    let selection =
+    let read_call =
         ReadCall { route: Route::Nothing, ..ReadCall::new(&table.name, vec![&second.name, &first.name]) };
-    let places = selection.places(caller(&selection.call(function))?.as_ref())?;
+    let places = read_call.places(caller(&read_call.call(function))?.as_ref())?;
     Ok(if places[0].position == 0 { Generation::Late } else { Generation::Early })
 }
 
@@ -84,11 +84,11 @@ fn probe_with_one_field(
     caller: Caller<'_>,
     table: &Table,
 ) -> Result<Generation, Failure> {
-    let selection = ReadCall {
+    let read_call = ReadCall {
         route: Route::Nothing,
         ..ReadCall::new(&table.name, vec![&table.fields[0].name, NO_FIELD])
     };
-    let mut call = selection.call(function);
+    let mut call = read_call.call(function);
     if function.et_data && table.fields[0].sap_type.is_string() {
         call = call.text("USE_ET_DATA_4_RETURN", 1, "X");
     }

@@ -110,7 +110,7 @@ impl<'a> ReadCall<'a> {
         let place = |name: &&str| {
             let position: usize = match positions.get(*name) {
                 Some(&position) => position,
-                None if rows.len() < self.fields.len() => return Err(self.gone(name).into()),
+                None if rows.len() < self.fields.len() => return Err(self.missing_column_error(name).into()),
                 None => return Err(Malformed(format!("SAP returned another column for {name}")).into()),
             };
             let number = |member| {
@@ -122,7 +122,7 @@ impl<'a> ReadCall<'a> {
         self.fields.iter().map(place).collect()
     }
 
-    fn gone(&self, column: &str) -> Error {
+    fn missing_column_error(&self, column: &str) -> Error {
         let message = format!(
             "Cannot read table {}: SAP left out column {column}, which is gone or has changed its type since the \
              table was described. Read it again.",

@@ -137,7 +137,7 @@ impl Start<'_> {
         match last.selection.difference(&selection) {
             _ if last.from_format_1 => "a mark of format 1 does not show which rows it covers".to_owned(),
             _ if last.system != self.run.system => "the mark belongs to another system".to_owned(),
-            Some("filter") => "the mark belongs to another filter".to_owned(),
+            Some("filter") => "the mark belongs to another filter. read_extract will return only the new filter's rows, so give each filter its own path".to_owned(),
             Some(keyword) => format!("the mark belongs to another value for {keyword}"),
             None => "the table's columns or its key have changed in SAP".to_owned(),
         }

@@ -14,10 +14,10 @@
 mod abap;
 mod clauses;
 mod conditions;
-mod expression;
 mod lexer;
 mod lists;
 mod predicate;
+mod user_filter;
 mod values;
 
 pub use clauses::Clauses;
@@ -25,10 +25,10 @@ pub use conditions::condition::Condition;
 pub use conditions::context::{Context, Translations, Visibility};
 pub use conditions::key::{Bound, Key, KeyColumns, KeyRange};
 pub use conditions::limits::{LISTS_LITERALS, LISTS_SIZE};
-pub use conditions::literal::{Literal, Screen};
+pub use conditions::literal::{InjectionCheck, Literal};
 pub use conditions::operator::Operator;
-pub use expression::Filter;
 pub use lists::residual::Residual;
 pub use predicate::Predicate;
+pub use user_filter::Filter;
 pub use values::scale::{MOST_DECIMALS, Scale};
 pub use values::value::Value;

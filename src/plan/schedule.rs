@@ -286,12 +286,12 @@ impl<G: Keys> Schedule<G> {
         let RetryDecision::Retry(pause) = decision else { return decision };
         self.not_before = self.not_before.max(now + pause);
         match kind {
-            FailureKind::Declined if !self.retries.has_worked(&step) => {}
-            FailureKind::Declined if calls > 1 => self.throttle.limit_for_good(calls),
+            FailureKind::DatabaseError if !self.retries.has_worked(&step) => {}
+            FailureKind::DatabaseError if calls > 1 => self.throttle.limit_permanently(calls),
             // A lone call that was declined says nothing about a limit, and SAP may still be working on a call
             // that we gave up.
-            FailureKind::Declined | FailureKind::Unreachable | FailureKind::TimedOut => {
-                self.throttle.limit_for_now(calls)
+            FailureKind::DatabaseError | FailureKind::Unreachable | FailureKind::TimedOut => {
+                self.throttle.limit_temporarily(calls)
             }
             FailureKind::Lost | FailureKind::OutOfMemory | FailureKind::TooLarge => {}
         }

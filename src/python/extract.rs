@@ -60,18 +60,13 @@ impl Extract {
         client: &Client,
         tables: Vec<PyRef<'_, TableSpec>>,
         path: String,
-        doubtful_path: Option<String>,
+        possible_table_name: Option<String>,
         limits: &Options,
         first_checkpoint: Duration,
     ) -> PyResult<Self> {
         let (client, tables) = (client.core()?, tables.iter().map(|table| table.0.clone()).collect());
-        let request = Request {
-            path,
-            possible_table_name: doubtful_path,
-            limits: limits.0.clone(),
-            tables,
-            first_checkpoint,
-        };
+        let request =
+            Request { path, possible_table_name, limits: limits.0.clone(), tables, first_checkpoint };
         detached(py, || Ok(Self(ThisProcess::new(Job::start(client, request)?))))
     }
 

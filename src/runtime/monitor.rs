@@ -12,7 +12,8 @@
 //! 3. One of: the shared cap, a server group, a cache of the client (`client`), or the pool (`transport`).
 //! 4. The log.
 //!
-//! No call to SAP is made and no session is waited for under any of them, and a thread that holds one never takes
+//! The few other locks, such as those of a lease and of loading SAP's SDK, guard one value and take no further lock.
+//! No call to SAP is made and no session is waited for under any lock, and a thread that holds one never takes
 //! Python's GIL.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};

@@ -5,7 +5,7 @@
 pub enum Uniqueness {
     /// The key is a primary key in the database.
     Enforced,
-    /// The object describes as a table, but DD02L has not confirmed that reads really go to it.
+    /// SAP describes it as a table, but DD02L has not confirmed that reads are not redirected to a view.
     Unconfirmed,
     /// S/4HANA redirects reads of this table to a CDS view, its replacement object.
     Redirected,

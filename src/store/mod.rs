@@ -85,6 +85,7 @@ impl Store {
                 if create {
                     std::fs::create_dir_all(path).map_err(|cause| unusable(&cause))?;
                 }
+                std::fs::metadata(path).map_err(|cause| unusable(&cause))?;
                 let local = LocalFileSystem::new_with_prefix(path).map_err(|cause| unusable(&cause))?;
                 (Arc::new(local.with_fsync(true)), "", Some(PathBuf::from(path)))
             }

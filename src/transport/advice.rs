@@ -93,6 +93,9 @@ pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
         Failure::Fault(fault) => {
             from_fault(Kind::Server, &fault, format!("Cannot {purpose}: {function} failed with {fault}."))
         }
+        Failure::Unreachable(error) if error.cause == Some(Cause::TooManyUnansweredLogons) => {
+            Error::communication(format!("Cannot {purpose}: {error}.")).caused_by(error.cause)
+        }
         Failure::Unreachable(error) => Error::communication(format!(
             "Cannot {purpose}: {error}. Check the host, the system number or port, and any firewall or VPN between here and SAP."
         )).caused_by(error.cause),

@@ -59,7 +59,7 @@ impl NetworkError {
 impl From<std::io::Error> for NetworkError {
     fn from(error: std::io::Error) -> Self {
         match error.kind() {
-            ErrorKind::UnexpectedEof => Self::new("the peer closed it", None),
+            ErrorKind::UnexpectedEof => Self::new("the other side closed it", None),
             ErrorKind::ConnectionRefused => Self::new(error.to_string(), Cause::ConnectionRefused),
             ErrorKind::TimedOut => Self::new(error.to_string(), Cause::TimedOut),
             _ => Self::new(error.to_string(), None),

@@ -34,7 +34,8 @@ fn the_climb_stops_at_its_ceiling() {
 
 #[test]
 fn the_climb_stays_below_a_load_that_was_declined() {
-    let read = climb(Sap { fault: |call| (call.calls > 4).then_some(FailureKind::Declined), ..sap(16) }, 32);
+    let read =
+        climb(Sap { fault: |call| (call.calls > 4).then_some(FailureKind::DatabaseError), ..sap(16) }, 32);
     assert!(read.knee == Some(4) && read.faults <= 3, "{read:?}");
 }
 

@@ -97,7 +97,7 @@ fn hops_search_the_rows_past_a_filters_last_match_only_once() {
 }
 
 #[test]
-fn a_census_finds_even_parts() {
+fn a_splitter_finds_even_parts() {
     for (shape, parts) in ALL.into_iter().zip([2, 3, 8, 8, 16, 8]) {
         let sizes = Sap::new(shape, 500_000).split(parts, settings(8, PAGE)).unwrap().parts;
         assert_eq!((sizes.len(), sizes.iter().sum()), (parts, 500_000));
@@ -106,7 +106,7 @@ fn a_census_finds_even_parts() {
 }
 
 #[test]
-fn a_census_looks_past_keys_that_give_no_bound() {
+fn a_splitter_looks_past_keys_that_give_no_bound() {
     let mut shape = DENSE;
     shape.key = |place| vec![format!("{:010}", place.row / 5000)];
     let sap = Sap { unique: false, ..Sap::new(shape, 400_000) };

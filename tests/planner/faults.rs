@@ -15,7 +15,7 @@ fn read(fault: fn(&Arrival<'_>) -> Option<FailureKind>, settings: ScheduleConfig
 }
 
 fn declines_a_fifth_call(call: &Arrival<'_>) -> Option<FailureKind> {
-    (call.calls > 4).then_some(FailureKind::Declined)
+    (call.calls > 4).then_some(FailureKind::DatabaseError)
 }
 
 #[test]
@@ -32,20 +32,22 @@ fn with_no_retries_the_first_fault_ends_the_read() {
 
 #[test]
 fn a_declined_first_call_blames_the_clause() {
-    let error = read(|_| Some(FailureKind::Declined), settings(8, PAGE)).unwrap_err();
+    let error = read(|_| Some(FailureKind::DatabaseError), settings(8, PAGE)).unwrap_err();
     assert_eq!(error, "Rejected on Declined after 0 retries");
 }
 
 #[test]
 fn key_bounds_that_sap_always_declines_are_not_taken_for_overload() {
-    let fault = |call: &Arrival<'_>| (call.number > 0).then_some(FailureKind::Declined);
+    let fault = |call: &Arrival<'_>| (call.number > 0).then_some(FailureKind::DatabaseError);
     assert!(read(fault, settings(8, PAGE)).unwrap_err().starts_with("Rejected"));
 }
 
 #[test]
 fn a_lone_declined_call_does_not_make_the_rest_of_the_read_serial() {
-    let sap =
-        Sap { fault: |call| (call.number == 2).then_some(FailureKind::Declined), ..Sap::new(DENSE, ROWS) };
+    let sap = Sap {
+        fault: |call| (call.number == 2).then_some(FailureKind::DatabaseError),
+        ..Sap::new(DENSE, ROWS)
+    };
     // With a filter, the first calls follow one another.
     let read = Sap { rejected: 1, ..sap }.by_keys(settings(8, PAGE)).unwrap();
     assert_eq!((read.faults, read.limit), (1, 8));

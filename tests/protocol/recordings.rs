@@ -126,10 +126,10 @@ fn a_whole_read_by_the_native_client_equals_the_sdks_apart_from_ids_and_names() 
         et_data: true,
         outputs: vec![("DATA", 512)],
     };
-    let selection = ReadCall { window: RowSkips::first(3000), ..ReadCall::new("ZNAMES", vec!["PROGNAME"]) };
+    let read_call = ReadCall { window: RowSkips::first(3000), ..ReadCall::new("ZNAMES", vec!["PROGNAME"]) };
     let deadline = Deadline::new(Duration::from_secs(60), &CancelToken::default(), &CancelToken::default());
     let mut session = Native::new(&config).unwrap().open(None, &deadline).unwrap();
-    let results = session.call(&selection.call(&function), &deadline).unwrap();
+    let results = session.call(&read_call.call(&function), &deadline).unwrap();
     drop(session);
 
     assert_eq!(results.rows("DATA").unwrap().len(), 3000);

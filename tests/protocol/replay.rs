@@ -112,9 +112,9 @@ fn a_compressed_interface_whose_rows_have_end_padding_arrives_whole() {
 fn a_table_that_7_58_compressed_and_cut_inside_a_record_arrives_whole() {
     let names = ["multiframe_read_table_part1", "multiframe_read_table_part2"];
     let function = read_table();
-    let selection = ReadCall { window: RowSkips::first(2000), ..ReadCall::new("DD03L", Vec::new()) };
-    let results = answer(&selection.call(&function), &names).unwrap();
-    assert_eq!(selection.output(&function, results.as_ref()).unwrap(), ("DATA", 2000));
+    let read_call = ReadCall { window: RowSkips::first(2000), ..ReadCall::new("DD03L", Vec::new()) };
+    let results = answer(&read_call.call(&function), &names).unwrap();
+    assert_eq!(read_call.output(&function, results.as_ref()).unwrap(), ("DATA", 2000));
     let rows = results.rows("DATA").unwrap();
     assert!(rows.concat() == inflated(&names));
     assert!(trimmed(&rows[1999]).starts_with("VXWDY_0054                    |VRSFLAG "));
@@ -128,8 +128,8 @@ fn a_table_that_7_52_compressed_gives_each_cell() {
     let function = read_table();
     let function = ReadFunction { et_data: false, ..function };
     let fields = "FUNCNAME ACTUAL_PHASE SPAU_RELEVANT DURATION_DAYS END_PHASE SECURE_BY_DEFAULT ORIGIN_SID";
-    let selection = ReadCall::new("UCONRFCSTATEHEAD", fields.split(' ').collect());
-    let cells = selection.texts(&function, &|call| answer(call, &names)).unwrap();
+    let read_call = ReadCall::new("UCONRFCSTATEHEAD", fields.split(' ').collect());
+    let cells = read_call.texts(&function, &|call| answer(call, &names)).unwrap();
     assert_eq!(cells[9999], ["LXE_EXTED_DELETESERVERTUS", "L", "", "        0", "20261229", "", "NPL"]);
     let split = |row| trimmed(row).split('|').map(|cell| cell.trim_end().to_owned()).collect::<Vec<_>>();
     assert!(cells == inflated(&names).chunks(1024).map(split).collect::<Vec<_>>());
@@ -137,15 +137,15 @@ fn a_table_that_7_52_compressed_gives_each_cell() {
 
 fn et_data(name: &str, fields: &str) -> Vec<String> {
     let function = read_table();
-    let selection = ReadCall {
+    let read_call = ReadCall {
         route: Route::EtData { delimiter: '|' },
         lines: vec!["ARBGB = 'FL'".to_owned()],
         ..ReadCall::new("T100", fields.split(' ').collect())
     };
-    let results = answer(&selection.call(&function), &[name]).unwrap();
+    let results = answer(&read_call.call(&function), &[name]).unwrap();
     // FIELDS comes back under its number, and not its name.
-    assert!(selection.places(results.as_ref()).unwrap().iter().map(|field| field.position).eq(0..4));
-    let (output, count) = selection.output(&function, results.as_ref()).unwrap();
+    assert!(read_call.places(results.as_ref()).unwrap().iter().map(|field| field.position).eq(0..4));
+    let (output, count) = read_call.output(&function, results.as_ref()).unwrap();
     let mut lines = Vec::new();
     results.lines(output, &mut |line| lines.push(String::from_utf8(line.to_vec()).unwrap())).unwrap();
     assert_eq!(lines.len(), count);

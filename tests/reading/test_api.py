@@ -80,6 +80,8 @@ def test_a_closed_connection_says_so(connect):
         ({"columns": []}, erpl.ConfigError, "at least one"),
         ({"columns": ["PRICE", "price"]}, erpl.ConfigError, "PRICE twice"),
         ({"columns": [1]}, erpl.ConfigError, "column names"),
+        ({"filter": {"CARRID": (">=", "LH")}}, erpl.FilterError, "only for equality"),
+        ({"filter": {"CARRID": {">=": "LH"}}}, erpl.FilterError, "only for equality"),
         ({"filter": "CARRID = 'LH"}, erpl.FilterError, "quote is not closed"),
         ({"filter": "CARRID = 'LH' ) OR ( CARRID <> ''"}, erpl.FilterError, "expected AND, OR or the end"),
         ({"filter": "CARRID = LH"}, erpl.FilterError, "single quotes"),

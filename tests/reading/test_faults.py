@@ -140,3 +140,14 @@ def test_auto_climbs_but_stays_under_its_ceiling(system, connect, max_connection
     assert_same_rows(scan, system.rows("MARA", ["MATNR"]))
     assert 2 < system.counters["peak_calls_in_flight"] <= ceiling
     assert 1 <= scan.stats["knee"] <= ceiling
+
+
+@pytest.mark.traces
+@pytest.mark.parametrize("fault", ["time_limit", "out_of_memory"])
+def test_a_look_up_that_a_read_needs_is_retried_like_its_pages(system, connect, fault):
+    system.inject(fault, table="TCURX", times=2)
+    assert connect().read_table("SFLIGHT", currency="actual").num_rows == system.rows("SFLIGHT").num_rows
+    system.inject(fault, table="TCURX")
+    with pytest.raises(erpl.ServerError, match="Cannot read table TCURX") as caught:
+        connect(retries=1).read_table("SFLIGHT", currency="actual")
+    assert "package_size" not in str(caught.value)

@@ -10,33 +10,35 @@ from pathlib import Path
 SRC = Path(__file__).parents[2] / "src"
 
 _TEXT_OR_COMMENT = re.compile(r"""r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|//[^\n]*""", re.DOTALL)
-_UNIT_TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod tests \{.*", re.DOTALL)
+_UNIT_TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod tests \{(\}|.*?\n\})", re.DOTALL)
 _USE = re.compile(r"(pub(?:\(\w+\))? )?\buse ([^;]+);")
 
 
 def _module(file):
-    parts = file.relative_to(SRC).with_suffix("").parts
+    parts = Path(file).with_suffix("").parts
     return parts[:-1] if parts[-1] in ("lib", "mod") else parts
 
 
-def _paths(tree):
-    """`a::{b, c::d}` as `a::b` and `a::c::d`."""
-    tree = re.sub(r"\s", "", re.sub(r"\s+as\s+\w+", "", tree))
+def _names(tree):
+    """The names that `use a::{b, c::d as e}` brings in, with their paths: `b` for `a::b`, and `e` for `a::c::d`."""
+    tree = re.sub(r"\s", "", re.sub(r"\s+as\s+", "@", tree))
     while group := re.search(r"([\w:]*)\{([^{}]*)\}", tree):
         names = ",".join(group[1] + name for name in group[2].split(",") if name)
         tree = tree[: group.start()] + names + tree[group.end() :]
-    return [path.removesuffix("::self").split("::") for path in tree.split(",")]
+    for path, _, alias in (item.partition("@") for item in tree.split(",")):
+        path = path.removesuffix("::self").split("::")
+        yield alias or path[-1], path
 
 
 class _Crate:
-    def __init__(self):
-        self.files = {_module(file): file for file in SRC.rglob("*.rs") if "tests" not in _module(file)}
+    def __init__(self, sources):
+        self.files = {_module(file): file for file in sources if "tests" not in _module(file)}
         self.code = {
-            module: _UNIT_TESTS.sub("", _TEXT_OR_COMMENT.sub("", file.read_text()))
+            module: _UNIT_TESTS.sub("", _TEXT_OR_COMMENT.sub("", sources[file]))
             for module, file in self.files.items()
         }
         self.used = {
-            module: {path[-1]: path for use in _USE.finditer(code) for path in _paths(use[2])}
+            module: dict(pair for use in _USE.finditer(code) for pair in _names(use[2]))
             for module, code in self.code.items()
         }
 
@@ -54,21 +56,26 @@ class _Crate:
         return self.define(inner, rest) if rest else inner
 
     def imports(self, module):
-        body = _USE.sub("", self.code[module])
-        named = [path for name, path in self.used[module].items() if name == "*"]
-        named += [path.split("::") for path in re.findall(r"(?<![\w:.])\w+(?:::\w+)*", body)]
-        private = [path for use in _USE.finditer(self.code[module]) if not use[1] for path in _paths(use[2])]
+        code = self.code[module]
+        named = [
+            path.split("::") for path in re.findall(r"(?<![\w:])(?<![^.]\.)\w+(?:::\w+)*", _USE.sub("", code))
+        ]
         # A lone name counts only if a `use` brings it in. It could also be a variable with a module's name.
         items = [path for path in named if len(path) > 1 or path[0] in self.used[module]]
-        traits = [path for path in private if path[-1][0].isupper()]
-        return {self.define(module, path) for path in items + traits if path[-1] not in ("crate", "super")}
+        # Traits and globs are used without being named.
+        private = [path for use in _USE.finditer(code) if not use[1] for _, path in _names(use[2])]
+        items += [path for path in private if not path[-1].islower()]
+        return {self.define(module, path) for path in items if path[-1] not in ("crate", "super")}
 
 
-def graph():
-    """For each file under `src`, the others that it imports. Unit tests are left out."""
-    crate = _Crate()
+def sources():
+    return {file.relative_to(SRC).as_posix(): file.read_text() for file in SRC.rglob("*.rs")}
 
-    def name(module):
-        return crate.files[module].relative_to(SRC).as_posix()
 
-    return {name(module): set(map(name, crate.imports(module) - {module, ()})) for module in crate.files}
+def graph(sources):
+    """For each file, the others that it imports. Unit tests are left out."""
+    crate = _Crate(sources)
+    return {
+        file: {crate.files[other] for other in crate.imports(module) - {module, ()}}
+        for module, file in crate.files.items()
+    }

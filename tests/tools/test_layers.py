@@ -15,7 +15,7 @@ LAYERS = re.findall(r"^(?:pub(?:\(crate\))? )?mod (\w+);", (ROOT / "src/lib.rs")
 
 @pytest.fixture(scope="module")
 def rust_files():
-    return rust_imports.graph()
+    return rust_imports.graph(rust_imports.sources())
 
 
 def layers_used(files, layer):
@@ -41,6 +41,20 @@ def test_no_rust_files_import_each_other_in_a_circle(rust_files):
 def test_an_import_is_followed_through_re_exports_to_its_file(rust_files):
     assert {"plan/paging/ranges.rs", "runtime/cancel.rs"} <= rust_files["scan/prepare/scan.rs"]
     assert rust_files["runtime/mod.rs"] == set()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "use crate::b::Item; fn f(_: Item) {}",
+        "fn f() { X { ..crate::b::Item::new() } }",
+        "use crate::b as other; fn f() { other::g() }",
+        "use crate::b::*; use std::io::*;",
+        "#[cfg(test)]\nmod tests {\n}\nfn f() { super::b::g() }",
+    ],
+)
+def test_each_form_of_import_is_seen(code):
+    assert rust_imports.graph({"lib.rs": "", "a.rs": code, "b.rs": ""})["a.rs"] == {"b.rs"}
 
 
 @pytest.mark.parametrize("layer", ["plan", "filter", "decode", "schema"])

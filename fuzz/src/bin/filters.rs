@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use erpl::filter::{Clauses, Context, Filter, Operator, Predicate, Screen, Value};
+use erpl::filter::{Clauses, Context, Filter, InjectionCheck, Operator, Predicate, Value};
 use erpl::schema::{self, Generation};
 use erpl::simulator::condition::{Dialect, parse, screen, select};
 use erpl::simulator::data::{Cell, Definition, Scratch, Source, Stored, Table};
@@ -87,7 +87,7 @@ fn check(input: &[u8]) -> bool {
 }
 
 fn clauses(filter: &Filter, table: &schema::Table, generation: Generation) -> Option<Clauses> {
-    filter.clauses(Context::new(table, Screen::of(generation), "100")).ok()
+    filter.clauses(Context::new(table, InjectionCheck::of(generation), "100")).ok()
 }
 
 /// The rows of `TABLE` that a read returns, unless the filter is refused.

@@ -10,7 +10,7 @@ use erpl::extract::format::{
 };
 use erpl::extract::stamp::{Stamp, recent_rows};
 use erpl::extract::watermark::Watermark;
-use erpl::filter::{Bound, Context, KeyColumns, KeyRange, Screen};
+use erpl::filter::{Bound, Context, InjectionCheck, KeyColumns, KeyRange};
 use erpl::plan::Piece;
 use erpl::schema::Table;
 use erpl::simulator::data::Definition;
@@ -72,7 +72,7 @@ fn resume(run: &RunState) {
             let clock = watermark.clock(stamp);
             own.from = own.mark().and_then(|mark| clock.before(mark)).max(clock.since(window.since));
         }
-        let context = Context::new(&TABLE, Screen::STRICTEST, "100");
+        let context = Context::new(&TABLE, InjectionCheck::STRICTEST, "100");
         let clauses = [window, &next].map(|window| recent_rows(&stamps, window).clauses(context));
         conditions.extend(clauses.into_iter().flatten().flat_map(|it| it.parts));
     }

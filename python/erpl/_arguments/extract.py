@@ -27,7 +27,7 @@ class Request(NamedTuple):
     tables: list[_core.TableSpec]
     path: str
     # The path as it was written, if it looks like a table's name, as in `erpl extract VBAK VBAP`.
-    table_like_path: str | None
+    possible_table_name: str | None
     limits: _core.Options
 
 

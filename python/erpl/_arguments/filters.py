@@ -38,7 +38,7 @@ def parse(filter: FilterArgument) -> Filter:
     if isinstance(filter, str):
         return Abap(_text("The filter", filter))
     if isinstance(filter, Mapping):
-        return AnyOf([[predicate(name, "in", wanted) for name, wanted in filter.items()]])
+        return AnyOf([[_dict_item(name, wanted) for name, wanted in filter.items()]])
     if hasattr(filter, "__arrow_c_stream__") or hasattr(filter, "__arrow_c_array__"):
         return _keys(filter)
     if _is_triple(filter):
@@ -46,15 +46,15 @@ def parse(filter: FilterArgument) -> Filter:
     if isinstance(filter, list | tuple):
         nested = bool(filter) and not any(_is_triple(item) for item in filter)
         return AnyOf([_triples(item) for item in filter] if nested else [_triples(filter)])
-    raise FilterError(f"{type(filter).__name__} is no filter. {_FORMS}")
+    raise FilterError(f"{type(filter).__name__} is not a filter. {_FORMS}")
 
 
 def predicate(column: object, operator: str, operand: object) -> Predicate:
     if not isinstance(column, str):
-        raise FilterError(f"{column!r} is no column name. {_FORMS}")
+        raise FilterError(f"{column!r} is not a column name. {_FORMS}")
     normalized = " ".join(operator.lower().split())
     if normalized not in _OPERATORS:
-        raise FilterError(f"{operator!r} is no operator. Use one of: {', '.join(_OPERATORS)}.")
+        raise FilterError(f"{operator!r} is not an operator. Use one of: {', '.join(_OPERATORS)}.")
     if getattr(operand, "ndim", 1) > 1 or hasattr(operand, "columns"):
         raise FilterError(f"{column} is compared with a whole table. Pick one of its columns.", column=column)
     listed = _as_list(operand)
@@ -62,6 +62,19 @@ def predicate(column: object, operator: str, operand: object) -> Predicate:
         raise FilterError(f"{column} {operator} takes one value. For several, use 'in' or 'not in'.")
     values = [_value(column, operand)] if listed is None else _values(column, listed, operand)
     return Predicate(column, _OPERATORS[normalized], values)
+
+
+def _dict_item(column: object, wanted: object) -> Predicate:
+    """`{"BUDAT": (">=", day)}` would otherwise look for the text ">="."""
+    items = list(wanted) if isinstance(wanted, Mapping | tuple) else []
+    operators = [item for item in items if isinstance(item, str) and item in _OPERATORS]
+    if operators and (isinstance(wanted, Mapping) or (len(items) == 2 and operators == items[:1])):
+        first = operators[0]
+        raise FilterError(
+            f"A dict compares only for equality. For a comparison, write filter=[({column!r}, {first!r}, value)]. "
+            f"To look for the value {first!r}, put the values into a list."
+        )
+    return predicate(column, "in", wanted)
 
 
 def _is_triple(item: object) -> bool:
@@ -72,7 +85,7 @@ def _is_triple(item: object) -> bool:
 
 def _triples(items: Any) -> list[Predicate]:
     if not isinstance(items, list | tuple) or not all(_is_triple(item) for item in items):
-        raise FilterError(f"{items!r} is no list of (column, operator, value). {_FORMS}")
+        raise FilterError(f"{items!r} is not a list of (column, operator, value). {_FORMS}")
     return [predicate(*item) for item in items]
 
 

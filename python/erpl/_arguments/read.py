@@ -29,7 +29,7 @@ class ReadKeywords(TypedDict, total=False):
     progress: bool | Callable[[dict[str, Any]], object] | None
 
 
-# A place in key order: the values of the key, and whether it lies after them.
+# A key's values, and whether the bound is just after that key or just before it.
 _Bound: TypeAlias = tuple[list[str], bool] | None
 # The index of a part of the filter, and a range of keys.
 Piece: TypeAlias = tuple[int, _Bound, _Bound]

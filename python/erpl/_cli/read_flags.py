@@ -20,7 +20,10 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": "these columns, or all, as SAP's text, unparsed",
     },
     "time_as": {"choices": ["time", "string"], "help": "times as a type of their own, or as HH:MM:SS"},
-    "currency": {"choices": ["stored", "actual"], "help": "actual scales amounts by TCURX (default: stored)"},
+    "currency": {
+        "choices": ["stored", "actual"],
+        "help": "actual corrects currencies without two decimals, such as yen (default: stored)",
+    },
 }
 
 

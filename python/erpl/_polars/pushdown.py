@@ -18,7 +18,7 @@ from erpl._arguments.read import ReadOptions
 from erpl._errors import FilterError
 
 Node: TypeAlias = Mapping[str, Any]
-# Any of these lists of the core's predicates, each of which must hold as a whole.
+# An OR of ANDs of the core's predicates.
 Alternatives: TypeAlias = list[list[Predicate]]
 
 _EVERY_ROW: Alternatives = [[]]
@@ -30,8 +30,8 @@ _BOUNDS = {"Both": (">=", "<="), "Left": (">=", "<"), "Right": (">", "<="), "Non
 
 _EQUALITY = ("in", "not in")
 _ORDER = (*_EQUALITY, "<", "<=", ">", ">=")
-# Texts have no order here, since the database has a collation of its own. Floats may arrive rounded, and a
-# UTCLONG has lost its seventh decimal.
+# The operators that SAP evaluates as Polars does. Ranges of texts are missing, because the database may sort
+# differently. Floats may arrive rounded, and a UTCLONG has lost its seventh decimal.
 _SAFE = {
     **dict.fromkeys(("CHAR", "CUKY", "UNIT", "LANG", "SSTR"), (*_EQUALITY, "like")),
     **dict.fromkeys(("NUMC", "ACCP", "RAW"), _EQUALITY),

@@ -1,7 +1,7 @@
 //! The WHERE clauses that filters become.
 
+use super::context::{ProbeContext, ProbeResult, require, same};
 use super::sample::{NAMES, Sample, literal};
-use crate::check::probe::{ProbeContext, ProbeResult, require, same};
 use crate::filter::{Condition, LISTS_LITERALS, LISTS_SIZE};
 
 /// NOT, LIKE with its escape, IS NULL and a doubled quote, over several lines.
@@ -30,10 +30,10 @@ pub fn length(context: &ProbeContext<'_>) -> ProbeResult {
     sample.probed.only_if_it_declines_harmlessly()?;
     let digits = (LISTS_SIZE / LISTS_LITERALS).saturating_sub("'ZZ_NO',".len());
     let filling: Vec<_> = (0..LISTS_LITERALS).map(|number| format!("ZZ_NO{number:0digits$}")).collect();
-    let selection =
-        sample.selection(filling.iter().map(String::as_str).chain(NAMES), Condition::default())?;
+    let read_call =
+        sample.read_call(filling.iter().map(String::as_str).chain(NAMES), Condition::default())?;
     require(
-        same(sample.probed.call(&selection)?, sample.rows.clone()),
+        same(sample.probed.call(&read_call)?, sample.rows.clone()),
         "a long list selects the wrong rows. Filter on fewer values at a time",
     )
 }

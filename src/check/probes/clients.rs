@@ -1,7 +1,7 @@
 //! The two ways to tell whether SAP limits a table to the logon client. USR01 is limited, and T000 is not.
 
+use super::context::{ProbeContext, ProbeResult, require};
 use super::sample::{Sample, among};
-use crate::check::probe::{ProbeContext, ProbeResult, require};
 use crate::client::client_scope;
 use crate::dictionary::ReadCall;
 use crate::schema::{ClientScope, RowSkips};

@@ -2,6 +2,7 @@
 
 pub mod clauses;
 pub mod clients;
+pub mod context;
 pub mod numbers;
 pub mod paging;
 pub mod rows;

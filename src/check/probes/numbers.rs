@@ -1,7 +1,7 @@
 //! Numbers, tested on exchange rates and units of measure. A WHERE clause compares the stored value, so it shows
 //! whether a number was read exactly.
 
-use crate::check::probe::{
+use super::context::{
     ProbeContext, ProbeResult, ProbedTable, ReadRoute, Rows, Unconfirmed, only_if, require, same,
 };
 use crate::client::lookup;

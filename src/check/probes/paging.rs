@@ -1,7 +1,7 @@
 //! What paging rests on.
 
+use super::context::{ProbeContext, ProbeResult, only_if, require, same};
 use super::sample::{NAMES, Sample, literal};
-use crate::check::probe::{ProbeContext, ProbeResult, only_if, require, same};
 use crate::dictionary::ReadCall;
 use crate::filter::{Bound, Condition, KeyColumns, KeyRange};
 use crate::schema::RowSkips;
@@ -44,7 +44,7 @@ pub fn row_limits(context: &ProbeContext<'_>) -> ProbeResult {
     let sample = Sample::of(context)?;
     let window = |skip, count| {
         let window = RowSkips::new(skip, count).unwrap_or_default();
-        sample.probed.call(&ReadCall { window, ..sample.selection(NAMES, Condition::default())? })
+        sample.probed.call(&ReadCall { window, ..sample.read_call(NAMES, Condition::default())? })
     };
     let first = window(0, 3)?;
     require(

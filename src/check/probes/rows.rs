@@ -1,7 +1,7 @@
 //! How rows are laid out, and how they travel.
 
+use super::context::{ProbeContext, ProbeResult, ReadRoute, only_if, require, same};
 use super::sample::{COLUMNS, NAMES, Sample};
-use crate::check::probe::{ProbeContext, ProbeResult, ReadRoute, only_if, require, same};
 use crate::dictionary::{ReadCall, Route, probe_generation};
 use crate::filter::{Condition, Filter, Operator, Predicate};
 use crate::schema::{Field, Generation, SapType, Table};
@@ -12,7 +12,7 @@ pub fn whole_rows(context: &ProbeContext<'_>) -> ProbeResult {
     let fields = sample.probed.table.fields.iter().filter(|field| COLUMNS.contains(&field.name.as_str()));
     let route = Route::Data { characters: fields.map(|field| field.length).sum() };
     for names in [&NAMES[..], &NAMES[..4]] {
-        let narrow = ReadCall { route, ..sample.selection(names.iter().copied(), Condition::default())? };
+        let narrow = ReadCall { route, ..sample.read_call(names.iter().copied(), Condition::default())? };
         require(
             same(sample.probed.call(&narrow)?, sample.rows_named(|name| names.contains(&name))),
             "the same rows differ from one reply to the next. Try the other transport",
@@ -36,11 +36,11 @@ pub fn field_widths(context: &ProbeContext<'_>) -> ProbeResult {
     let probed = context.table("TCURR")?;
     let (function, fields) = (&probed.function, &probed.table.fields);
     let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-    let selection = ReadCall { route: Route::Nothing, ..probed.select(&names)? };
+    let read_call = ReadCall { route: Route::Nothing, ..probed.select(&names)? };
     let places = context
         .client
-        .call(&selection.call(function), context.cancel)
-        .and_then(|results| selection.places(results.as_ref()))
+        .call(&read_call.call(function), context.cancel)
+        .and_then(|results| read_call.places(results.as_ref()))
         .map_err(|failure| probed.unconfirmed(failure))?;
     only_if(fields.iter().any(|field| field.sap_type == SapType::Packed), "TCURR has no packed number")?;
     // Early states one character less than it fills.

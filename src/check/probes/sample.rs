@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::check::probe::{ProbeContext, ProbeResult, ProbedTable, Rows, require};
+use super::context::{ProbeContext, ProbeResult, ProbedTable, Rows, require};
 use crate::dictionary::ReadCall;
 use crate::error::Error;
-use crate::filter::{Condition, Literal, Screen};
+use crate::filter::{Condition, InjectionCheck, Literal};
 use crate::schema::RowSkips;
 
 /// Digits, letters and the underscore meet in these names, which is where databases differ in their order.
@@ -20,7 +20,7 @@ pub const COLUMNS: [&str; 5] = ["TABNAME", "AS4LOCAL", "AS4VERS", "TABCLASS", "C
 pub const COMPRESSED_FROM: usize = 9;
 
 pub fn literal(text: &str) -> ProbeResult<Literal> {
-    Ok(Literal::new(text, Screen::STRICTEST).map_err(Error::filter)?)
+    Ok(Literal::new(text, InjectionCheck::STRICTEST).map_err(Error::filter)?)
 }
 
 pub fn among<'a>(column: &str, texts: impl IntoIterator<Item = &'a str>) -> ProbeResult<Condition> {
@@ -45,7 +45,7 @@ impl<'a> Sample<'a> {
     }
 
     /// Of the rows with these names, those that meet a condition.
-    pub fn selection<'n>(
+    pub fn read_call<'n>(
         &self,
         names: impl IntoIterator<Item = &'n str>,
         condition: Condition,
@@ -60,7 +60,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn narrowed(&self, condition: Condition) -> ProbeResult<Rows> {
-        self.probed.call(&self.selection(NAMES, condition)?)
+        self.probed.call(&self.read_call(NAMES, condition)?)
     }
 
     pub fn rows_named(&self, is_wanted: impl Fn(&str) -> bool) -> Rows {

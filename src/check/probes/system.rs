@@ -1,6 +1,6 @@
 //! The functions other than the read function, whose layouts come from other projects' code.
 
-use crate::check::probe::{ProbeContext, ProbeResult, Unconfirmed, only_if, require};
+use super::context::{ProbeContext, ProbeResult, Unconfirmed, only_if, require};
 use crate::dictionary::{self, ASK_AUTHORIZATION, COUNT_ROWS, Instance, ReadCall};
 use crate::schema::{RowSkips, TableClass};
 use crate::transport::{Failure, advice};

@@ -149,10 +149,10 @@ impl std::fmt::Display for Condition {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::filter::Screen;
+    use crate::filter::InjectionCheck;
 
     fn literal(text: &str) -> Literal {
-        Literal::new(text, Screen::STRICTEST).unwrap()
+        Literal::new(text, InjectionCheck::STRICTEST).unwrap()
     }
 
     #[test]

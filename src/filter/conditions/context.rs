@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::literal::Screen;
+use super::literal::InjectionCheck;
 use super::operator::Operator;
 use crate::error::{Error, Result};
 use crate::filter::values::convert::{ValueMode, bound};
@@ -31,7 +31,7 @@ pub type Translations = Arc<HashMap<String, String>>;
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub table: &'a Table,
-    pub screen: Screen,
+    pub injection_check: InjectionCheck,
     /// The logon client.
     pub client: &'a str,
     /// How the read scales the amounts of a column, if it does.
@@ -42,10 +42,10 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// The context of a read that returns every value as it is stored.
-    pub fn new(table: &'a Table, screen: Screen, client: &'a str) -> Self {
+    pub fn new(table: &'a Table, injection_check: InjectionCheck, client: &'a str) -> Self {
         Self {
             table,
-            screen,
+            injection_check,
             client,
             scale: &|_| Ok(None),
             visibility: &|_| Ok(Visibility::Exact),
@@ -99,7 +99,7 @@ impl<'a> Context<'a> {
             SapType::String | SapType::RawString | SapType::LongChar | SapType::LongRaw => {
                 "SAP cannot compare long texts and blobs"
             }
-            _ if self.screen.objects_to(&field.name) => {
+            _ if self.injection_check.objects_to(&field.name) => {
                 "SAP takes its name for an attack, and writes an audit event"
             }
             _ => return Ok(field),

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::condition::Condition;
-use super::literal::{Literal, Screen};
+use super::literal::{InjectionCheck, Literal};
 use crate::error::{Error, Result};
 use crate::filter::values::value::{is_date, is_digits, is_time};
 use crate::schema::{Field, SapType};
@@ -47,7 +47,7 @@ pub struct KeyColumns {
 
 impl KeyColumns {
     /// Whether a column can stand in a key range at all.
-    pub fn admits(field: &Field, screen: Screen) -> bool {
+    pub fn admits(field: &Field, injection_check: InjectionCheck) -> bool {
         let comparable = match field.sap_type {
             SapType::Char
             | SapType::ShortString
@@ -55,11 +55,11 @@ impl KeyColumns {
             | SapType::Time
             | SapType::Packed
             | SapType::UtcLong => true,
-            SapType::Numc => Literal::new(&"0".repeat(field.length), Screen::STRICTEST).is_ok(),
-            SapType::Raw => Literal::new(&"00".repeat(field.length), Screen::STRICTEST).is_ok(),
+            SapType::Numc => Literal::new(&"0".repeat(field.length), InjectionCheck::STRICTEST).is_ok(),
+            SapType::Raw => Literal::new(&"00".repeat(field.length), InjectionCheck::STRICTEST).is_ok(),
             other => other.is_integer(),
         };
-        comparable && !screen.objects_to(&field.name)
+        comparable && !injection_check.objects_to(&field.name)
     }
 
     /// Whether every system takes these values as literals, and means the same by them.
@@ -153,7 +153,7 @@ fn literal(field: &Field, value: &str) -> Option<Literal> {
         SapType::UtcLong => value.len() == 27 && value.starts_with(|c: char| c.is_ascii_digit()),
         _ => is_digits(&value.strip_prefix('-').unwrap_or(value).replacen('.', "", 1)),
     };
-    Literal::new(value, Screen::STRICTEST).ok().filter(|_| valid)
+    Literal::new(value, InjectionCheck::STRICTEST).ok().filter(|_| valid)
 }
 
 /// A writable value that has the same start as an unwritable one, if there is any.

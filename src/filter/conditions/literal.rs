@@ -11,12 +11,12 @@ const SUSPECT_WORDS: [&str; 9] =
 /// The checks with which SAP screens a WHERE clause for SQL injection. Whatever they find becomes an event in the
 /// security audit log. They differ between the generations of RFC_READ_TABLE, and the classic one has none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Screen {
+pub struct InjectionCheck {
     early: bool,
     late: bool,
 }
 
-impl Screen {
+impl InjectionCheck {
     /// Passes only what every system passes.
     pub const STRICTEST: Self = Self { early: true, late: true };
 
@@ -49,7 +49,7 @@ pub struct Literal(String);
 
 impl Literal {
     /// The error completes "the value ...".
-    pub fn new(content: &str, screen: Screen) -> Result<Self, &'static str> {
+    pub fn new(content: &str, injection_check: InjectionCheck) -> Result<Self, &'static str> {
         if content.chars().any(|c| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
             return Err("holds a tab, a line break, a control character or an undecodable one");
         }
@@ -57,7 +57,7 @@ impl Literal {
         if 1 + quoted.encode_utf16().count() > OPTIONS_LINE {
             return Err("is longer than the 69 characters that fit into SAP's WHERE lines");
         }
-        if screen.objects_to(&quoted) {
+        if injection_check.objects_to(&quoted) {
             return Err(
                 "holds an SQL keyword, a brace, a bar or a lone parenthesis, which SAP takes for an attack",
             );
@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn quotes_are_doubled_and_count_towards_the_line() {
-        let write = |text: &str| Literal::new(text, Screen::STRICTEST).map(|literal| literal.0);
+        let write = |text: &str| Literal::new(text, InjectionCheck::STRICTEST).map(|literal| literal.0);
         assert_eq!(write("O'BRIEN"), Ok("'O''BRIEN'".to_owned()));
         assert!(write(&"x".repeat(69)).is_ok());
         assert!(write(&"x".repeat(70)).is_err());
@@ -88,7 +88,7 @@ mod tests {
     fn each_generation_objects_to_its_own_findings() {
         let findings = |text| {
             [Generation::Classic, Generation::Early, Generation::Late]
-                .map(|g| Literal::new(text, Screen::of(g)).is_err())
+                .map(|g| Literal::new(text, InjectionCheck::of(g)).is_err())
         };
         assert_eq!(findings("A|B"), [false, true, true]);
         assert_eq!(findings("turn left now"), [false, true, true]);

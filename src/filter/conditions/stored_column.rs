@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 
 use super::condition::Condition;
 use super::context::Context;
-use super::literal::{Literal, Screen};
+use super::literal::{InjectionCheck, Literal};
 use super::operator::Operator;
 use crate::error::{Error, Result};
 use crate::filter::values::convert::{MICROSECOND_LENGTH, Stored, ValueMode};
@@ -42,7 +42,7 @@ pub struct StoredColumn<'a> {
     /// Whether LIKE may have an ESCAPE. SAP dumps on that in a pooled table.
     pub may_escape: bool,
     nullable: bool,
-    screen: Screen,
+    injection_check: InjectionCheck,
 }
 
 impl<'a> StoredColumn<'a> {
@@ -64,12 +64,12 @@ impl<'a> StoredColumn<'a> {
             initial,
             may_escape: context.table.class != TableClass::Pool,
             nullable: !field.key || context.table.guarantee.may_be_null(),
-            screen: context.screen,
+            injection_check: context.injection_check,
         })
     }
 
     pub fn literal(&self, stored: &str) -> Result<Literal> {
-        Literal::new(stored, self.screen).map_err(|why| {
+        Literal::new(stored, self.injection_check).map_err(|why| {
             let name = &self.field.name;
             let way_out = if stored.trim().contains(char::is_control) || !stored.contains(char::is_control) {
                 "Filter on a wider range or with LIKE, and narrow the result afterwards"

@@ -21,7 +21,7 @@ pub enum FailureKind {
     TimedOut,
     OutOfMemory,
     /// `DB_Error`, which is SAP's answer both to a clause that it rejects and to a database under strain.
-    Declined,
+    DatabaseError,
     /// The reply outgrew the memory that was reserved for it, and was given up.
     TooLarge,
 }
@@ -31,7 +31,7 @@ pub enum RetryDecision {
     /// The read goes on after this pause.
     Retry(Duration),
     /// The WHERE clause is at fault.
-    Rejected,
+    InvalidClause,
     GiveUp,
 }
 
@@ -41,10 +41,10 @@ pub fn back_off(earlier: u32) -> Duration {
 }
 
 /// The pause before the next try at a system that has been unreachable for `so_far`, or `None` once that reaches
-/// `retry_for`. `chance`, from 0 to 1, spreads the tries of many clients, which would otherwise all log on together.
-pub fn outage_pause(so_far: Duration, retry_for: Duration, chance: f64) -> Option<Duration> {
+/// `retry_for`. `jitter`, from 0 to 1, spreads the tries of many clients, which would otherwise all log on together.
+pub fn outage_pause(so_far: Duration, retry_for: Duration, jitter: f64) -> Option<Duration> {
     let left = retry_for.checked_sub(so_far).filter(|left| !left.is_zero())?;
-    Some((so_far / 4).clamp(FIRST_PAUSE, LONGEST_OUTAGE_PAUSE).mul_f64(0.5 + chance).min(left))
+    Some((so_far / 4).clamp(FIRST_PAUSE, LONGEST_OUTAGE_PAUSE).mul_f64(0.5 + jitter).min(left))
 }
 
 #[derive(Debug, Default)]
@@ -133,16 +133,18 @@ impl Retries {
                 .map_or(RetryDecision::GiveUp, RetryDecision::Retry);
         }
         let allowed = match kind {
-            FailureKind::Declined if calls == 1 && !self.has_worked(step) => return RetryDecision::Rejected,
+            FailureKind::DatabaseError if calls == 1 && !self.has_worked(step) => {
+                return RetryDecision::InvalidClause;
+            }
             _ if self.allowed == 0 => 0,
             // These do not count as attempts. Each lowers the calls in flight, so they cannot go on for ever.
-            FailureKind::Declined | FailureKind::Unreachable if calls > 1 => {
-                if kind == FailureKind::Declined && !self.has_worked(step) {
+            FailureKind::DatabaseError | FailureKind::Unreachable if calls > 1 => {
+                if kind == FailureKind::DatabaseError && !self.has_worked(step) {
                     self.suspect = Some(form(step));
                 }
                 return RetryDecision::Retry(SHORT_PAUSE);
             }
-            FailureKind::Declined => 1,
+            FailureKind::DatabaseError => 1,
             // SAP holds the skipped rows too, so a smaller window would only leave another dump.
             FailureKind::OutOfMemory if step.purpose != Purpose::Scout && window.skip() > window.count() => 0,
             FailureKind::OutOfMemory if step.query.rows_walked() == 1 => 0,

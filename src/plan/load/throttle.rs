@@ -56,7 +56,7 @@ impl Throttle {
     }
 
     /// SAP declined a call with this many in flight. The read stays below that number from now on.
-    pub fn limit_for_good(&mut self, calls: usize) {
+    pub fn limit_permanently(&mut self, calls: usize) {
         let most = calls.saturating_sub(1).max(1);
         if most < self.ceiling {
             self.ceiling = most;
@@ -66,7 +66,7 @@ impl Throttle {
 
     /// A temporary failure came with this many calls in flight. If it follows a raise, the next raise takes four
     /// times as long.
-    pub fn limit_for_now(&mut self, calls: usize) {
+    pub fn limit_temporarily(&mut self, calls: usize) {
         self.temporary_limit = self.temporary_limit.min(calls.saturating_sub(1).max(1));
         self.successes = 0;
         if std::mem::take(&mut self.has_raised) {

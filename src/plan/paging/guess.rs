@@ -48,7 +48,7 @@ pub fn past(columns: &KeyColumns, key: &[String], mut depth: usize) -> Option<Bo
     None
 }
 
-/// The least value of the column that starts as `start` does, but one higher in the last place.
+/// The smallest value of the column after all that begin with `start`: `CL_A` gives `CL_B`.
 fn incremented(field: &Field, start: &[char]) -> Option<String> {
     let (&last, kept) = start.split_last()?;
     let kept: String = kept.iter().collect();

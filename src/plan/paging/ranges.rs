@@ -85,24 +85,24 @@ struct Range {
 ///
 /// - A **read** asks for the first page of the range. If the reply is full, the range is cut after its last key.
 /// - A **scout** skips a page's worth of rows and returns one key. The range is cut there, so the next page can
-///   start before this one is read. SAP walks those rows twice, which is why one partition does without scouts.
+///   start before this one is read. SAP walks those rows twice, which is why one partition does without scouts where SAP can sort.
 /// - A **hop** guesses where the current run of similar keys ends, and asks for the first key after the guess.
 ///   Scouts work one after the other, so hops let several of them start far apart.
 ///
 /// # Example
 ///
-/// The keys are `A1` to `A7` and `B1` to `B2`. Pages have three rows, and there are two partitions.
+/// The keys are `A1` to `A7` and `B1` to `B2`. Pages have three rows, so each scout skips two. There are two partitions.
 ///
 /// ```text
 /// call   WHERE                     returns      effect
-/// scout  none, skip 2 rows         A3           cut after A3
+/// scout  none                      A3           cut after A3
 /// read   K <= 'A3'                 A1 A2 A3     page 1
-/// scout  K > 'A3', skip 2 rows     A6           cut after A6
+/// scout  K > 'A3'                  A6           cut after A6
 /// read   K > 'A3' AND K <= 'A6'    A4 A5 A6     page 2
 /// hop    K > 'A6' AND K >= 'B'     B1           cut before B1
 /// scout  K > 'A6' AND K < 'B1'     nothing      less than a page is left, so no cut
 /// read   K > 'A6' AND K < 'B1'     A7           page 3
-/// scout  K >= 'B1', skip 2 rows    nothing      no cut
+/// scout  K >= 'B1'                 nothing      no cut
 /// read   K >= 'B1'                 B1 B2        page 4
 /// ```
 ///

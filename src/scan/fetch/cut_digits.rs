@@ -15,11 +15,11 @@ use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveAr
 use arrow_select::nullif::nullif;
 
 use super::FetchPlan;
-use super::digit_search::{self, Lead, Select};
+use super::digit_search::{self, LeadingDigits, Select};
 use super::fetched::Fetched;
 use crate::decode::{Decoded, Flaw, FlawKind};
 use crate::error::Error;
-use crate::filter::{Bound, Condition, KeyRange, Literal, Screen};
+use crate::filter::{Bound, Condition, InjectionCheck, KeyRange, Literal};
 use crate::plan::{Keys, Query, ReplyRows};
 use crate::schema::{Field, RowSkips};
 use crate::transport::Failure;
@@ -30,7 +30,7 @@ const FLOATS_PER_CALL: usize = 400;
 /// A hypothesis about a stored value, which a call can confirm.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
-    StartsWith(Lead),
+    StartsWith(LeadingDigits),
     AsShown,
 }
 
@@ -60,7 +60,7 @@ pub fn restore(
     if columns.is_empty() {
         return Ok(());
     }
-    let screen = Screen::of(plan.function.generation);
+    let injection_check = InjectionCheck::of(plan.function.generation);
     let rows: BTreeSet<_> = columns.iter().flat_map(|column| column.values.keys().copied()).collect();
     let at_first = multiset(fetched);
     let mut confirmed = BTreeMap::new();
@@ -73,7 +73,7 @@ pub fn restore(
             let is_there = |digest| now.get(&digest) >= at_first.get(&digest);
             Ok((0..fetched.rows).map(|row| is_there(fetched.digest(row))).collect())
         };
-        confirmed.extend(Recovery { columns: &columns, screen, select: &select }.run(&rows)?);
+        confirmed.extend(Recovery { columns: &columns, injection_check, select: &select }.run(&rows)?);
     }
     for (number, column) in columns.iter().enumerate() {
         let claim = |row| confirmed.get(&row)?.iter().find(|claim| claim.0 == number).map(|claim| claim.1);
@@ -148,7 +148,7 @@ fn multiset(reply: &Fetched) -> HashMap<u64, usize> {
 
 struct Recovery<'a> {
     columns: &'a [Doubtful<'a>],
-    screen: Screen,
+    injection_check: InjectionCheck,
     select: Select<'a>,
 }
 
@@ -158,7 +158,9 @@ impl Recovery<'_> {
     fn run(&self, rows: &[usize]) -> Result<BTreeMap<usize, Claims>, Failure> {
         let mut found: BTreeMap<usize, Claims> = BTreeMap::new();
         let columns = self.columns.iter().enumerate();
-        for (number, column) in columns.filter(|(_, column)| !self.screen.objects_to(&column.field.name)) {
+        for (number, column) in
+            columns.filter(|(_, column)| !self.injection_check.objects_to(&column.field.name))
+        {
             let flaws: Vec<_> = rows.iter().filter_map(|row| column.values.get(row)).collect();
             let claims: Vec<_> = if column.field.sap_type.is_fixed_point() {
                 let leads = digit_search::search(column.field, &flaws, self.select)?;
@@ -215,7 +217,8 @@ impl Recovery<'_> {
 
 /// Selects the floats that equal one of these. The database's NULL reads as zero.
 fn among(field: &Field, texts: BTreeSet<&str>) -> Result<Condition, Error> {
-    let literals = texts.iter().map(|text| Literal::new(text, Screen::STRICTEST).map_err(Error::internal));
+    let literals =
+        texts.iter().map(|text| Literal::new(text, InjectionCheck::STRICTEST).map_err(Error::internal));
     let listed = Condition::among(&field.name, &literals.collect::<Result<Vec<_>, _>>()?);
     let has_zero = texts.iter().any(|text| text.bytes().all(|byte| matches!(byte, b'0' | b'.')));
     Ok(Condition::any([listed].into_iter().chain(has_zero.then(|| Condition::is_null(&field.name)))))

@@ -8,7 +8,7 @@ use arrow_array::types::{Decimal128Type, DecimalType};
 
 use crate::decode::Flaw;
 use crate::error::Error;
-use crate::filter::{Condition, Literal, Screen};
+use crate::filter::{Condition, InjectionCheck, Literal};
 use crate::schema::{Field, SapType};
 use crate::transport::Failure;
 
@@ -17,20 +17,20 @@ const CENTURY: i128 = 20;
 
 /// The start of a number: its sign, and the digits that were lost.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Lead {
+pub struct LeadingDigits {
     sign: i128,
-    /// What the last of the lost digits counts.
+    /// The place value of the last lost digit, such as 1000.
     unit: i128,
     digits: i128,
 }
 
-impl Lead {
+impl LeadingDigits {
     /// The whole number without its decimal point, given SAP's text for the rest.
     pub fn value(self, text: &str) -> i128 {
         self.sign * digits(text).fold(self.digits, |value, digit| 10 * value + i128::from(digit))
     }
 
-    /// Selects the numbers that start so.
+    /// Selects the numbers with these leading digits.
     pub fn condition(self, field: &Field) -> Result<Condition, Error> {
         self.up_to(self.digits, field)
     }
@@ -41,7 +41,7 @@ impl Lead {
         let operators = if self.sign > 0 { [">=", "<="] } else { ["<=", ">="] };
         let compare = |(operator, end)| {
             let text = Decimal128Type::format_decimal(self.sign * end, 38, field.decimals as i8);
-            let literal = Literal::new(&text, Screen::STRICTEST).map_err(Error::internal)?;
+            let literal = Literal::new(&text, InjectionCheck::STRICTEST).map_err(Error::internal)?;
             Ok(Condition::compare(&field.name, operator, &literal))
         };
         let range = operators.into_iter().zip(ends).map(compare).collect::<Result<Vec<_>, Error>>()?;
@@ -55,7 +55,11 @@ impl Lead {
 pub type Select<'a> = &'a dyn Fn(Condition) -> Result<Vec<bool>, Failure>;
 
 /// The lead of each of these cut values that is found, by row.
-pub fn search(field: &Field, flaws: &[&Flaw], select: Select<'_>) -> Result<HashMap<usize, Lead>, Failure> {
+pub fn search(
+    field: &Field,
+    flaws: &[&Flaw],
+    select: Select<'_>,
+) -> Result<HashMap<usize, LeadingDigits>, Failure> {
     let mut search = Search { field, select, found: HashMap::new() };
     for sign in [1, -1] {
         // A slot of one character does not even show the sign.
@@ -68,7 +72,7 @@ pub fn search(field: &Field, flaws: &[&Flaw], select: Select<'_>) -> Result<Hash
         }
         let alike = flaws.iter().filter(|flaw| digits(&flaw.text).count() == left);
         let mut rows: Vec<_> = alike.map(|flaw| flaw.row).collect();
-        let lead = Lead { sign, unit: 10i128.pow(left as u32), digits: 0 };
+        let lead = LeadingDigits { sign, unit: 10i128.pow(left as u32), digits: 0 };
         if (field.length, field.decimals) == (21, 7) {
             search.halve(lead, CENTURY..=CENTURY, rows.clone())?;
             rows.retain(|row| !search.found.contains_key(row));
@@ -83,16 +87,21 @@ pub fn search(field: &Field, flaws: &[&Flaw], select: Select<'_>) -> Result<Hash
 struct Search<'a> {
     field: &'a Field,
     select: Select<'a>,
-    found: HashMap<usize, Lead>,
+    found: HashMap<usize, LeadingDigits>,
 }
 
 impl Search<'_> {
-    fn halve(&mut self, lead: Lead, lost: RangeInclusive<i128>, rows: Vec<usize>) -> Result<(), Failure> {
+    fn halve(
+        &mut self,
+        lead: LeadingDigits,
+        lost: RangeInclusive<i128>,
+        rows: Vec<usize>,
+    ) -> Result<(), Failure> {
         if rows.is_empty() || lost.is_empty() {
             return Ok(());
         }
         let (first, last) = lost.into_inner();
-        let (lead, middle) = (Lead { digits: first, ..lead }, first.midpoint(last));
+        let (lead, middle) = (LeadingDigits { digits: first, ..lead }, first.midpoint(last));
         let is_selected = (self.select)(lead.up_to(middle, self.field)?)?;
         let (lower, upper): (Vec<_>, Vec<_>) = rows.into_iter().partition(|&row| is_selected[row]);
         if first == middle {

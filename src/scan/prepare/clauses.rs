@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use super::translations::TranslationCache;
 use crate::client::{Client, lookup};
 use crate::error::Result;
-use crate::filter::{Clauses, Context, Filter, Screen, Visibility};
+use crate::filter::{Clauses, Context, Filter, InjectionCheck, Visibility};
 use crate::runtime::CancelToken;
 use crate::scan::Options;
 use crate::scan::currency::{self, Currencies};
@@ -42,10 +42,10 @@ pub fn clauses(
     };
     let cache = TranslationCache::default();
     let translations = |field: &Field| cache.get(client, field, cancel);
-    let screen = Screen::of(function.generation);
+    let injection_check = InjectionCheck::of(function.generation);
     let context = Context {
         table,
-        screen,
+        injection_check,
         client: &system.client,
         scale: &scale,
         visibility: &visibility,

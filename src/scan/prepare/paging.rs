@@ -3,7 +3,7 @@
 use crate::client::{Client, diagnose, lookup};
 use crate::dictionary::ReadCall;
 use crate::error::{Error, Result};
-use crate::filter::{Condition, KeyColumns, LISTS_LITERALS, LISTS_SIZE, Screen};
+use crate::filter::{Condition, InjectionCheck, KeyColumns, LISTS_LITERALS, LISTS_SIZE};
 use crate::plan::{KeyTraits, Layout, Piece};
 use crate::runtime::CancelToken;
 use crate::scan::{Options, PagingChoice};
@@ -55,10 +55,10 @@ fn range_columns(table: &Table, function: &ReadFunction, layout: &Layout, indexe
     let by_data = layout.groups.iter().chain([&layout.probe]).any(|group| !group.et_data);
     let misleads =
         |field: &Field| field.sap_type == SapType::Packed && by_data && !function.data_is_exact(field);
-    let screen = Screen::of(function.generation);
+    let injection_check = InjectionCheck::of(function.generation);
     let key = layout.key.iter().take(indexed).map(|&column| table.fields[column].clone());
     let fields: Vec<_> =
-        key.take_while(|field| KeyColumns::admits(field, screen) && !misleads(field)).collect();
+        key.take_while(|field| KeyColumns::admits(field, injection_check) && !misleads(field)).collect();
     KeyColumns { unique: layout.unique && fields.len() == layout.key.len(), fields }
 }
 
@@ -110,11 +110,11 @@ fn has_null_keys(
 ) -> Result<bool> {
     let is_short = |field: &Field| !field.sap_type.is_string() && field.length <= function.width();
     let Some(field) = columns.fields.iter().find(|field| is_short(field)) else { return Ok(true) };
-    let selection = ReadCall {
+    let read_call = ReadCall {
         lines: has_null(columns).lines(),
         window: RowSkips::first(1),
         ..ReadCall::new(&table.name, vec![&field.name])
     };
-    let rows = selection.texts(function, &|call| client.call(call, cancel));
+    let rows = read_call.texts(function, &|call| client.call(call, cancel));
     Ok(!rows.map_err(|failure| diagnose::error(failure, table, function, false))?.is_empty())
 }

@@ -209,7 +209,7 @@ impl Shared {
     ) -> Result<()> {
         let RunPlan { client, fetch, .. } = &self.plan;
         let kind = diagnose::failure_kind(&failure).filter(|_| state.error.is_none());
-        if let (Some(FailureKind::Declined), Some(permit)) = (kind, permit) {
+        if let (Some(FailureKind::DatabaseError), Some(permit)) = (kind, permit) {
             state.schedule.set_concurrent_calls(package.ticket, permit.on_declined());
         }
         let decision =

@@ -59,6 +59,7 @@ impl LogonContext {
             | code::INVALID_HANDLE => Failure::Lost(NetworkError::reported(&self.words(error))),
             code::MEMORY_INSUFFICIENT => {
                 Error::new(Kind::Resources, "SAP's SDK ran out of memory. Lower fetch_size or package_size.")
+                    .retryable(false)
                     .into()
             }
             _ => {

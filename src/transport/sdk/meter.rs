@@ -17,7 +17,7 @@ const INTERVAL: Duration = Duration::from_millis(2);
 
 /// Runs `work` while a second thread watches `stream`. If that receives more than `limit` bytes, the thread shuts
 /// it down, and the result is [`Failure::TooLarge`]. There is no limit where the system does not count the bytes.
-pub fn within<T>(
+pub fn with_reply_limit<T>(
     stream: &TcpStream,
     limit: usize,
     work: impl FnOnce() -> Result<T, Failure>,

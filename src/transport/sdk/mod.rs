@@ -51,7 +51,7 @@ impl SdkConnector {
             client: text("client").to_owned(),
             routed: config.parameter("saprouter").is_some(),
         };
-        if threads::INSIDE_SDK.was_inherited() {
+        if threads::was_busy_at_fork() {
             log.warning(
                 "This process was forked while SAP's SDK was at work, and the SDK may hang in it until a time-out. \
                  Start processes with the method \"spawn\", or fork between reads.",

@@ -40,7 +40,7 @@ impl SdkSession {
                 "SAP's SDK is still waiting for {MOST_ABANDONED_LOGONS} earlier logons that got no answer, so erpl starts \
                  no further one. Restart this process, or use transport=\"native\""
             );
-            return Err(Failure::Unreachable(NetworkError::new(text, Cause::TimedOut)));
+            return Err(Failure::Unreachable(NetworkError::new(text, Cause::TooManyUnansweredLogons)));
         }
         let (inside, context) = (INSIDE_SDK.add(), context.clone());
         // If the wait ends first, this gets a count, which the thread holds until it ends.
@@ -88,7 +88,7 @@ impl Session for SdkSession {
         };
         let invoke = || Ok(deadline.run_abandonable(invoke)?);
         let outcome = match metered {
-            Some((socket, limit)) => meter::within(&socket.stream, limit, invoke),
+            Some((socket, limit)) => meter::with_reply_limit(&socket.stream, limit, invoke),
             None => invoke(),
         };
         // Dropping the socket shuts it, which ends the abandoned call.

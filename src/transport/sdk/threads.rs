@@ -42,11 +42,16 @@ impl ThreadCount {
         if is_of_this_process(state) { state as u32 } else { 0 }
     }
 
-    /// Whether this process was forked from one in which the count was not zero.
-    pub fn was_inherited(&self) -> bool {
+    /// The count in the parent, if this process is a fork that has not counted a thread of its own yet.
+    fn inherited(&self) -> u32 {
         let state = self.0.load(Ordering::Acquire);
-        !is_of_this_process(state) && state as u32 > 0
+        if is_of_this_process(state) { 0 } else { state as u32 }
     }
+}
+
+/// Whether this process was forked while the SDK was at work. An abandoned logon only waits for its peer.
+pub fn was_busy_at_fork() -> bool {
+    INSIDE_SDK.inherited() > ABANDONED_LOGONS.inherited()
 }
 
 impl Drop for Counted {

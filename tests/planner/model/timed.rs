@@ -66,7 +66,7 @@ pub struct Outcome {
     pub rejected: usize,
     /// The rows delivered, in the planner's order, with neighbouring runs made one.
     pub rows: Vec<Range<usize>>,
-    /// The rows in each part of a census.
+    /// The rows in each part of a splitter.
     pub parts: Vec<usize>,
     /// The limit of calls in flight, and the page size, at the end.
     pub limit: usize,
@@ -293,8 +293,8 @@ impl Sap {
                 }
                 Err(kind) => match schedule.on_failure(call.ticket, kind, now) {
                     RetryDecision::Retry(_) => outcome.faults += 1,
-                    verdict => {
-                        return Err(format!("{verdict:?} on {kind:?} after {} retries", outcome.faults));
+                    decision => {
+                        return Err(format!("{decision:?} on {kind:?} after {} retries", outcome.faults));
                     }
                 },
             }

@@ -128,12 +128,12 @@ impl Case {
 
     fn split(&self, whole: Vec<Piece>, dice: &mut Rng) -> Vec<Vec<Piece>> {
         let (parts, plan) = (dice.usize(2..9), self.plan(dice, false));
-        let census = Splitter::new(whole.clone(), self.traits(&plan), parts);
-        let mut run = Run::new(&self.server, Box::new(census), &plan, dice);
+        let splitter = Splitter::new(whole.clone(), self.traits(&plan), parts);
+        let mut run = Run::new(&self.server, Box::new(splitter), &plan, dice);
         let shares = if run.play().is_ok() { run.schedule.paging().shares() } else { vec![whole] };
         assert!(
             shares.len() <= parts && run.largest_call == 0,
-            "a census reads rows, or finds too many parts"
+            "a splitter reads rows, or finds too many parts"
         );
         shares
     }
@@ -170,7 +170,7 @@ impl Case {
                 break;
             }
             pieces = unread.unwrap_or(pieces);
-            // What is left has gaps, which a census must keep.
+            // What is left has gaps, which a splitter must keep.
             if self.max_rows.is_none() && dice.u8(..4) == 0 {
                 pieces = self.split(pieces, dice).concat();
             }

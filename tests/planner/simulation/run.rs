@@ -151,7 +151,7 @@ impl<'a> Run<'a> {
     }
 
     fn arrive(&mut self, package: Package) {
-        use FailureKind::{Declined, Lost, OutOfMemory, TimedOut, Unreachable};
+        use FailureKind::{DatabaseError, Lost, OutOfMemory, TimedOut, Unreachable};
         let Weather { mishaps, overload, too_large, long_strings } = self.plan.weather;
         let (skipped, rows) = self.server.execute(&package.query, self.dice);
         let busy = self.events.iter().filter(|event| matches!(event.1, Event::Return(_, Ok(_)))).count();
@@ -163,7 +163,7 @@ impl<'a> Run<'a> {
             Err((FailureKind::TooLarge, false))
         } else if self.dice.f64() < mishaps {
             Err((
-                one_of(self.dice, &[Lost, Lost, TimedOut, TimedOut, OutOfMemory, Unreachable, Declined]),
+                one_of(self.dice, &[Lost, Lost, TimedOut, TimedOut, OutOfMemory, Unreachable, DatabaseError]),
                 true,
             ))
         } else {
@@ -199,14 +199,14 @@ impl<'a> Run<'a> {
         let (retries, window) = (self.plan.settings.retries, package.query.window);
         let is_overload = !by_chance && kind == self.plan.weather.overload.1;
         if kind == FailureKind::TooLarge {
-            let verdict = self.schedule.on_failure(package.ticket, kind, self.now);
+            let decision = self.schedule.on_failure(package.ticket, kind, self.now);
             let Server { traits, table, .. } = self.server;
             let can_divide = traits.sorted && traits.columns.unique && !table.has_unwritable_keys;
             assert!(
-                verdict != RetryDecision::GiveUp || !can_divide,
+                decision != RetryDecision::GiveUp || !can_divide,
                 "a page that is too large is not divided"
             );
-            return if verdict == RetryDecision::GiveUp { Err(Cut::GaveUp) } else { Ok(()) };
+            return if decision == RetryDecision::GiveUp { Err(Cut::GaveUp) } else { Ok(()) };
         }
         self.faults += u32::from(!is_overload);
         if let RetryDecision::Retry(pause) = self.schedule.on_failure(package.ticket, kind, self.now) {
@@ -215,7 +215,8 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let cannot_shrink = window.skip() > window.count() || window.skip() + window.count() == 1;
-        let is_final = kind == FailureKind::Declined || (kind == FailureKind::OutOfMemory && cannot_shrink);
+        let is_final =
+            kind == FailureKind::DatabaseError || (kind == FailureKind::OutOfMemory && cannot_shrink);
         assert!(
             retries == 0 || (!is_overload && (is_final || self.faults > retries)),
             "the read gives up on {kind:?} too soon"

@@ -109,7 +109,7 @@ impl Weather {
     pub const FAIR: Self = Self {
         mishaps: 0.0,
         long_strings: 0.0,
-        overload: (usize::MAX, FailureKind::Declined),
+        overload: (usize::MAX, FailureKind::DatabaseError),
         too_large: (usize::MAX, FailureKind::TimedOut),
     };
 
@@ -118,7 +118,7 @@ impl Weather {
             (if dice.u8(..5) == 0 { dice.usize(1..=most) } else { usize::MAX }, one_of(dice, &troubles))
         };
         Self {
-            overload: limit(4, [FailureKind::Declined, FailureKind::Unreachable]),
+            overload: limit(4, [FailureKind::DatabaseError, FailureKind::Unreachable]),
             too_large: limit(30, [FailureKind::OutOfMemory, FailureKind::TimedOut]),
             long_strings: one_of(dice, &[0.0, 0.0, 0.3]),
             mishaps: one_of(dice, &[0.0, 0.0, 0.02, 0.15]),

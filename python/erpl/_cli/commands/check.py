@@ -15,9 +15,11 @@ from erpl._cli import connection_flags
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     connection_flags.add(parser)
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
-    parser.add_argument("--table", metavar="T", help="also read a sample of T's keys both ways, and compare")
     parser.add_argument(
-        "--rows", type=int, default=200_000, metavar="N", help="in that sample (default: 200000)"
+        "--table", metavar="T", help="also read T's first rows by key and by offset, and compare"
+    )
+    parser.add_argument(
+        "--rows", type=int, default=200_000, metavar="N", help="how many rows --table reads (default: 200000)"
     )
 
 

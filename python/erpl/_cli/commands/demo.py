@@ -1,4 +1,4 @@
-"""Read 2.87 million rows from the built-in simulator, and show what partitions buy."""
+"""Read 2.87 million rows from the built-in simulator, and show how partitions speed up a read."""
 
 import argparse
 import time
@@ -38,7 +38,7 @@ def _main_job(max_rows: int | None) -> None:
 
 def _partitions(rows: int) -> None:
     print(
-        f"\nWhat partitions buy, on {rows:,} rows of one column. These times are modelled, not measured on SAP:"
+        f"\nHow partitions speed up a read of {rows:,} rows of one column. The times are modelled, not from SAP:"
     )
     print(
         f'the simulator sleeps for {_TIME_SCALE:g} times the costs of its profile "{_PROFILE}".\n', flush=True

@@ -1,6 +1,6 @@
 """Write tables as Parquet to a folder or to S3, and resume where an earlier attempt stopped.
 
-Exits with 0 when every table is complete, 1 after a failure that a retry may cure, 2 after a mistake that it cannot,
+Exits with 0 when every table is complete, 1 after a failure that a retry may fix, 2 after one that you must fix,
 3 at the deadline, 130 on Ctrl-C and 143 on SIGTERM. However it ends, the same command resumes.
 """
 
@@ -31,10 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="read only the rows that one of these columns shows to be new or changed",
     )
-    add("--overlap", metavar="SPAN", help="how far before the mark to start (default: 15m)")
+    add(
+        "--overlap",
+        metavar="SPAN",
+        help="how far before the last run's newest change to start (default: 15m)",
+    )
     add("--since", metavar="MOMENT", help="leave out the rows last stamped before this, such as 2026-01-31")
-    add("--timezone", metavar="ZONE", help="of a DATS and a TIMS, such as Europe/Berlin")
-    add("--full", action="store_true", help="read all rows; later runs go on from this one")
+    add("--timezone", metavar="ZONE", help="the time zone of SAP's dates and times, such as Europe/Berlin")
+    add("--full", action="store_true", help="read all rows, which also drops those deleted in SAP")
     add("--deadline", metavar="WHEN", help="stop after 1h30m, or at 2026-12-25T05:30+01:00")
     add("--json", action="store_true", help="print the report as JSON, however the extract ends")
     read_flags.add(parser)

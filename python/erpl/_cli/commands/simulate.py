@@ -15,7 +15,12 @@ _SETTINGS = ("port", "generation", "work_processes", "profile", "time_scale", "c
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--port", type=int, default=0, help="the gateway's port on 127.0.0.1 (default: any free one)")
-    add("--generation", choices=get_args(Generation), default="late", help="of RFC_READ_TABLE")
+    add(
+        "--generation",
+        choices=get_args(Generation),
+        default="late",
+        help="the version of RFC_READ_TABLE to imitate (default: late)",
+    )
     add("--work-processes", type=int, default=8, metavar="N", help="calls that run at once (default: 8)")
     add(
         "--profile",
@@ -24,7 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a model of the time that SAP takes (default: none)",
     )
     add("--time-scale", type=float, default=1.0, metavar="X", help="multiplies every modelled time")
-    add("--compression", choices=get_args(Compression), default="fast", help="cheap, or like SAP's")
+    add(
+        "--compression",
+        choices=get_args(Compression),
+        default="fast",
+        help="fast saves CPU; sap gives SAP's reply sizes (default: fast)",
+    )
     add("--seed", type=int, default=0, help="chooses the demo tables' rows")
     add("--json", action="store_true", help="print the logon as one line of JSON when ready")
     add(

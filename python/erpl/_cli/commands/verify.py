@@ -1,8 +1,8 @@
 """Compare the current rows of extracted tables with what SAP holds now, and show the rows that differ.
 
 It reads each table again with the extract's own columns and filter. Rows that do not fit into memory go to temporary
-files. Exits with 0 if the rows are the same, 3 if they differ, 1 after a failure that a retry may cure, and 2 after a
-mistake that it cannot.
+files. Exits with 0 if the rows are the same, 3 if they differ, 1 after a failure that a retry may fix, and 2 after
+one that you must fix.
 """
 
 import argparse

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Report;
+use crate::check::Report;
 use crate::client::{Client, diagnose};
 use crate::dictionary::{ReadCall, Route};
 use crate::error::{Error, Kind};
@@ -142,8 +142,8 @@ impl ProbedTable<'_> {
     }
 
     /// One call, and SAP's text.
-    pub fn call(&self, selection: &ReadCall<'_>) -> ProbeResult<Rows> {
-        let rows = selection.texts(&self.function, &|call| self.client.call(call, self.cancel));
+    pub fn call(&self, read_call: &ReadCall<'_>) -> ProbeResult<Rows> {
+        let rows = read_call.texts(&self.function, &|call| self.client.call(call, self.cancel));
         rows.map_err(|failure| self.unconfirmed(failure))
     }
 
