@@ -27,19 +27,19 @@ fn a_server_that_declines_a_fifth_call_gets_four() {
 #[test]
 fn with_no_retries_the_first_fault_ends_the_read() {
     let error = read(declines_a_fifth_call, ScheduleConfig { retries: 0, ..settings(8, PAGE) }).unwrap_err();
-    assert_eq!(error, "GiveUp on Declined after 0 retries");
+    assert_eq!(error, "GiveUp on DatabaseError after 0 retries");
 }
 
 #[test]
 fn a_declined_first_call_blames_the_clause() {
     let error = read(|_| Some(FailureKind::DatabaseError), settings(8, PAGE)).unwrap_err();
-    assert_eq!(error, "Rejected on Declined after 0 retries");
+    assert_eq!(error, "InvalidClause on DatabaseError after 0 retries");
 }
 
 #[test]
 fn key_bounds_that_sap_always_declines_are_not_taken_for_overload() {
     let fault = |call: &Arrival<'_>| (call.number > 0).then_some(FailureKind::DatabaseError);
-    assert!(read(fault, settings(8, PAGE)).unwrap_err().starts_with("Rejected"));
+    assert!(read(fault, settings(8, PAGE)).unwrap_err().starts_with("InvalidClause"));
 }
 
 #[test]

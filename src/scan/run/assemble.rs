@@ -99,7 +99,9 @@ impl Assembler {
             }
             Conflict::KeepsChanging(row) => (
                 row,
-                format!("never held still: it changed each of the {MOST_CHANGES} times that it was read again"),
+                format!(
+                    "never held still: it changed each of the {MOST_CHANGES} times that it was read again"
+                ),
                 Some(true),
             ),
         };
