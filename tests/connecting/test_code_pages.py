@@ -38,8 +38,10 @@ def test_a_double_byte_system_is_refused_before_any_call(system, connect, gatewa
 
 
 @pytest.mark.heavy
+@pytest.mark.traces
 @pytest.mark.parametrize("code_page", ["1100", "1500", "8600"])
 def test_a_single_byte_system_is_left_to_the_sdk(system, gateway_in, code_page):
+    """The relay recodes only the logon, so the calls of the check after it fail."""
     port = gateway_in(code_page)
     with pytest.raises(erpl.ConfigError, match='transport="sdk"'):
         system.connect(gwserv=port).read_table("T000")
