@@ -11,6 +11,8 @@ pub mod connection;
 
 pub mod extract;
 
+pub mod job;
+
 pub mod store;
 
 pub mod check;

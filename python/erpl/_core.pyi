@@ -3,6 +3,7 @@ from datetime import timedelta
 from typing import Any, ClassVar, Self, final
 
 from erpl._arguments.read import Piece, ReadOptions
+from erpl._arguments.storage import Location
 from erpl._errors import Error, LogonError
 
 __all__ = [
@@ -74,7 +75,7 @@ class Extract:
         cls,
         client: Client,
         tables: list[TableSpec],
-        path: str,
+        location: Location,
         possible_table_name: str | None,
         limits: Options,
         first_checkpoint: timedelta,
@@ -87,12 +88,14 @@ class Extract:
 
 @final
 class CurrentRows:
-    def __new__(cls, path: str, table: str) -> Self: ...
+    def __new__(cls, location: Location, table: str) -> Self: ...
     def schema(self) -> object: ...
     def warnings(self) -> list[str]: ...
     def next_batch(self) -> object | None: ...
 
-def verify(client: Client, path: str, run: str | None, options: Options, examples: int) -> dict[str, Any]: ...
+def verify(
+    client: Client, location: Location, run: str | None, options: Options, examples: int
+) -> dict[str, Any]: ...
 def parse_duration(text: str) -> float | None: ...
 
 @final

@@ -6,8 +6,8 @@ import warnings
 import pyarrow as pa
 
 from erpl import _core
-from erpl._arguments import extract as extract_arguments
 from erpl._arguments import read as read_arguments
+from erpl._arguments import storage
 
 
 def read_extract(path: str | os.PathLike[str], table: str) -> pa.RecordBatchReader:
@@ -25,7 +25,7 @@ def read_extract(path: str | os.PathLike[str], table: str) -> pa.RecordBatchRead
     Raises:
         ExtractError: If a run or a file is missing or damaged.
     """
-    rows = _core.CurrentRows(extract_arguments.folder(path), read_arguments.table_name(table))
+    rows = _core.CurrentRows(storage.parse(path), read_arguments.table_name(table))
     for text in rows.warnings():
         warnings.warn(text, stacklevel=2)
     batches = map(pa.record_batch, iter(rows.next_batch, None))

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::attempt::Attempt;
-use super::context::JobContext;
 use super::format::{Checkpoint, RunState};
 use super::name;
-use super::report::Report;
+use super::report::{ExtractContext, Report};
 use super::run_store::RunDir;
 use super::stamp::{self, Stamp};
 use super::writer::Writer;
@@ -15,14 +14,10 @@ use crate::error::{Error, Result};
 use crate::runtime::POLL_INTERVAL;
 use crate::scan::{Poll, Run, Scan};
 
-/// The longest time between checkpoints, and so the most work that a kill can lose. Until it is reached, the
-/// interval is half the time that the attempt has run, and at least `first_checkpoint`.
-const LONGEST_INTERVAL: Duration = Duration::from_secs(45);
-
 /// Copies one attempt's rows. Each checkpoint closes the open file, because a Parquet file is unreadable without
 /// its footer. So frequent checkpoints cost small files.
 pub struct Copier<'a> {
-    pub context: &'a JobContext,
+    pub context: &'a ExtractContext,
     pub index: usize,
     pub dir: &'a RunDir,
     pub stamps: &'a [Stamp],
@@ -41,7 +36,7 @@ impl Copier<'_> {
         let checkpoint = Checkpoint::new(scan.bound_columns(), &scan.parts());
         let (before, started) = (state.clone(), Instant::now());
         let run = scan.start()?;
-        let (mut writer, mut due) = (None, context.first_checkpoint);
+        let (mut writer, mut due) = (None, context.next_checkpoint(Duration::ZERO));
         loop {
             if context.cancel.is_cancelled() {
                 run.stop();
@@ -68,8 +63,7 @@ impl Copier<'_> {
             }
             let is_due = scan.is_by_key() && started.elapsed() >= due;
             if end.is_some() || is_due || writer.as_ref().is_some_and(Writer::is_full) {
-                due = started.elapsed()
-                    + (started.elapsed() / 2).min(LONGEST_INTERVAL).max(context.first_checkpoint);
+                due = context.next_checkpoint(started.elapsed());
                 state.files.extend(writer.take().map(Writer::finish).transpose()?);
                 state.milliseconds = before.milliseconds + started.elapsed().as_millis() as u64;
                 add_counts(state, &before, &run);

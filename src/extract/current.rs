@@ -17,7 +17,7 @@ use super::superseded::Superseded;
 use crate::error::{Error, Result};
 use crate::runtime::CancelToken;
 use crate::schema::Table;
-use crate::store::Store;
+use crate::store::{Location, Store};
 
 /// A stream of the current rows, run by run. Opening it reads the key columns of all runs, unless there is only
 /// one. After that it holds one batch in memory, and one bit for each stored row.
@@ -35,8 +35,9 @@ struct UnreadRun {
 }
 
 impl CurrentRows {
-    pub fn open(path: &str, table: &str, cancel: &CancelToken) -> Result<Self> {
-        let runs = RunStore::new(&Arc::new(Store::open(path, false, cancel)?), &Table::normal_name(table)?)?;
+    pub fn open(location: &Location, table: &str, cancel: &CancelToken) -> Result<Self> {
+        let runs =
+            RunStore::new(&Arc::new(Store::open(location, false, cancel)?), &Table::normal_name(table)?)?;
         Self::of(&History::load(&runs)?.current()?, cancel)
     }
 

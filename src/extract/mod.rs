@@ -10,7 +10,7 @@
 //! - A run's *shape* is a digest of its system, filter and columns. Only runs of one shape form a chain.
 //! - A *sample* is a run that `max_rows` has cut short. It belongs to no chain.
 //!
-//! To follow a run, start at [`Job`] and go on to `table`, which calls the steps in order: `start` chooses the
+//! To follow a run, start at `job` and go on to `table`, which calls the steps in order: `start` chooses the
 //! window, `read` prepares the scan, `copy` writes the files, and `publish` shows them to readers. `run_store`
 //! knows where the files lie, and [`format`](mod@format) what the state files hold.
 //!
@@ -18,7 +18,6 @@
 
 mod attempt;
 mod changed_keys;
-mod context;
 mod copy;
 mod current;
 pub mod format;
@@ -26,7 +25,6 @@ mod history;
 mod integrity;
 mod job;
 mod name;
-mod order;
 mod publish;
 mod read;
 mod reader;
@@ -42,7 +40,7 @@ pub mod watermark;
 mod writer;
 
 pub use current::CurrentRows;
-pub use job::Job;
-pub use report::{Report, TableStatus};
-pub use spec::{Request, TableSpec};
+pub use job::start;
+pub use report::Report;
+pub use spec::TableSpec;
 pub use verify::{Verification, verify};

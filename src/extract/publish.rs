@@ -125,7 +125,8 @@ mod tests {
     #[test]
     fn runs_that_finish_together_in_a_folder_are_all_listed_as_latest() {
         let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(folder.path().to_str().unwrap(), true, &CancelToken::default()).unwrap();
+        let location = crate::store::Location::new(folder.path().to_str().unwrap());
+        let store = Store::open(&location, true, &CancelToken::default()).unwrap();
         let (runs, together) = (RunStore::new(&Arc::new(store), "T").unwrap(), Barrier::new(4));
         std::thread::scope(|scope| {
             for name in ["A", "B", "C", "D"] {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow_schema::FieldRef;
 
 use super::changed_keys;
-use super::context::JobContext;
 use super::format::{RunId, RunState, System};
+use super::report::ExtractContext;
 use super::run_store::RunDir;
 use super::spec::TableSpec;
 use super::stamp::{self, Stamp};
@@ -23,7 +23,7 @@ const CREATION_DATES: [&str; 4] = ["ERDAT", "ERSDA", "CRDAT", "CPUDT"];
 /// Turns a run's arguments and state into scans. It holds the table's share of the job's cap, and takes a permit
 /// from that share whenever it calls SAP.
 pub struct RunRead<'a> {
-    context: &'a JobContext,
+    context: &'a ExtractContext,
     spec: &'a TableSpec,
     dir: &'a RunDir,
     table: Table,
@@ -33,7 +33,7 @@ pub struct RunRead<'a> {
 
 impl<'a> RunRead<'a> {
     pub fn new(
-        context: &'a JobContext,
+        context: &'a ExtractContext,
         spec: &'a TableSpec,
         dir: &'a RunDir,
         table: Table,
@@ -126,17 +126,11 @@ impl<'a> RunRead<'a> {
     }
 
     fn plan(&self, columns: Option<Vec<String>>, filter: Option<Filter>) -> Result<Scan> {
-        let (context, own) = (self.context, &self.spec.options);
-        let options = Options {
-            columns,
-            filter,
-            partitions: own.partitions.or(Some(context.partitions)),
-            fetch_size: Some(own.fetch_size.map_or(context.fetch_size, |size| size.min(context.fetch_size))),
-            read_share: Some(self.share.clone()),
-            ..own.clone()
-        };
-        let _permit = self.share.permit(&context.cancel)?;
-        Scan::prepare(&context.client, self.table.clone(), &options, &context.cancel)
+        self.context.prepare(
+            &self.table,
+            Options { columns, filter, ..self.spec.options.clone() },
+            &self.share,
+        )
     }
 
     /// Narrows the scan to the key ranges that the checkpoint lists as unread. If the checkpoint does not fit this

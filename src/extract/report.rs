@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::format::RunState;
 use super::run_store::RunDir;
-use crate::error::Error;
-use crate::scan::Stats;
+use crate::job::JobContext;
 
 /// What a run has safely stored, over all its attempts. Python gets it as a dict, whose keys `docs/extract.md`
 /// explains.
@@ -27,14 +26,12 @@ pub struct Report {
     pub watermark: Option<String>,
 }
 
-/// A snapshot of one table's progress in a job.
-#[derive(Debug, Clone, Default)]
-pub struct TableStatus {
-    pub table: String,
-    pub report: Report,
-    /// The live statistics of this attempt's read. `None` until the read has begun.
-    pub stats: Option<Stats>,
-    pub error: Option<Error>,
+pub type ExtractContext = JobContext<Report>;
+
+impl ExtractContext {
+    pub(super) fn warn_of_restart(&self, run: &RunState, why: &str) {
+        self.warn(format!("The {run} starts again from its first row: {why}."));
+    }
 }
 
 impl Report {

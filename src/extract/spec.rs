@@ -1,25 +1,10 @@
 //! The arguments of an extract, checked as far as that is possible without SAP.
 
-use std::time::Duration;
-
 use super::format::{RunArguments, RunState, StoredFilter, TextColumns};
 use super::watermark::Watermark;
 use crate::error::Result;
 use crate::scan::{AsText, Options};
 use crate::schema::Table;
-
-/// The arguments of a job.
-pub struct Request {
-    pub path: String,
-    /// The path as the user wrote it, if that looks like a table name and no such folder exists. The job then asks
-    /// SAP whether it is a table, in which case the user has forgotten the path.
-    pub possible_table_name: Option<String>,
-    /// Only `partitions` and `fetch_size` are used. They hold for all tables together.
-    pub limits: Options,
-    pub tables: Vec<TableSpec>,
-    /// The time from the start of a read to its first checkpoint.
-    pub first_checkpoint: Duration,
-}
 
 /// One table's arguments.
 #[derive(Clone)]

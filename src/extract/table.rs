@@ -5,14 +5,13 @@ use std::sync::Arc;
 use chrono::Utc;
 
 use super::attempt::Attempt;
-use super::context::JobContext;
 use super::copy::Copier;
 use super::format::{RunId, RunState, System};
 use super::history::History;
 use super::integrity;
 use super::publish::{finish_publishing, publish, unfinished_runs};
 use super::read::RunRead;
-use super::report::Report;
+use super::report::{ExtractContext, Report};
 use super::run_store::{RunDir, RunStore};
 use super::spec::TableSpec;
 use super::start::Start;
@@ -25,7 +24,7 @@ use crate::store::Store;
 /// One table's part in a job. It has two steps, so that the job can sort its tables by size in between:
 /// [`Self::find`] needs only the store, and [`Self::finish`] reads from SAP.
 pub struct TableRun<'a> {
-    context: &'a JobContext,
+    context: &'a ExtractContext,
     index: usize,
     spec: TableSpec,
     pub dir: RunDir,
@@ -37,7 +36,7 @@ impl<'a> TableRun<'a> {
     /// Finds the run to resume, or names a new one, without calling SAP. Returns `None` if the run is already
     /// finished.
     pub fn find(
-        context: &'a JobContext,
+        context: &'a ExtractContext,
         index: usize,
         store: &Arc<Store>,
         spec: TableSpec,

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::runtime::CancelToken;
 use crate::scan::{Options, Scan};
 use crate::schema::Table;
-use crate::store::Store;
+use crate::store::{Location, Store};
 
 /// The memory for rows that only one side has delivered so far. The rest go to temporary files.
 const UNMATCHED_BYTES: usize = 64 << 20;
@@ -40,16 +40,16 @@ pub struct Verification {
 /// give the table's name and limits such as `partitions`. The columns and the filter are those of the stored run.
 pub fn verify(
     client: &Arc<Client>,
-    path: &str,
+    location: &Location,
     run: Option<String>,
     options: Options,
     examples: usize,
     cancel: &CancelToken,
 ) -> Result<Verification> {
     let table = Table::normal_name(&options.table)?;
-    let history = History::load(&RunStore::new(&Arc::new(Store::open(path, false, cancel)?), &table)?)?;
+    let history = History::load(&RunStore::new(&Arc::new(Store::open(location, false, cancel)?), &table)?)?;
     let runs = match &run {
-        Some(name) => vec![one_run(&history, name, path, &table)?],
+        Some(name) => vec![one_run(&history, name, &location.path, &table)?],
         None => history.current()?,
     };
     let mut stored = CurrentRows::of(&runs, cancel)?;

@@ -13,9 +13,11 @@ use super::process::{ThisProcess, detached, interruptible};
 use crate::error::Error;
 use crate::extract::format::Since;
 use crate::extract::watermark::Watermark;
-use crate::extract::{self, Job, Request};
+use crate::extract::{self, Report};
+use crate::job::{Job, Request};
 use crate::runtime::{Monitor, POLL_INTERVAL};
 use crate::scan::Stats;
+use crate::store::Location;
 
 #[derive(FromPyObject)]
 struct WatermarkArguments {
@@ -50,7 +52,7 @@ impl TableSpec {
 }
 
 #[pyclass(frozen, module = "erpl._core")]
-pub struct Extract(ThisProcess<Job>);
+pub struct Extract(ThisProcess<Job<Report>>);
 
 #[pymethods]
 impl Extract {
@@ -59,15 +61,14 @@ impl Extract {
         py: Python<'_>,
         client: &Client,
         tables: Vec<PyRef<'_, TableSpec>>,
-        path: String,
+        location: Location,
         possible_table_name: Option<String>,
         limits: &Options,
         first_checkpoint: Duration,
     ) -> PyResult<Self> {
         let (client, tables) = (client.core()?, tables.iter().map(|table| table.0.clone()).collect());
-        let request =
-            Request { path, possible_table_name, limits: limits.0.clone(), tables, first_checkpoint };
-        detached(py, || Ok(Self(ThisProcess::new(Job::start(client, request)?))))
+        let request = Request { location, possible_table_name, limits: limits.0.clone(), first_checkpoint };
+        detached(py, || Ok(Self(ThisProcess::new(extract::start(client, request, tables)?))))
     }
 
     /// Waits for a moment, and says whether it has ended.
@@ -76,7 +77,7 @@ impl Extract {
     }
 
     /// Each table's name, report and statistics.
-    fn tables(&self) -> PyResult<Vec<(String, extract::Report, Option<Stats>)>> {
+    fn tables(&self) -> PyResult<Vec<(String, Report, Option<Stats>)>> {
         Ok(self
             .0
             .get()?
@@ -107,8 +108,8 @@ pub struct CurrentRows(ThisProcess<Monitor<extract::CurrentRows>>);
 #[pymethods]
 impl CurrentRows {
     #[new]
-    fn new(py: Python<'_>, path: String, table: String) -> PyResult<Self> {
-        let rows = interruptible(py, move |cancel| extract::CurrentRows::open(&path, &table, cancel))?;
+    fn new(py: Python<'_>, location: Location, table: String) -> PyResult<Self> {
+        let rows = interruptible(py, move |cancel| extract::CurrentRows::open(&location, &table, cancel))?;
         Ok(Self(ThisProcess::new(Monitor::new(rows))))
     }
 
@@ -130,14 +131,14 @@ impl CurrentRows {
 pub fn verify<'py>(
     py: Python<'py>,
     client: &Client,
-    path: String,
+    location: Location,
     run: Option<String>,
     options: &Options,
     examples: usize,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (client, options) = (client.core()?, options.0.clone());
     let verification =
-        interruptible(py, move |cancel| extract::verify(&client, &path, run, options, examples, cancel))?;
+        interruptible(py, move |cancel| extract::verify(&client, &location, run, options, examples, cancel))?;
     let fields = PyDict::new(py);
     fields.set_item("runs", verification.runs)?;
     fields.set_item("key", verification.key)?;

@@ -2,10 +2,12 @@
 //! The store knows nothing of tables or runs.
 
 mod lease;
+mod location;
 mod s3;
 mod upload;
 
 pub use lease::Lease;
+pub use location::Location;
 pub use upload::Upload;
 
 use std::fs::File;
@@ -59,7 +61,8 @@ pub struct Version {
 
 impl Store {
     /// Opens a folder, or `s3://bucket/folder`. A missing local folder is made if `create` is set.
-    pub fn open(path: &str, create: bool, cancel: &CancelToken) -> Result<Self> {
+    pub fn open(location: &Location, create: bool, cancel: &CancelToken) -> Result<Self> {
+        let path = location.path.as_str();
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .thread_name("erpl-store")

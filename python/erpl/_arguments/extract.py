@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from erpl import _core
-from erpl._arguments import filters
+from erpl._arguments import filters, storage
 from erpl._arguments import read as read_arguments
 from erpl._arguments.filter_types import Filter
 from erpl._errors import ConfigError
@@ -25,7 +25,7 @@ _TABLE_NAME = re.compile(r"(/\w+/)?\w{1,30}", re.ASCII)
 
 class Request(NamedTuple):
     tables: list[_core.TableSpec]
-    path: str
+    location: storage.Location
     # The path as it was written, if it looks like a table's name, as in `erpl extract VBAK VBAP`.
     possible_table_name: str | None
     limits: _core.Options
@@ -52,23 +52,14 @@ def parse(tables: Tables, path: object, keywords: Mapping[str, Any]) -> Request:
     given = [(table, _merged(table, own, shared)) for table, own in entries]
     if keywords.get("since") is not None and all(own.get("watermark") is None for _, own in given):
         raise ConfigError("since needs a watermark. Name the column that tells when a row changed.")
-    parsed_filters, place = _FilterCache(), folder(path)
+    parsed_filters, place = _FilterCache(), storage.parse(path)
     table_like = (
-        path if isinstance(path, str) and _TABLE_NAME.fullmatch(path) and not os.path.isdir(place) else None
+        path
+        if isinstance(path, str) and _TABLE_NAME.fullmatch(path) and not os.path.isdir(place.path)
+        else None
     )
     specs = [_table(table, own, parsed_filters) for table, own in given]
     return Request(specs, place, table_like, _core.Options(limits))
-
-
-def folder(path: object) -> str:
-    text = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(text, str) or not text.strip() or not text.isprintable():
-        raise ConfigError(f"The path is a local folder or 's3://bucket/folder', not {path!r}.")
-    if re.match(r"s3:/(?!/)", text):
-        raise ConfigError(
-            f"{text!r} has lost a slash, as it does in a pathlib.Path. Pass 's3://...' as a text."
-        )
-    return text if "://" in text else os.path.abspath(os.path.expanduser(text))
 
 
 def run_id(run: object) -> str | None:

@@ -17,6 +17,7 @@ import erpl
 from erpl import _core
 from erpl._arguments import extract as extract_arguments
 from erpl._arguments import read as read_arguments
+from erpl._arguments import storage
 from erpl._cli import connection_flags, read_flags
 from erpl._display import differences
 from erpl._display.listing import as_text, cell, printable
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _verify(sap: erpl.Connection, table: str, args: argparse.Namespace) -> dict[str, Any]:
     options = _core.Options(read_arguments.parse(table, read_flags.keywords(args)))
-    path, shown = extract_arguments.folder(args.path), read_arguments.whole_number("--show", args.show, 0)
+    path, shown = storage.parse(args.path), read_arguments.whole_number("--show", args.show, 0)
     with sap._handle.use() as client:
         return _core.verify(client, path, extract_arguments.run_id(args.run_id), options, shown)
 
