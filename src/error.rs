@@ -19,6 +19,8 @@ pub enum Kind {
     Communication,
     /// A folder or bucket cannot be used, or what an extract has stored is missing, damaged or does not fit.
     Extract,
+    /// A file of a Delta copy is missing, or differs from its state. `sync` answers by making the copy anew.
+    DamagedCopy,
     /// The user has closed the connection.
     Closed,
     /// This machine has refused a thread, a port or memory.
@@ -42,7 +44,7 @@ impl Kind {
             Self::Data => "DataError",
             Self::Server => "ServerError",
             Self::Communication => "CommunicationError",
-            Self::Extract => "ExtractError",
+            Self::Extract | Self::DamagedCopy => "ExtractError",
             Self::Closed | Self::Resources | Self::Cancelled | Self::Internal => "Error",
         }
     }

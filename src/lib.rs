@@ -9,6 +9,8 @@ mod python;
 
 pub mod connection;
 
+pub mod sync;
+
 pub mod extract;
 
 pub mod job;

@@ -42,7 +42,7 @@ impl Copier<'_> {
                 run.stop();
             }
             let end = match run.poll(POLL_INTERVAL) {
-                Ok(Poll::Page(_, batch)) => {
+                Ok(Poll::Page(_, batch, _)) => {
                     if let Some(window) = &mut state.window {
                         state.unstamped += stamp::observe(self.stamps, window, &batch);
                     }

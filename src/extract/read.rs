@@ -197,7 +197,7 @@ pub fn selected_rows(
 
 /// Describes a column as in `MATNR CHAR(40,0)`. The state stores SAP's types, since no release of Arrow can change
 /// how those are written.
-fn with_sap_type(field: &FieldRef) -> String {
+pub fn with_sap_type(field: &FieldRef) -> String {
     let fact = |name| field.metadata().get(name).map_or("", String::as_str);
     format!("{} {}({},{})", field.name(), fact("sap.type"), fact("sap.length"), fact("sap.decimals"))
 }

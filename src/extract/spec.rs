@@ -10,12 +10,12 @@ use crate::schema::Table;
 #[derive(Clone)]
 pub struct TableSpec {
     pub(super) run: Option<String>,
-    pub(super) options: Options,
+    pub options: Options,
     /// The arguments that the run's state stores, in their normal form.
-    pub(super) selection: RunArguments,
-    pub(super) watermark: Option<Watermark>,
+    pub selection: RunArguments,
+    pub watermark: Option<Watermark>,
     /// Whether to read everything, whatever the marks.
-    pub(super) full: bool,
+    pub full: bool,
 }
 
 impl TableSpec {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 
 use super::current::CurrentRows;
@@ -25,6 +26,8 @@ const UNMATCHED_BYTES: usize = 64 << 20;
 pub struct Verification {
     /// The names of the runs that were compared, starting with the base.
     pub runs: Vec<String>,
+    /// The version of the Delta table, if the rows are those of a copy.
+    pub version: Option<u64>,
     /// The key columns, or none if the runs lack one of them. The examples start with these columns, and are sorted
     /// by them.
     pub key: Vec<String>,
@@ -66,28 +69,42 @@ pub fn verify(
     }
 
     let key = if runs[0].state.has_key() { runs[0].state.key.clone() } else { Vec::new() };
-    let mut order = Vec::from_iter(0..scan.schema().fields().len());
-    order.sort_by_key(|&index| {
-        key.iter().position(|name| name == scan.schema().field(index).name()).unwrap_or(key.len())
-    });
-    let mut difference =
-        Difference::new(Arc::new(scan.schema().project(&order).map_err(Error::internal)?), UNMATCHED_BYTES)?;
-    while let Some(batch) = stored.next_batch()? {
-        cancel.check()?;
-        difference.add(Side::Left, &batch.project(&order).map_err(Error::internal)?)?;
-    }
-    scan.start()?.drain(cancel, |batch| {
-        difference.add(Side::Right, &batch.project(&order).map_err(Error::internal)?)
-    })?;
-    let Comparison { left: extract, right: sap } = difference.finish(examples, cancel)?;
+    let batches = std::iter::from_fn(|| stored.next_batch().transpose());
+    let Comparison { left: extract, right: sap } = compare_with_sap(batches, &scan, &key, examples, cancel)?;
     Ok(Verification {
         runs: runs.iter().map(|run| run.dir.name.clone()).collect(),
+        version: None,
         key,
         extract,
         sap,
         not_checked,
         foreign_files: runs.iter().flat_map(|run| run.foreign_files.clone()).collect(),
     })
+}
+
+/// Compares `stored` rows, on the left, with those of a scan that has the same columns. The examples start with the
+/// `key` columns.
+pub fn compare_with_sap(
+    stored: impl Iterator<Item = Result<RecordBatch>>,
+    scan: &Scan,
+    key: &[String],
+    examples: usize,
+    cancel: &CancelToken,
+) -> Result<Comparison> {
+    let mut order = Vec::from_iter(0..scan.schema().fields().len());
+    order.sort_by_key(|&index| {
+        key.iter().position(|name| name == scan.schema().field(index).name()).unwrap_or(key.len())
+    });
+    let mut difference =
+        Difference::new(Arc::new(scan.schema().project(&order).map_err(Error::internal)?), UNMATCHED_BYTES)?;
+    for batch in stored {
+        cancel.check()?;
+        difference.add(Side::Left, &batch?.project(&order).map_err(Error::internal)?)?;
+    }
+    scan.start()?.drain(cancel, |batch| {
+        difference.add(Side::Right, &batch.project(&order).map_err(Error::internal)?)
+    })?;
+    difference.finish(examples, cancel)
 }
 
 fn one_run<'a>(history: &'a History, name: &str, path: &str, table: &str) -> Result<&'a StoredRun> {

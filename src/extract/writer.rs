@@ -61,6 +61,11 @@ impl<'a> Writer<'a> {
         self.send()
     }
 
+    /// The size of the file so far, with an estimate for the open row group.
+    pub fn bytes(&self) -> usize {
+        self.parquet.bytes_written() + self.parquet.in_progress_size()
+    }
+
     pub fn is_full(&self) -> bool {
         self.parquet.bytes_written() >= FILE_BYTES
     }

@@ -15,6 +15,14 @@ pub struct Piece {
     pub range: KeyRange,
 }
 
+/// A piece that was cut from one of those with which a read began.
+#[derive(Debug, Clone)]
+pub struct Place {
+    /// The index of that first piece.
+    pub origin: usize,
+    pub piece: Piece,
+}
+
 /// The rows that one call asks for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Query {

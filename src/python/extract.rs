@@ -1,4 +1,4 @@
-//! Binds an extract in progress, the reading of its stored rows, and their check against SAP.
+//! Binds an extract, the reading of its stored rows, and their check against SAP, which also takes a copy.
 
 use std::time::Duration;
 
@@ -9,15 +9,15 @@ use pyo3_arrow::{PyRecordBatch, PySchema};
 
 use super::arguments::Options;
 use super::client::Client;
+use super::job::{AnyJob, JobRequest};
 use super::process::{ThisProcess, detached, interruptible};
+use super::sync::PythonLog;
 use crate::error::Error;
 use crate::extract::format::Since;
 use crate::extract::watermark::Watermark;
-use crate::extract::{self, Report};
-use crate::job::{Job, Request};
-use crate::runtime::{Monitor, POLL_INTERVAL};
-use crate::scan::Stats;
+use crate::runtime::Monitor;
 use crate::store::Location;
+use crate::{extract, sync};
 
 #[derive(FromPyObject)]
 struct WatermarkArguments {
@@ -51,55 +51,16 @@ impl TableSpec {
     }
 }
 
-#[pyclass(frozen, module = "erpl._core")]
-pub struct Extract(ThisProcess<Job<Report>>);
-
-#[pymethods]
-impl Extract {
-    #[new]
-    fn new(
-        py: Python<'_>,
-        client: &Client,
-        tables: Vec<PyRef<'_, TableSpec>>,
-        location: Location,
-        possible_table_name: Option<String>,
-        limits: &Options,
-        first_checkpoint: Duration,
-    ) -> PyResult<Self> {
-        let (client, tables) = (client.core()?, tables.iter().map(|table| table.0.clone()).collect());
-        let request = Request { location, possible_table_name, limits: limits.0.clone(), first_checkpoint };
-        detached(py, || Ok(Self(ThisProcess::new(extract::start(client, request, tables)?))))
-    }
-
-    /// Waits for a moment, and says whether it has ended.
-    fn wait(&self, py: Python<'_>) -> PyResult<bool> {
-        detached(py, || self.0.get()?.wait(POLL_INTERVAL))
-    }
-
-    /// Each table's name, report and statistics.
-    fn tables(&self) -> PyResult<Vec<(String, Report, Option<Stats>)>> {
-        Ok(self
-            .0
-            .get()?
-            .tables()
-            .into_iter()
-            .map(|status| (status.table, status.report, status.stats))
-            .collect())
-    }
-
-    fn errors(&self) -> PyResult<Vec<(String, PyErr)>> {
-        let tables = self.0.get()?.tables().into_iter();
-        Ok(tables.filter_map(|status| Some((status.table, status.error?.into()))).collect())
-    }
-
-    fn warnings(&self) -> PyResult<Vec<String>> {
-        Ok(self.0.get()?.warnings())
-    }
-
-    fn stop(&self) -> PyResult<()> {
-        self.0.get()?.cancel();
-        Ok(())
-    }
+#[pyfunction]
+pub fn start_extract(
+    py: Python<'_>,
+    client: &Client,
+    request: JobRequest<'_>,
+    tables: Vec<PyRef<'_, TableSpec>>,
+) -> PyResult<AnyJob> {
+    let (client, request, tables) =
+        (client.core()?, request.into(), tables.iter().map(|it| it.0.clone()).collect());
+    detached(py, || extract::start(client, request, tables).map(AnyJob::new))
 }
 
 #[pyclass(frozen, module = "erpl._core")]
@@ -135,12 +96,18 @@ pub fn verify<'py>(
     run: Option<String>,
     options: &Options,
     examples: usize,
+    log: Py<PyAny>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (client, options) = (client.core()?, options.0.clone());
-    let verification =
-        interruptible(py, move |cancel| extract::verify(&client, &location, run, options, examples, cancel))?;
+    let verification = interruptible(py, move |cancel| match run {
+        None if sync::is_copy(&location, &options.table, cancel)? => {
+            sync::verify(&client, &location, &PythonLog(log), options, examples, cancel)
+        }
+        run => extract::verify(&client, &location, run, options, examples, cancel),
+    })?;
     let fields = PyDict::new(py);
     fields.set_item("runs", verification.runs)?;
+    fields.set_item("version", verification.version)?;
     fields.set_item("key", verification.key)?;
     // A tuple for the extract and one for SAP: its rows, how many of them the other side lacks, and examples.
     fields.set_item(

@@ -6,9 +6,11 @@ mod client;
 mod compare;
 mod error;
 mod extract;
+mod job;
 mod process;
 mod scan;
 mod simulator;
+mod sync;
 
 use pyo3::prelude::*;
 
@@ -19,7 +21,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<scan::Scan>()?;
     module.add_class::<scan::Run>()?;
     module.add_class::<compare::Difference>()?;
-    module.add_class::<extract::Extract>()?;
+    module.add_class::<job::AnyJob>()?;
+    module.add_function(wrap_pyfunction!(extract::start_extract, module)?)?;
+    module.add_function(wrap_pyfunction!(sync::start_sync, module)?)?;
+    module.add_class::<sync::CopySpec>()?;
     module.add_class::<extract::TableSpec>()?;
     module.add_class::<extract::CurrentRows>()?;
     module.add_function(wrap_pyfunction!(extract::parse_duration, module)?)?;

@@ -55,7 +55,7 @@ impl Run {
     /// Waits for one poll interval at most. Returns the pages that came by their id, none or one, or `None` at the end.
     fn poll(&self, py: Python<'_>) -> PyResult<Option<HashMap<PageId, PyRecordBatch>>> {
         Ok(match detached(py, || self.0.get()?.poll(POLL_INTERVAL))? {
-            Poll::Page(id, batch) => Some([(id, PyRecordBatch::new(batch))].into()),
+            Poll::Page(id, batch, _) => Some([(id, PyRecordBatch::new(batch))].into()),
             Poll::Pending => Some(HashMap::new()),
             Poll::End => None,
         })

@@ -19,5 +19,5 @@ mod texts;
 pub use options::{AsText, Options, PagingChoice};
 pub use outputs::schema;
 pub use prepare::Scan;
-pub use run::{Event, Poll, Run, Stats};
-pub use texts::read_texts;
+pub use run::{Event, Placement, Poll, Run, Stats};
+pub use texts::{cell_text, read_texts};

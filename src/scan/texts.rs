@@ -13,14 +13,14 @@ use crate::runtime::CancelToken;
 pub fn read_texts(run: &Run, cancel: &CancelToken) -> Result<Vec<Vec<String>>> {
     let mut rows = Vec::new();
     run.drain(cancel, |batch| {
-        let cells = |row| batch.columns().iter().map(|column| text(column, row)).collect();
+        let cells = |row| batch.columns().iter().map(|column| cell_text(column, row)).collect();
         rows.extend((0..batch.num_rows()).map(cells));
         Ok(())
     })?;
     Ok(rows)
 }
 
-fn text(column: &ArrayRef, row: usize) -> String {
+pub fn cell_text(column: &ArrayRef, row: usize) -> String {
     match column.data_type() {
         DataType::Decimal128(..) => column.as_primitive::<Decimal128Type>().value_as_string(row),
         DataType::Int16 => column.as_primitive::<Int16Type>().value(row).to_string(),

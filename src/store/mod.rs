@@ -147,6 +147,12 @@ impl Store {
         Ok(Some(Version { content: found.bytes().await?, tag }))
     }
 
+    /// Reads part of a file. `None` if the file is missing.
+    pub fn get_range(&self, key: &str, range: std::ops::Range<u64>) -> Result<Option<Bytes>> {
+        let path = self.path(key)?;
+        self.block_on("read", key, async { if_found(self.objects.get_range(&path, range).await) })
+    }
+
     /// Opens a local file, or downloads a remote one to a temporary file.
     pub fn open_file(&self, key: &str, size: u64) -> Result<File> {
         if let Some(path) = self.local(key) {

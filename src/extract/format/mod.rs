@@ -29,34 +29,54 @@ pub trait Stored: Serialize + DeserializeOwned {
     fn from_format_1(state: Value) -> serde_json::Result<Self>;
 }
 
-pub fn encode(state: &impl Serialize) -> Result<Vec<u8>> {
-    let mut state = serde_json::to_value(state).map_err(Error::internal)?;
-    let crc32 = checksum(&mut state);
-    Ok(format!("{}\n", json!({"format": FORMAT, "crc32": crc32, "state": state})).into_bytes())
+/// Why [`unwrap`] has refused a file.
+pub enum Unreadable {
+    Damaged(String),
+    TooNew(Error),
 }
 
-/// Parses a state file of any known format, and verifies its checksum. `advice` completes the error for a damaged
-/// file, after "Restore it, or".
+pub fn encode(state: &impl Serialize) -> Result<Vec<u8>> {
+    wrap(FORMAT, state)
+}
+
+/// Parses a state file of any known format. `advice` completes the error for a damaged file, after "Restore it, or".
 pub fn decode<T: Stored>(content: &[u8], location: &str, advice: &str) -> Result<T> {
     let damaged = |why: &dyn std::fmt::Display| {
         Error::extract(format!("{location} is damaged ({why}). Restore it, or {advice}."))
     };
-    let mut file: serde_json::Map<_, _> = serde_json::from_slice(content).map_err(|cause| damaged(&cause))?;
-    let parse = match file.get("format").and_then(Value::as_u64) {
-        Some(1) => T::from_format_1,
-        Some(FORMAT) => serde_json::from_value,
-        Some(newer) if newer > FORMAT => {
-            return Err(Error::extract(format!(
-                "{location} has format {newer}, from a newer erpl. This one knows formats up to {FORMAT}. Upgrade erpl."
-            )));
+    match unwrap(content, FORMAT, location) {
+        Ok((1, state)) => T::from_format_1(state).map_err(|cause| damaged(&cause)),
+        Ok((_, state)) => serde_json::from_value(state).map_err(|cause| damaged(&cause)),
+        Err(Unreadable::Damaged(why)) => Err(damaged(&why)),
+        Err(Unreadable::TooNew(error)) => Err(error),
+    }
+}
+
+/// A state file: the state as JSON, with the number of its format and a checksum.
+pub fn wrap(format: u64, state: &impl Serialize) -> Result<Vec<u8>> {
+    let mut state = serde_json::to_value(state).map_err(Error::internal)?;
+    let crc32 = checksum(&mut state);
+    Ok(format!("{}\n", json!({"format": format, "crc32": crc32, "state": state})).into_bytes())
+}
+
+/// The format and the state of a file from [`wrap`], if its checksum is right and its format at most `newest`.
+pub fn unwrap(content: &[u8], newest: u64, location: &str) -> Result<(u64, Value), Unreadable> {
+    let mut file: serde_json::Map<_, _> =
+        serde_json::from_slice(content).map_err(|cause| Unreadable::Damaged(cause.to_string()))?;
+    let format = match file.get("format").and_then(Value::as_u64) {
+        None | Some(0) => return Err(Unreadable::Damaged("it names no format".to_owned())),
+        Some(newer) if newer > newest => {
+            return Err(Unreadable::TooNew(Error::extract(format!(
+                "{location} has format {newer}, from a newer erpl. This one knows formats up to {newest}. Upgrade erpl."
+            ))));
         }
-        _ => return Err(damaged(&"it names no format")),
+        Some(format) => format,
     };
     let mut state = file.remove("state").unwrap_or_default();
     if file.get("crc32") != Some(&checksum(&mut state).into()) {
-        return Err(damaged(&"its checksum does not match"));
+        return Err(Unreadable::Damaged("its checksum does not match".to_owned()));
     }
-    parse(state).map_err(|cause| damaged(&cause))
+    Ok((format, state))
 }
 
 /// The CRC-32 of a state as compact JSON with sorted keys, so that the file's layout and line ends do not matter.
@@ -68,7 +88,7 @@ fn checksum(state: &mut Value) -> u32 {
 }
 
 /// The SHA-256 of a value's JSON, in hexadecimal.
-fn digest(value: &impl Serialize) -> String {
+pub fn digest(value: &impl Serialize) -> String {
     struct Hasher(ring::digest::Context);
 
     impl std::io::Write for Hasher {

@@ -4,14 +4,16 @@ mod guess;
 mod hops;
 mod offsets;
 mod page_list;
+mod probes;
 mod ranges;
 mod split;
 
 pub use offsets::Offsets;
+pub use probes::Probes;
 pub use ranges::{KeyRanges, KeyTraits};
 pub use split::Splitter;
 
-use super::{Keys, PageId, Piece, Query, Step};
+use super::{Keys, PageId, Piece, Place, Query, Step};
 use crate::error::Result;
 use crate::filter::Key;
 
@@ -94,6 +96,21 @@ pub trait Paging: Send {
 
     /// The rows that the consumer has not taken, in key order. `None` for offsets, which writes would shift.
     fn unread(&self) -> Option<Vec<Piece>>;
+
+    /// Where a page lies that the consumer has not taken. `None` for offsets.
+    fn place(&self, _: PageId) -> Option<Place> {
+        None
+    }
+
+    /// As [`Self::unread`], with the origin of each piece.
+    fn unread_places(&self) -> Vec<Place> {
+        Vec::new()
+    }
+
+    /// The number of rows in the reply to each query of [`Probes`], if it had one.
+    fn reply_rows(&self) -> Vec<Option<usize>> {
+        Vec::new()
+    }
 
     /// The shares that a [`Splitter`] has found.
     fn shares(&self) -> Vec<Vec<Piece>> {

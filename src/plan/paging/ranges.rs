@@ -7,7 +7,7 @@ use super::page_list::PageList;
 use super::{Accepted, End, Limits, Paging, Reread, guess};
 use crate::error::{Error, Result};
 use crate::filter::{Bound, Key, KeyColumns, KeyRange};
-use crate::plan::{Keys, PageId, Piece, Purpose, Query, Step};
+use crate::plan::{Keys, PageId, Piece, Place, Purpose, Query, Step};
 use crate::schema::RowSkips;
 
 /// What is known about a read's key before its first call.
@@ -61,6 +61,8 @@ enum Stage {
 #[derive(Debug, Clone, Default)]
 struct Range {
     piece: Piece,
+    /// See [`Place::origin`].
+    origin: usize,
     stage: Stage,
     /// The key one page before this range. The prefix that it shares with the range's lower bound tells how far to
     /// hop.
@@ -128,12 +130,19 @@ impl KeyRanges {
         // With a filter, read first: a scout that finds less than a page would make SAP search the table twice.
         let stage = if traits.filtered { Stage::Read } else { Stage::Start };
         let waiting = (0..pieces.len()).collect();
-        let ranges = PageList::new(pieces.into_iter().map(|piece| Range {
+        let ranges = PageList::new(pieces.into_iter().enumerate().map(|(origin, piece)| Range {
             piece,
+            origin,
             stage: stage.clone(),
             ..Range::default()
         }));
         Self { traits, ranges, started: VecDeque::new(), waiting, hops: HopBudget::default() }
+    }
+
+    /// Reads each piece without scouting first, because it is likely to fit one page.
+    pub fn reading_first(mut self) -> Self {
+        self.waiting.iter().for_each(|&id| self.ranges[id].stage = Stage::Read);
+        self
     }
 
     pub(super) fn pieces(&self) -> impl Iterator<Item = (PageId, &Piece)> {
@@ -215,9 +224,10 @@ impl KeyRanges {
         let range = &mut self.ranges[id];
         let high = range.piece.range.high.replace(bound.clone());
         let piece = Piece { part: range.piece.part, range: KeyRange { low: Some(bound), high } };
-        let Range { depth, needs_scout, .. } = *range;
+        let Range { origin, depth, needs_scout, .. } = *range;
         let rest = Range {
             piece,
+            origin,
             previous_key,
             depth,
             needs_scout,
@@ -451,5 +461,13 @@ impl Paging for KeyRanges {
 
     fn unread(&self) -> Option<Vec<Piece>> {
         Some(self.pieces().map(|(_, piece)| piece.clone()).collect())
+    }
+
+    fn place(&self, id: PageId) -> Option<Place> {
+        Some(Place { origin: self.ranges[id].origin, piece: self.ranges[id].piece.clone() })
+    }
+
+    fn unread_places(&self) -> Vec<Place> {
+        self.pieces().filter_map(|(id, _)| self.place(id)).collect()
     }
 }

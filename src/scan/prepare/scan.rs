@@ -6,7 +6,7 @@ use arrow_schema::SchemaRef;
 
 use crate::error::Result;
 use crate::filter::Condition;
-use crate::plan::{KeyRanges, Offsets, Paging, Piece, Splitter};
+use crate::plan::{KeyRanges, KeyTraits, Offsets, Paging, Piece, Probes, Query, Splitter};
 use crate::runtime::CancelToken;
 use crate::scan::run::{Run, RunPlan};
 
@@ -32,6 +32,41 @@ impl Scan {
             false => Box::new(KeyRanges::new(pieces, key.clone())),
         };
         Run::start(self.plan.clone(), paging)
+    }
+
+    /// Reads `pieces` by key, and tells where each page lies. If they `fit_pages`, no scout goes before a read.
+    pub fn start_placed(&self, pieces: Vec<Piece>, fit_pages: bool) -> Result<Run> {
+        let ranges = KeyRanges::new(pieces, self.key().clone());
+        let ranges = if fit_pages { ranges.reading_first() } else { ranges };
+        Run::start(RunPlan { places_pages: true, ..self.plan.clone() }, Box::new(ranges))
+    }
+
+    /// Asks each query for the key columns alone. [`Run::reply_rows`] has the result.
+    pub fn start_probes(&self, queries: Vec<Query>) -> Result<Run> {
+        Run::start(self.plan.clone(), Box::new(Probes::new(queries)))
+    }
+
+    pub fn pieces(&self) -> &[Piece] {
+        &self.pieces
+    }
+
+    pub fn key(&self) -> &KeyTraits {
+        &self.plan.fetch.key
+    }
+
+    /// The columns of a [`crate::scan::Placement`]'s keys. They start with the bound columns.
+    pub fn key_names(&self) -> &[String] {
+        &self.plan.assembler.key_names
+    }
+
+    /// Whether SAP returns rows that erpl then filters out.
+    pub fn has_local_filter(&self) -> bool {
+        self.plan.fetch.local_filter.is_some()
+    }
+
+    /// The most rows that SAP may have to hold for one call.
+    pub fn largest_page(&self) -> usize {
+        self.plan.schedule.sizing.largest_page()
     }
 
     /// At most `shares` disjoint lists of pieces, with about as many rows each. SAP walks the table's key once.

@@ -89,6 +89,7 @@ impl Scan {
             fetch: Arc::new(fetch),
             assembler: Arc::new(assembler),
             by_offsets,
+            places_pages: false,
             ignores_server_group: options.ignores_server_group,
             read_share: options.read_share.clone(),
         };

@@ -16,21 +16,29 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::SchemaRef;
 
 use super::fetch::Fetcher;
 use crate::decode::ActiveRead;
 use crate::error::{Error, Result};
-use crate::plan::{PageId, Paging, Piece, Schedule};
+use crate::plan::{PageId, Paging, Piece, Place, Schedule};
 use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
-use worker::{Shared, State};
+use worker::{ReadyPage, Shared, State};
 
 /// Workers notice a cancellation within a poll interval or two. This limits the wait for one that does not.
 const LONGEST_WAIT_FOR_WORKERS: Duration = Duration::from_secs(5);
 
+/// Where a page lies in its table.
+pub struct Placement {
+    pub place: Place,
+    /// The stored text of each key column, which may go on past the page's last row.
+    pub keys: Vec<ArrayRef>,
+}
+
 pub enum Poll {
-    Page(PageId, RecordBatch),
+    /// Only a run from `Scan::start_placed` gives the placement.
+    Page(PageId, RecordBatch, Option<Box<Placement>>),
     Pending,
     End,
 }
@@ -86,11 +94,12 @@ impl Run {
         let deadline = Instant::now() + limit;
         let mut state = self.0.state.lock();
         loop {
-            if let Some((id, batch, flaw_counts)) = state.ready.pop_front() {
+            if let Some(ReadyPage { id, batch, keys, flaw_counts }) = state.ready.pop_front() {
+                let place = self.0.plan.places_pages.then(|| state.schedule.paging().place(id)).flatten();
                 state.flaw_counts.add(flaw_counts);
                 self.0.with_shared_memory(&mut state, |schedule| schedule.on_page_taken(id));
                 self.0.state.notify();
-                return Ok(Poll::Page(id, batch));
+                return Ok(Poll::Page(id, batch, place.map(|place| Box::new(Placement { place, keys }))));
             }
             if state.workers == 0 {
                 return match &state.error {
@@ -109,7 +118,7 @@ impl Run {
     pub fn drain(&self, cancel: &CancelToken, mut sink: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
         while !cancel.is_cancelled() {
             match self.poll(POLL_INTERVAL)? {
-                Poll::Page(_, batch) => sink(batch)?,
+                Poll::Page(_, batch, _) => sink(batch)?,
                 Poll::Pending => {}
                 Poll::End => return Ok(()),
             }
@@ -129,6 +138,16 @@ impl Run {
     /// A checkpoint: everything that [`Self::poll`] has not returned yet. `None` for a read by offsets.
     pub fn unread(&self) -> Option<Vec<Piece>> {
         self.0.state.lock().schedule.paging().unread()
+    }
+
+    /// As [`Self::unread`], with the origin of each piece.
+    pub fn unread_places(&self) -> Vec<Place> {
+        self.0.state.lock().schedule.paging().unread_places()
+    }
+
+    /// The result of a run from `Scan::start_probes`: for each query, the number of rows that SAP returned.
+    pub fn reply_rows(&self) -> Vec<Option<usize>> {
+        self.0.state.lock().schedule.paging().reply_rows()
     }
 
     pub fn stats(&self) -> Stats {

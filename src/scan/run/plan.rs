@@ -15,6 +15,8 @@ pub struct RunPlan {
     pub assembler: Arc<Assembler>,
     pub schedule: ScheduleConfig,
     pub by_offsets: bool,
+    /// Whether each page comes with its [`super::Placement`]. Pages without rows are then delivered too.
+    pub places_pages: bool,
     pub ignores_server_group: bool,
     pub read_share: Option<Arc<ReadShare>>,
 }

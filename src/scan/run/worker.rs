@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 
 use super::flaws::FlawCounts;
 use super::{Event, RunPlan, Stats};
@@ -27,9 +27,18 @@ const SHARED_MEMORY_POLL: Duration = Duration::from_millis(50);
 /// one ends its session, but waiting can take long, because each such window walks the whole table.
 const UNNEEDED_CALL_GRACE: Duration = Duration::from_secs(1);
 
+/// A page that waits for the consumer.
+pub struct ReadyPage {
+    pub id: PageId,
+    pub batch: RecordBatch,
+    /// Empty unless the run places its pages.
+    pub keys: Vec<ArrayRef>,
+    pub flaw_counts: FlawCounts,
+}
+
 pub struct State {
     pub schedule: Schedule<Fetched>,
-    pub ready: VecDeque<(PageId, RecordBatch, FlawCounts)>,
+    pub ready: VecDeque<ReadyPage>,
     /// The first failure, which is the cause of any others.
     pub error: Option<Error>,
     pub workers: usize,
@@ -267,7 +276,13 @@ impl Shared {
             state.schedule.observe_memory(observed.0, observed.1);
             state.schedule.on_page_joined(id, joined.rows, joined.bytes() - joined.reply_bytes)
         });
-        let batch = (rows > 0).then(|| assembler.batch(&joined, rows)).transpose()?;
+        let places_pages = self.plan.places_pages;
+        let batch = match rows {
+            0 => places_pages
+                .then(|| (RecordBatch::new_empty(assembler.schema.clone()), FlawCounts::default())),
+            _ => Some(assembler.batch(&joined, rows)?),
+        };
+        let keys = if places_pages { std::mem::take(&mut joined.keys) } else { Vec::new() };
         self.state.update(|state| {
             state.stats.rows_dropped += dropped;
             state.stats.rows_reread += changed;
@@ -279,7 +294,7 @@ impl Shared {
             state.stats.rows += rows;
             state.stats.pages += 1;
             flaw_counts.vanished = dropped;
-            state.ready.push_back((id, batch, flaw_counts));
+            state.ready.push_back(ReadyPage { id, batch, keys, flaw_counts });
         });
         Ok(())
     }

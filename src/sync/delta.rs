@@ -1,0 +1,83 @@
+//! The log of a Delta table, as far as a copy needs it. The `deltalake` package reads and writes the log. The core
+//! writes the data files.
+
+use arrow_schema::{DataType, Schema};
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+
+/// The Delta logs below one path. `folder` is a table's folder in it.
+pub trait DeltaLog: Send + Sync {
+    /// The latest version, or `None` if there is no Delta table.
+    fn snapshot(&self, folder: &str) -> Result<Option<Snapshot>>;
+
+    /// Makes one new version, and returns its number. Fails if another writer has come first.
+    fn commit(&self, folder: &str, commit: Commit) -> Result<u64>;
+}
+
+#[derive(Debug, Clone)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
+pub struct Snapshot {
+    pub version: u64,
+    /// The number of erpl's last commit, which names its state file.
+    pub commit: Option<u64>,
+    /// As JSON, in Delta's notation.
+    pub schema: String,
+    /// The name and size of each data file.
+    pub files: Vec<(String, u64)>,
+    /// Whether another tool has deleted rows without rewriting their files.
+    pub has_deletion_vectors: bool,
+}
+
+#[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
+pub struct Commit {
+    /// The version that this one follows. `None` to create the table.
+    pub after: Option<u64>,
+    pub number: u64,
+    pub schema: String,
+    /// The name, size and rows of each new file.
+    pub add: Vec<(String, u64, usize)>,
+    /// The name and size of each file that leaves. `None` to replace all files, and the schema.
+    pub remove: Option<Vec<(String, u64)>>,
+}
+
+impl Snapshot {
+    /// Whether the table has these columns and types. Comments and other metadata may differ.
+    pub fn has_columns(&self, schema: &Schema) -> Result<bool> {
+        let columns = |schema: &str| {
+            let schema: Value = serde_json::from_str(schema).ok()?;
+            let column = |field: &Value| (field["name"].clone(), field["type"].clone());
+            Some(Vec::from_iter(schema["fields"].as_array()?.iter().map(column)))
+        };
+        Ok(columns(&self.schema) == columns(&schema_json(schema)?))
+    }
+}
+
+pub fn schema_json(schema: &Schema) -> Result<String> {
+    let field = |field: &arrow_schema::FieldRef| {
+        let mut metadata = Value::from_iter(field.metadata().iter().map(|(key, text)| (key, text.as_str())));
+        if let Some(description) = field.metadata().get("sap.description") {
+            metadata["comment"] = description.as_str().into();
+        }
+        let delta_type = delta_type(field.data_type())?;
+        Ok(json!({"name": field.name(), "type": delta_type, "nullable": true, "metadata": metadata}))
+    };
+    let fields = schema.fields().iter().map(field).collect::<Result<Vec<_>>>()?;
+    Ok(json!({"type": "struct", "fields": fields}).to_string())
+}
+
+fn delta_type(data_type: &DataType) -> Result<String> {
+    let name = match data_type {
+        DataType::Decimal128(precision, scale) => return Ok(format!("decimal({precision},{scale})")),
+        DataType::Utf8 => "string",
+        DataType::Binary => "binary",
+        DataType::Int16 => "short",
+        DataType::Int32 => "integer",
+        DataType::Int64 => "long",
+        DataType::Float64 => "double",
+        DataType::Date32 => "date",
+        DataType::Timestamp(..) => "timestamp",
+        other => return Err(Error::internal(format!("Delta has no type for {other}"))),
+    };
+    Ok(name.to_owned())
+}
