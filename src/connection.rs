@@ -1,11 +1,12 @@
 //! What `erpl.connect` makes: a client, and for `demo://` the simulator that it talks to.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::client::Client;
 use crate::config::Config;
 use crate::error::{Error, Kind, Result};
-use crate::simulator::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, Simulator, SimulatorConfig};
+use crate::simulator::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, RowCounts, Simulator, SimulatorConfig};
 
 pub struct Connection {
     pub client: Arc<Client>,
@@ -17,6 +18,17 @@ impl Connection {
     pub fn open(mut config: Config) -> Result<Self> {
         let demo = start_demo(&mut config)?;
         Ok(Self { client: Arc::new(Client::new(config)?), demo })
+    }
+
+    /// Lets a business day pass in the simulator of `demo://`.
+    pub fn pass_day(&self) -> Result<BTreeMap<&'static str, RowCounts>> {
+        let demo = self.demo.as_ref().ok_or_else(|| {
+            Error::config(
+                "pass_day takes a connection to demo://. For a Simulator, call its own pass_day(). For `erpl \
+                 simulate`, press Enter in its terminal.",
+            )
+        })?;
+        demo.system().and_then(|system| system.pass_day()).map_err(Error::config)
     }
 
     pub fn close(&self) {

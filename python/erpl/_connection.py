@@ -107,7 +107,7 @@ class Connection:
         The result is not a snapshot: each row is as it was when its page was read.
 
         >>> headers = sap.read_table("BKPF", columns=["BUKRS", "BELNR", "GJAHR"], filter={"GJAHR": 2026})
-        >>> items = sap.read_table("ZWIDE_BSEG", columns=["BELNR", "DMBTR"], filter=headers)  # BSEG in a real system
+        >>> items = sap.read_table("BSEG", columns=["BELNR", "DMBTR"], filter=headers)
 
         Args:
             table: The table's name, in upper or lower case.

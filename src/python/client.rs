@@ -17,6 +17,7 @@ use crate::decode::{Column, Form};
 use crate::error::Result;
 use crate::runtime::CancelToken;
 use crate::schema::Field;
+use crate::simulator::RowCounts;
 use crate::{catalog, client, scan, transport};
 
 type Pairs = Vec<(String, String)>;
@@ -169,6 +170,10 @@ impl Client {
     fn take_log(&self) -> Vec<(u8, String)> {
         let records = self.core().map(|client| client.log.take()).unwrap_or_default();
         records.into_iter().map(|(level, text)| (level as u8, text)).collect()
+    }
+
+    fn pass_day(&self, py: Python<'_>) -> PyResult<BTreeMap<&'static str, RowCounts>> {
+        detached(py, || self.connection.get()?.pass_day())
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {

@@ -1,12 +1,14 @@
 //! The simulator's binding. Dataclasses come in, dicts go out, and every mistake is a `ValueError`.
 
+use std::collections::BTreeMap;
+
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PyTable};
 
 use crate::simulator::{
-    self, Call, Counters, Injection, NewTable, ReadHook, ServerConfig, ServerInfo, SimulatorConfig, System,
-    User,
+    self, Call, Counters, Injection, NewTable, ReadHook, RowCounts, ServerConfig, ServerInfo,
+    SimulatorConfig, System, User,
 };
 use crate::wire::Secret;
 
@@ -104,6 +106,10 @@ impl Simulator {
 
     fn delete(&self, py: Python<'_>, table: &str, client: &str, filter: &str) -> PyResult<()> {
         self.with(py, |system| system.delete(table, client, filter))
+    }
+
+    fn pass_day(&self, py: Python<'_>) -> PyResult<BTreeMap<&'static str, RowCounts>> {
+        self.with(py, System::pass_day)
     }
 
     /// The hook gets the call as a dict, and must not raise.

@@ -34,6 +34,7 @@ mod work_processes;
 
 pub use config::{Generation, SimulatorConfig};
 pub use costs::{Profile, Work};
+pub use demo::RowCounts;
 pub use faults::Injection;
 pub use handle::Simulator;
 pub use new_table::{NewColumn, NewTable};

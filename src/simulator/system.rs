@@ -1,10 +1,14 @@
 //! The state that all application servers share, and the servers, users and functions that a test adds.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::net::TcpStream;
 use std::sync::Arc;
 
+use chrono::Utc;
+
 use super::data::{Catalog, dd40l};
+use super::demo::{Business, RowCounts};
 use super::faults::Faults;
 use super::listener::Listener;
 use super::registry::{Function, FunctionRegistry};
@@ -47,6 +51,7 @@ pub struct System {
     pub users: Users,
     pub functions: FunctionRegistry,
     pub(super) catalog: Catalog,
+    business: Monitor<Business>,
     /// Shuffles unsorted results.
     pub(super) rng: Monitor<fastrand::Rng>,
     read_hook: Monitor<Option<ReadHook>>,
@@ -58,10 +63,9 @@ pub struct System {
 impl System {
     pub(super) fn new(config: SimulatorConfig) -> Self {
         let (catalog, users) = (Catalog::default(), Users::default());
-        demo::tables(config.seed)
-            .into_iter()
-            .chain([users.usr01(), dd40l()])
-            .for_each(|table| catalog.put(table));
+        let tables = demo::tables(config.seed);
+        let business = Monitor::new(Business::new(config.seed, &tables));
+        tables.into_iter().chain([users.usr01(), dd40l()]).for_each(|table| catalog.put(table));
         Self {
             config: Monitor::new(config),
             statistics: Statistics::default(),
@@ -69,6 +73,7 @@ impl System {
             users,
             functions: FunctionRegistry::default(),
             catalog,
+            business,
             rng: Monitor::new(fastrand::Rng::with_seed(config.seed)),
             read_hook: Monitor::default(),
             servers: Monitor::default(),
@@ -119,6 +124,11 @@ impl System {
         servers.push(server.clone());
         self.catalog.put(rzllitab(&servers));
         Ok(server)
+    }
+
+    /// Changes the demo tables as a business day would, and returns what it did to each.
+    pub fn pass_day(&self) -> Result<BTreeMap<&'static str, RowCounts>, String> {
+        self.business.lock().pass_day(&self.catalog, Utc::now().naive_utc())
     }
 
     pub fn add_user(&self, user: User) {

@@ -4,9 +4,25 @@ from collections.abc import Iterable
 from typing import Any
 
 from erpl._compare import compare
+from erpl._connection import Connection
+from erpl._errors import ConfigError
 from erpl.testing._simulator import Simulator
 
-__all__ = ["Simulator", "assert_same_rows"]
+__all__ = ["Simulator", "assert_same_rows", "pass_day"]
+
+
+def pass_day(connection: Connection) -> dict[str, dict[str, int]]:
+    """Let a business day pass in the simulator of a connection to "demo://". See `Simulator.pass_day`.
+
+    >>> sap = erpl.connect("demo://")
+    >>> print(erpl.testing.pass_day(sap)["VBAK"]["inserted"])
+    """
+    if not isinstance(connection, Connection):
+        raise ConfigError(
+            f'pass_day takes the result of erpl.connect("demo://"), not {type(connection).__name__}. '
+            "A Simulator has a pass_day() of its own."
+        )
+    return connection._handle.client.pass_day()
 
 
 def assert_same_rows(

@@ -57,7 +57,7 @@ class Simulator:
     with password "demo", in client "001". (In SAP a *client* is a tenant, with its own rows in most
     tables.) It copies SAP's known flaws, but has not been compared with a live system.
 
-    It starts with demo tables such as SFLIGHT (94 rows), BKPF (25,000), MARA (50,000) and REPOSRC (2.87
+    It starts with demo tables such as SFLIGHT (94 rows), BKPF (25,000), VBAK (50,000) and REPOSRC (2.87
     million), and runs until it is closed. `add_table` adds your own, `inject` makes calls fail, and `rows`
     gives what a correct read must return. An invalid argument raises `ValueError`.
 
@@ -274,6 +274,18 @@ class Simulator:
     def delete(self, table: str, filter: str, *, client: str = CLIENT) -> None:
         """Delete the rows of one SAP client that meet a WHERE condition, such as `ID = '0005'`."""
         self._system.delete(table.strip().upper(), client, filter)
+
+    def pass_day(self) -> dict[str, dict[str, int]]:
+        """Change the demo tables as a day of business would, to try the second night of a nightly job.
+
+        Sales orders are created, changed, deleted and archived. Purchase orders and accounting documents are
+        created and changed, and customers and material texts are changed. The `seed` and the number of the day
+        choose the rows. Their stamps, and the change documents in CDHDR, hold the current time in UTC.
+
+        Returns:
+            For each table that a day writes to, how many rows were `inserted`, `updated` and `deleted`.
+        """
+        return self._system.pass_day()
 
     def inject(
         self,

@@ -49,6 +49,22 @@ impl Catalog {
         Ok(())
     }
 
+    /// Replaces several tables with the results of `change`, so that no call sees only some of them changed.
+    pub fn change_together<const N: usize>(
+        &self,
+        names: [&str; N],
+        change: impl FnOnce([Arc<Table>; N]) -> Result<Vec<Table>, String>,
+    ) -> Result<(), String> {
+        let mut tables = self.0.lock();
+        if let Some(name) = names.iter().find(|name| !tables.by_name.contains_key(**name)) {
+            return Err(format!("The simulator has no table {name}."));
+        }
+        for table in change(names.map(|name| tables.by_name[name].clone()))? {
+            tables.by_name.insert(table.definition.name.clone(), Arc::new(table));
+        }
+        Ok(())
+    }
+
     pub fn names(&self) -> Vec<String> {
         self.0.lock().by_name.keys().cloned().collect()
     }

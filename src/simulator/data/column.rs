@@ -67,7 +67,11 @@ const TYPES: [(&str, &str, Kind, Length); 34] = [
 ];
 
 /// The columns of the built-in tables that keep lower case.
-const TEXTS: [&str; 7] = ["APPLSERVER", "BKTXT", "CLASSNAME", "DDTEXT", "MTEXT", "ORT01", "SGTXT"];
+#[rustfmt::skip]
+const TEXTS: [&str; 14] = [
+    "APPLSERVER", "ARKTX", "BKTXT", "BSTNK", "BUTXT", "CLASSNAME", "DDTEXT", "MAKTX", "MTEXT", "NAME1", "ORT01",
+    "SGTXT", "STRAS", "TXZ01",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {

@@ -32,6 +32,11 @@ pub fn mix(seed: u64, index: u64) -> u64 {
     bits ^ (bits >> 31)
 }
 
+/// A seed of its own for each name.
+pub fn named_seed(seed: u64, name: &str) -> u64 {
+    name.bytes().fold(seed, |seed, byte| mix(seed, byte.into()))
+}
+
 #[inline]
 pub fn push(out: &mut Vec<u16>, ascii: &str) {
     out.extend(ascii.bytes().map(u16::from));
@@ -59,6 +64,11 @@ pub fn text(write: impl Fn(Draw, &mut Vec<u16>) + Send + Sync + 'static) -> Gene
         write(draw, &mut scratch.text);
         Cell::Text(&scratch.text)
     })
+}
+
+/// A text that follows from the row's index alone.
+pub fn by_row<Text: AsRef<str>>(compute: impl Fn(u32) -> Text + Send + Sync + 'static) -> Generator {
+    text(move |draw, out| out.extend(compute(draw.row).as_ref().encode_utf16()))
 }
 
 pub fn number(compute: impl Fn(Draw) -> i64 + Send + Sync + 'static) -> Generator {
@@ -199,7 +209,7 @@ impl TableBuilder {
         Self {
             definition: Definition::built_in(name, description, &[]),
             generators: GeneratedRows { rows, columns: Vec::new() },
-            seed: name.bytes().fold(seed, |seed, byte| mix(seed, byte.into())),
+            seed: named_seed(seed, name),
         }
     }
 

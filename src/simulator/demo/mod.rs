@@ -1,27 +1,22 @@
 //! The demo tables. Their definitions follow SAP's, and their rows are invented from a seed.
 
 mod accounting;
+mod calendar;
+mod change_documents;
 mod customizing;
+mod day;
 mod generators;
+mod items;
+mod line_items;
+mod lookup;
+mod master_data;
 mod names;
+mod prices;
+mod purchasing;
 mod repository;
+mod sales;
 mod small;
+mod tables;
 
-use super::data::Table;
-
-pub fn tables(seed: u64) -> [Table; 12] {
-    [
-        repository::reposrc(seed),
-        repository::d010tab(seed),
-        accounting::bkpf(seed),
-        accounting::wide_bseg(seed),
-        accounting::acdoca(seed),
-        small::sflight(seed),
-        small::mara(seed),
-        customizing::t000(),
-        customizing::t006(),
-        customizing::t006a(),
-        customizing::tcurr(),
-        customizing::tcurx(),
-    ]
-}
+pub use day::{Business, RowCounts};
+pub use tables::tables;

@@ -1,7 +1,8 @@
 //! The demo tables.
 
 use super::*;
-use crate::simulator::data::{Cell, Scratch};
+use crate::simulator::data::{Catalog, Cell, Scratch, Value};
+use crate::simulator::demo::Business;
 
 fn key(table: &Table, row: usize, scratch: &mut Scratch, out: &mut Vec<u16>) {
     out.clear();
@@ -40,6 +41,23 @@ fn every_value_fits_its_column() {
             }
         }
     }
+}
+
+#[test]
+fn a_day_is_not_stamped_before_an_earlier_one_when_the_clock_is_set_back() {
+    let (tables, catalog) = (crate::simulator::demo::tables(5), Catalog::default());
+    let mut business = Business::new(5, &tables);
+    tables.into_iter().for_each(|table| catalog.put(table));
+    let mut newest_order_after = |now: &str| {
+        business.pass_day(&catalog, now.parse().unwrap()).unwrap();
+        let (orders, mut scratch) = (catalog.get("VBAK").unwrap(), Scratch::default());
+        ["ERDAT", "ERZET"].map(|name| {
+            orders.cell(orders.rows() - 1, orders.definition.position(name).unwrap(), &mut scratch).to_value()
+        })
+    };
+    assert_eq!(newest_order_after("2030-03-04T05:06:07"), ["20300304", "050607"].map(Value::text));
+    assert_eq!(newest_order_after("2030-03-03T23:00:00"), ["20300304", "050607"].map(Value::text));
+    assert_eq!(newest_order_after("2030-03-05T01:00:00"), ["20300305", "010000"].map(Value::text));
 }
 
 #[test]

@@ -1,10 +1,15 @@
-"""Run a simulated SAP system that any RFC client can log on to."""
+"""Run a simulated SAP system that any RFC client can log on to.
+
+In a terminal, Enter lets a business day pass, which changes the demo's orders, postings and master data.
+"""
 
 import argparse
 import json
+import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from typing import get_args
 
 from erpl.testing._simulator import CLIENT, PASSWORD, USER, Compression, Generation, Profile, Simulator
@@ -40,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--control",
         action="store_true",
-        help="answer the lines 'counters' and 'reset' on standard input, and stop at its end",
+        help="answer the lines 'counters', 'reset' and 'day' on standard input, and stop at its end",
     )
 
 
@@ -58,6 +63,8 @@ def run(args: argparse.Namespace) -> int:
         if args.control:
             _answer_commands(system)
         else:
+            if _has_terminal():
+                _pass_days_on_enter(system)
             while True:
                 time.sleep(0.2)
     except KeyboardInterrupt:
@@ -89,12 +96,41 @@ def _announce(system: Simulator, as_json: bool) -> None:
     print(f"  other clients:  {keywords}\n", flush=True)
 
 
+def _has_terminal() -> bool:
+    """A background job has none, since the shell would stop it for reading."""
+    try:
+        return os.isatty(0) and (sys.platform == "win32" or os.tcgetpgrp(0) == os.getpgrp())
+    except OSError:
+        return False
+
+
+def _pass_days_on_enter(system: Simulator) -> None:
+    """Returns at the end of the input, or when the job is moved to the background."""
+    if sys.platform != "win32":
+        # Reading in the background then fails, and does not stop the process.
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    print("Press Enter to let a business day pass.", file=sys.stderr, flush=True)
+    with suppress(OSError):
+        for day, _ in enumerate(sys.stdin.buffer, 1):
+            lines = [
+                f"  {table:6}" + "".join(f"{count:6,} {what}" for what, count in counts.items())
+                for table, counts in system.pass_day().items()
+            ]
+            print(f"Day {day} has passed:", *lines, sep="\n", file=sys.stderr, flush=True)
+
+
 def _answer_commands(system: Simulator) -> None:
     """Each command gets one line of JSON: for `reset`, the counters as they were before it."""
     for line in sys.stdin:
-        command = line.strip()
-        known = command in ("counters", "reset")
-        answer = system.counters if known else {"error": f"{command!r} is neither 'counters' nor 'reset'"}
-        if command == "reset":
-            system.reset_counters()
+        answer: object
+        match command := line.strip():
+            case "counters":
+                answer = system.counters
+            case "reset":
+                answer = system.counters
+                system.reset_counters()
+            case "day":
+                answer = system.pass_day()
+            case _:
+                answer = {"error": f"{command!r} is not 'counters', 'reset' or 'day'"}
         print(json.dumps(answer), flush=True)
