@@ -58,7 +58,10 @@ def parse(tables: Tables, path: object, keywords: Mapping[str, Any]) -> Request:
         if isinstance(path, str) and _TABLE_NAME.fullmatch(path) and not os.path.isdir(place.path)
         else None
     )
-    specs = [_table(table, own, parsed_filters) for table, own in given]
+    specs = []
+    for table, own in given:
+        with read_arguments.naming_table(table):
+            specs.append(_table(table, own, parsed_filters))
     return Request(specs, place, table_like, _core.Options(limits))
 
 
@@ -119,7 +122,8 @@ def _merged(table: object, own: object, shared: Mapping[str, Any]) -> dict[str, 
         import difflib
 
         for nearest in difflib.get_close_matches(str(name), [*_PER_TABLE, *_PER_EXTRACT], n=1):
-            raise ConfigError(f"An extract has no keyword {name}=. Use {nearest}= instead.")
+            with read_arguments.naming_table(table):
+                raise ConfigError(f"An extract has no keyword {name}=. Use {nearest}= instead.")
     if given.get("watermark") is None and own.get("since") is not None:
         raise ConfigError(
             f"since needs a watermark. Name the column of {table} that tells when a row changed."

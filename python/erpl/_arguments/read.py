@@ -1,13 +1,14 @@
 """The keywords of a read: their types, their checks, and their form for the core."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from erpl._arguments import filters
 from erpl._arguments.filter_types import Filter
-from erpl._errors import ConfigError
+from erpl._errors import ConfigError, FilterError
 
 # SAP counts rows in an INT4, and the core in 64 bits.
 _MOST_PER_CALL = 2**31 - 1
@@ -71,8 +72,25 @@ def hide_unknown(keywords: Any) -> None:
     keywords.update(dict.fromkeys(keywords.keys() - ReadKeywords.__annotations__.keys(), ...))
 
 
+@contextmanager
+def naming_table(table: object) -> Iterator[None]:
+    """Puts the table's name into the error for one of its keywords, unless that has a table already."""
+    try:
+        yield
+    except (ConfigError, FilterError) as error:
+        if error.table is None and isinstance(table, str) and table.strip():
+            error.table = table_name(table).strip().upper()
+            error.args = (f"{error.table}: {error}",)
+        raise
+
+
 def parse(table: object, keywords: Mapping[str, Any]) -> ReadOptions:
     """Checks all that can be checked without SAP."""
+    with naming_table(table):
+        return _options(table, keywords)
+
+
+def _options(table: object, keywords: Mapping[str, Any]) -> ReadOptions:
     for name in keywords:
         if name not in ReadKeywords.__annotations__:
             raise ConfigError(_unknown(name))
@@ -92,11 +110,11 @@ def parse(table: object, keywords: Mapping[str, Any]) -> ReadOptions:
             if "package_size" in given
             else None
         ),
-        paging=_choice(given, "paging", "auto", "keys", "offsets"),
-        invalid_as_null=_choice(given, "on_invalid", "raise", "null") == "null",
+        paging=choice(given, "paging", "auto", "keys", "offsets"),
+        invalid_as_null=choice(given, "on_invalid", "raise", "null") == "null",
         as_text=as_text if isinstance(as_text, bool) else name_list("as_text", as_text),
-        time_as_text=_choice(given, "time_as", "time", "string") == "string",
-        actual_currency=_choice(given, "currency", "stored", "actual") == "actual",
+        time_as_text=choice(given, "time_as", "time", "string") == "string",
+        actual_currency=choice(given, "currency", "stored", "actual") == "actual",
     )
 
 
@@ -112,13 +130,17 @@ def whole_number(name: str, value: Any, least: int, most: int = _MOST_ROWS) -> i
     return min(operator.index(value), most)
 
 
-def _unknown(name: str) -> str:
+def nearest_keyword(name: str, known: Sequence[str]) -> str | None:
     import difflib
 
-    known = list(ReadKeywords.__annotations__)
     ours = [keyword for keyword, others in _NEAR_MISSES.items() if name.lower() in others]
-    if nearest := ours or difflib.get_close_matches(name.lower(), known, n=1):
-        return f"A read has no keyword {name}=. Use {nearest[0]}= instead."
+    return next(iter(ours or difflib.get_close_matches(name.lower(), known, n=1)), None)
+
+
+def _unknown(name: str) -> str:
+    known = list(ReadKeywords.__annotations__)
+    if nearest := nearest_keyword(name, known):
+        return f"A read has no keyword {name}=. Use {nearest}= instead."
     return f"A read has no keyword {name}=. It takes {', '.join(known)}; the rest belongs to erpl.connect()."
 
 
@@ -131,7 +153,7 @@ def name_list(keyword: str, value: object) -> list[str]:
     return names
 
 
-def _choice(given: Mapping[str, Any], name: str, *choices: str) -> str:
+def choice(given: Mapping[str, Any], name: str, *choices: str) -> str:
     value = given.get(name, choices[0])
     if not isinstance(value, str) or value not in choices:
         raise ConfigError(f"{name} is {' or '.join(map(repr, choices))}, not {value!r}.")
