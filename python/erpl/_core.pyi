@@ -17,6 +17,7 @@ __all__ = [
     "Simulator",
     "TableSpec",
     "__version__",
+    "is_connection_keyword",
     "parse_duration",
     "verify",
     "wait_for_sdk_threads",
@@ -25,6 +26,7 @@ __all__ = [
 __version__: str
 
 def wait_for_sdk_threads() -> None: ...
+def is_connection_keyword(name: str) -> bool: ...
 
 @final
 class Client:

@@ -110,6 +110,11 @@ pub fn meant_by(name: &str) -> Option<&'static str> {
     known.or_else(|| all().find(is_near))
 }
 
+/// Whether `name` is a keyword of a connection, or almost certainly means one.
+pub fn is_connection_keyword(name: &str) -> bool {
+    canonical(name).or_else(|| meant_by(name)).is_some()
+}
+
 /// What to say after "unknown keyword".
 pub fn hint(name: &str) -> String {
     match meant_by(name).map_or_else(

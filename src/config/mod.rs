@@ -24,7 +24,7 @@ mod unused;
 mod url;
 mod values;
 
-pub use keywords::only_tunes;
+pub use keywords::{is_connection_keyword, only_tunes};
 pub use router::RouterString;
 pub use services::port;
 pub use types::{Config, Partitions, Server, Transport};

@@ -184,6 +184,11 @@ impl Client {
     }
 }
 
+#[pyfunction]
+pub fn is_connection_keyword(name: &str) -> bool {
+    crate::config::is_connection_keyword(name)
+}
+
 /// Waits for the threads that are inside SAP's SDK, which crashes if the process exits under them.
 #[pyfunction]
 pub fn wait_for_sdk_threads(py: Python<'_>) {

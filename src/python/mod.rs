@@ -31,5 +31,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(extract::verify, module)?)?;
     module.add_class::<simulator::Simulator>()?;
     module.add_function(wrap_pyfunction!(client::wait_for_sdk_threads, module)?)?;
+    module.add_function(wrap_pyfunction!(client::is_connection_keyword, module)?)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))
 }

@@ -11,6 +11,7 @@ from erpl._cli import main
 CASES = [
     ("erpl de", ["demo", "describe"]),
     ("erpl read MARA --part", ["--partitions"]),
+    ("erpl extract --conf", ["--config"]),
     ("erpl simulate --generation ", ["classic", "early", "late"]),
     ("erpl check --password-", ["--password-env", "--password-prompt", "--password-stdin"]),
     ("erpl completion f", ["fish"]),

@@ -22,7 +22,9 @@ EXAMPLES = {
         erpl read MARA --partitions 4 --output mara.parquet""",
     "extract": """
         erpl extract MARA T000 lake --run 2026-12-24 --partitions 4 --deadline 5h30m
-        erpl extract MARA lake --watermark ERSDA,LAEDA --timezone Europe/Berlin --json""",
+        erpl extract MARA lake --watermark ERSDA,LAEDA --timezone Europe/Berlin --json
+        printf '[T001]\\n[KNA1]\\nfilter = { LAND1 = "JP" }\\n' > tables.toml
+        erpl extract --config tables.toml lake""",
     "verify": """
         erpl extract SFLIGHT T000 lake
         erpl verify SFLIGHT T000 lake""",

@@ -22,7 +22,7 @@ class Parser(argparse.ArgumentParser):
             url = _URL_WITH_SECRET.match(argument)
             if url and not re.fullmatch("--u(r|rl)?=?", url[1] or before):
                 self.error("the URL of an SAP system goes after --url, and no other URL may hold a password")
-        args, stray = self.parse_known_args(arguments)
+        args, stray = self.parse_known_args(_with_config_first(arguments))
         if stray:
             flag = re.match(r"--[A-Za-z-]+(?==|$)", stray[0])
             what = (
@@ -35,3 +35,14 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         super().error(_QUOTATION.sub("", message))
+
+
+def _with_config_first(arguments: Sequence[str]) -> Sequence[str]:
+    """In `extract VBAK VBAP --config FILE lake`, argparse would take VBAP for the path and refuse the rest."""
+    start = next((index for index, it in enumerate(arguments) if it.startswith("-")), 0)
+    if start == 0 or arguments[start].partition("=")[0] != "--config":
+        return arguments
+    end = start + (1 if "=" in arguments[start] else 2)
+    if end >= len(arguments):
+        return arguments
+    return [arguments[0], *arguments[start:end], *arguments[1:start], *arguments[end:]]

@@ -6,8 +6,9 @@ Exits with 0 when every table is complete, 1 after a failure that a retry may fi
 
 import argparse
 import json
+from collections.abc import Collection
 
-from erpl._cli import connection_flags, read_flags
+from erpl._cli import config_file, connection_flags, read_flags
 from erpl._display.progress import counted
 from erpl._errors import Error, is_retryable
 from erpl._extract import Extract, Reports
@@ -18,8 +19,7 @@ _FAILED, _NOT_RETRYABLE, _AT_THE_DEADLINE = 1, 2, 3
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("tables", nargs="+", metavar="TABLE")
-    add("path", metavar="PATH", help="a local folder, or s3://bucket/folder")
+    config_file.add(parser)
     add(
         "--run",
         dest="run_id",
@@ -38,7 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--since", metavar="MOMENT", help="leave out the rows last stamped before this, such as 2026-01-31")
     add("--timezone", metavar="ZONE", help="the time zone of SAP's dates and times, such as Europe/Berlin")
-    add("--full", action="store_true", help="read all rows, which also drops those deleted in SAP")
+    add(
+        "--full",
+        action="store_true",
+        default=None,
+        help="read all rows, which also drops those deleted in SAP",
+    )
     add("--deadline", metavar="WHEN", help="stop after 1h30m, or at 2026-12-25T05:30+01:00")
     add("--json", action="store_true", help="print the report as JSON, however the extract ends")
     read_flags.add(parser)
@@ -48,11 +53,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     names = ("watermark", "overlap", "since", "timezone", "full")
     own = {name: value for name in names if (value := getattr(args, name)) is not None}
-    keywords = {**read_flags.keywords(args), **own, "run": args.run_id, "progress": True}
+    keywords = {**read_flags.keywords(args), **own, "progress": True}
+    if args.run_id is not None:
+        keywords["run"] = args.run_id
+    tables: Collection[str] = ()
     extract, reason = None, "The extract was interrupted."
     try:
+        tables, path = config_file.tables_and_path(args)
+        if args.config is not None:
+            tables, keywords = config_file.select(args.config, tables, keywords, (*names, "run"))
         with connection_flags.connect(args) as sap:
-            extract = Extract(sap._handle, args.tables, args.path, args.deadline, keywords)
+            extract = Extract(sap._handle, tables, path, args.deadline, keywords)
             extract.run()
     except Error as error:
         reason = str(error)
@@ -62,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
             return _AT_THE_DEADLINE
         return _FAILED if is_retryable(error) else _NOT_RETRYABLE
     finally:
-        not_begun = {table.strip().upper(): {"finished": False, "error": reason} for table in args.tables}
+        not_begun = {table.strip().upper(): {"finished": False, "error": reason} for table in tables}
         report = extract.report if extract and extract.report else not_begun
         print(json.dumps(report) + "\n" if args.json else _summary(report), end="")
     return 0
