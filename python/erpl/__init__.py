@@ -5,7 +5,7 @@
 >>> sap.describe("BKPF")
 >>> table = sap.read_table("BKPF", columns=["BELNR", "BUDAT"], filter={"GJAHR": 2026}, partitions=4)
 
-`connect` returns a `Connection`, whose methods find, read and extract tables. Each is also a function of this
+`connect` returns a `Connection`, whose methods find, read, sync and extract tables. Each is also a function of this
 module, which uses the system that ERPL_URL or `set_default` names. `read_extract` and `compare` need no SAP system.
 Every error is an `erpl.Error`.
 
@@ -28,6 +28,7 @@ from erpl._default import (
     scan_table,
     search_tables,
     set_default,
+    sync,
 )
 from erpl._errors import (
     AuthorizationError,
@@ -72,6 +73,7 @@ __all__ = [
     "scan_table",
     "search_tables",
     "set_default",
+    "sync",
 ]
 
 if _typing.TYPE_CHECKING:

@@ -3,21 +3,24 @@
 import os
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import pyarrow as pa
 
 from erpl import _catalog
 from erpl._arguments import read as read_arguments
-from erpl._arguments.extract import OVERLAP, Tables
+from erpl._arguments.extract import EXTRACT
+from erpl._arguments.job import OVERLAP, Tables
 from erpl._arguments.read import ReadKeywords, hide_unknown
+from erpl._arguments.storage import StorageOptions
+from erpl._arguments.sync import MAX_DELETES, RECHECK, SYNC
 from erpl._check import check
 from erpl._display.check_report import Report
 from erpl._display.listing import Listing
 from erpl._errors import ConfigError
-from erpl._extract import Extract, Reports
 from erpl._extras import require
 from erpl._handle import ClientHandle
+from erpl._job import Job, Reports
 from erpl._scan import Scan
 from erpl._secrets import hides_variables
 
@@ -225,7 +228,72 @@ class Connection:
         """
         hide_unknown(keywords)
         own = {"run": run, "watermark": watermark, "overlap": overlap, "since": since, "timezone": timezone}
-        return Extract(self._handle, tables, path, deadline, {**own, "full": full, **keywords}).run()
+        shared = {**own, "full": full, **keywords}
+        return Job(EXTRACT, self._handle, tables, path, deadline, shared, None).run()
+
+    @hides_variables
+    def sync(
+        self,
+        tables: Tables,
+        path: str | os.PathLike[str],
+        *,
+        watermark: str | Sequence[str] | None = None,
+        overlap: timedelta | str = OVERLAP,
+        timezone: str | None = None,
+        follows: str | None = None,
+        change_documents: str | None = None,
+        recheck: int = RECHECK,
+        on_missed: Literal["reread", "mend"] = "reread",
+        deletes: Literal["remove", "mark"] = "remove",
+        max_deletes: float = MAX_DELETES,
+        full: bool = False,
+        deadline: datetime | timedelta | str | None = None,
+        storage_options: StorageOptions | None = None,
+        **keywords: Unpack[ReadKeywords],
+    ) -> Reports:
+        """Keep a Delta table equal to each SAP table: inserts, updates and deletes. It needs the extra `delta`.
+
+        The copy of a table is at `<path>/<TABLE>`, and changes in one commit. A call that stops is resumed by the
+        next. Without a hint, each run reads the whole table. With one, it reads the rows that the hint names, finds
+        other inserts and deletes by counting, and rechecks a share of the table.
+
+        >>> tables = {"VBAK": {"watermark": ["ERDAT", "ERZET", "AEDAT"]}, "VBAP": {"follows": "VBAK"}}
+        >>> report = sap.sync(tables, "lake", partitions=4)
+
+        Args:
+            tables: A name, a list of names, or a dict that gives each table its own keywords.
+            path: A local folder, "s3://bucket/folder", "gs://bucket/folder" or
+                "abfss://container@account.dfs.core.windows.net/folder".
+            watermark: A hint: columns that say when a row was created or changed, as for `extract`.
+            overlap: How far before the last run to look for stamps and change documents, as for `extract`.
+            timezone: The time zone of SAP's dates and times, as for `extract`.
+            follows: A hint: another table of this call. Rows are read again when the row with their values in that
+                table's key columns has changed, as items are with their header.
+            change_documents: A hint: the class under which SAP's change log CDHDR lists this table, such as "DEBI".
+            recheck: With hints, compare every row with SAP within this many runs. 0 turns that off.
+            on_missed: What to do if the recheck shows a change that the hints missed. "reread" reads the whole
+                table in this run, and "mend" corrects only the rechecked rows.
+            deletes: "mark" keeps a deleted or archived row, with the time in the column `_erpl_deleted_at`.
+            max_deletes: Change nothing, and raise, if a run would delete a larger share of a copy that has 1,000
+                rows or more.
+            full: Read the whole table now, whatever the hints.
+            deadline: When to stop, keep what has been read, and raise, as for `extract`.
+            storage_options: The cloud's settings, as for `extract`.
+            **keywords: Those of `read_table`, but for `max_rows`. Key columns that `columns` lacks are added.
+                `partitions` and `fetch_size` hold for all tables together. Times of day are texts.
+
+        Returns:
+            For each table a dict of plain JSON values: `finished`, `error`, `path`, `version`, `full`, `rows`,
+                `inserted`, `updated`, `deleted`, `missed`, `missed_columns`, `calls` and `seconds`.
+
+        Raises:
+            ExtractError: If any table is not up to date. Its `report` says what is done.
+        """
+        hide_unknown(keywords)
+        hints = {"watermark": watermark, "follows": follows, "change_documents": change_documents}
+        checks = {"recheck": recheck, "on_missed": on_missed, "deletes": deletes, "max_deletes": max_deletes}
+        shared = {**hints, **checks, "overlap": overlap, "timezone": timezone, "full": full, **keywords}
+        return Job(SYNC, self._handle, tables, path, deadline, shared, storage_options).run()
 
 
 @hides_variables

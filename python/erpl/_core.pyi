@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from datetime import timedelta
 from typing import Any, ClassVar, Self, final
 
 from erpl._arguments.read import Piece, ReadOptions
@@ -8,9 +7,10 @@ from erpl._errors import Error, LogonError
 
 __all__ = [
     "Client",
+    "CopySpec",
     "CurrentRows",
     "Difference",
-    "Extract",
+    "Job",
     "Options",
     "Run",
     "Scan",
@@ -19,6 +19,8 @@ __all__ = [
     "__version__",
     "is_connection_keyword",
     "parse_duration",
+    "start_extract",
+    "start_sync",
     "verify",
     "wait_for_sdk_threads",
 ]
@@ -73,19 +75,16 @@ class TableSpec:
     def __new__(cls, options: Options, run: str | None, watermark: object, full: bool) -> Self: ...
 
 @final
-class Extract:
-    def __new__(
-        cls,
-        client: Client,
-        tables: list[TableSpec],
-        location: Location,
-        possible_table_name: str | None,
-        limits: Options,
-        first_checkpoint: timedelta,
-    ) -> Self: ...
+class CopySpec:
+    def __new__(cls, options: Options, keywords: object) -> Self: ...
+
+def start_extract(client: Client, request: object, tables: list[TableSpec]) -> Job: ...
+def start_sync(client: Client, request: object, tables: list[CopySpec], log: object) -> Job: ...
+
+@final
+class Job:
     def wait(self) -> bool: ...
-    def tables(self) -> list[tuple[str, dict[str, Any], dict[str, Any] | None]]: ...
-    def errors(self) -> list[tuple[str, Error]]: ...
+    def tables(self) -> list[tuple[str, dict[str, Any], dict[str, Any] | None, Error | None]]: ...
     def warnings(self) -> list[str]: ...
     def stop(self) -> None: ...
 
@@ -97,7 +96,7 @@ class CurrentRows:
     def next_batch(self) -> object | None: ...
 
 def verify(
-    client: Client, location: Location, run: str | None, options: Options, examples: int
+    client: Client, location: Location, run: str | None, options: Options, examples: int, log: object
 ) -> dict[str, Any]: ...
 def parse_duration(text: str) -> float | None: ...
 

@@ -4,16 +4,18 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, TypeVar, Unpack
+from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
 import pyarrow as pa
 
-from erpl._arguments.extract import OVERLAP, Tables
+from erpl._arguments.job import OVERLAP, Tables
 from erpl._arguments.read import ReadKeywords, hide_unknown
+from erpl._arguments.storage import StorageOptions
+from erpl._arguments.sync import MAX_DELETES, RECHECK
 from erpl._connection import Connection, connect, environment
 from erpl._display.listing import Listing
 from erpl._errors import ConfigError
-from erpl._extract import Reports
+from erpl._job import Reports
 from erpl._scan import Scan
 from erpl._secrets import hides_variables
 
@@ -150,5 +152,46 @@ def extract(
         timezone=timezone,
         full=full,
         deadline=deadline,
+        **keywords,
+    )
+
+
+@_with_method_help
+@hides_variables
+def sync(
+    tables: Tables,
+    path: str | os.PathLike[str],
+    *,
+    watermark: str | Sequence[str] | None = None,
+    overlap: timedelta | str = OVERLAP,
+    timezone: str | None = None,
+    follows: str | None = None,
+    change_documents: str | None = None,
+    recheck: int = RECHECK,
+    on_missed: Literal["reread", "mend"] = "reread",
+    deletes: Literal["remove", "mark"] = "remove",
+    max_deletes: float = MAX_DELETES,
+    full: bool = False,
+    deadline: datetime | timedelta | str | None = None,
+    storage_options: StorageOptions | None = None,
+    **keywords: Unpack[ReadKeywords],
+) -> Reports:
+    """`Connection.sync` on the default connection."""
+    hide_unknown(keywords)
+    return default().sync(
+        tables,
+        path,
+        watermark=watermark,
+        overlap=overlap,
+        timezone=timezone,
+        follows=follows,
+        change_documents=change_documents,
+        recheck=recheck,
+        on_missed=on_missed,
+        deletes=deletes,
+        max_deletes=max_deletes,
+        full=full,
+        deadline=deadline,
+        storage_options=storage_options,
         **keywords,
     )

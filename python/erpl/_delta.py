@@ -54,7 +54,10 @@ class DeltaLog:
             if (table := self._open(folder)) is None:
                 return None
             metadata = table.metadata()
-            if metadata.partition_columns or metadata.configuration.get("delta.columnMapping.mode", "none") != "none":
+            if (
+                metadata.partition_columns
+                or metadata.configuration.get("delta.columnMapping.mode", "none") != "none"
+            ):
                 raise ExtractError(
                     f"{self._location.path}/{folder} has partitions or column mapping, which erpl does not write. "
                     "Use another path, or delete that folder.",
@@ -66,7 +69,9 @@ class DeltaLog:
                 table.version(),
                 table.transaction_version(_APPLICATION),
                 table.schema().to_json(),
-                list(zip(map(unquote, files["path"].to_pylist()), files["size_bytes"].to_pylist(), strict=True)),
+                list(
+                    zip(map(unquote, files["path"].to_pylist()), files["size_bytes"].to_pylist(), strict=True)
+                ),
                 vectors.null_count < len(vectors),
             )
 
@@ -81,7 +86,8 @@ class DeltaLog:
             ]
             # A retry would commit on top of a version that the run has not seen.
             properties = delta.CommitProperties(
-                max_commit_retries=0, app_transactions=[delta.Transaction(_APPLICATION, commit["number"], now)]
+                max_commit_retries=0,
+                app_transactions=[delta.Transaction(_APPLICATION, commit["number"], now)],
             )
             uri, options = self._location.for_deltalake(folder)
             if commit["after"] is None:
@@ -90,7 +96,9 @@ class DeltaLog:
                 )
                 return 0
             table = delta.DeltaTable(uri, version=commit["after"], storage_options=options)
-            remove = [actions.RemoveAction(name, True, now, size, {}) for name, size in commit["remove"] or ()]
+            remove = [
+                actions.RemoveAction(name, True, now, size, {}) for name, size in commit["remove"] or ()
+            ]
             mode = "overwrite" if commit["remove"] is None else "append"
             table.create_write_transaction(add + remove, mode, schema, commit_properties=properties)
             return commit["after"] + 1
@@ -112,4 +120,6 @@ class DeltaLog:
         # A panic in deltalake is no Exception.
         except BaseException as error:
             cause = " ".join(self._location.redact(str(error)).split()).rstrip(".")
-            raise ExtractError(f"Cannot {verb} the Delta log of {self._location.path}/{folder}: {cause}.") from None
+            raise ExtractError(
+                f"Cannot {verb} the Delta log of {self._location.path}/{folder}: {cause}."
+            ) from None

@@ -75,7 +75,7 @@ class CommunicationError(Error):
 
 
 class ExtractError(Error):
-    """An extract is not complete, or its stored files cannot be used.
+    """An extract or a sync is not complete, or its stored files cannot be used.
 
     Attributes:
         report: What is done of each table.

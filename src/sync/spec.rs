@@ -25,6 +25,8 @@ pub struct Keywords {
     pub full: bool,
     /// A run that has paused for longer between its attempts is too old to stand for the present.
     pub longest_pause: Duration,
+    /// A run that changes a copy is resumed only if it has worked for this long.
+    pub least_resumed_work: Duration,
 }
 
 #[derive(Clone)]

@@ -1,5 +1,7 @@
 //! The run of one table: from what is stored to the next commit.
 
+use std::time::Duration;
+
 use chrono::Utc;
 
 use super::baseline::{Baseline, adopt};
@@ -77,8 +79,8 @@ impl TableRun<'_> {
         })
     }
 
-    /// Makes one commit. Returns whether another run should follow at once, because this one was resumed and its
-    /// first rows may be old.
+    /// Makes one commit. Returns whether another run should follow at once. That is so after a load that was
+    /// resumed, if its first rows are old or if hints make it cheap.
     fn run(&self, start: Start) -> Result<bool> {
         let (source, Hints { calls, delta, .. }) = (self.source, self.hints);
         let mut baseline = Baseline::load(delta, &source.folder)?;
@@ -125,8 +127,11 @@ impl TableRun<'_> {
                 report.add_changes(&pending.counts);
             }
         });
-        let is_old = pending.paused_seconds >= source.spec.keywords.longest_pause.as_secs();
-        outcome.map(|_| is_resumed && (is_old || self.uses_hints()))
+        outcome.map(|_| is_resumed && pending.base.is_none() && (self.is_old(pending) || self.uses_hints()))
+    }
+
+    fn is_old(&self, pending: &Pending) -> bool {
+        pending.paused_seconds >= self.source.spec.keywords.longest_pause.as_secs()
     }
 
     fn uses_hints(&self) -> bool {
@@ -171,6 +176,11 @@ impl TableRun<'_> {
     ) -> Result<Option<Pending>> {
         let folder = &self.source.folder;
         let Some(mut pending) = folder.pending()? else { return Ok(None) };
+        pending.paused_seconds += (Utc::now() - pending.saved).num_seconds().unsigned_abs();
+        // A load may need several nights. A later run must not mix two nights in one commit.
+        let worked = Duration::from_millis(pending.counts.milliseconds);
+        let is_worthwhile = pending.base.is_none()
+            || (!self.is_old(&pending) && worked >= self.source.spec.keywords.least_resumed_work);
         let (state, committed, present) = (&pending.state, baseline.committed_files(), folder.list()?);
         let has_read =
             |segment: &Segment| segment.reread.as_ref().is_some_and(|reread| !reread.done.is_empty());
@@ -185,8 +195,7 @@ impl TableRun<'_> {
                 .files
                 .iter()
                 .all(|it| present.get(&it.name) == Some(&it.bytes) && !committed.contains(it.name.as_str()));
-        if fits && unless_damaged(blobs.check(pending.blobs()))?.is_some() {
-            pending.paused_seconds += (Utc::now() - pending.saved).num_seconds().unsigned_abs();
+        if fits && is_worthwhile && unless_damaged(blobs.check(pending.blobs()))?.is_some() {
             return Ok(Some(pending));
         }
         folder.close_run(pending.state.id, &committed).map(|()| None)

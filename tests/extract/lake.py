@@ -66,7 +66,7 @@ def _extract(pipe, environment, before, url, arguments, keywords):
     os.environ.clear()
     os.environ.update(environment)
     warnings.simplefilter("error")
-    erpl._extract.FIRST_CHECKPOINT /= 200
+    erpl._arguments.job.FIRST_CHECKPOINT /= 200
     if before:
         before()
     try:

@@ -54,7 +54,7 @@ def test_a_hundred_kills_lose_and_repeat_no_row(system, server, path):
 
 
 def test_a_file_of_several_parts_under_an_odd_name_verifies(system, server, path, monkeypatch):
-    monkeypatch.setattr(erpl._extract, "FIRST_CHECKPOINT", timedelta(hours=1))
+    monkeypatch.setattr(erpl._arguments.job, "FIRST_CHECKPOINT", timedelta(hours=1))
     chance = random.Random(0)
     blobs = {"ID": list(range(120)), "DATA": [chance.randbytes(100_000) for _ in range(120)]}
     system.add_table("/X/BLOBS", blobs, key="ID", types={"DATA": "RAWSTRING"})
@@ -131,7 +131,7 @@ def test_state_that_a_successor_has_written_is_not_overwritten(system, server, p
 
 
 def test_an_upload_that_fails_is_aborted(system, server, path, monkeypatch):
-    monkeypatch.setattr(erpl._extract, "FIRST_CHECKPOINT", timedelta(hours=1))
+    monkeypatch.setattr(erpl._arguments.job, "FIRST_CHECKPOINT", timedelta(hours=1))
     chance = random.Random(0)
     blobs = {"ID": list(range(120)), "DATA": [chance.randbytes(100_000) for _ in range(120)]}
     system.add_table("ZBLOBS", blobs, key="ID", types={"DATA": "RAWSTRING"})

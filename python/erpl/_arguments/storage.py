@@ -11,12 +11,18 @@ from erpl._errors import ConfigError
 class Location:
     path: str
 
+    def redact(self, text):
+        return text
+
     def for_deltalake(self, folder: str) -> tuple[str, dict[str, str]]:
         """The URI of a folder in this location, and the `storage_options` with which `deltalake` opens it."""
         return f"{self.path.rstrip('/')}/{folder}", {}
 
 
-def parse(path: object) -> Location:
+StorageOptions = dict
+
+
+def parse(path: object, storage_options: object = None) -> Location:
     return Location(_folder(path))
 
 

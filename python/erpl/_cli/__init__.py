@@ -16,7 +16,18 @@ from erpl._core import __version__
 from erpl._errors import ConfigError, Error
 from erpl._secrets import hides_variables
 
-_COMMANDS = ("demo", "check", "tables", "describe", "read", "extract", "verify", "simulate", "completion")
+_COMMANDS = (
+    "demo",
+    "check",
+    "tables",
+    "describe",
+    "read",
+    "sync",
+    "extract",
+    "verify",
+    "simulate",
+    "completion",
+)
 
 
 def parser() -> Parser:

@@ -2,12 +2,12 @@
 
 import argparse
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from erpl import _core
-from erpl._arguments import extract as extract_arguments
+from erpl._arguments import job as job_arguments
 from erpl._arguments import read as read_arguments
 from erpl._errors import ConfigError, Error
 from erpl._secrets import hides_variables
@@ -15,8 +15,6 @@ from erpl._secrets import hides_variables
 Keywords = dict[str, Any]
 
 _READ = [name for name in read_arguments.ReadKeywords.__annotations__ if name != "progress"]
-_ONLY_EXTRACT = ("run", "since")
-_ONLY_SYNC = ("follows", "change_documents", "recheck", "on_missed", "deletes", "max_deletes")
 # At the top of the file these limit the whole job. In a table they can only lower that limit.
 _LIMITS = ("partitions", "fetch_size")
 _LAYOUT = "Give each SAP table a section such as [VBAK], with its keywords below it."
@@ -48,13 +46,14 @@ def tables_and_path(args: argparse.Namespace) -> tuple[list[str], str]:
 
 
 @hides_variables
-def select(file: str, names: Sequence[str], flags: Mapping[str, Any], own: Collection[str]) -> Selection:
+def select(
+    file: str, names: Sequence[str], flags: Mapping[str, Any], kind: job_arguments.Kind[Any]
+) -> Selection:
     """Checks the whole file, and returns the tables in `names`, or all if there are none.
 
-    `flags` are the keywords that the command line gives, which override the file's. `own` names the keywords that
-    the command takes besides those of a read.
+    `flags` are the keywords that the command line gives, which override the file's.
     """
-    shared, tables = _checked(file, _parsed(file), [*own, *_READ])
+    shared, tables = _checked(file, _parsed(file), kind)
     overridden = flags.keys() - _LIMITS
     chosen = {}
     for name in [name.strip().upper() for name in names] or tables:
@@ -82,22 +81,24 @@ def _parsed(file: str) -> Keywords:
         ) from None
 
 
-def _checked(file: str, document: Keywords, known: Sequence[str]) -> tuple[Keywords, dict[str, Keywords]]:
+def _checked(
+    file: str, document: Keywords, kind: job_arguments.Kind[Any]
+) -> tuple[Keywords, dict[str, Keywords]]:
     """The top-level keywords, and each table's."""
     shared: Keywords = {}
     tables: dict[str, Keywords] = {}
     for key, value in document.items():
-        if key in known or not isinstance(value, dict):
-            _check_key(f"{file}, top level", key, value, known)
+        if key in kind.keywords or key in _READ or not isinstance(value, dict):
+            _check_key(f"{file}, top level", key, value, kind)
             shared[key] = value
             continue
         place, name = f"{file}, table {key}", key.strip().upper()
         if name in tables:
             raise ConfigError(f"{place}: {name} is named twice, since case does not matter. Merge the two.")
         for keyword, setting in value.items():
-            _check_key(place, keyword, setting, known)
+            _check_key(place, keyword, setting, kind)
         try:
-            extract_arguments.parse([name], ".", {})
+            job_arguments.specs(kind, [name], {})
         except Error as error:
             raise ConfigError(f"{place}: {_reason(error)}") from None
         tables[name] = value
@@ -106,11 +107,13 @@ def _checked(file: str, document: Keywords, known: Sequence[str]) -> tuple[Keywo
     return shared, tables
 
 
-def _check_key(place: str, key: str, value: object, known: Sequence[str]) -> None:
-    if key not in known:
-        raise ConfigError(f"{place}, key {key}: {_why_unknown(key, value, known)}")
+def _check_key(place: str, key: str, value: object, kind: job_arguments.Kind[Any]) -> None:
+    if key not in (known := [*kind.keywords, *_READ]):
+        advice = kind.advice.get(key)
+        why = f"{kind.name} has no such key. {advice}" if advice else _why_unknown(key, value, known)
+        raise ConfigError(f"{place}, key {key}: {why}")
     try:
-        _check_value(key, value)
+        _check_value(key, value, kind)
     except Error as error:
         raise ConfigError(f"{place}, key {key}: {_reason(error)}") from None
 
@@ -121,8 +124,6 @@ def _reason(error: Error) -> str:
 
 def _why_unknown(key: str, value: object, known: Sequence[str]) -> str:
     """Never quotes the value, which may be a password."""
-    if key in _ONLY_SYNC or key in _ONLY_EXTRACT:
-        return f"only `erpl {'sync' if key in _ONLY_SYNC else 'extract'}` takes this key. Remove it."
     if key == "deadline":
         return "the file does not take this key. Pass --deadline."
     nearest = read_arguments.nearest_keyword(key, known)
@@ -140,27 +141,12 @@ def _why_unknown(key: str, value: object, known: Sequence[str]) -> str:
     return f"there is no such key. {_LAYOUT if is_nested else 'The keys are ' + ', '.join(known) + '.'}"
 
 
-def _check_value(key: str, value: Any) -> None:
+def _check_value(key: str, value: Any, kind: job_arguments.Kind[Any]) -> None:
     """Checks one keyword on its own, so that the message can say where it stands."""
     if isinstance(value, dict) and key != "filter":
         raise ConfigError(f"{key} takes one value or a list, not keys of its own.")
     if value in ("", []) and key in ("columns", "watermark"):
         raise ConfigError(f"{key} is empty. Name a column, or remove the key.")
-    match key:
-        case "follows" | "change_documents":
-            if not (isinstance(value, str) and value.strip()):
-                example = "VBAK" if key == "follows" else "DEBI"
-                raise ConfigError(f'{key} is one name such as "{example}", not {value!r}.')
-        case "recheck":
-            read_arguments.whole_number(key, value, 0)
-        case "on_missed":
-            read_arguments.choice({key: value}, key, "reread", "mend")
-        case "deletes":
-            read_arguments.choice({key: value}, key, "remove", "mark")
-        case "max_deletes":
-            if isinstance(value, bool) or not (isinstance(value, int | float) and 0 <= value <= 1):
-                raise ConfigError(f"max_deletes is a share from 0 to 1, such as 0.5, not {value!r}.")
-        case _:
-            # These are looked at only if there is a watermark.
-            needed = {"watermark": "ERDAT"} if key in ("overlap", "since", "timezone") else {}
-            extract_arguments.parse(["TABLE"], ".", {**needed, key: value})
+    # An extract looks at these only if there is a watermark.
+    needed = {"watermark": "ERDAT"} if key in ("overlap", "since", "timezone") else {}
+    job_arguments.specs(kind, ["TABLE"], {**needed, key: value})

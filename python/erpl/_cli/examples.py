@@ -20,6 +20,10 @@ EXAMPLES = {
         erpl read SFLIGHT
         erpl read BKPF --columns BELNR,BUDAT --filter "GJAHR = '2026'" --output bkpf.csv
         erpl read MARA --partitions 4 --output mara.parquet""",
+    "sync": """
+        erpl sync VBAK lake --watermark ERDAT,ERZET,AEDAT --timezone Europe/Berlin --deadline 5h30m
+        printf '[VBAK]\\nwatermark = "ERDAT,ERZET,AEDAT"\\n[VBAP]\\nfollows = "VBAK"\\n' > orders.toml
+        erpl sync --config orders.toml sales --partitions 4 --json""",
     "extract": """
         erpl extract MARA T000 lake --run 2026-12-24 --partitions 4 --deadline 5h30m
         erpl extract MARA lake --watermark ERSDA,LAEDA --timezone Europe/Berlin --json

@@ -1,6 +1,6 @@
-"""Compare the current rows of extracted tables with what SAP holds now, and show the rows that differ.
+"""Compare copies, or the current rows of extracts, with what SAP holds now, and show the rows that differ.
 
-It reads each table again with the extract's own columns and filter. Rows that do not fit into memory go to temporary
+It reads each table again with the stored columns and filter. Rows that do not fit into memory go to temporary
 files. Exits with 0 if the rows are the same, 3 if they differ, 1 after a failure that a retry may fix, and 2 after
 one that you must fix.
 """
@@ -19,6 +19,7 @@ from erpl._arguments import extract as extract_arguments
 from erpl._arguments import read as read_arguments
 from erpl._arguments import storage
 from erpl._cli import connection_flags, read_flags
+from erpl._delta import DeltaLog
 from erpl._display import differences
 from erpl._display.listing import as_text, cell, printable
 from erpl._display.progress import counted
@@ -63,7 +64,9 @@ def _verify(sap: erpl.Connection, table: str, args: argparse.Namespace) -> dict[
     options = _core.Options(read_arguments.parse(table, read_flags.keywords(args)))
     path, shown = storage.parse(args.path), read_arguments.whole_number("--show", args.show, 0)
     with sap._handle.use() as client:
-        return _core.verify(client, path, extract_arguments.run_id(args.run_id), options, shown)
+        return _core.verify(
+            client, path, extract_arguments.run_id(args.run_id), options, shown, DeltaLog(path)
+        )
 
 
 class _Result:
@@ -74,6 +77,7 @@ class _Result:
         self._keys = (
             differences.by_key(stored, live, verification["key"])[:shown] if verification["key"] else []
         )
+        self._stored = "the extract" if verification["version"] is None else "the copy"
         self.equal = not (any(self._unmatched) or verification["strays"])
 
     def as_json(self) -> dict[str, Any]:
@@ -93,8 +97,8 @@ class _Result:
             "table": self._table,
             "equal": self.equal,
             "error": None,
-            "run": self._verification["runs"][-1],
-            **{name: self._verification[name] for name in ("runs", "not_checked", "strays")},
+            "run": next(reversed(self._verification["runs"]), None),
+            **{name: self._verification[name] for name in ("runs", "version", "not_checked", "strays")},
             **{
                 side: {"rows": rows, "unmatched": unmatched, "examples": examples.to_pylist()}
                 for side, rows, unmatched, examples in sides
@@ -104,7 +108,8 @@ class _Result:
 
     def as_text(self) -> str:
         runs, (stored, live) = self._verification["runs"], self._rows
-        what = f"Run {runs[0]} of {self._table}" if len(runs) == 1 else f"{len(runs)} runs of {self._table}"
+        several = f"{len(runs)} runs" if runs else f"Version {self._verification['version']}"
+        what = f"{f'Run {runs[0]}' if len(runs) == 1 else several} of {self._table}"
         if any(self._unmatched):
             lines = [f"{what} and SAP differ, with {stored:,} and {counted(live, 'row')}.", *self._listing()]
         else:
@@ -117,7 +122,7 @@ class _Result:
 
     def _listing(self) -> list[str]:
         if self._verification["key"]:
-            counts = "{:,} only in the extract, and {:,} only in SAP:".format(*self._unmatched)
-            return [counts, *(f"  {it.text('in the extract', 'in SAP')}" for it in self._keys)]
-        sides = zip(("the extract", "SAP"), self._unmatched, self._examples, strict=True)
+            counts = "{1:,} only in {0}, and {2:,} only in SAP:".format(self._stored, *self._unmatched)
+            return [counts, *(f"  {it.text(f'in {self._stored}', 'in SAP')}" for it in self._keys)]
+        sides = zip((self._stored, "SAP"), self._unmatched, self._examples, strict=True)
         return [f"{count:,} only in {place}:\n{as_text(rows)}" for place, count, rows in sides if count]

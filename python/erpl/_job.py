@@ -1,6 +1,5 @@
-"""Waits for an extract: progress, the deadline and signals while it runs, and its report or error afterwards."""
+"""Waits for an extract or a sync: progress, deadline and signals while it runs, and then its report or error."""
 
-import datetime as dt
 import signal
 import threading
 import time
@@ -10,33 +9,33 @@ from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 from erpl import _core
-from erpl._arguments import extract as extract_arguments
+from erpl._arguments import job as job_arguments
 from erpl._display.progress import Progress, counted
 from erpl._errors import Error, ExtractError, LogonError, is_retryable
 from erpl._handle import ClientHandle
 
 Reports = dict[str, dict[str, Any]]
 
-# Later checkpoints come at growing intervals.
-FIRST_CHECKPOINT = dt.timedelta(seconds=1)
 
-
-class Extract:
-    """One call of `extract`. `report` is up to date however `run` ends."""
+class Job:
+    """One call of `extract` or `sync`. `report` is up to date however `run` ends."""
 
     def __init__(
         self,
+        kind: job_arguments.Kind[Any],
         handle: ClientHandle,
-        tables: extract_arguments.Tables,
+        tables: job_arguments.Tables,
         path: object,
         deadline: object,
         keywords: Mapping[str, Any],
+        storage_options: object,
     ) -> None:
         self.report: Reports = {}
         self.is_only_late = False
-        self._handle = handle
-        self._deadline = time.monotonic() + extract_arguments.seconds_left(deadline)
-        self._request = extract_arguments.parse(tables, path, keywords)
+        self._kind, self._handle = kind, handle
+        self._deadline = time.monotonic() + job_arguments.seconds_left(deadline)
+        self._request = job_arguments.request(path, keywords, storage_options)
+        self._specs = job_arguments.specs(kind, tables, keywords)
         self._progress = keywords.get("progress")
 
     def run(self) -> Reports:
@@ -45,20 +44,22 @@ class Extract:
             Progress(self._progress, with_times=True) as progress,
             self._handle.use() as client,
         ):
-            job = _core.Extract(client, *self._request, FIRST_CHECKPOINT)
+            job = self._kind.start(client, self._request, self._specs)
             try:
                 self._wait(job, progress)
             except BaseException as error:
                 self._stop(job)
-                self._give_reason(str(error) if isinstance(error, Error) else "The extract was interrupted.")
+                self._give_reason(
+                    str(error) if isinstance(error, Error) else f"The {self._kind.name} was interrupted."
+                )
                 if isinstance(error, ExtractError):
                     error.report = self.report
                 raise
         if not all(table["finished"] for table in self.report.values()):
-            self._fail(dict(job.errors()))
+            self._fail({name: error for name, _, _, error in job.tables() if error})
         return self.report
 
-    def _wait(self, job: _core.Extract, progress: Progress) -> None:
+    def _wait(self, job: _core.Job, progress: Progress) -> None:
         ended = False
         shown: set[str] = set()
         while not ended:
@@ -71,7 +72,7 @@ class Extract:
                 if stats["finished"]:
                     shown.add(stats["table"])
 
-    def _stop(self, job: _core.Extract) -> None:
+    def _stop(self, job: _core.Job) -> None:
         """Waits until what has been read is stored. A second Ctrl-C does not wait."""
         job.stop()
         with suppress(Error):
@@ -79,19 +80,18 @@ class Extract:
                 pass
         self._update_report(job)
 
-    def _update_report(self, job: _core.Extract) -> list[dict[str, Any]]:
+    def _update_report(self, job: _core.Job) -> list[dict[str, Any]]:
         """Also passes on the log and the warnings, and returns the statistics of the reads that have begun."""
         self._handle.log()
         for text in job.warnings():
             warnings.warn(text, stacklevel=5)
-        tables, errors = job.tables(), dict(job.errors())
+        tables = job.tables()
         self.report |= {
-            name: {**report, "error": str(errors[name]) if name in errors else None}
-            for name, report, _ in tables
+            name: {**report, "error": str(error) if error else None} for name, report, _, error in tables
         }
         return [
             {"table": name, **stats, "finished": report["finished"]}
-            for name, report, stats in tables
+            for name, report, stats, _ in tables
             if stats
         ]
 
@@ -101,18 +101,20 @@ class Extract:
             if not table["finished"]:
                 table["error"] = table["error"] or reason
 
+    def _kept(self, table: Mapping[str, Any]) -> str:
+        """The rows of an unfinished sync are those of its copy, and not of the run."""
+        return f" ({counted(table['rows'], 'row')} kept)" if self._kind.name == "extract" else ""
+
     def _fail(self, errors: Mapping[str, Error]) -> NoReturn:
         self._give_reason("The deadline came first.")
         unfinished = {name: table for name, table in self.report.items() if not table["finished"]}
-        lines = [
-            f"{name}: {it['error']} ({counted(it['rows'], 'row')} kept)" for name, it in unfinished.items()
-        ]
+        lines = [f"{name}: {table['error']}{self._kept(table)}" for name, table in unfinished.items()]
         done = f"{len(self.report) - len(unfinished)} of {counted(len(self.report), 'table')}"
         retryable = any(name not in errors or is_retryable(errors[name]) for name in unfinished)
         # A retry would log on again with the refused password.
         retryable &= not any(isinstance(error, LogonError) for error in errors.values())
         advice = " Run it again to resume." if retryable else ""
-        message = "\n".join([f"The extract has finished {done}.{advice}", *lines])
+        message = "\n".join([f"The {self._kind.name} has finished {done}.{advice}", *lines])
         self.is_only_late = not errors
         cause = next(iter(errors.values()), None)
         details = {**vars(cause or Error()), "report": self.report, "retryable": retryable}
