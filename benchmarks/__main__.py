@@ -25,6 +25,7 @@ SUITES = (
     "widths",
     "extract",
     "nights",
+    "sync",
 )
 
 

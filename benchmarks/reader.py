@@ -42,6 +42,10 @@ class Erpl:
         table = request.pop("table")
         return int(self._sap.extract(table, **request, progress=False)[table]["rows"])
 
+    def sync(self, request: Request) -> int:
+        table = request.pop("table")
+        return int(self._sap.sync(table, **request, progress=False)[table]["rows"])
+
 
 class Peer:
     """ERPL at its best: no order to keep, and a thread for each partition."""
@@ -110,6 +114,7 @@ ACTIONS: dict[str, Callable[[Any, Request], Any]] = {
     "current": _current,
     "drop": lambda reader, request: None,
     "parquet": lambda reader, request: reader.parquet(request),
+    "sync": lambda reader, request: reader.sync(request),
 }
 
 

@@ -38,6 +38,7 @@ impl CurrentRows {
     pub fn open(location: &Location, table: &str, cancel: &CancelToken) -> Result<Self> {
         let runs =
             RunStore::new(&Arc::new(Store::open(location, false, cancel)?), &Table::normal_name(table)?)?;
+        runs.refuse_copy()?;
         Self::of(&History::load(&runs)?.current()?, cancel)
     }
 

@@ -52,6 +52,18 @@ impl RunStore {
         Ok(Self { store: store.clone(), table: table.to_owned(), folder: name::escape(table)? })
     }
 
+    /// Fails if `sync` keeps this table here. Its VACUUM would delete an extract's files.
+    pub fn refuse_copy(&self) -> Result<()> {
+        let own_files = self.store.list(&format!("{}/_erpl", self.folder))?;
+        match own_files.iter().any(|(name, _)| name.ends_with(".json")) {
+            false => Ok(()),
+            true => Err(Error::extract(format!(
+                "{} is a Delta table that sync keeps. Read it with any Delta reader, and give an extract another path.",
+                self.store.location(&self.folder)
+            ))),
+        }
+    }
+
     pub fn run(&self, name: &str) -> Result<RunDir> {
         Ok(RunDir { runs: self.clone(), name: name.to_owned(), folder: name::escape(name)? })
     }

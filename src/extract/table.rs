@@ -42,6 +42,7 @@ impl<'a> TableRun<'a> {
         spec: TableSpec,
     ) -> Result<Option<Self>> {
         let runs = RunStore::new(store, &spec.options.table)?;
+        runs.refuse_copy()?;
         let unfinished = unfinished_runs(&runs)?;
         let name = match &spec.run {
             Some(name) => name.clone(),

@@ -109,7 +109,8 @@ fn new_files(draft: &mut Draft<'_>, old: &[DataFile], own_rows: Option<usize>) -
         }
         Some(error) => context.warn(format!("Some deleted rows of {table} may be lost, because {error}.")),
         None if dropped_marks > 0 => context.warn(format!(
-            "The copy of {table} loses {dropped_marks} rows that were marked as deleted, because deletes is not \"mark\"."
+            "The copy of {table} loses {dropped_marks} rows that were marked as deleted, because deletes is not \"mark\". \
+             Its earlier versions have them until the next VACUUM."
         )),
         None => {}
     }

@@ -120,7 +120,7 @@ impl Suspect {
 /// The rows that SAP has in each range, if they are about as many as expected.
 fn count(draft: &Draft<'_>, ranges: impl Iterator<Item = (Piece, usize)>) -> Result<Vec<Option<usize>>> {
     let query = |(piece, rows): (Piece, usize)| {
-        Some(Query::new(piece.into(), window(rows).filter(|_| rows <= draft.index.most_rows)?))
+        Some(Query::new(piece.into(), window(rows).filter(|_| rows <= draft.index.most_skipped())?))
     };
     let queries: Vec<_> = ranges.map(query).collect();
     let mut replies = draft.calls.probe(draft.scan, queries.iter().flatten().cloned().collect())?.into_iter();

@@ -99,7 +99,10 @@ pub fn read_scheduled(draft: &mut Draft<'_>, findings: &mut Findings, is_resumab
     let (origins, pieces): (Vec<_>, Vec<_>) = unread.unzip();
     if !pieces.is_empty() {
         let (calls, started) = (draft.calls, Instant::now());
-        let run = draft.scan.start_placed(pieces, draft.pending.base.is_some())?;
+        let is_small = |&at: &usize| draft.pending.state.segments[at].rows < draft.index.page_rows;
+        let fit_pages =
+            draft.pending.base.is_some() && (draft.scan.key().sorted || origins.iter().all(is_small));
+        let run = draft.scan.start_placed(pieces, fit_pages)?;
         let mut reader = Reader { draft, findings, origins, open: HashMap::new() };
         let mut due = calls.context.next_checkpoint(Duration::ZERO);
         let outcome = calls.drain(&run, |page| {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch, TimestampMicrosecondArray, new_null_array};
-use arrow_cast::{CastOptions, cast_with_options};
+use arrow_cast::cast;
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef, TimeUnit};
 use arrow_select::filter::filter_record_batch;
 use parquet::arrow::ProjectionMask;
@@ -98,11 +98,16 @@ fn column(stored: &RecordBatch, field: &Field, location: &str) -> Result<ArrayRe
     let Some(column) = stored.column_by_name(field.name()) else {
         return Ok(new_null_array(field.data_type(), stored.num_rows()));
     };
-    cast_with_options(column, field.data_type(), &CastOptions { safe: false, ..CastOptions::default() })
-        .map_err(|cause| {
-            damaged(format!("{} in {location} does not fit the column's type ({cause})", field.name()))
-                .on_column(field.name())
-        })
+    if column.data_type() == field.data_type() {
+        return Ok(column.clone());
+    }
+    // A cast may round, so it counts only if the way back gives the same values.
+    let is_exact =
+        |converted: &ArrayRef| cast(converted, column.data_type()).is_ok_and(|back| &back == column);
+    cast(column, field.data_type()).ok().filter(is_exact).ok_or_else(|| {
+        let name = field.name();
+        damaged(format!("{name} has values in {location} that do not fit its type")).on_column(name)
+    })
 }
 
 impl Batch {

@@ -28,16 +28,27 @@ pub struct Index {
     pub key: KeyColumns,
     /// Whether SAP returns rows in the order of a key that identifies them, so that segments can be cut.
     pub is_ordered: bool,
-    /// The most rows in a segment, and so the most that one call makes SAP skip. It is a little more than a page, so
-    /// that a full page can take in a small neighbour.
-    pub most_rows: usize,
+    /// The rows in a page.
+    pub page_rows: usize,
 }
 
 impl Index {
     pub fn new(blobs: Blobs, scan: &Scan) -> Self {
         let (key, page) = (scan.key(), scan.largest_page());
         let is_ordered = key.sorted && key.columns.unique && !key.columns.fields.is_empty();
-        Self { blobs, key: key.columns.clone(), is_ordered, most_rows: page.saturating_add(page / 4) }
+        Self { blobs, key: key.columns.clone(), is_ordered, page_rows: page }
+    }
+
+    /// The most rows that one call may make SAP skip. It is a little more than a page, so that a full page can take in
+    /// a small neighbour.
+    pub fn most_skipped(&self) -> usize {
+        self.page_rows.saturating_add(self.page_rows / 4)
+    }
+
+    /// The most rows in a segment that is joined from several. Without an order, a reply that fills its page is of no
+    /// use, so there a segment keeps room to grow.
+    fn most_joined(&self) -> usize {
+        if self.is_ordered { self.most_skipped() } else { self.page_rows - self.page_rows.div_ceil(4) }
     }
 
     pub fn load(&self, segment: &Segment) -> Result<Vec<Entry>> {
@@ -131,7 +142,7 @@ impl Index {
             match groups.last_mut() {
                 Some((rows, group))
                     if group[0].piece.part == segment.piece.part
-                        && (*rows + segment.rows <= self.most_rows || segment.rows.min(*rows) == 0) =>
+                        && (*rows + segment.rows <= self.most_joined() || segment.rows.min(*rows) == 0) =>
                 {
                     *rows += segment.rows;
                     group.push(segment);
