@@ -176,6 +176,7 @@ class Connection:
 
         return lazy_frame(self.scan_table(table, **keywords))
 
+    @hides_variables
     def extract(
         self,
         tables: Tables,
@@ -188,6 +189,7 @@ class Connection:
         timezone: str | None = None,
         full: bool = False,
         deadline: datetime | timedelta | str | None = None,
+        storage_options: StorageOptions | None = None,
         **keywords: Unpack[ReadKeywords],
     ) -> Reports:
         """Write tables as Parquet files, for a scheduled job. A call that stops is resumed by the next.
@@ -201,7 +203,8 @@ class Connection:
 
         Args:
             tables: A name, a list of names, or a dict that gives each table its own keywords.
-            path: A local folder, or "s3://bucket/folder".
+            path: A local folder, "s3://bucket/folder", "gs://bucket/folder" or
+                "abfss://container@account.dfs.core.windows.net/folder".
             run: A name for this run, such as the date. Calling with the same name again resumes the run, or does
                 nothing if it has finished. Default: resume the table's last run if that is unfinished, and else
                 start a new one.
@@ -216,6 +219,8 @@ class Connection:
             full: Read all rows even with a watermark. Only such a run drops the rows that were deleted in SAP.
             deadline: When to stop, keep what has been read, and raise. A time with its zone, or a span from now such
                 as "5h30m".
+            storage_options: The cloud's settings, under the keys that Polars and deltalake take, such as
+                {"region": "eu-central-1"}. Default: the cloud's usual variables and sign-in.
             **keywords: Those of `read_table`. `partitions` and `fetch_size` hold for all tables together, and
                 `time_as` defaults to "string".
 
@@ -229,7 +234,7 @@ class Connection:
         hide_unknown(keywords)
         own = {"run": run, "watermark": watermark, "overlap": overlap, "since": since, "timezone": timezone}
         shared = {**own, "full": full, **keywords}
-        return Job(EXTRACT, self._handle, tables, path, deadline, shared, None).run()
+        return Job(EXTRACT, self._handle, tables, path, deadline, shared, storage_options).run()
 
     @hides_variables
     def sync(

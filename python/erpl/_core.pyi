@@ -1,8 +1,7 @@
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, final
+from typing import Any, ClassVar, Protocol, Self, final, type_check_only
 
 from erpl._arguments.read import Piece, ReadOptions
-from erpl._arguments.storage import Location
 from erpl._errors import Error, LogonError
 
 __all__ = [
@@ -18,9 +17,13 @@ __all__ = [
     "TableSpec",
     "__version__",
     "is_connection_keyword",
+    "is_storage_endpoint",
     "parse_duration",
+    "redact",
     "start_extract",
     "start_sync",
+    "storage_address",
+    "storage_option_name",
     "verify",
     "wait_for_sdk_threads",
 ]
@@ -29,6 +32,17 @@ __version__: str
 
 def wait_for_sdk_threads() -> None: ...
 def is_connection_keyword(name: str) -> bool: ...
+
+@type_check_only
+class Location(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def options(self) -> dict[str, str]: ...
+    @property
+    def secrets(self) -> list[str]: ...
+    @property
+    def credentials(self) -> object | None: ...
 
 @final
 class Client:
@@ -99,6 +113,10 @@ def verify(
     client: Client, location: Location, run: str | None, options: Options, examples: int, log: object
 ) -> dict[str, Any]: ...
 def parse_duration(text: str) -> float | None: ...
+def storage_address(path: str) -> tuple[str, str, tuple[str, str] | None, str] | None: ...
+def storage_option_name(scheme: str, name: str) -> str | None: ...
+def is_storage_endpoint(text: str) -> bool: ...
+def redact(text: str, secrets: list[str]) -> str: ...
 
 @final
 class Difference:

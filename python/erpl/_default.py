@@ -127,6 +127,7 @@ def scan_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFra
 
 
 @_with_method_help
+@hides_variables
 def extract(
     tables: Tables,
     path: str | os.PathLike[str],
@@ -138,6 +139,7 @@ def extract(
     timezone: str | None = None,
     full: bool = False,
     deadline: datetime | timedelta | str | None = None,
+    storage_options: StorageOptions | None = None,
     **keywords: Unpack[ReadKeywords],
 ) -> Reports:
     """`Connection.extract` on the default connection."""
@@ -152,6 +154,7 @@ def extract(
         timezone=timezone,
         full=full,
         deadline=deadline,
+        storage_options=storage_options,
         **keywords,
     )
 

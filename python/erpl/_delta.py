@@ -1,6 +1,7 @@
 """Reads and writes the log of Delta tables for the core, through the `deltalake` package."""
 
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # The name under which a commit records its number, as a Delta transaction.
 _APPLICATION = "erpl"
+# The colours and arrows in deltalake's messages.
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|↳")
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ class DeltaLog:
             raise ExtractError(str(error), retryable=is_retryable(error)) from None
         # A panic in deltalake is no Exception.
         except BaseException as error:
-            cause = " ".join(self._location.redact(str(error)).split()).rstrip(".")
+            cause = " ".join(_DECORATION.sub("", self._location.redact(str(error))).split()).rstrip(".")
             raise ExtractError(
                 f"Cannot {verb} the Delta log of {self._location.path}/{folder}: {cause}."
             ) from None

@@ -8,9 +8,13 @@ import pyarrow as pa
 from erpl import _core
 from erpl._arguments import read as read_arguments
 from erpl._arguments import storage
+from erpl._secrets import hides_variables
 
 
-def read_extract(path: str | os.PathLike[str], table: str) -> pa.RecordBatchReader:
+@hides_variables
+def read_extract(
+    path: str | os.PathLike[str], table: str, *, storage_options: storage.StorageOptions | None = None
+) -> pa.RecordBatchReader:
     """Stream a table's current rows from the files that `extract` has written. It needs no connection to SAP.
 
     It takes the last full run, and applies the new and changed rows of the later runs by primary key. The rows come
@@ -19,14 +23,15 @@ def read_extract(path: str | os.PathLike[str], table: str) -> pa.RecordBatchRead
     >>> materials = erpl.read_extract("lake", "MARA").read_all()
 
     Args:
-        path: The folder or "s3://bucket/folder" that was given to `extract`.
+        path: The folder or URL that was given to `extract`.
         table: The table's name, in upper or lower case.
+        storage_options: The cloud's settings, as for `extract`.
 
     Raises:
         ExtractError: If a run or a file is missing or damaged.
     """
-    rows = _core.CurrentRows(storage.parse(path), read_arguments.table_name(table))
+    rows = _core.CurrentRows(storage.parse(path, storage_options), read_arguments.table_name(table))
     for text in rows.warnings():
-        warnings.warn(text, stacklevel=2)
+        warnings.warn(text, stacklevel=3)
     batches = map(pa.record_batch, iter(rows.next_batch, None))
     return pa.RecordBatchReader.from_batches(pa.schema(rows.schema()), filter(len, batches))

@@ -9,7 +9,7 @@ use crate::store::{Lease, Version};
 /// The right to write a run's state. A run that is interrupted twice takes three attempts.
 ///
 /// Two things keep other processes out. The attempt holds the run's [`Lease`], and it writes the state only over the
-/// version that it last saw. So a process that has lost its lease cannot overwrite its successor's state. In S3,
+/// version that it last saw. So a process that has lost its lease cannot overwrite its successor's state. In a cloud,
 /// each save costs a renewal of the lease as well as the write.
 pub struct Attempt<'a> {
     /// A random number, which goes into the names of the attempt's files.

@@ -32,10 +32,9 @@ pub fn foreign_files(dir: &RunDir, state: &RunState, present: &Listing) -> Vec<S
 /// Fails if an unfinished run has lost a file. A complete run may have moved some to its data folder already.
 pub fn check_unfinished(dir: &RunDir, state: &RunState) -> Result<()> {
     let (staging, changed) = (dir.staging(), dir.changed_keys());
-    let mut present = dir.list(&staging)?;
-    if state.complete {
-        present.extend(dir.list(&dir.data())?);
-    }
+    let mut present = if state.complete { dir.list(&dir.data())? } else { Listing::new() };
+    // A file that is in both folders will be moved again. In Azure its copy may not have finished.
+    present.extend(dir.list(&staging)?);
     let lost_keys = lost_file(dir, &state.changed_keys, &changed, &dir.list(&changed)?);
     let lost = lost_file(dir, &state.files, &staging, &present).or(lost_keys);
     lost.map_or(Ok(()), |lost| {

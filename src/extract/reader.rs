@@ -18,7 +18,7 @@ const BATCH_ROWS: usize = 32_768;
 const BATCH_BYTES: usize = 16 << 20;
 
 /// An iterator over the batches of several files, with one file open at a time. Opening a file reads it once in
-/// full, to verify its checksum. A file in S3 is first copied to a temporary file.
+/// full, to verify its checksum. A file in an object store is first copied to a temporary file.
 pub struct Reader {
     store: Arc<Store>,
     folder: String,

@@ -10,6 +10,7 @@ mod job;
 mod process;
 mod scan;
 mod simulator;
+mod storage;
 mod sync;
 
 use pyo3::prelude::*;
@@ -29,6 +30,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<extract::CurrentRows>()?;
     module.add_function(wrap_pyfunction!(extract::parse_duration, module)?)?;
     module.add_function(wrap_pyfunction!(extract::verify, module)?)?;
+    module.add_function(wrap_pyfunction!(storage::storage_address, module)?)?;
+    module.add_function(wrap_pyfunction!(storage::storage_option_name, module)?)?;
+    module.add_function(wrap_pyfunction!(storage::is_storage_endpoint, module)?)?;
+    module.add_function(wrap_pyfunction!(storage::redact, module)?)?;
     module.add_class::<simulator::Simulator>()?;
     module.add_function(wrap_pyfunction!(client::wait_for_sdk_threads, module)?)?;
     module.add_function(wrap_pyfunction!(client::is_connection_keyword, module)?)?;

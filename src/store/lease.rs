@@ -2,10 +2,10 @@
 //!
 //! In a local folder, the lease is the operating system's lock on a file.
 //!
-//! In S3, it is an object that the holder rewrites every few seconds as a heartbeat. Another process takes over
-//! once the object has not changed for [`EXPIRY`] by its own clock, so no two clocks are compared. The holder also
-//! locks a temporary *liveness file*, from which a process on the same machine can tell at once whether the holder
-//! is alive.
+//! In an object store, it is an object that the holder rewrites every few seconds as a heartbeat. Another process
+//! takes over once the object has not changed for [`EXPIRY`] by its own clock, so no two clocks are compared. The
+//! holder also locks a temporary *liveness file*, from which a process on the same machine can tell at once whether
+//! the holder is alive.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -22,12 +22,12 @@ use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(3);
 const EXPIRY: Duration = Duration::from_secs(20);
 
-/// A lease that this process holds until it is dropped. In S3 it costs a thread, and a read and a write for each
-/// heartbeat.
+/// A lease that this process holds until it is dropped. In an object store it costs a thread, and a read and a write
+/// for each heartbeat.
 pub struct Lease {
     /// A random number that identifies this holder.
     pub token: u64,
-    /// The locked file: the lease itself in a local folder, and the liveness file for S3.
+    /// The locked file: the lease itself in a local folder, and the liveness file for an object store.
     file: File,
     remote: Option<RemoteLease>,
 }
@@ -82,7 +82,7 @@ impl Lease {
     }
 
     /// Waits for the lease at `key` if the store is a local folder. While all writers of a file hold it,
-    /// [`Store::put_if`] is as atomic there as it is in S3, which needs no lease.
+    /// [`Store::put_if`] is as atomic there as it is in an object store, which needs no lease.
     pub fn wait_if_local(store: &Arc<Store>, key: &str) -> Result<Option<Self>> {
         let started = Instant::now();
         while store.local(key).is_some() {

@@ -1,13 +1,20 @@
-//! A local folder or an S3 prefix behind blocking calls. Whatever a call has written is durable when it returns.
-//! The store knows nothing of tables or runs.
+//! A local folder, or a folder in S3, Azure or Google Cloud Storage, behind blocking calls. Whatever a call has
+//! written is durable when it returns. The store knows nothing of tables or runs.
 
+mod address;
+mod cloud;
+mod credentials;
 mod lease;
 mod location;
-mod s3;
+mod redact;
 mod upload;
 
+pub use address::{Address, Scheme};
+pub use cloud::{is_endpoint, option_name};
+pub use credentials::{Credential, CredentialSource};
 pub use lease::Lease;
 pub use location::Location;
+pub use redact::Redactor;
 pub use upload::Upload;
 
 use std::fs::File;
@@ -28,11 +35,13 @@ use tokio::runtime::Runtime;
 use crate::error::{Error, Result};
 use crate::runtime::{CancelToken, POLL_INTERVAL};
 
-/// The smallest part that S3 accepts in a multipart upload.
+/// The smallest part that S3 and Google Cloud Storage accept in a multipart upload.
 const PART_BYTES: usize = 5 << 20;
 const READS_AT_ONCE: usize = 16;
 /// How long calls may still wait after a cancellation, so that the last checkpoint can be saved.
 const CANCEL_GRACE: Duration = Duration::from_secs(20);
+/// How long Azure may take to finish a copy in the background.
+const LONGEST_COPY: Duration = Duration::from_secs(600);
 
 type ObjectResult<T> = object_store::Result<T>;
 
@@ -44,12 +53,17 @@ pub struct Store {
     prefix: String,
     /// The root as users write it.
     root: String,
-    /// The root on this machine. `None` for S3.
-    folder: Option<PathBuf>,
+    backend: Backend,
+    redactor: Redactor,
     runtime: Runtime,
     cancel: CancelToken,
     /// When a waiting call first noticed the cancellation.
     cancelled_at: OnceLock<Instant>,
+}
+
+enum Backend {
+    Folder(PathBuf),
+    Cloud(Scheme),
 }
 
 /// The content of a small file at one moment. [`Store::put_if`] uses it to detect that the file has changed since.
@@ -60,7 +74,7 @@ pub struct Version {
 }
 
 impl Store {
-    /// Opens a folder, or `s3://bucket/folder`. A missing local folder is made if `create` is set.
+    /// Opens a folder or a URL. A missing local folder is made if `create` is set.
     pub fn open(location: &Location, create: bool, cancel: &CancelToken) -> Result<Self> {
         let path = location.path.as_str();
         let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -69,17 +83,10 @@ impl Store {
             .enable_all()
             .build()
             .map_err(Error::no_thread)?;
-        let (objects, prefix, folder): (Arc<dyn ObjectStore>, _, _) = match path.split_once("://") {
-            Some(("s3", rest)) => {
-                let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
-                let is_name = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
-                if bucket.is_empty() || !bucket.chars().all(is_name) || Path::parse(prefix).is_err() {
-                    return Err(Error::config("A path in S3 is s3://bucket/folder, without `..` or `//`."));
-                }
-                (Arc::new(s3::open(bucket)?), prefix, None)
-            }
-            Some((scheme, _)) => {
-                return Err(Error::config(format!("The path is a local folder or s3://, not {scheme}://.")));
+        let redactor = Redactor::new(&location.secrets);
+        let (objects, prefix, backend): (Arc<dyn ObjectStore>, _, _) = match Address::parse(path)? {
+            Some(address) => {
+                (cloud::open(&address, location, &redactor)?, address.prefix, Backend::Cloud(address.scheme))
             }
             None => {
                 let unusable = |cause: &dyn std::fmt::Display| {
@@ -90,15 +97,15 @@ impl Store {
                 }
                 std::fs::metadata(path).map_err(|cause| unusable(&cause))?;
                 let local = LocalFileSystem::new_with_prefix(path).map_err(|cause| unusable(&cause))?;
-                (Arc::new(local.with_fsync(true)), "", Some(PathBuf::from(path)))
+                (Arc::new(local.with_fsync(true)), String::new(), Backend::Folder(path.into()))
             }
         };
-        let (prefix, root) = (prefix.trim_matches('/').to_owned(), path.trim_end_matches('/').to_owned());
         Ok(Self {
             objects,
             prefix,
-            root,
-            folder,
+            root: path.trim_end_matches('/').to_owned(),
+            backend,
+            redactor,
             runtime,
             cancel: cancel.clone(),
             cancelled_at: OnceLock::new(),
@@ -110,9 +117,12 @@ impl Store {
         format!("{}/{key}", self.root)
     }
 
-    /// The path of a key on this machine. `None` for S3.
+    /// The path of a key on this machine. `None` in an object store.
     fn local(&self, key: &str) -> Option<PathBuf> {
-        self.folder.as_ref().map(|folder| folder.join(key))
+        match &self.backend {
+            Backend::Folder(folder) => Some(folder.join(key)),
+            Backend::Cloud(_) => None,
+        }
     }
 
     pub fn get(&self, key: &str) -> Result<Option<Version>> {
@@ -184,19 +194,21 @@ impl Store {
         let (path, content) = (self.path(key)?, Bytes::from(content));
         self.block_on("write", key, async {
             use object_store::Error::{AlreadyExists, NotFound, Precondition};
-            let mode = match (&self.folder, expected) {
-                (None, None) => PutMode::Create,
-                (None, Some(expected)) => PutMode::Update(expected.tag.clone()),
-                (Some(_), _)
+            let mode = match (&self.backend, expected) {
+                (Backend::Cloud(_), None) => PutMode::Create,
+                (Backend::Cloud(_), Some(expected)) => PutMode::Update(expected.tag.clone()),
+                (Backend::Folder(_), _)
                     if self.fetch(&path).await?.map(|it| it.content)
                         == expected.map(|it| it.content.clone()) =>
                 {
                     PutMode::Overwrite
                 }
-                (Some(_), _) => return Ok(None),
+                (Backend::Folder(_), _) => return Ok(None),
             };
             match self.objects.put_opts(&path, content.clone().into(), mode.into()).await {
                 Ok(result) => Ok(Some(Version { content, tag: result.into() })),
+                // The bucket is missing. A caller that took this for a lost race would try for ever.
+                Err(missing @ NotFound { .. }) if expected.is_none() => Err(missing),
                 // If the reply to a successful write is lost, its retry is refused. The content shows whether that
                 // has happened.
                 Err(AlreadyExists { .. } | Precondition { .. } | NotFound { .. }) => {
@@ -246,7 +258,7 @@ impl Store {
     }
 
     /// Moves the named files to `to`, and deletes all others in `from`. Locally the move is one atomic rename of
-    /// the folder where possible. In S3 the files move one by one.
+    /// the folder where possible. In an object store the files move one by one.
     pub fn move_files(&self, from: &str, to: &str, names: &[&str]) -> Result<()> {
         self.delete_below(from, |name| names.contains(&name))?;
         if let (Some(source), Some(target)) = (self.local(from), self.local(to))
@@ -263,7 +275,28 @@ impl Store {
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        self.block_on("move a file to", to, self.objects.rename(&self.path(from)?, &self.path(to)?))
+        let (source, target) = (self.path(from)?, self.path(to)?);
+        match self.backend {
+            Backend::Cloud(Scheme::Azure) => {
+                self.block_on("move a file to", to, self.rename_in_azure(&source, &target))
+            }
+            _ => self.block_on("move a file to", to, self.objects.rename(&source, &target)),
+        }
+    }
+
+    /// Azure may answer a copy at once and finish it later. Until then the target is empty, and deleting the source,
+    /// as `object_store`'s rename does next, would lose the file.
+    async fn rename_in_azure(&self, source: &Path, target: &Path) -> ObjectResult<()> {
+        let (size, started) = (self.objects.head(source).await?.size, Instant::now());
+        self.objects.copy(source, target).await?;
+        while self.objects.head(target).await?.size != size {
+            if started.elapsed() > LONGEST_COPY {
+                let source = "the copy has not finished".into();
+                return Err(object_store::Error::Generic { store: "MicrosoftAzure", source });
+            }
+            tokio::time::sleep(5 * POLL_INTERVAL).await;
+        }
+        if_found(self.objects.delete(source).await).map(drop)
     }
 
     /// Makes an empty file. Unlike [`Self::put`], it puts no temporary file beside it, which readers of the folder
@@ -278,8 +311,12 @@ impl Store {
     /// help, and an extract error if the user must act first.
     fn error(&self, verb: &str, key: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
         let causes = std::iter::successors(Some(cause), |cause| cause.source());
+        // The source of credentials has failed, and has given its own advice.
+        if let Some(error) = causes.clone().find_map(|cause| cause.downcast_ref::<Error>()) {
+            return error.clone().with_message(format!("Cannot {verb} {}. {error}", self.location(key)));
+        }
         let system = causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).last();
-        let system = system.filter(|_| self.folder.is_some());
+        let system = system.filter(|_| matches!(self.backend, Backend::Folder(_)));
         let is_forbidden = matches!(
             system.map(std::io::Error::kind),
             Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
@@ -287,13 +324,19 @@ impl Store {
             cause.downcast_ref(),
             Some(object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. })
         );
-        let advice = match system.map(std::io::Error::kind) {
-            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge) => "Make room",
-            _ if self.folder.is_none() => "Check the bucket, the AWS variables and the network",
+        let advice = match (&self.backend, system.map(std::io::Error::kind)) {
+            (Backend::Cloud(Scheme::S3), _) => {
+                "Check the bucket, the credentials and the network. AWS profiles need the extra `aws`"
+            }
+            (Backend::Cloud(Scheme::Azure), _) => "Check the container, the credentials and the network",
+            (Backend::Cloud(Scheme::Gcs), _) => "Check the bucket, the credentials and the network",
+            (_, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)) => {
+                "Make room"
+            }
             _ if is_forbidden => "Give this user permission",
             _ => "Check the folder",
         };
-        let cause = system.map_or_else(|| s3::without_credentials(&cause.to_string()), ToString::to_string);
+        let cause = system.map_or_else(|| self.redactor.redact(&cause.to_string()), ToString::to_string);
         let message = format!("Cannot {verb} {}: {cause}. {advice}.", self.location(key));
         let is_in_the_way =
             system.is_some_and(|it| matches!(it.kind(), ErrorKind::NotADirectory | ErrorKind::IsADirectory));

@@ -14,8 +14,8 @@ use crate::error::Result;
 /// Limits each wait while an upload is aborted, since the upload may have failed because the store is unreachable.
 const LONGEST_ABORT: Duration = Duration::from_secs(5);
 
-/// A file that is being written. If it is dropped before [`Self::finish`], nothing of it stays. For S3 it holds up
-/// to two parts in memory.
+/// A file that is being written. If it is dropped before [`Self::finish`], nothing of it stays. For an object store
+/// it holds up to two parts in memory.
 pub struct Upload<'a> {
     store: &'a Store,
     key: String,

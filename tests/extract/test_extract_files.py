@@ -79,7 +79,7 @@ def test_an_invalid_value_read_as_null_warns(system, connection, tmp_path):
         ({"tables": {"T000": {"deadline": timedelta(1)}}}, "whole extract"),
         ({"tables": {"T000": {"water_mark": "X"}}}, "Use watermark="),
         ({"where": "X = 1"}, "Use filter="),
-        ({"path": "gs://bucket"}, "local folder or s3://"),
+        ({"path": "ftp://bucket"}, "local folder, s3://"),
         ({"path": Path("s3://bucket")}, "lost a slash"),
         ({"run": ""}, "cannot name a folder"),
         ({"run": 5}, "run is a text"),

@@ -73,6 +73,8 @@ def _share(value: object) -> float:
 
 def _start(client: _core.Client, request: job.Request, specs: list[_core.CopySpec]) -> _core.Job:
     require("deltalake", "delta")
+    # What deltalake cannot open is refused before SAP is called.
+    request.location.for_deltalake("")
     return _core.start_sync(client, request, specs, DeltaLog(request.location))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from erpl._arguments.job import Kind
-from erpl._cli import config_file, connection_flags, read_flags
+from erpl._cli import config_file, connection_flags, read_flags, storage_flags
 from erpl._errors import Error, is_retryable
 from erpl._handle import logger
 from erpl._job import Job
@@ -25,6 +25,7 @@ def add_flags(parser: argparse.ArgumentParser, *, without: Collection[str] = ())
     add("--timezone", metavar="ZONE", help="the time zone of SAP's dates and times, such as Europe/Berlin")
     add("--deadline", metavar="WHEN", help="stop after 1h30m, or at 2026-12-25T05:30+01:00")
     add("--json", action="store_true", help="print the report as JSON, however the command ends")
+    storage_flags.add(parser)
     read_flags.add(parser, without=without)
     connection_flags.add(parser)
 
@@ -44,8 +45,9 @@ def run(
         tables, path = config_file.tables_and_path(args)
         if args.config is not None:
             tables, keywords = config_file.select(args.config, tables, keywords, kind)
+        storage_options = storage_flags.options(path, args)
         with connection_flags.connect(args) as sap:
-            job = Job(kind, sap._handle, tables, path, args.deadline, keywords, None)
+            job = Job(kind, sap._handle, tables, path, args.deadline, keywords, storage_options)
             job.run()
     except Error as error:
         reason = str(error)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 _URL_WITH_SECRET = re.compile(r"(?i)\s*(--[\w-]+=)?((sap|demo):/|\w+://[^/\s]*:[^/\s]*@)")
+_SIGNATURE = re.compile(r"://.*[?&]sig=")
 # Where argparse quotes what no flag of ours has claimed.
 _QUOTATION = re.compile(
     r"(?<=: invalid choice).*(?= \(choose from )"
@@ -22,6 +23,11 @@ class Parser(argparse.ArgumentParser):
             url = _URL_WITH_SECRET.match(argument)
             if url and not re.fullmatch("--u(r|rl)?=?", url[1] or before):
                 self.error("the URL of an SAP system goes after --url, and no other URL may hold a password")
+            if _SIGNATURE.search(argument):
+                self.error(
+                    "other users of this machine can see a command line, so put the shared access signature "
+                    "in AZURE_STORAGE_SAS_TOKEN"
+                )
         args, stray = self.parse_known_args(_with_config_first(arguments))
         if stray:
             flag = re.match(r"--[A-Za-z-]+(?==|$)", stray[0])

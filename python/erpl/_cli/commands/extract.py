@@ -1,4 +1,4 @@
-"""Write tables as Parquet to a folder or to S3, and resume where an earlier attempt stopped.
+"""Write tables as Parquet to a folder or a cloud, and resume where an earlier attempt stopped.
 
 Exits with 0 when every table is complete, 1 after a failure that a retry may fix, 2 after one that you must fix,
 3 at the deadline, 130 on Ctrl-C and 143 on SIGTERM. However it ends, the same command resumes.

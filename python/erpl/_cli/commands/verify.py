@@ -18,7 +18,7 @@ from erpl import _core
 from erpl._arguments import extract as extract_arguments
 from erpl._arguments import read as read_arguments
 from erpl._arguments import storage
-from erpl._cli import connection_flags, read_flags
+from erpl._cli import connection_flags, read_flags, storage_flags
 from erpl._delta import DeltaLog
 from erpl._display import differences
 from erpl._display.listing import as_text, cell, printable
@@ -32,10 +32,11 @@ _SET_BY_THE_RUN = ("columns", "filter", "max_rows", "on_invalid", "as_text", "ti
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("tables", nargs="+", metavar="TABLE")
-    add("path", metavar="PATH", help="the folder that was given to `erpl extract`")
+    add("path", metavar="PATH", help="the folder or URL that was given to `erpl sync` or `erpl extract`")
     add("--run", dest="run_id", metavar="ID", help="check only this run, against the rows that it asked for")
     add("--show", type=int, default=20, metavar="N", help="the most keys to show (default: 20)")
     add("--json", action="store_true", help="print a line of JSON for each table")
+    storage_flags.add(parser)
     read_flags.add(parser, without=_SET_BY_THE_RUN)
     connection_flags.add(parser)
 
@@ -62,7 +63,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _verify(sap: erpl.Connection, table: str, args: argparse.Namespace) -> dict[str, Any]:
     options = _core.Options(read_arguments.parse(table, read_flags.keywords(args)))
-    path, shown = storage.parse(args.path), read_arguments.whole_number("--show", args.show, 0)
+    path = storage.parse(args.path, storage_flags.options(args.path, args))
+    shown = read_arguments.whole_number("--show", args.show, 0)
     with sap._handle.use() as client:
         return _core.verify(
             client, path, extract_arguments.run_id(args.run_id), options, shown, DeltaLog(path)
