@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 PEER := .venv-peer
 S3 := .venv-s3
+AZURE := .venv-azure
 CAPTURES := .captures
 BIN := $(VENV)/bin
 # Each of these is tested in an environment of its own, made from the dependency group of its name.
@@ -33,7 +34,7 @@ test: $(VENV)/.dev build
 	$(if $(ERPL_CAPTURES),$(if $(ERPL_RECORDINGS),,$(CARGO_TEST) --test protocol -- recordings::))
 	$(BIN)/pytest -m "not heavy"
 
-test-all: $(S3)/bin/weed $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
+test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
 	$(BIN)/pytest -m heavy
 	for tool in $(TOOLS); do .venv-$$tool/bin/pytest tests/environments/test_$$tool.py || exit; done
 
@@ -122,3 +123,9 @@ $(CARGO_FUZZ):
 $(S3)/bin/weed:
 	! command -v micromamba >/dev/null || \
 		micromamba create --quiet --yes --prefix $(abspath $(S3)) --override-channels --channel conda-forge "seaweedfs=4.18"
+
+# Azurite serves as Azure. Without npm its tests are skipped, or in CI, fail.
+$(AZURE)/.ready: tests/azurite-npm/package.json tests/azurite-npm/package-lock.json
+	mkdir -p $(AZURE) && cp $^ $(AZURE)
+	! command -v npm >/dev/null || \
+		{ npm ci --prefix $(AZURE) --ignore-scripts --no-audit --no-fund --no-update-notifier --loglevel=error && touch $@; }

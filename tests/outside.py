@@ -52,3 +52,12 @@ def seaweedfs() -> Path:
     if not program.exists():
         _missing("SeaweedFS is not installed; `make test-all` installs it with micromamba")
     return program
+
+
+def azurite() -> list[str | Path]:
+    """The command that serves as Azure Blob Storage."""
+    script = PEER.with_name(".venv-azure") / "node_modules" / ".bin" / "azurite-blob"
+    node = shutil.which("node")
+    if not (node and script.exists()):
+        _missing("Azurite is not installed; `make test-all` installs it with npm")
+    return [node, script]

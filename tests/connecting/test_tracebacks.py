@@ -6,12 +6,12 @@ import pickle
 import subprocess
 import sys
 import threading
-import traceback
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
 import pytest
+from tracebacks import shown
 
 import erpl
 from erpl import _core
@@ -20,19 +20,6 @@ from erpl._cli import main
 SECRET = "Hunt3r"
 URL = f"sap://READER:{SECRET}@127.0.0.1?sysnr=00&client=100"
 READS = ["scan_table", "read_table", "read_pandas", "read_polars", "scan_polars", "extract"]
-
-
-def shown(use):
-    """All that `use` raises, with the variables of every frame but this file's."""
-    with pytest.raises((Exception, KeyboardInterrupt, SystemExit)) as caught:
-        use()
-    texts, error = [], caught.value
-    while error is not None:
-        stack = traceback.TracebackException.from_exception(error, capture_locals=True).stack
-        frames = [frame for frame in stack if frame.filename != __file__]
-        texts += [repr(error), *traceback.StackSummary.from_list(frames).format()]
-        error = error.__cause__ or error.__context__
-    return "\n".join(texts)
 
 
 class Interrupting:

@@ -75,7 +75,7 @@ def _extract(pipe, environment, before, url, arguments, keywords):
         pipe.send(error)
 
 
-def survive_kills(system, path, kills, read):
+def survive_kills(system, path, kills, read, **keywords):
     """Kills and resumes until so many kills have struck. `read(run)` gives the rows of a finished run."""
     stored, chance = add_items(system, 6000), random.Random(kills)
     runs = (f"run{number}" for number in itertools.count())
@@ -86,7 +86,7 @@ def survive_kills(system, path, kills, read):
             pass
         pace = {"partitions": chance.choice([1, 2, 3, 8]), "package_size": chance.choice([50, 100, 300])}
         calls, pause = chance.randrange(1, 60), chance.uniform(0, 0.03)
-        process, pipe = start(system.url, "ZITEMS", path, run=run, **pace)
+        process, pipe = start(system.url, "ZITEMS", path, run=run, **pace, **keywords)
         if kills:
             # Once calls have begun, a silence is the time in which the last file is stored and published.
             eventually(lambda: called.acquire(blocking=False) or pipe.poll())  # noqa: B023

@@ -55,5 +55,6 @@ class Orders:
         with self.system.connect(transport="native") as sap:
             return sap.extract("ZORDERS", path, **{"watermark": STAMPS, **keywords})["ZORDERS"]
 
-    def assert_current(self, path, columns=None):
-        assert_same_rows(erpl.read_extract(path, "ZORDERS"), self.system.rows("ZORDERS", columns), key="ID")
+    def assert_current(self, path, columns=None, storage_options=None):
+        current = erpl.read_extract(path, "ZORDERS", storage_options=storage_options)
+        assert_same_rows(current, self.system.rows("ZORDERS", columns), key="ID")

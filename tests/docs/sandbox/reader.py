@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,8 +20,9 @@ def shell(place, code):
 names = {"__name__": "__main__"}
 for place, language, text in json.loads(sys.argv[1]):
     print(f"Running {place}", file=sys.stderr, flush=True)
-    # A bucket becomes a folder.
-    code = text.replace("s3://", "s3/")
+    # A bucket becomes a folder, which takes no options.
+    code = re.sub(r"\b(s3|abfss|az|gs)://", r"\1/", text)
+    code = re.sub(r",\s*storage_options=\w+| --storage-option \S+", "", code)
     if language == "sh":
         shell(place, code)
     else:

@@ -1,13 +1,10 @@
 """SeaweedFS as an S3 server on loopback, with static keys and without telemetry."""
 
-import http.client
-import http.server
 import json
 import socket
 import subprocess
-import threading
 import time
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 import pyarrow.fs
 from outside import seaweedfs
@@ -17,12 +14,16 @@ _PORTS = [f"{part}.port{kind}" for part in ("s3", "master", "volume", "filer") f
 
 
 class Seaweed:
+    root = f"s3://{BUCKET}"
+    secret, secret_option, secret_variable = SECRET, "secret_access_key", "AWS_SECRET_ACCESS_KEY"
+
     def __init__(self, folder):
         self._folder = folder
         with ExitStack() as sockets:
             free = [sockets.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in _PORTS]
             self._ports = {name: server.getsockname()[1] for name, server in zip(_PORTS, free, strict=True)}
         self.endpoint = f"http://127.0.0.1:{self._ports['s3.port']}"
+        self.options = {"endpoint": self.endpoint, "access_key_id": KEY, self.secret_option: SECRET}
         identity = {
             "name": KEY,
             "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
@@ -49,7 +50,7 @@ class Seaweed:
         command = [seaweedfs(), "server", "-s3", *(f"-{name}={value}" for name, value in settings.items())]
         with (self._folder / "log").open("a") as log:
             self._process = subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log)
-        self.files = pyarrow.fs.S3FileSystem(
+        self._files = pyarrow.fs.S3FileSystem(
             access_key=KEY,
             secret_key=SECRET,
             region="us-east-1",
@@ -58,42 +59,28 @@ class Seaweed:
         )
         while self._process.poll() is None:
             with suppress(OSError):
-                self.files.create_dir(BUCKET)
-                with self.files.open_output_stream(f"{BUCKET}/ready") as file:
-                    file.write(b"ready")
+                self._files.create_dir(BUCKET)
+                self.write("ready", b"ready")
                 return
             time.sleep(0.2)
         raise RuntimeError((self._folder / "log").read_text()[-2000:])
 
-    def kill(self):
+    def stop(self):
         self._process.kill()
         self._process.wait()
 
+    def list(self, prefix):
+        selector = pyarrow.fs.FileSelector(f"{BUCKET}/{prefix}", allow_not_found=True, recursive=True)
+        files = [file for file in self._files.get_file_info(selector) if file.is_file]
+        return {file.path.removeprefix(f"{BUCKET}/"): file.size for file in files}
 
-@contextmanager
-def refusing(server, text):
-    """A proxy that refuses the requests whose target holds `text`. Gives its endpoint, and what it has passed on."""
-    passed = []
+    def read(self, key):
+        with self._files.open_input_stream(f"{BUCKET}/{key}", compression=None) as file:
+            return file.read()
 
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def forward(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            if text in self.path:
-                return self.send_error(400)
-            with closing(http.client.HTTPConnection(server.endpoint.removeprefix("http://"))) as upstream:
-                upstream.request(self.command, self.path, body, dict(self.headers))
-                reply = upstream.getresponse()
-                passed.append((self.command, self.path, reply.status))
-                self.send_response_only(reply.status)
-                for name, value in reply.getheaders():
-                    if name.lower() != "transfer-encoding":
-                        self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(reply.read())
+    def write(self, key, content):
+        with self._files.open_output_stream(f"{BUCKET}/{key}", compression=None) as file:
+            file.write(content)
 
-        do_GET = do_PUT = do_POST = do_DELETE = forward
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{proxy.server_port}", passed
-        proxy.shutdown()
+    def delete(self, key):
+        self._files.delete_file(f"{BUCKET}/{key}")
