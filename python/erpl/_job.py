@@ -84,7 +84,7 @@ class Job:
         """Also passes on the log and the warnings, and returns the statistics of the reads that have begun."""
         self._handle.log()
         for text in job.warnings():
-            warnings.warn(text, stacklevel=5)
+            warnings.warn(text, stacklevel=6)
         tables = job.tables()
         self.report |= {
             name: {**report, "error": str(error) if error else None} for name, report, _, error in tables

@@ -1,25 +1,20 @@
 """What the tests of extracts share: a table, ways to stop half-way, and extracts in other processes."""
 
 import itertools
-import multiprocessing
-import os
 import random
 import threading
 import time
-import warnings
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from calls import before_each_call
+from jobs import start
 from waiting import eventually
 
 import erpl
 from erpl.testing import assert_same_rows
-
-_PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["erpl.testing", "pyarrow.parquet", "pytest"])
 
 
 def add_items(system, rows=1000, name="ZITEMS", **details):
@@ -51,30 +46,6 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def start(url, *arguments, before=None, **keywords):
-    """Starts an extract in a process of its own. The pipe brings its report, or its error."""
-    ours, theirs = _PROCESSES.Pipe(duplex=False)
-    process = _PROCESSES.Process(
-        target=_extract, args=(theirs, dict(os.environ), before, url, arguments, keywords), daemon=True
-    )
-    process.start()
-    theirs.close()
-    return process, ours
-
-
-def _extract(pipe, environment, before, url, arguments, keywords):
-    os.environ.clear()
-    os.environ.update(environment)
-    warnings.simplefilter("error")
-    erpl._arguments.job.FIRST_CHECKPOINT /= 200
-    if before:
-        before()
-    try:
-        pipe.send(erpl.connect(url, transport="native").extract(*arguments, **keywords))
-    except erpl.Error as error:
-        pipe.send(error)
-
-
 def survive_kills(system, path, kills, read, **keywords):
     """Kills and resumes until so many kills have struck. `read(run)` gives the rows of a finished run."""
     stored, chance = add_items(system, 6000), random.Random(kills)
@@ -86,7 +57,7 @@ def survive_kills(system, path, kills, read, **keywords):
             pass
         pace = {"partitions": chance.choice([1, 2, 3, 8]), "package_size": chance.choice([50, 100, 300])}
         calls, pause = chance.randrange(1, 60), chance.uniform(0, 0.03)
-        process, pipe = start(system.url, "ZITEMS", path, run=run, **pace, **keywords)
+        process, pipe = start("extract", system.url, "ZITEMS", path, run=run, **pace, **keywords)
         if kills:
             # Once calls have begun, a silence is the time in which the last file is stored and published.
             eventually(lambda: called.acquire(blocking=False) or pipe.poll())  # noqa: B023

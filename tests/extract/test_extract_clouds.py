@@ -9,7 +9,8 @@ from datetime import timedelta
 import pytest
 from calls import before_each_call
 from clouds import on
-from lake import add_items, half_finished, start, survive_kills
+from jobs import start
+from lake import add_items, half_finished, survive_kills
 from orders import Orders
 from waiting import eventually
 
@@ -32,7 +33,7 @@ def extract(system, cloud, table="ZITEMS", **keywords):
 @pytest.fixture
 def blobs(system, monkeypatch):
     """A table that makes one file of several parts."""
-    monkeypatch.setattr(erpl._extract, "FIRST_CHECKPOINT", timedelta(hours=1))
+    monkeypatch.setattr(erpl._arguments.job, "FIRST_CHECKPOINT", timedelta(hours=1))
     chance = random.Random(0)
     rows = {"ID": list(range(120)), "DATA": [chance.randbytes(100_000) for _ in range(120)]}
     system.add_table("/X/BLOBS", rows, key="ID", types={"DATA": "RAWSTRING"})
@@ -81,7 +82,7 @@ def test_a_holder_on_another_machine_is_respected_until_it_falls_silent(system, 
     stored, calls = add_items(system), []
     before_each_call(system, "ZITEMS", calls.append)
     system.inject("stall", table="ZITEMS", times=1)
-    process, pipe = start(system.url, "ZITEMS", cloud.url, run="a", storage_options=cloud.options)
+    process, pipe = start("extract", system.url, "ZITEMS", cloud.url, run="a", storage_options=cloud.options)
     eventually(lambda: calls)
     with pipe, tempfile.TemporaryDirectory() as elsewhere:
         for folder in (tempfile.gettempdir(), elsewhere):

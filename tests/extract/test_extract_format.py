@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 from calls import calls_on
-from lake import add_items, half_finished, rows_of, snapshot, start
+from jobs import start
+from lake import add_items, half_finished, rows_of, snapshot
 from orders import Orders
 
 import erpl
@@ -187,7 +188,7 @@ def test_publishing_that_was_cut_short_is_finished_without_reading(system, store
 
 
 def failure_in_a_process(system, before, *arguments, **keywords):
-    process, pipe = start(system.url, *arguments, before=before, **keywords)
+    process, pipe = start("extract", system.url, *arguments, before=before, **keywords)
     with pipe:
         error = pipe.recv()
     process.join()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 from calls import before_each_call
-from lake import start
+from jobs import start
 from orders import STAMPS, Orders
 
 import erpl
@@ -105,7 +105,9 @@ class Nights:
         """The report, if the run has finished."""
         given = {**self.stamps, "run": run, "package_size": 16, **keywords}
         if fate == "killed":
-            process, pipe = start(self.system.url, "ZORDERS", self.path, before=ignore_warnings, **given)
+            process, pipe = start(
+                "extract", self.system.url, "ZORDERS", self.path, before=ignore_warnings, **given
+            )
             moment = self.chance.randrange(8)
             before_each_call(self.system, "ZORDERS", lambda call: call == moment and process.kill())
             with pipe, suppress(EOFError):

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pyarrow.parquet as pq
 import pytest
-from lake import add_items, half_finished, rows_of, start, survive_kills
+from jobs import start
+from lake import add_items, half_finished, rows_of, survive_kills
 from waiting import eventually
 
 import erpl
@@ -116,7 +117,7 @@ def test_a_new_run_names_the_unfinished_one(system, connection, tmp_path):
 def test_a_second_process_on_the_same_run_is_refused(system, connection, tmp_path):
     stored = add_items(system)
     system.inject("stall", table="ZITEMS", times=1)
-    process, pipe = start(system.url, "ZITEMS", tmp_path)
+    process, pipe = start("extract", system.url, "ZITEMS", tmp_path)
     with pipe:
         eventually(lambda: system.counters["read_calls"] and system.counters["calls_in_flight"])
         eventually(lambda: any(tmp_path.rglob("state.json")))

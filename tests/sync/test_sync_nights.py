@@ -1,6 +1,7 @@
 """Many nights of writes, faults, kills and new columns. A copy is wrong only as far as its hints allow."""
 
 import random
+import warnings
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import timedelta
@@ -21,7 +22,8 @@ PLANS = [
 ]
 
 
-def every_pause_is_a_night():
+def prepare_process():
+    warnings.simplefilter("ignore")
     erpl._arguments.sync.LONGEST_PAUSE = timedelta(0)
 
 
@@ -116,7 +118,8 @@ class Nights:
             try:
                 report = sales.sync(self.tables, {"retries": 0} if fate == "fails" else {}, **keywords)
             except erpl.ExtractError as error:
-                assert (fate, error.retryable) == ("fails", True), error
+                if fate != "fails" or not error.retryable:
+                    raise
                 report = error.report
         self.system.clear_faults()
         self.system._before_read(None)
@@ -165,13 +168,6 @@ class Nights:
         # Inserts and deletes can only hide each other in pairs.
         assert len(stored) == len(copy)
         self.unseen[table] = {key: self.unseen[table][key] for key in wrong}
-
-
-def prepare_process():
-    import warnings
-
-    warnings.simplefilter("ignore")
-    every_pause_is_a_night()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -150,6 +150,7 @@ def test_many_nights_leave_few_files(sales):
         sales.sync_heads(**STAMPS)
     vacuum(sales)
     own = list((sales.path / "ZHEAD" / "_erpl").iterdir())
-    assert len(data_files(sales.path, "ZHEAD")) <= 33 and len(own) <= 45
+    assert len(data_files(sales.path, "ZHEAD")) <= 33
+    assert len(own) <= 45
     assert sum(file.stat().st_size for file in own) < 100 * 2070
     assert pq.read_table(list((sales.path / "ZHEAD").glob("*.parquet"))).num_rows == 2070

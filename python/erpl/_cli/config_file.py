@@ -34,9 +34,7 @@ def add(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("tables", nargs="+", metavar="TABLE", help="with --config, default: all of the file")
     # With nargs="*" for the tables, `VBAK --full lake` would take VBAK for the path.
-    parser.add_argument(
-        "path", metavar="PATH", help="a folder, or a URL with s3://, abfss:// or gs://"
-    ).required = False
+    parser.add_argument("path", metavar="PATH", help="a folder, or an s3, abfss or gs URL").required = False
     parser.add_argument("--config", metavar="FILE", help="a TOML file with each table's keywords")
 
 
