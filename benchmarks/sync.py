@@ -39,7 +39,11 @@ class Headers:
     def __init__(self, system: Simulator, rows: int) -> None:
         self._system, self._rows, self._chance = system, rows, np.random.default_rng(0)
         self._first_day = date.today() - timedelta(103)
-        system.add_table(TABLE, self._of(np.arange(rows)), key="VBELN", types=TYPES)
+        # In parts, to need less memory.
+        first, *others = np.array_split(np.arange(rows), 10)
+        system.add_table(TABLE, self._of(first), key="VBELN", types=TYPES)
+        for numbers in others:
+            system.upsert(TABLE, self._of(numbers))
 
     def _of(self, numbers: Numbers, changed_on: date | None = None) -> pa.Table:
         day, part = np.divmod(numbers, self._rows // 100)

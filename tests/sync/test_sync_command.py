@@ -40,7 +40,7 @@ def test_the_example_file_follows_the_demo_through_its_days(system, erpl_command
 
 
 def test_the_summary_and_the_progress_name_each_table(sales, erpl_command):
-    flags = "ZHEAD", sales.path, "--watermark", "CREATED,CHANGED", "--recheck", "1"
+    flags = "ZHEAD", sales.path, "--watermark", "CREATED,CHANGED", "--recheck", "1", "--overlap", "0"
     _, output, progress = erpl_command("sync", *flags)
     assert output == f"ZHEAD: 2,000 rows in {sales.path}/ZHEAD, version 0: 2,000 inserted, read whole\n"
     assert "ZHEAD: 2,000 rows in" in progress

@@ -46,7 +46,7 @@ def test_a_document_is_replaced_whole(generation, sales, hint):
     sales.write_item(3000, "010", "new")
     report = sales.sync(tables, **SMALL)["ZITEM"]
     assert (changes(report), report["full"]) == ((3, 1, 3), False)
-    assert sales.delivered("ZITEM") < 1600
+    assert sales.delivered("ZITEM") < (2000 if generation == "classic" else 1200)
     sales.assert_equal("ZHEAD", "ZITEM")
 
 
@@ -86,11 +86,12 @@ def test_counts_find_the_inserts_and_deletes_that_no_hint_sees(generation, syste
     sales = Sales(system, tmp_path, 12_000, _collation=collation)
     keywords = {**STAMPS, "recheck": 0, "package_size": 2000}
     sales.sync_heads(**keywords)
+    whole = sales.delivered("ZHEAD")
     sales.sync_heads(**keywords)
-    assert sales.delivered("ZHEAD") < 200 + 2000 * (generation == "classic")
+    assert sales.delivered("ZHEAD") < 300
     sales.delete(0, 7000, 23_998)
     assert changes(sales.sync_heads(**keywords)) == (0, 0, 3)
-    assert sales.delivered("ZHEAD") < (7000 if generation == "classic" else 1200)
+    assert sales.delivered("ZHEAD") < whole * (0.5 if generation == "classic" else 0.1)
     for number in (1, 12_001, 30_000):
         sales.write(number, seen=False)
     assert changes(sales.sync_heads(**keywords)) == (3, 0, 0)

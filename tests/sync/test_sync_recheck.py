@@ -1,5 +1,7 @@
 """The copy audits its hints."""
 
+import re
+
 import pytest
 from copies import FOLLOWS, LOGGED, STAMPS, changes, read_copy
 
@@ -62,8 +64,7 @@ def test_a_change_during_the_run_is_no_miss(sales, table, tables):
             call["table"] == table
             and call["count"] > 100
             and "ID <=" in where
-            and ">" not in where
-            and "(" not in where.replace("( ID <", "")
+            and not re.search("ID [>=I]|CHANGED", where)
         ):
             sales.write_item(100, "010", "during")
             sales.write(100, TEXT="during")

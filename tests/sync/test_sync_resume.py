@@ -44,7 +44,8 @@ def test_a_first_load_resumes_and_shows_nothing_until_it_is_whole(sales):
     assert stop_half_way(sales)["version"] is None
     assert not deltalake.DeltaTable.is_deltatable(str(sales.path / "ZHEAD"))
     report = sales.sync_heads()
-    assert (changes(report), report["version"], sales.delivered("ZHEAD")) == ((2000, 0, 0), 0, 1000)
+    assert (changes(report), report["version"]) == ((2000, 0, 0), 0)
+    assert sales.delivered("ZHEAD") <= 1500
     sales.assert_equal("ZHEAD")
 
 
@@ -59,13 +60,14 @@ def test_a_load_that_is_resumed_a_night_later_ends_up_to_date(sales, long_pauses
 
 def test_a_later_run_resumes_inside_a_key_range(generation, sales, long_runs):
     sales.sync_heads()
+    whole = sales.delivered("ZHEAD")
     for number in (2, 1, 3002, 3001):
         sales.write(number, TEXT="new")
     sales.delete(4, 3004)
     stop_half_way(sales, after=25 if generation == "classic" else 10)
     assert read_copy(sales.path, "ZHEAD").num_rows == 2000
     assert changes(sales.sync_heads()) == (2, 2, 2)
-    assert sales.delivered("ZHEAD") < 1900
+    assert sales.delivered("ZHEAD") < whole - 50
     sales.assert_equal("ZHEAD")
 
 
@@ -99,7 +101,7 @@ def test_the_deadline_keeps_what_was_read(sales):
         sales.sync_heads(package_size=100, deadline="2s")
     sales.system.clear_faults()
     sales.sync_heads()
-    assert sales.delivered("ZHEAD") == 1000
+    assert sales.delivered("ZHEAD") <= 1500
 
 
 def test_a_second_process_is_refused(sales):

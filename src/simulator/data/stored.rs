@@ -7,16 +7,45 @@ use chrono::{NaiveDate, NaiveTime};
 
 use super::{Cell, Column, Decimal, Definition, Kind, Scratch, Source, Value, trim_end};
 
-/// One vector for each column.
-pub struct Stored(Vec<Vec<Value>>);
+pub struct Stored(Vec<StoredColumn>);
+
+enum StoredColumn {
+    /// The texts end to end, and where each ends. That takes a quarter of the memory of short values.
+    Texts {
+        units: Vec<u16>,
+        ends: Vec<usize>,
+    },
+    Values(Vec<Value>),
+}
+
+impl FromIterator<Value> for StoredColumn {
+    fn from_iter<Values: IntoIterator<Item = Value>>(values: Values) -> Self {
+        let values = Vec::from_iter(values);
+        let (mut units, mut ends) = (Vec::new(), Vec::new());
+        for value in &values {
+            let Value::Text(text) = value else { return Self::Values(values) };
+            units.extend_from_slice(text);
+            ends.push(units.len());
+        }
+        Self::Texts { units, ends }
+    }
+}
 
 impl Source for Stored {
     fn rows(&self) -> usize {
-        self.0.first().map_or(0, Vec::len)
+        self.0.first().map_or(0, |column| match column {
+            StoredColumn::Texts { ends, .. } => ends.len(),
+            StoredColumn::Values(values) => values.len(),
+        })
     }
 
     fn cell<'a>(&'a self, row: usize, column: usize, _: &'a mut Scratch) -> Cell<'a> {
-        self.0[column][row].cell()
+        match &self.0[column] {
+            StoredColumn::Texts { units, ends } => {
+                Cell::Text(&units[row.checked_sub(1).map_or(0, |before| ends[before])..ends[row]])
+            }
+            StoredColumn::Values(values) => values[row].cell(),
+        }
     }
 }
 
