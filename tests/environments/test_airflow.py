@@ -10,8 +10,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
+import deltalake
 import pages
-import pyarrow.parquet as pq
+import pyarrow as pa
 import pytest
 
 import erpl
@@ -21,6 +22,10 @@ from erpl.testing import assert_same_rows
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.timeout(method="thread")]
 EXAMPLE = Path(__file__).parents[2] / "examples" / "airflow_dag.py"
 PASSWORD = "s3cr@t/#?&%+x"
+
+
+def read_copy(folder):
+    return pa.table(deltalake.DeltaTable(folder).scan())
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -46,7 +51,7 @@ def _variables(system, monkeypatch, tmp_path):
 def example(home, capfd, caplog):
     """The example's module. Afterwards no output and no log may hold the password."""
     module = importlib.reload(importlib.import_module(EXAMPLE.stem))
-    module.nightly.get_task("extract").retry_delay = timedelta(0)
+    module.nightly.get_task("sync").retry_delay = timedelta(0)
     yield module
     files = (log.read_text() for log in home.glob("logs/**/*.log"))
     said = "".join(
@@ -59,40 +64,44 @@ def example(home, capfd, caplog):
 def test_a_task_that_fails_in_mid_table_resumes_and_its_report_passes_through_xcom(
     example, system, tmp_path, monkeypatch
 ):
-    reports, extract = [], erpl.Connection.extract
+    reports, sync = [], erpl.Connection.sync
 
-    def extract_and_note(*arguments, **keywords):
-        reports.append(extract(*arguments, **keywords, package_size=2000))
+    def sync_and_note(*arguments, **keywords):
+        reports.append(sync(*arguments, **keywords, package_size=2000))
         return reports[-1]
 
-    monkeypatch.setattr(erpl.Connection, "extract", extract_and_note)
+    monkeypatch.setattr(erpl.Connection, "sync", sync_and_note)
     system.inject("drop", table="ACDOCA", after=10, times=1)
     run = example.nightly.test()
     tasks = {task.task_id: task for task in run.get_task_instances()}
-    assert (run.state, tasks["extract"].try_number) == ("success", 2)
-    assert tasks["extract"].xcom_pull("extract") == reports[0]
+    assert (run.state, tasks["sync"].try_number) == ("success", 2)
+    assert tasks["sync"].xcom_pull("sync") == reports[0]
     source = {name: example.TABLES["ACDOCA"][name] for name in ("columns", "filter")}
-    assert system.counters["rows_delivered"] < reports[0]["ACDOCA"]["rows"] + 50_000 + 10_000
-    assert_same_rows(pq.read_table(tmp_path / "ACDOCA"), system.connect().read_table("ACDOCA", **source))
+    assert system.counters["rows_delivered"] < sum(table["rows"] for table in reports[0].values()) + 15_000
+    assert_same_rows(read_copy(tmp_path / "ACDOCA"), system.connect().read_table("ACDOCA", **source))
 
 
-def test_a_night_whose_load_failed_is_loaded_with_the_next(example, system, monkeypatch):
+def test_a_night_whose_load_failed_is_loaded_with_the_next(example, system, tmp_path, monkeypatch):
     def night(day):
         run = example.nightly.test(logical_date=datetime(2026, 1, day, tzinfo=UTC))
         return run.state, run.get_task_instance("load").xcom_pull("load")
 
     example.nightly.get_task("load").retries = 0
     with monkeypatch.context() as broken:
-        broken.setattr(erpl, "read_extract", None)
+        broken.setattr(deltalake.DeltaTable, "scan", None)
         assert night(5) == ("failed", None)
+    system.pass_day()
     system.reset_counters()
     state, loaded = night(6)
-    assert (state, loaded["MARA"]) == ("success", 50_000)
-    assert system.counters["rows_delivered"] < loaded["ACDOCA"] + 1000
+    assert state == "success"
+    assert system.counters["rows_delivered"] < loaded["ACDOCA"] + (loaded["VBAK"] + loaded["VBAP"]) // 4
+    for table in ("VBAK", "VBAP"):
+        assert loaded[table] == system.rows(table).num_rows
+        assert_same_rows(read_copy(tmp_path / table), system.rows(table))
 
 
 def test_a_time_out_ends_the_read(example, system):
-    task = example.nightly.get_task("extract")
+    task = example.nightly.get_task("sync")
     task.execution_timeout, task.retries = timedelta(seconds=5), 0
     system.inject("stall", table="ACDOCA", after=1)
     assert example.nightly.test().state == "failed"
@@ -141,5 +150,5 @@ def test_a_missing_connection_is_named():
 
 def test_the_blocks_of_the_docs_run(system, tmp_path):
     blocks = [block for page in pages.PAGES for block in pages.blocks(page, "airflow")]
-    pages.run([*blocks, ("the recipe's task", "python", "extract.function('first')")], system, tmp_path)
-    assert pq.read_table(tmp_path / "lake" / "MARA").num_rows == 50_000
+    pages.run([*blocks, ("the recipe's task", "python", "sync.function()")], system, tmp_path)
+    assert read_copy(tmp_path / "lake" / "MARA").num_rows == 50_000
