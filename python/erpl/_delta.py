@@ -122,6 +122,12 @@ class DeltaLog:
             raise ExtractError(str(error), retryable=is_retryable(error)) from None
         # A panic in deltalake is no Exception.
         except BaseException as error:
+            if "Forked process detected" in str(error):
+                raise ExtractError(
+                    "deltalake cannot work in the fork of a process that has used it. Start this process with "
+                    "multiprocessing's method 'spawn' or 'forkserver'.",
+                    retryable=False,
+                ) from None
             cause = " ".join(_DECORATION.sub("", self._location.redact(str(error))).split()).rstrip(".")
             raise ExtractError(
                 f"Cannot {verb} the Delta log of {self._location.path}/{folder}: {cause}."

@@ -148,6 +148,11 @@ impl<G: Keys> Schedule<G> {
         self.settings.sizing.rows()
     }
 
+    /// See [`Sizing::memory_limit_in_sap`].
+    pub fn memory_limit_in_sap(&self) -> Option<usize> {
+        self.settings.sizing.memory_limit_in_sap()
+    }
+
     /// Whether any call has succeeded.
     pub fn has_begun(&self) -> bool {
         self.retries.has_begun()

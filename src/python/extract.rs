@@ -100,6 +100,9 @@ pub fn verify<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let (client, options) = (client.core()?, options.0.clone());
     let verification = interruptible(py, move |cancel| match run {
+        Some(_) if sync::is_copy(&location, &options.table, cancel)? => {
+            Err(Error::config("A copy has no named runs. Leave --run out."))
+        }
         None if sync::is_copy(&location, &options.table, cancel)? => {
             sync::verify(&client, &location, &PythonLog(log), options, examples, cancel)
         }

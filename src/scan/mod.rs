@@ -18,6 +18,6 @@ mod texts;
 
 pub use options::{AsText, Options, PagingChoice};
 pub use outputs::schema;
-pub use prepare::Scan;
+pub use prepare::{FirstCall, Scan};
 pub use run::{Event, Placement, Poll, Run, Stats};
 pub use texts::{cell_text, read_texts};

@@ -1,6 +1,6 @@
 //! The many reads of one table's run: within the job's limits, and counted together.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::filter::{Filter, Value};
 use crate::plan::{Piece, Query};
 use crate::runtime::POLL_INTERVAL;
-use crate::scan::{AsText, Options, Poll, Run, Scan, Stats, cell_text};
+use crate::scan::{AsText, FirstCall, Options, Poll, Run, Scan, Stats, cell_text};
 use crate::schema::{SapType, Table};
 
 /// The most keys in one filter, which bounds its memory.
@@ -33,15 +33,26 @@ pub struct Calls<'a> {
     share: Arc<ReadShare>,
     /// The statistics of the latest read, with the sums over all reads so far.
     stats: RefCell<Stats>,
+    page_rows: Cell<Option<usize>>,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(context: &'a SyncContext, table: usize, share: ReadShare) -> Self {
-        Self { context, table, share: Arc::new(share), stats: RefCell::default() }
+        Self { context, table, share: Arc::new(share), stats: RefCell::default(), page_rows: Cell::default() }
     }
 
     pub fn count(&self) -> u64 {
         self.stats.borrow().calls
+    }
+
+    /// The most rows for one call, if SAP has lacked the memory for more. That leaves a short dump, so no later read
+    /// may have to find it out again.
+    pub fn page_rows(&self) -> Option<usize> {
+        self.page_rows.get()
+    }
+
+    pub fn limit_pages(&self, rows: Option<usize>) {
+        self.page_rows.set(self.page_rows().into_iter().chain(rows).min());
     }
 
     pub fn prepare(&self, table: &Table, options: Options) -> Result<Scan> {
@@ -62,6 +73,7 @@ impl<'a> Calls<'a> {
             }
             let polled = run.poll(POLL_INTERVAL);
             self.publish(&before, run.stats());
+            self.limit_pages(run.memory_limit_in_sap());
             match polled {
                 Ok(Poll::Page(_, batch, placement)) => {
                     let placement = placement.ok_or_else(|| Error::internal("a page has no place"))?;
@@ -103,7 +115,9 @@ impl<'a> Calls<'a> {
         pieces: Vec<Piece>,
         mut sink: impl FnMut(Page) -> Result<()>,
     ) -> Result<()> {
-        self.drain(&scan.start_placed(pieces, false)?, |page| page.map_or(Ok(()), &mut sink))?
+        self.drain(&scan.start_placed(pieces, FirstCall::Any, self.page_rows())?, |page| {
+            page.map_or(Ok(()), &mut sink)
+        })?
     }
 
     /// Calls `sink` with the key of each row that `filter` selects, and with its texts in `columns`. `limits` gives

@@ -5,29 +5,34 @@ use std::collections::HashSet;
 
 use super::calls::key_filters;
 use super::draft::Draft;
-use super::format::{Piece, damaged};
-use super::index::RowKey;
+use super::format::{Piece, sorted_otherwise};
 use crate::error::Result;
-use crate::filter::Filter;
+use crate::filter::{Filter, KeyColumns};
 use crate::plan::Query;
 use crate::schema::RowSkips;
+
+/// The most deleted keys to ask for. Another order moves rows all over a table, so a sample of this size shows it.
+const MOST_CONFIRMED: usize = 2048;
 
 /// Whether SAP, asked by key, has none of the rows that the run has deleted.
 pub fn deleted_rows_are_gone(draft: &mut Draft<'_>) -> Result<bool> {
     draft.flush()?;
     let (source, columns) = (draft.source, draft.scan.key_names());
-    let mut are_gone = true;
+    let fields = source.table.key().into_iter().map(|position| source.table.fields[position].clone());
+    let whole_key = KeyColumns { fields: fields.collect(), unique: true };
+    let (stride, mut keys) = (draft.pending.counts.deleted.div_ceil(MOST_CONFIRMED), HashSet::new());
     for blob in &draft.pending.deleted {
-        let keys = draft.index.blobs.entries(blob)?.into_iter().map(|entry| entry.key);
-        let keys: Vec<RowKey> = keys.filter(|key| draft.index.key.is_writable(&key.texts())).collect();
-        let deleted: HashSet<_> = keys.iter().collect();
-        for filter in key_filters(&source.table, columns, &keys)? {
-            let filter = Filter::All(source.spec.options.filter.iter().cloned().chain([filter]).collect());
-            draft.calls.read_texts(&source.table, columns, filter, &source.spec.options, |key, _| {
-                are_gone &= !deleted.contains(&key);
-                Ok(())
-            })?;
-        }
+        let sample =
+            draft.index.blobs.entries(blob)?.into_iter().step_by(stride.max(1)).map(|entry| entry.key);
+        keys.extend(sample.filter(|key| whole_key.is_writable(&key.texts())));
+    }
+    let mut are_gone = true;
+    for filter in key_filters(&source.table, columns, &keys)? {
+        let filter = Filter::All(source.spec.options.filter.iter().cloned().chain([filter]).collect());
+        draft.calls.read_texts(&source.table, columns, filter, &source.spec.options, |key, _| {
+            are_gone &= !keys.contains(&key);
+            Ok(())
+        })?;
     }
     Ok(are_gone)
 }
@@ -48,6 +53,6 @@ pub fn check_ranges_are_disjoint(draft: &Draft<'_>) -> Result<()> {
     });
     match draft.calls.probe(draft.scan, inverted.collect())?.iter().all(|&rows| rows == Some(0)) {
         true => Ok(()),
-        false => Err(damaged("SAP sorts its keys in another order than before")),
+        false => Err(sorted_otherwise()),
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the key ranges in which rows were inserted or deleted, without transferring those ranges.
 //!
-//! SAP cannot count, but it can skip. If the index has 32,768 rows in a range, one call skips 32,760 and asks for 13.
+//! SAP cannot count, but it can skip. If the index has 32,768 rows in a range, one call skips 32,760 and asks for 12.
 //! Eight must come back. Seven would mean one row fewer. A range that fails is halved, and so on, until the part that
 //! fails is small enough to read.
 
@@ -13,10 +13,12 @@ use crate::error::Result;
 use crate::plan::Query;
 use crate::schema::RowSkips;
 
-/// A call tells the exact count if that is less than this far from the expected one.
+/// A call tells the exact count if that is less than its margin from the expected one. The first check of a segment
+/// has a narrow margin, since nearly all pass and the rows of the reply are wasted.
 const MARGIN: usize = 4;
-/// A span of this many rows whose count is off by more than the margin is cheaper to read than to narrow down.
-const DENSE_SPAN: usize = 4096;
+const WIDE_MARGIN: usize = 48;
+/// Narrowing down to one inserted or deleted row costs SAP about as much as reading this many rows.
+const ROWS_PER_CHANGE: usize = 800;
 
 /// A segment whose count is wrong.
 struct Suspect {
@@ -41,7 +43,8 @@ pub fn schedule_miscounted(draft: &mut Draft<'_>) -> Result<()> {
     let segments = &draft.pending.state.segments;
     let is_unchecked = |&at: &usize| segments[at].compared < draft.run() && segments[at].reread.is_none();
     let unchecked: Vec<_> = (0..segments.len()).filter(is_unchecked).collect();
-    let counts = count(draft, unchecked.iter().map(|&at| (segments[at].piece.clone(), segments[at].rows)))?;
+    let counts =
+        count(draft, unchecked.iter().map(|&at| (segments[at].piece.clone(), segments[at].rows, MARGIN)))?;
     let (mut suspects, mut spans) = (Vec::new(), Vec::new());
     for (position, count) in
         unchecked.into_iter().zip(counts).filter(|&(at, count)| count != Some(segments[at].rows))
@@ -61,44 +64,58 @@ pub fn schedule_miscounted(draft: &mut Draft<'_>) -> Result<()> {
         let segment = &mut parts[position][0];
         found.sort_by_key(|span| span.start);
         if found.iter().map(Range::len).sum::<usize>() == segment.rows {
-            segment.schedule(false);
+            segment.schedule();
         } else if !found.is_empty() {
-            parts[position] =
-                draft.index.schedule_spans(segment, &draft.index.load(segment)?, &found, false)?;
+            parts[position] = draft.index.schedule_spans(segment, &draft.index.load(segment)?, &found)?;
         }
     }
     draft.pending.state.segments.extend(parts.into_iter().flatten());
     Ok(())
 }
 
-/// Takes spans whose count is wrong, and returns the halves of which that is true. The small ones go to `found`.
+/// Takes spans whose count is wrong, and returns the halves of which that is true. Those that are cheaper to read than
+/// to narrow down go to `found`.
 fn halve(draft: &Draft<'_>, suspects: &mut [Suspect], spans: Vec<Span>) -> Result<Vec<Span>> {
     let mut halves = Vec::new();
     for span in spans {
         let suspect = &mut suspects[span.suspect];
-        let entries = suspect.entries(span);
-        if span.end - span.start <= 1 || (span.count.is_none() && entries.len() <= DENSE_SPAN) {
-            suspect.found.push(entries);
+        if span.end - span.start <= 1 || suspect.entries(span).len() <= 2 * LEAST_SPAN {
+            suspect.found.push(suspect.entries(span));
         } else {
             let middle = span.start.midpoint(span.end);
             halves.push((span.count, Span { end: middle, ..span }, Span { start: middle, ..span }));
         }
     }
     // If the count of the whole is known, that of the upper half follows from that of the lower.
-    let asked =
-        halves.iter().flat_map(|&(whole, lower, upper)| [Some(lower), whole.is_none().then_some(upper)]);
-    let ranges = asked
-        .flatten()
-        .map(|span| (suspects[span.suspect].piece(span), suspects[span.suspect].entries(span).len()));
-    let (mut counts, mut wrong) = (count(draft, ranges)?.into_iter(), Vec::new());
+    let asked = halves.iter().flat_map(|&(whole, lower, upper)| {
+        let (suspect, rows) =
+            (&suspects[lower.suspect], |span: Span| suspects[span.suspect].entries(span).len());
+        let is_near = whole.is_some_and(|whole| whole.abs_diff(rows(lower) + rows(upper)) < MARGIN);
+        let margin = if is_near { MARGIN } else { WIDE_MARGIN };
+        [Some(lower), whole.is_none().then_some(upper)]
+            .into_iter()
+            .flatten()
+            .map(move |span| (suspect.piece(span), rows(span), margin))
+    });
+    let (mut counts, mut wrong) = (count(draft, asked)?.into_iter(), Vec::new());
+    let most_skipped = draft.index.most_skipped(draft.calls.page_rows());
     for (whole, mut lower, mut upper) in halves {
         lower.count = counts.next().flatten();
         upper.count = match whole {
             Some(whole) => lower.count.and_then(|lower| whole.checked_sub(lower)),
             None => counts.next().flatten(),
         };
-        let is_wrong = |span: &Span| span.count != Some(suspects[span.suspect].entries(*span).len());
-        wrong.extend([lower, upper].into_iter().filter(is_wrong));
+        let suspect = &mut suspects[lower.suspect];
+        let changes = [lower, upper]
+            .map(|span| span.count.map_or(WIDE_MARGIN, |it| it.abs_diff(suspect.entries(span).len())));
+        for (span, own) in [lower, upper].into_iter().zip(changes).filter(|(_, own)| *own > 0) {
+            // Changes in one half alone may all be at one place, however many they are.
+            let (entries, are_scattered) = (suspect.entries(span), !changes.contains(&0));
+            match are_scattered && entries.len() <= most_skipped.min(own * ROWS_PER_CHANGE) {
+                true => suspect.found.push(entries),
+                false => wrong.push(span),
+            }
+        }
     }
     Ok(wrong)
 }
@@ -117,10 +134,14 @@ impl Suspect {
     }
 }
 
-/// The rows that SAP has in each range, if they are about as many as expected.
-fn count(draft: &Draft<'_>, ranges: impl Iterator<Item = (Piece, usize)>) -> Result<Vec<Option<usize>>> {
-    let query = |(piece, rows): (Piece, usize)| {
-        Some(Query::new(piece.into(), window(rows).filter(|_| rows <= draft.index.most_skipped())?))
+/// The rows that SAP has in each range, if they are within the margin of the expected number.
+fn count(
+    draft: &Draft<'_>,
+    ranges: impl Iterator<Item = (Piece, usize, usize)>,
+) -> Result<Vec<Option<usize>>> {
+    let most_skipped = draft.index.most_skipped(draft.calls.page_rows());
+    let query = |(piece, rows, margin): (Piece, usize, usize)| {
+        Some(Query::new(piece.into(), window(rows, margin).filter(|_| rows <= most_skipped)?))
     };
     let queries: Vec<_> = ranges.map(query).collect();
     let mut replies = draft.calls.probe(draft.scan, queries.iter().flatten().cloned().collect())?.into_iter();
@@ -132,9 +153,9 @@ fn count(draft: &Draft<'_>, ranges: impl Iterator<Item = (Piece, usize)>) -> Res
 }
 
 /// A small window with the last of `rows` rows well inside it. SAP wants ROWSKIPS to be a multiple of ROWCOUNT.
-fn window(rows: usize) -> Option<RowSkips> {
-    let fits = |&count: &usize| (rows < count || rows % count >= MARGIN) && count - rows % count >= MARGIN;
-    let count = (2 * MARGIN..).find(fits)?;
+fn window(rows: usize, margin: usize) -> Option<RowSkips> {
+    let fits = |&count: &usize| (rows < count || rows % count >= margin) && count - rows % count >= margin;
+    let count = (2 * margin..).find(fits)?;
     RowSkips::new(rows - rows % count, count)
 }
 
@@ -145,7 +166,7 @@ mod tests {
     #[test]
     fn a_window_is_small_and_aligned_and_holds_the_last_row_and_room_for_more() {
         for rows in 0..100_000 {
-            let (skip, count) = window(rows).map(|it| (it.skip(), it.count())).unwrap();
+            let (skip, count) = window(rows, MARGIN).map(|it| (it.skip(), it.count())).unwrap();
             assert!(count <= 64 && skip % count == 0, "{rows}");
             assert!((skip == 0 || skip < rows) && rows < skip + count, "{rows}");
         }

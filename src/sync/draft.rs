@@ -121,6 +121,8 @@ impl<'a> Draft<'a> {
         self.flush()?;
         self.index.blobs.save(self.pending.blobs())?;
         self.count_work();
+        self.pending.was_stopped = self.calls.context.cancel.is_cancelled();
+        self.pending.state.page_rows = self.calls.page_rows();
         self.pending.saved = Utc::now();
         self.check_lease()?;
         self.source.folder.save_pending(&self.pending)

@@ -28,6 +28,8 @@ pub struct State {
     pub marks: Marks,
     /// The index: all key ranges, by part of the filter and then in SAP's order.
     pub segments: Vec<Segment>,
+    /// The most rows for one call, if SAP has lacked the memory for more.
+    pub page_rows: Option<usize>,
     pub files: Vec<DataFile>,
     /// The last file group that has been handed out.
     pub last_group: u32,
@@ -81,8 +83,6 @@ pub struct Segment {
 pub struct Reread {
     pub done: Vec<Segment>,
     pub unread: Vec<Piece>,
-    /// Whether it belongs to the share that checks the hints.
-    pub audits: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -141,6 +141,8 @@ pub struct Pending {
     pub window: Window,
     /// Whether the run reads the whole table.
     pub full: bool,
+    /// Whether the user has asked for that.
+    pub asks_for_all: bool,
     pub has_read_all: bool,
     /// The entries whose rows must leave the data files, because a new version has come or none.
     pub replaced: Vec<Blob>,
@@ -151,6 +153,10 @@ pub struct Pending {
     pub saved: DateTime<Utc>,
     /// The time between this run's attempts.
     pub paused_seconds: u64,
+    /// Whether the last attempt was stopped on purpose, as by its deadline.
+    pub was_stopped: bool,
+    /// How many unfinished runs in a row were given up, only so that this one has newer rows.
+    pub restarts: u32,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -183,6 +189,10 @@ pub fn decode<T: DeserializeOwned>(content: &[u8], location: &str) -> Result<T> 
 /// `why` completes "The copy is made anew, because".
 pub fn damaged(why: impl AsRef<str>) -> Error {
     Error::new(Kind::DamagedCopy, why)
+}
+
+pub fn sorted_otherwise() -> Error {
+    damaged("SAP sorts its keys in another order than before")
 }
 
 /// A random number above zero that fits the signed integers of a Delta log.
@@ -230,8 +240,8 @@ impl Shape {
 
 impl Segment {
     /// Makes the run read this whole range.
-    pub fn schedule(&mut self, audits: bool) {
-        self.reread.get_or_insert(Reread { done: Vec::new(), unread: vec![self.piece.clone()], audits });
+    pub fn schedule(&mut self) {
+        self.reread.get_or_insert(Reread { done: Vec::new(), unread: vec![self.piece.clone()] });
     }
 }
 

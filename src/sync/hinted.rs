@@ -1,12 +1,14 @@
 //! The steps of a run with hints, in their order.
 
+use std::collections::HashSet;
+
 use super::confirm::deleted_rows_are_gone;
 use super::counts::schedule_miscounted;
 use super::draft::Draft;
 use super::format::{Piece, State};
 use super::hints::{Hints, audit, read_hinted_rows};
 use super::recheck::schedule_share;
-use super::reread::{Findings, read_scheduled};
+use super::reread::{Findings, Phase, read_scheduled};
 use super::source::Source;
 use crate::error::{Error, Kind, Result};
 use crate::plan::Query;
@@ -19,9 +21,8 @@ const MOST_UNPLACED: usize = 1000;
 
 /// Why the hints of this table cannot save anything, or cannot be made exact.
 pub fn obstacle(source: &Source, scan: &Scan) -> Option<&'static str> {
-    let key = &scan.key().columns;
-    if !key.unique || key.fields.is_empty() {
-        Some("SAP does not confirm that its key identifies a row, or erpl cannot page by all of that key")
+    if !scan.has_unique_key() || scan.key().columns.fields.is_empty() {
+        Some("SAP does not confirm that its key identifies a row, or erpl cannot page by that key")
     } else if scan.has_local_filter() {
         Some("its filter has a list that is too long for SAP, so SAP cannot count its rows")
     } else if source
@@ -42,7 +43,7 @@ pub fn schedule_tail(draft: &mut Draft<'_>) -> Result<()> {
     if let Some(last) = segments.last_mut().filter(|_| draft.scan.pieces().len() == 1)
         && let Some(mut tail) = draft.index.cut_off_tail(last)?
     {
-        tail.schedule(false);
+        tail.schedule();
         segments.push(tail);
     }
     Ok(())
@@ -60,30 +61,33 @@ fn steps(hints: Hints<'_>, draft: &mut Draft<'_>, base: &State) -> Result<Option
     let (source, mut findings) = (draft.source, Findings::default());
     let tail = draft.pending.state.segments.iter().find(|segment| segment.compared == draft.run());
     let tail = tail.and_then(|segment| segment.piece.low.clone());
-    read_hinted_rows(draft, hints.named(source, &base.marks)?, tail, &mut findings)?;
-    advise_on_stamps(draft, findings.unstamped);
+    let unstamped = read_hinted_rows(draft, hints.named(source, &base.marks)?, tail, &mut findings)?;
+    advise_on_stamps(draft, unstamped);
     // A stamp that shows from here on must not move the mark past changes that the hints have not seen.
     draft.pending.window.stamps.iter_mut().for_each(|stamp| stamp.ceiling = stamp.mark().unwrap_or_default());
 
     schedule_share(draft, source.spec.keywords.recheck)?;
     schedule_miscounted(draft)?;
-    read_scheduled(draft, &mut findings, false)?;
+    read_scheduled(draft, Phase::AfterHints(&mut findings))?;
     schedule_unplaced(draft, &findings)?;
-    read_scheduled(draft, &mut findings, false)?;
+    read_scheduled(draft, Phase::AfterHints(&mut findings))?;
 
     if !deleted_rows_are_gone(draft)? {
         return Ok(Some("SAP has rows in other key ranges than before.".to_owned()));
     }
-    audit(hints, draft, base, &findings)?;
+    if source.spec.keywords.recheck > 0 {
+        audit(hints, draft, base, &findings)?;
+    }
     let counts = &draft.pending.counts;
     if counts.missed == 0 {
         return Ok(None);
     }
-    let what = format!(
-        "missed {} of the rechecked rows, which changed in {}",
-        counts.missed,
-        counts.missed_columns.join(", ")
-    );
+    let what = match counts.missed_columns.join(", ") {
+        columns if columns.is_empty() => {
+            format!("missed new rows that deleted ones have hidden ({})", counts.missed)
+        }
+        columns => format!("missed changes ({}), in {columns}", counts.missed),
+    };
     if source.spec.keywords.rereads_on_miss {
         return Ok(Some(format!("Its hints have {what}.")));
     }
@@ -99,7 +103,9 @@ fn steps(hints: Hints<'_>, draft: &mut Draft<'_>, base: &State) -> Result<Option
 /// kept the count the same. It asks SAP in which half of the segments each key lies, until one is left.
 fn schedule_unplaced(draft: &mut Draft<'_>, findings: &Findings) -> Result<()> {
     let segments = &draft.pending.state.segments;
-    let mut searches: Vec<_> = findings.unplaced.iter().map(|key| (key.texts(), 0..segments.len())).collect();
+    let bound = Vec::from_iter(0..draft.index.key.fields.len());
+    let keys: HashSet<_> = findings.unplaced.iter().map(|key| key.project(&bound)).collect();
+    let mut searches: Vec<_> = keys.iter().map(|key| (key.texts(), 0..segments.len())).collect();
     let is_hopeless = searches.len() > MOST_UNPLACED || draft.scan.pieces().len() > 1;
     if searches.iter().any(|(key, _)| is_hopeless || !draft.index.key.is_writable(key)) {
         return Err(Error::filter("Some new rows lie in key ranges that have lost as many."));
@@ -122,7 +128,7 @@ fn schedule_unplaced(draft: &mut Draft<'_>, findings: &Findings) -> Result<()> {
             }
         }
     }
-    searches.iter().for_each(|(_, among)| draft.pending.state.segments[among.start].schedule(false));
+    searches.iter().for_each(|(_, among)| draft.pending.state.segments[among.start].schedule());
     Ok(())
 }
 

@@ -24,7 +24,7 @@ pub fn schedule_share(draft: &mut Draft<'_>, runs: u32) -> Result<()> {
         }
         if segment.rows <= quota || !index.is_ordered {
             quota = quota.saturating_sub(segment.rows);
-            segment.schedule(true);
+            segment.schedule();
             continue;
         }
         let (entries, mut spans) = (index.load(segment)?, Vec::<Range<usize>>::new());
@@ -37,7 +37,7 @@ pub fn schedule_share(draft: &mut Draft<'_>, runs: u32) -> Result<()> {
                 }
             }
         }
-        *part = index.schedule_spans(segment, &entries, &spans, true)?;
+        *part = index.schedule_spans(segment, &entries, &spans)?;
     }
     state.segments.extend(parts.into_iter().flatten());
     Ok(())

@@ -11,23 +11,32 @@ use super::calls::Page;
 use super::draft::Draft;
 use super::format::{Bound, Piece, Reread, Segment};
 use super::index::{Entry, RowKey};
+use super::source::key_names;
 use crate::error::{Error, Result};
 use crate::extract::stamp;
-use crate::scan::Run;
+use crate::scan::{FirstCall, Run};
 
-/// The most updates in the rechecked share that are examined one by one.
+/// The most changes that are examined one by one.
 const MOST_AUDITED: usize = 10_000;
 
-/// What the reads of a run have found out about its hints.
+/// What the reads after a run's hints have found out about those.
 #[derive(Default)]
 pub struct Findings {
     /// The keys of new rows that the hints have named, and that no range has returned yet.
     pub unplaced: HashSet<RowKey>,
-    /// The old and the new entry of rows that had changed in the rechecked share.
+    /// The old and the new entry of rows that were updated.
     pub updates: Vec<(Entry, Entry)>,
+    /// The keys of new rows that no hint has named, in ranges that have lost rows too. No count need show those.
+    pub hidden_inserts: Vec<RowKey>,
+    /// The updates beyond those in `updates`.
     pub further_updates: usize,
-    /// The rows that have no stamp.
-    pub unstamped: usize,
+}
+
+/// Where in a run a read stands.
+pub enum Phase<'f> {
+    /// It needs no further check, so checkpoints are saved, and one more before a failure is returned.
+    Resumable,
+    AfterHints(&'f mut Findings),
 }
 
 /// A segment of which some pages have come.
@@ -35,11 +44,13 @@ pub struct Findings {
 struct Comparison {
     /// The old entries that no page has returned yet, by digest.
     unmatched: HashMap<u128, Vec<Entry>>,
-    /// A hash of each old key.
-    old_keys: HashSet<u64>,
+    /// How many old entries have each hash of a key.
+    old_keys: HashMap<u64, usize>,
     hasher: RandomState,
     /// The new entries that may replace an old one.
     versions: HashMap<RowKey, Vec<Entry>>,
+    /// After the hints: some keys that are new, and that no hint has named.
+    unnamed: Vec<RowKey>,
     /// The bounds that have come as only one of a lower and an upper end. None is left once all pages are there.
     loose_ends: HashSet<Bound>,
 }
@@ -49,7 +60,7 @@ impl Comparison {
         let mut own = Self::default();
         own.toggle_ends(&segment.piece);
         for entry in old {
-            own.old_keys.insert(own.hasher.hash_one(&entry.key));
+            *own.old_keys.entry(own.hasher.hash_one(&entry.key)).or_default() += 1;
             own.unmatched.entry(entry.digest).or_default().push(entry);
         }
         own
@@ -74,7 +85,8 @@ impl Comparison {
             entry.group = equal.swap_remove(position).group;
             return false;
         }
-        if self.old_keys.contains(&self.hasher.hash_one(&entry.key)) {
+        // Of several old rows with one key, none can be told to be the one that has changed.
+        if self.old_keys.get(&self.hasher.hash_one(&entry.key)) == Some(&1) {
             self.versions.entry(entry.key.clone()).or_default().push(entry.clone());
         }
         true
@@ -83,15 +95,15 @@ impl Comparison {
 
 struct Reader<'d, 'a> {
     draft: &'d mut Draft<'a>,
-    findings: &'d mut Findings,
+    phase: Phase<'d>,
     /// For each piece that the read began with, the position of its segment.
     origins: Vec<usize>,
     open: HashMap<usize, Comparison>,
 }
 
-/// Replaces each scheduled segment with what SAP holds in its range now. If `is_resumable`, it saves checkpoints, and
-/// one more before it returns a failure of the read.
-pub fn read_scheduled(draft: &mut Draft<'_>, findings: &mut Findings, is_resumable: bool) -> Result<()> {
+/// Replaces each scheduled segment with what SAP holds in its range now.
+pub fn read_scheduled<'d>(draft: &'d mut Draft<'_>, phase: Phase<'d>) -> Result<()> {
+    let is_resumable = matches!(phase, Phase::Resumable);
     let segments = draft.pending.state.segments.iter().enumerate();
     let scheduled = segments.filter_map(|(position, segment)| Some((position, segment.reread.as_ref()?)));
     let unread = scheduled
@@ -99,11 +111,16 @@ pub fn read_scheduled(draft: &mut Draft<'_>, findings: &mut Findings, is_resumab
     let (origins, pieces): (Vec<_>, Vec<_>) = unread.unzip();
     if !pieces.is_empty() {
         let (calls, started) = (draft.calls, Instant::now());
-        let is_small = |&at: &usize| draft.pending.state.segments[at].rows < draft.index.page_rows;
+        let is_small =
+            |&at: &usize| draft.pending.state.segments[at].rows < draft.index.page_rows(calls.page_rows());
         let fit_pages =
             draft.pending.base.is_some() && (draft.scan.key().sorted || origins.iter().all(is_small));
-        let run = draft.scan.start_placed(pieces, fit_pages)?;
-        let mut reader = Reader { draft, findings, origins, open: HashMap::new() };
+        let run = draft.scan.start_placed(
+            pieces,
+            if fit_pages { FirstCall::Read } else { FirstCall::Any },
+            calls.page_rows(),
+        )?;
+        let mut reader = Reader { draft: &mut *draft, phase, origins, open: HashMap::new() };
         let mut due = calls.context.next_checkpoint(Duration::ZERO);
         let outcome = calls.drain(&run, |page| {
             page.map_or(Ok(()), |page| reader.on_page(page))?;
@@ -156,7 +173,7 @@ impl Reader<'_, '_> {
 
     fn on_page(&mut self, Page { origin, piece, keys, batch }: Page) -> Result<()> {
         let (position, piece, draft) = (self.origins[origin], Piece::from(piece), &mut *self.draft);
-        self.findings.unstamped += stamp::observe(&draft.source.stamps, &mut draft.pending.window, &batch);
+        stamp::observe(&draft.source.stamps, &mut draft.pending.window, &batch);
         let batch = draft.source.layout.batch(&batch)?;
         let (group, compared) = (draft.group(), draft.run());
         let entry = |(key, digest)| Entry { key, digest, group, compared };
@@ -190,35 +207,48 @@ impl Reader<'_, '_> {
         for entry in new() {
             draft.pending.counts.inserted += 1;
             draft.tell_followers(&entry.key)?;
-            if !self.findings.unplaced.is_empty() {
-                self.findings.unplaced.remove(&entry.key);
+            if let Phase::AfterHints(findings) = &mut self.phase
+                && !findings.unplaced.remove(&entry.key)
+                && comparison.unnamed.len() < MOST_AUDITED
+                && !comparison.versions.contains_key(&entry.key)
+            {
+                comparison.unnamed.push(entry.key.clone());
             }
         }
         comparison.toggle_ends(&piece);
         let done = draft.index.store(piece, &entries, compared)?;
         self.reread(position).done.push(done);
         if comparison.loose_ends.is_empty() {
-            return self.finish(position, comparison);
+            return self.finish(comparison);
         }
         self.open.insert(position, comparison);
         Ok(())
     }
 
     /// Removes the old rows that SAP has not returned.
-    fn finish(&mut self, position: usize, mut comparison: Comparison) -> Result<()> {
-        let audits = self.reread(position).audits;
+    fn finish(&mut self, mut comparison: Comparison) -> Result<()> {
+        let key = key_names(&self.draft.source.table);
+        let has_key = !key.is_empty() && self.draft.scan.key_names().starts_with(&key);
         for old in comparison.unmatched.into_values().flatten() {
-            let Some(new) = comparison.versions.get_mut(&old.key).and_then(Vec::pop) else {
-                self.draft.delete(old)?;
-                continue;
-            };
-            if audits && self.findings.updates.len() < MOST_AUDITED {
-                self.findings.updates.push((old.clone(), new));
-            } else {
-                self.findings.further_updates += usize::from(audits);
+            let new = comparison.versions.get_mut(&old.key).and_then(Vec::pop).filter(|_| has_key);
+            if let Phase::AfterHints(findings) = &mut self.phase {
+                match &new {
+                    Some(new) if findings.updates.len() < MOST_AUDITED => {
+                        findings.updates.push((old.clone(), new.clone()))
+                    }
+                    Some(_) => findings.further_updates += 1,
+                    None if findings.hidden_inserts.len() < MOST_AUDITED => {
+                        findings.hidden_inserts.extend(comparison.unnamed.pop())
+                    }
+                    None => {}
+                }
             }
-            self.draft.pending.counts.inserted -= 1;
-            self.draft.replace(old)?;
+            if new.is_some() {
+                self.draft.pending.counts.inserted -= 1;
+                self.draft.replace(old)?;
+            } else {
+                self.draft.delete(old)?;
+            }
         }
         Ok(())
     }

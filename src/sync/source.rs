@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arrow_schema::FieldRef;
+
 use super::data::Layout;
 use super::folder::Folder;
 use super::format::Shape;
@@ -23,8 +25,10 @@ pub struct Source {
     pub spec: TableSpec,
     pub folder: Folder,
     pub layout: Layout,
-    /// The columns of `layout` that tell which row a row is: the key, or without a reliable one, all.
-    pub identity: Vec<usize>,
+    /// The columns that tell which row a row is: the key, or without one that can be trusted, all.
+    pub identity: Vec<FieldRef>,
+    /// Whether `identity` is the key.
+    pub is_keyed: bool,
     pub stamps: Vec<Stamp>,
     /// CDHDR, if the table has the hint `change_documents`.
     pub change_headers: Option<Table>,
@@ -53,7 +57,8 @@ impl Source {
             }
         }
         let schema = scan::schema(&table, &options)?;
-        let identity = key.iter().map(|name| schema.index_of(name).ok()).collect::<Option<Vec<_>>>();
+        let identity =
+            key.iter().map(|name| Some(schema.fields().find(name)?.1.clone())).collect::<Option<Vec<_>>>();
         let identity =
             identity.filter(|it| !it.is_empty() && table.guarantee.uniqueness != Uniqueness::Declared);
         let class = spec.keywords.change_documents.as_deref();
@@ -61,7 +66,8 @@ impl Source {
             change_headers: class.map(|class| change_headers(client, &table, class, cancel)).transpose()?,
             folder: Folder::new(store, &table.name)?,
             layout: Layout::new(schema.fields(), spec.keywords.marks_deletes),
-            identity: identity.unwrap_or_else(|| (0..schema.fields().len()).collect()),
+            is_keyed: identity.is_some(),
+            identity: identity.unwrap_or_else(|| schema.fields().to_vec()),
             table,
             spec,
             stamps,

@@ -1,19 +1,17 @@
 //! The run of one table: from what is stored to the next commit.
 
-use std::time::Duration;
-
 use chrono::Utc;
 
 use super::baseline::{Baseline, adopt};
 use super::commit::commit;
 use super::confirm::check_ranges_are_disjoint;
 use super::draft::Draft;
-use super::folder::unless_damaged;
 use super::format::{Marks, Pending, Segment, Shape, State, damaged, new_id};
 use super::hints::{Hints, window};
 use super::index::Blobs;
 use super::report::Report;
-use super::reread::{Findings, read_scheduled};
+use super::reread::{Phase, read_scheduled};
+use super::resume::{self, NextRun, Unfinished};
 use super::source::Source;
 use super::{hinted, retired};
 use crate::error::{Error, Kind, Result};
@@ -34,32 +32,42 @@ struct TableRun<'a> {
 #[derive(Clone, Default)]
 struct Start {
     /// Whether the user has asked for the whole table.
-    full: bool,
+    asks_for_all: bool,
+    /// See [`Pending::restarts`].
+    restarts: u32,
     /// What an earlier try of this run has found wrong with the copy.
     damage: Option<Error>,
 }
 
+enum Committed {
+    UpToDate,
+    /// The run was resumed, and its first rows are old. Another should follow at once.
+    Behind(Start),
+}
+
 /// Brings one copy up to date.
 pub fn sync_table(hints: Hints<'_>, source: &Source, system: &System) -> Result<()> {
-    let (calls, context) = (hints.calls, hints.calls.context);
+    let (calls, context, name) = (hints.calls, hints.calls.context, &source.table.name);
     source.parent(hints.sources)?;
     let lease = source.folder.lock(&context.cancel)?;
     let scan = calls.prepare(&source.table, source.options(None))?;
-    let table = TableRun { hints, source, system, lease, shape: source.shape(&scan), scan };
-    let is_outdated = table.run_or_make_anew(source.spec.keywords.full)?;
-    if is_outdated {
+    if let Some(why) = hinted::obstacle(source, &scan).filter(|_| source.spec.has_hints()) {
         context
             .client
             .log
-            .info(format!("The copy of {} now catches up on the pause in its run.", source.table.name));
-        table.run_or_make_anew(false)?;
+            .warning(format!("Every run reads all of {name}, whatever its hints, because {why}."));
+    }
+    let table = TableRun { hints, source, system, lease, shape: source.shape(&scan), scan };
+    let start = Start { asks_for_all: source.spec.keywords.full, ..Start::default() };
+    if let Committed::Behind(start) = table.run_or_make_anew(start)? {
+        context.client.log.info(format!("The copy of {name} now catches up on the pause in its run."));
+        table.run_or_make_anew(start)?;
     }
     let mut rows = 0;
     table.report(|report| (report.finished, rows) = (true, report.rows));
-    retired::advice(&source.table.name)
-        .filter(|_| rows == 0)
-        .into_iter()
-        .for_each(|advice| context.warn(advice));
+    if let (0, Some(advice)) = (rows, retired::advice(name)) {
+        context.warn(advice);
+    }
     Ok(())
 }
 
@@ -68,9 +76,9 @@ impl TableRun<'_> {
         self.hints.calls.context.update_table(self.hints.calls.table, |status| change(&mut status.report));
     }
 
-    fn run_or_make_anew(&self, full: bool) -> Result<bool> {
-        match self.run(Start { full, damage: None }) {
-            Err(error) if error.kind == Kind::DamagedCopy => self.run(Start { full, damage: Some(error) }),
+    fn run_or_make_anew(&self, start: Start) -> Result<Committed> {
+        match self.run(start.clone()) {
+            Err(error) if error.kind == Kind::DamagedCopy => self.run(Start { damage: Some(error), ..start }),
             other => other,
         }
         .map_err(|error| match error.kind {
@@ -79,9 +87,8 @@ impl TableRun<'_> {
         })
     }
 
-    /// Makes one commit. Returns whether another run should follow at once. That is so after a load that was
-    /// resumed, if its first rows are old or if hints make it cheap.
-    fn run(&self, start: Start) -> Result<bool> {
+    /// Makes one commit.
+    fn run(&self, start: Start) -> Result<Committed> {
         let (source, Hints { calls, delta, .. }) = (self.source, self.hints);
         let mut baseline = Baseline::load(delta, &source.folder)?;
         baseline.refuse_foreign(&source.folder)?;
@@ -100,22 +107,36 @@ impl TableRun<'_> {
         let why_anew = difference.or(damage.as_ref().map(Error::to_string));
         let base = baseline.state.as_ref().filter(|_| why_anew.is_none());
 
-        let resumed = self.resumable(&baseline, base, &start, &blobs)?;
-        let (is_resumed, table) = (resumed.is_some(), &source.table.name);
-        let mut draft = match resumed {
-            Some(pending) => {
-                calls.context.client.log.info(format!("The run of {table} resumes."));
-                Draft::new(source, calls, &self.scan, &self.lease, blobs, pending)
+        let next = NextRun {
+            source,
+            system: self.system,
+            shape: &self.shape,
+            base,
+            asks_for_all: start.asks_for_all,
+            follows_damage: start.damage.is_some(),
+        };
+        let (table, log) = (&source.table.name, &calls.context.client.log);
+        let (unfinished, why_not) = resume::unfinished(&next, &baseline, &blobs)?;
+        if let Some(why) = why_not {
+            log.info(format!("The unfinished run of {table} is not resumed, because {why}."));
+        }
+        let is_resumed = matches!(unfinished, Unfinished::Resumed(_));
+        let mut draft = match unfinished {
+            Unfinished::Resumed(pending) => {
+                log.info(format!("The run of {table} resumes."));
+                calls.limit_pages(pending.state.page_rows);
+                Draft::new(source, calls, &self.scan, &self.lease, blobs, *pending)
             }
-            None => {
-                why_anew.inspect(|why| {
-                    calls.context.warn(format!("The copy of {table} is made anew, because {why}."))
-                });
-                self.begin(base, &start, blobs)?
+            Unfinished::GivenUp { restarts } => {
+                if let Some(why) = why_anew {
+                    calls.context.warn(format!("The copy of {table} is made anew, because {why}."));
+                }
+                // A run that is asked for everything also finds out whether SAP has more memory by now.
+                calls.limit_pages(base.filter(|_| !start.asks_for_all).and_then(|base| base.page_rows));
+                self.begin(base, &Start { restarts: restarts.max(start.restarts), ..start.clone() }, blobs)?
             }
         };
-        let outcome =
-            self.read(&mut draft, base).and_then(|()| commit(&mut draft, delta, baseline, damage.is_some()));
+        let outcome = self.read(&mut draft, base).and_then(|()| commit(&mut draft, delta, baseline));
         draft.count_work();
         let pending = &draft.pending;
         self.report(|report| {
@@ -127,11 +148,14 @@ impl TableRun<'_> {
                 report.add_changes(&pending.counts);
             }
         });
-        outcome.map(|_| is_resumed && pending.base.is_none() && (self.is_old(pending) || self.uses_hints()))
-    }
-
-    fn is_old(&self, pending: &Pending) -> bool {
-        pending.paused_seconds >= self.source.spec.keywords.longest_pause.as_secs()
+        outcome?;
+        let is_old = resume::is_old(pending, source);
+        let asks_for_all = start.asks_for_all && (is_old || !pending.asks_for_all);
+        // With hints it costs little to catch up on the time that a load has taken.
+        let is_behind =
+            is_resumed && (is_old || asks_for_all || (pending.base.is_none() && self.uses_hints()));
+        let next = Start { asks_for_all, restarts: pending.restarts, damage: None };
+        Ok(if is_behind { Committed::Behind(next) } else { Committed::UpToDate })
     }
 
     fn uses_hints(&self) -> bool {
@@ -141,12 +165,14 @@ impl TableRun<'_> {
     /// A test system must not overwrite the copy of production by a slip.
     fn refuse_other_system(&self, baseline: &Baseline, start: &Start) -> Result<()> {
         match &baseline.state {
-            Some(state) if state.system.id != self.system.id && !start.full => Err(Error::extract(format!(
-                "{} is a copy of {}, and this is {}. Use another path, or pass full=True once to replace its rows.",
-                self.source.folder.location(),
-                state.system.id,
-                self.system.id
-            ))),
+            Some(state) if state.system.id != self.system.id && !start.asks_for_all => {
+                Err(Error::extract(format!(
+                    "{} is a copy of {}, and this is {}. Use another path, or pass full=True once to replace its rows.",
+                    self.source.folder.location(),
+                    state.system.id,
+                    self.system.id
+                )))
+            }
             _ => Ok(()),
         }
     }
@@ -166,56 +192,15 @@ impl TableRun<'_> {
         }
     }
 
-    /// The run that an earlier attempt has left, if this one can go on with it. Otherwise that run's files are deleted.
-    fn resumable(
-        &self,
-        baseline: &Baseline,
-        base: Option<&State>,
-        start: &Start,
-        blobs: &Blobs,
-    ) -> Result<Option<Pending>> {
-        let folder = &self.source.folder;
-        let Some(mut pending) = folder.pending()? else { return Ok(None) };
-        pending.paused_seconds += (Utc::now() - pending.saved).num_seconds().unsigned_abs();
-        // A load may need several nights. A later run must not mix two nights in one commit.
-        let worked = Duration::from_millis(pending.counts.milliseconds);
-        let is_worthwhile = pending.base.is_none()
-            || (!self.is_old(&pending) && worked >= self.source.spec.keywords.least_resumed_work);
-        let (state, committed, present) = (&pending.state, baseline.committed_files(), folder.list()?);
-        let has_read =
-            |segment: &Segment| segment.reread.as_ref().is_some_and(|reread| !reread.done.is_empty());
-        let fits = (pending.has_read_all || state.segments.iter().any(has_read))
-            && start.damage.is_none()
-            && (pending.full || !start.full)
-            && pending.base.is_none_or(|id| base.is_some_and(|base| base.id == id))
-            && baseline.state.as_ref().is_none_or(|last| last.id != state.id)
-            && state.shape.difference(&self.shape).is_none()
-            && (&state.system, &state.marks.keywords) == (self.system, &self.source.spec.marks_digest())
-            && state
-                .files
-                .iter()
-                .all(|it| present.get(&it.name) == Some(&it.bytes) && !committed.contains(it.name.as_str()));
-        if fits && is_worthwhile && unless_damaged(blobs.check(pending.blobs()))?.is_some() {
-            return Ok(Some(pending));
-        }
-        folder.close_run(pending.state.id, &committed).map(|()| None)
-    }
-
     /// Begins a run on `base`, or without one, a run that makes the copy anew.
     fn begin(&self, base: Option<&State>, start: &Start, blobs: Blobs) -> Result<Draft<'_>> {
-        let (source, spec, log) = (self.source, &self.source.spec, &self.hints.calls.context.client.log);
+        let (source, spec) = (self.source, &self.source.spec);
         let followed = self.hints.followed(source)?.and_then(|(_, state)| Some(state?.id));
         let marks =
             Marks { keywords: spec.marks_digest(), stamps: Vec::new(), started: Utc::now(), followed };
         let continued =
             base.filter(|base| base.marks.keywords == marks.keywords && base.system == *self.system);
-        let full = start.full || !self.uses_hints() || continued.is_none_or(|base| base.rows() == 0);
-        if let Some(why) = hinted::obstacle(source, &self.scan).filter(|_| spec.has_hints()) {
-            log.warning(format!(
-                "Every run reads all of {}, whatever its hints, because {why}.",
-                source.table.name
-            ));
-        }
+        let full = start.asks_for_all || !self.uses_hints() || continued.is_none_or(|base| base.rows() == 0);
         let old = match base {
             Some(base) => base.clone(),
             None => {
@@ -235,6 +220,8 @@ impl TableRun<'_> {
             base: base.map(|base| base.id),
             window: window(source, continued.map_or(&[], |base| &base.marks.stamps), marks.started),
             full,
+            asks_for_all: start.asks_for_all,
+            restarts: start.restarts,
             // Without asking the hints, a run cannot know all the keys that they name.
             changed: (base.is_some() && !(full && spec.has_hints())).then(Vec::new),
             state: State {
@@ -263,7 +250,7 @@ impl TableRun<'_> {
         if draft.pending.has_read_all {
             return Ok(());
         }
-        read_scheduled(draft, &mut Findings::default(), true)?;
+        read_scheduled(draft, Phase::Resumable)?;
         if let Some(base) = base.filter(|_| !draft.pending.full)
             && let Some(why) = hinted::update(self.hints, draft, base)?
         {
@@ -271,15 +258,18 @@ impl TableRun<'_> {
             log.warning(format!("This run reads all of {}. {why}", self.source.table.name));
             draft.pending.full = true;
             // After a miss the hints have been read, so the keys for the followers are still complete.
-            draft.pending.changed.take_if(|_| draft.pending.counts.missed == 0);
+            if draft.pending.counts.missed == 0 {
+                draft.pending.changed = None;
+            }
             schedule_all(draft);
-            read_scheduled(draft, &mut Findings::default(), true)?;
+            read_scheduled(draft, Phase::Resumable)?;
         }
         if draft.pending.base.is_some() {
             check_ranges_are_disjoint(draft)?;
         }
         let segments = std::mem::take(&mut draft.pending.state.segments);
-        (draft.pending.state.segments, draft.pending.has_read_all) = (draft.index.coalesce(segments)?, true);
+        (draft.pending.state.segments, draft.pending.has_read_all) =
+            (draft.index.coalesce(segments, draft.calls.page_rows())?, true);
         draft.checkpoint()
     }
 }
@@ -287,5 +277,5 @@ impl TableRun<'_> {
 /// Schedules every segment that the run has not read yet.
 fn schedule_all(draft: &mut Draft<'_>) {
     let State { run, segments, .. } = &mut draft.pending.state;
-    segments.iter_mut().filter(|segment| segment.compared < *run).for_each(|segment| segment.schedule(false));
+    segments.iter_mut().filter(|segment| segment.compared < *run).for_each(|segment| segment.schedule());
 }

@@ -99,3 +99,32 @@ def test_without_deltalake_the_extra_is_named(system, tmp_path):
         True,
         0,
     )
+
+
+def test_flags_stand_for_the_keywords(sales, erpl_command):
+    flags = [
+        "ZHEAD",
+        sales.path,
+        "--change-documents",
+        "zorder",
+        "--deletes",
+        "mark",
+        "--on-missed",
+        "mend",
+        "--recheck",
+        "1",
+        "--json",
+    ]
+    erpl_command("sync", *flags)
+    sales.write(100, seen=False, TEXT="unseen")
+    sales.delete(200)
+    assert erpl_command("sync", *flags, "--max-deletes", "0")[0] == 2
+    report = json.loads(erpl_command("sync", *flags)[1])["ZHEAD"]
+    assert (report["missed"], report["full"], read_copy(sales.path, "ZHEAD").num_rows) == (1, False, 2000)
+
+
+def test_naming_a_table_of_the_file_brings_the_one_that_it_follows(erpl_command, tmp_path):
+    assert list(json.loads(erpl_command("sync", "vbap", "--config", EXAMPLE, tmp_path, "--json")[1])) == [
+        "VBAP",
+        "VBAK",
+    ]

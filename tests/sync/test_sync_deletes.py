@@ -1,8 +1,10 @@
 """`deletes="mark"` and `max_deletes`."""
 
+import shutil
 from datetime import UTC, datetime
 
 import deltalake
+import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from copies import STAMPS, changes, data_files, order_id, read_copy
@@ -127,3 +129,75 @@ def test_a_filter_for_as_many_other_rows_is_stopped_too(sales):
     sales.sync_heads(filter=f"ID < '{order_id(2000)}'")
     with pytest.raises(erpl.ExtractError, match="delete 1000 of the 1000 rows"):
         sales.sync_heads(filter=f"ID >= '{order_id(2000)}'")
+
+
+def numbered(system, numbers, sap_type="NUMC(6)", added=(), **details):
+    rows = {"ID": [str(number) for number in numbers]}
+    rows |= {name: ["x"] * len(numbers) for name in ("TEXT", *added)}
+    system.add_table("ZT", rows, types={"ID": sap_type}, **{"key": "ID", **details})
+
+
+def marked_ids(path):
+    return sorted(
+        map(int, read_copy(path, "ZT").filter(pc.field("_erpl_deleted_at").is_valid())["ID"].to_pylist())
+    )
+
+
+def test_without_a_key_an_insert_does_not_take_the_place_of_a_deleted_row(system, connection, tmp_path):
+    for numbers in ([1, 2, 3], [1, 2, 4]):
+        numbered(system, numbers, key=None, kind="view")
+        report = connection.sync("ZT", tmp_path, **MARK)["ZT"]
+    assert (changes(report), marked_ids(tmp_path)) == ((1, 0, 1), [3])
+
+
+@pytest.mark.filterwarnings("ignore:.*made anew")
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"kind": "view"}, {"kind": "view", "added": ["NEW"]}),
+        ({}, {"sap_type": "NUMC(8)"}),
+        ({}, {"sap_type": "INT4"}),
+    ],
+)
+def test_a_new_form_of_the_same_rows_deletes_none_but_cannot_hide_a_mass_delete(
+    system, connection, tmp_path, before, after
+):
+    numbered(system, range(1200), **before)
+    connection.sync("ZT", tmp_path, **MARK)
+    numbered(system, range(1), **after)
+    with pytest.raises(erpl.ExtractError, match="delete 1199 of the 1200 rows"):
+        connection.sync("ZT", tmp_path, **MARK)
+    numbered(system, range(1200), **after)
+    assert changes(connection.sync("ZT", tmp_path, **MARK)["ZT"]) == (0, 1200, 0)
+    assert marked_ids(tmp_path) == []
+
+
+@pytest.mark.filterwarnings("ignore:.*made anew")
+def test_appended_rows_are_neither_marked_nor_a_cover_for_a_mass_delete(system, connection, tmp_path):
+    numbered(system, range(1200))
+    connection.sync("ZT", tmp_path, **MARK)
+    deltalake.write_deltalake(
+        tmp_path / "ZT",
+        pa.Table.from_pylist([{"ID": "999999"}], read_copy(tmp_path, "ZT").schema),
+        mode="append",
+    )
+    numbered(system, range(2000, 3200))
+    with pytest.raises(erpl.ExtractError, match="delete 1200 of the 1200 rows"):
+        connection.sync("ZT", tmp_path, **MARK)
+    numbered(system, range(1, 1200))
+    connection.sync("ZT", tmp_path, **MARK)
+    assert marked_ids(tmp_path) == [0]
+
+
+def test_marked_rows_outlive_the_log_and_their_loss_is_told(system, connection, tmp_path):
+    for first in range(2):
+        numbered(system, range(first, 10))
+        connection.sync("ZT", tmp_path, **MARK)
+    shutil.rmtree(tmp_path / "ZT" / "_delta_log")
+    connection.sync("ZT", tmp_path, **MARK)
+    assert marked_ids(tmp_path) == [0]
+    for file in (tmp_path / "ZT").glob("*.parquet"):
+        file.unlink()
+    with pytest.warns(UserWarning, match="made anew|Some deleted rows of ZT are lost") as warnings:
+        connection.sync("ZT", tmp_path, **MARK)
+    assert len(warnings) == 2

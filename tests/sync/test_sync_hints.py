@@ -3,7 +3,7 @@
 import logging
 
 import pytest
-from calls import before_each_call, calls_on
+from calls import calls_on
 from copies import FOLLOWS, LOGGED, STAMPS, Sales, changes, order_id, read_copy
 
 import erpl
@@ -91,7 +91,7 @@ def test_counts_find_the_inserts_and_deletes_that_no_hint_sees(generation, syste
     assert sales.delivered("ZHEAD") < 300
     sales.delete(0, 7000, 23_998)
     assert changes(sales.sync_heads(**keywords)) == (0, 0, 3)
-    assert sales.delivered("ZHEAD") < whole * (0.5 if generation == "classic" else 0.1)
+    assert sales.delivered("ZHEAD") < whole * (0.5 if generation == "classic" else 0.15)
     for number in (1, 12_001, 30_000):
         sales.write(number, seen=False)
     assert changes(sales.sync_heads(**keywords)) == (3, 0, 0)
@@ -155,17 +155,85 @@ def test_where_hints_cannot_help_the_table_is_compared_whole(
     assert (changes(report), report["full"], why in caplog.text) == ((1, 0, 1), True, True)
 
 
-def test_a_check_for_which_sap_lacks_the_memory_falls_back_to_reading(sales):
+@pytest.mark.traces
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_sap_runs_out_of_memory_on_one_night_only(system, tmp_path, from_the_start):
+    sales = Sales(system, tmp_path, 20_000)
+    system._configure(memory_limit=300_000 if from_the_start else None)
     sales.sync_heads(**STAMPS, recheck=0)
-    sales.delete(100)
-    before_each_call(
-        sales.system,
-        "ZHEAD",
-        lambda call: call == 1 and sales.system.inject("out_of_memory", table="ZHEAD", times=2),
+    system._configure(memory_limit=300_000)
+    dumps = []
+    for night in range(3):
+        sales.delete(10_000 * night)
+        assert sales.sync_heads(**STAMPS, recheck=0)["deleted"] == 1
+        dumps.append(system.counters["dumps"])
+        assert sales.delivered("ZHEAD") < 2500
+    assert dumps[0] <= (0 if from_the_start else 3)
+    assert dumps[1:] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "details", [{"_cluster": ("ZCLUSTER", 1)}, {"kind": "pool"}], ids=["cluster", "pool"]
+)
+def test_hints_serve_cluster_and_pool_tables(generation, system, tmp_path, details):
+    sales = Sales(system, tmp_path, **details)
+    sales.sync(ORDERS, **SMALL)
+    sales.write_item(100, "010", None)
+    sales.write_item(100, "015", "new")
+    sales.write_item(3000, "010", "new")
+    sales.delete(2000)
+    report = sales.sync(ORDERS, **SMALL)["ZITEM"]
+    assert (changes(report), report["full"]) == ((1, 1, 3), False)
+    sales.assert_equal("ZHEAD", "ZITEM")
+
+
+def test_changes_pass_down_a_chain_and_along_a_column_outside_the_key(sales):
+    def store(text):
+        lines = [{**item, "LINE": "1", "TEXT": text} for item in sales.items.values()]
+        sales.system.add_table("ZLINE", lines, key=["ID", "POS", "LINE"], types={"POS": "NUMC(3)"})
+        notes = [{"NOTE": f"N{id[::-1]}", "ID": id, "TEXT": text} for id in sales.heads]
+        sales.system.add_table("ZNOTE", notes, key="NOTE")
+
+    tables = {"ZLINE": {"follows": "ZITEM"}, "ZNOTE": FOLLOWS, **ORDERS}
+    store("old")
+    sales.sync(tables, **SMALL)
+    store("new")
+    sales.write(100)
+    report = sales.sync(tables, **SMALL)
+    # The stamps also name the ten orders that were created last.
+    assert (report["ZLINE"]["updated"], report["ZNOTE"]["updated"]) == (22, 11)
+
+
+def test_an_item_that_is_deleted_between_two_hints_does_no_harm(sales):
+    def store(positions):
+        items = [{"ID": id, "POS": pos, "DAY": "20200101"} for id in sales.heads for pos in ("010", "030")]
+        items = [item for item in items if item["ID"] != order_id(100)]
+        items += [{"ID": order_id(100), "POS": pos, "DAY": "20200105"} for pos in positions]
+        sales.system.add_table("ZITEM", items, key=["ID", "POS"], types={"POS": "NUMC(3)", "DAY": "DATS"})
+
+    tables = {"ZHEAD": STAMPS, "ZITEM": {**FOLLOWS, "watermark": "DAY"}}
+    store(["010", "020", "030"])
+    sales.sync(tables, **SMALL)
+    sales.write(100)
+    sales.system._before_read(
+        lambda call: (
+            call["table"] == "ZITEM" and order_id(100) in "".join(call["where"]) and store(["010", "030"])
+        )
     )
-    assert sales.sync_heads(**STAMPS, recheck=0)["deleted"] == 1
-    assert sales.system.counters["dumps"] == 2
-    sales.system.reset_counters()
+    report = sales.sync(tables, **SMALL)["ZITEM"]
+    assert (changes(report), report["full"]) == ((0, 0, 1), False)
+
+
+def test_neither_new_documents_nor_many_deletes_cost_a_call_for_every_few_keys(system, tmp_path):
+    sales = Sales(system, tmp_path, 20_000)
+    sales.sync(ORDERS)
+    for number in range(50_000, 70_000, 2):
+        id = order_id(number)
+        sales.heads[id] = sales.heads[order_id(0)] | {"ID": id}
+        sales.items[id, "010"] = {"ID": id, "POS": "010", "TEXT": "new"}
+    sales.delete(*range(0, 16_000, 2))
+    assert changes(sales.sync(ORDERS)["ZITEM"]) == (10_000, 0, 16_000)
+    assert calls_on(system, "ZITEM") < 70
 
 
 @pytest.mark.parametrize(

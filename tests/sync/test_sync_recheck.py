@@ -81,3 +81,23 @@ def test_an_item_that_changes_without_its_header_is_a_miss(sales):
     sales.write_item(100, "010", "unseen", seen=False)
     report = sales.sync(tables, recheck=1)["ZITEM"]
     assert (report["missed"], report["missed_columns"]) == (1, ["TEXT"])
+
+
+def test_inserts_and_deletes_that_hide_each_other_in_the_share_are_a_miss(sales):
+    sales.sync_heads(**STAMPS, recheck=5)
+    for number in range(0, 4000, 100):
+        sales.write(number + 1, seen=False)
+    sales.delete(*range(2, 4000, 100))
+    report = sales.sync_heads(**STAMPS, recheck=5)
+    assert (report["missed"], report["missed_columns"], report["full"]) == (8, [], True)
+    sales.assert_equal("ZHEAD")
+
+
+def test_an_update_in_a_range_that_was_read_for_its_count_is_a_miss_too(sales):
+    sales.sync_heads(**STAMPS)
+    for number in (2000, 3002):
+        sales.write(number, seen=False, TEXT="unseen")
+    sales.delete(3000)
+    report = sales.sync_heads(**STAMPS)
+    assert (report["missed"] > 0, report["full"]) == (True, True)
+    sales.assert_equal("ZHEAD")

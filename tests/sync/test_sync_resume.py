@@ -86,6 +86,33 @@ def test_a_later_run_that_is_short_or_old_starts_again_and_leaves_no_file(sales,
     sales.assert_equal("ZHEAD")
 
 
+@pytest.mark.parametrize("hints", [{}, STAMPS], ids=["whole", "hinted"])
+def test_full_reads_again_what_an_interrupted_load_had_read(sales, hints):
+    stop_half_way(sales, **hints)
+    sales.write(2, seen=False, TEXT="new")
+    sales.sync_heads(**hints, full=True, recheck=0)
+    sales.assert_equal("ZHEAD")
+
+
+def test_a_later_run_that_never_fits_into_one_attempt_still_gets_through(sales, request):
+    sales.sync_heads()
+    sales.write(3000, TEXT="new")
+    request.getfixturevalue("long_pauses")
+    versions = [stop_half_way(sales, after=16)["version"] for _ in range(8)]
+    assert versions[-1] > 0
+    sales.assert_equal("ZHEAD")
+
+
+def test_a_later_run_resumes_after_its_deadline(sales):
+    sales.sync_heads()
+    sales.system.inject("stall", table="ZHEAD", after=10)
+    with pytest.raises(erpl.ExtractError, match="The deadline came first"):
+        sales.sync_heads(package_size=100, deadline="2s")
+    sales.system.clear_faults()
+    sales.sync_heads()
+    assert sales.delivered("ZHEAD") <= 1600
+
+
 def test_a_load_starts_again_with_other_columns_or_without_its_files(sales):
     stop_half_way(sales)
     stop_half_way(sales, columns=["ID", "TEXT"])

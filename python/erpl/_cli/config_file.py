@@ -56,7 +56,11 @@ def select(
     shared, tables = _checked(file, _parsed(file), kind)
     overridden = flags.keys() - _LIMITS
     chosen = {}
-    for name in [name.strip().upper() for name in names] or tables:
+    wanted = [name.strip().upper() for name in names] or list(tables)
+    for name in wanted:
+        # A table needs the one that it follows.
+        if (parent := tables.get(name, {}).get("follows", "").strip().upper()) in tables.keys() - wanted:
+            wanted.append(parent)
         if name not in tables:
             raise ConfigError(
                 f"{file} has no table {name}. Add [{name}], or name one of {', '.join(tables)}."

@@ -33,6 +33,8 @@ pub struct Sizing {
     limit: usize,
     /// What `limit` may grow back to.
     ceiling: usize,
+    /// Whether SAP has lowered `ceiling` by running out of memory.
+    has_run_out: bool,
     /// How long the last call that timed out had run.
     timeout: Duration,
     quick_pages: u32,
@@ -58,6 +60,7 @@ impl Sizing {
             share: fetch_size / partitions.max(1),
             limit,
             ceiling: limit,
+            has_run_out: false,
             timeout: Duration::ZERO,
             quick_pages: 0,
             sap_row_bytes: sap_row_bytes.max(1),
@@ -137,7 +140,16 @@ impl Sizing {
     /// SAP had no memory for `rows` in one call. Trying that size again would risk another dump.
     pub(in crate::plan) fn ran_out_of_memory(&mut self, rows: usize) {
         self.shrink(rows);
-        self.ceiling = self.limit;
+        (self.ceiling, self.has_run_out) = (self.limit, true);
+    }
+
+    /// The rows for which SAP has the memory, once it has run out.
+    pub fn memory_limit_in_sap(&self) -> Option<usize> {
+        self.has_run_out.then_some(self.ceiling)
+    }
+
+    pub fn limit_to(&mut self, rows: usize) {
+        (self.limit, self.ceiling) = (self.limit.min(rows), self.ceiling.min(rows));
     }
 
     pub(in crate::plan) fn timed_out(&mut self, rows: usize, after: Duration) {

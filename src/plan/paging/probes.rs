@@ -30,8 +30,12 @@ impl Paging for Probes {
         Ok(None)
     }
 
-    /// SAP lacked the time or the memory for the query. It cannot be made smaller, so it stays unanswered.
-    fn restart(&mut self, _: PageId) {}
+    /// SAP lacked the time or the memory for a query. It cannot be made smaller, so it stays unanswered. So do all
+    /// that are not much smaller, since each might leave a short dump.
+    fn restart(&mut self, id: PageId) {
+        let failed = self.queries[id].rows_walked();
+        self.waiting.retain(|&other| self.queries[other].rows_walked() <= failed / 4);
+    }
 
     fn forget(&mut self, _: PageId) {}
 

@@ -9,4 +9,4 @@ mod schedule;
 mod steps;
 mod translations;
 
-pub use scan::Scan;
+pub use scan::{FirstCall, Scan};

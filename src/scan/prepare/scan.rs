@@ -10,6 +10,15 @@ use crate::plan::{KeyRanges, KeyTraits, Offsets, Paging, Piece, Probes, Query, S
 use crate::runtime::CancelToken;
 use crate::scan::run::{Run, RunPlan};
 
+/// How the reading of a piece begins.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FirstCall {
+    /// With whatever call the planner sees fit, such as a scout.
+    Any,
+    /// With a read, because the piece is likely to fit one page.
+    Read,
+}
+
 /// A read that has been checked and planned, and has not read a row.
 ///
 /// Preparing one takes a few small calls. It then holds no session and no thread. Its plan rests on the table's
@@ -34,11 +43,23 @@ impl Scan {
         Run::start(self.plan.clone(), paging)
     }
 
-    /// Reads `pieces` by key, and tells where each page lies. If they `fit_pages`, no scout goes before a read.
-    pub fn start_placed(&self, pieces: Vec<Piece>, fit_pages: bool) -> Result<Run> {
+    /// Reads `pieces` by key, in pages of at most `page_rows`, and tells where each page lies.
+    pub fn start_placed(
+        &self,
+        pieces: Vec<Piece>,
+        first: FirstCall,
+        page_rows: Option<usize>,
+    ) -> Result<Run> {
         let ranges = KeyRanges::new(pieces, self.key().clone());
-        let ranges = if fit_pages { ranges.reading_first() } else { ranges };
-        Run::start(RunPlan { places_pages: true, ..self.plan.clone() }, Box::new(ranges))
+        let ranges = if first == FirstCall::Read { ranges.reading_first() } else { ranges };
+        let mut plan = RunPlan { places_pages: true, ..self.plan.clone() };
+        plan.schedule.sizing.limit_to(page_rows.unwrap_or(usize::MAX));
+        Run::start(plan, Box::new(ranges))
+    }
+
+    /// Whether [`Self::key_names`] identify a row. The bound columns may be fewer.
+    pub fn has_unique_key(&self) -> bool {
+        self.plan.fetch.layout.unique
     }
 
     /// Asks each query for the key columns alone. [`Run::reply_rows`] has the result.

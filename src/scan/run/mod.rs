@@ -150,6 +150,11 @@ impl Run {
         self.0.state.lock().schedule.paging().reply_rows()
     }
 
+    /// The most rows for one call, if SAP has lacked the memory for more during this run.
+    pub fn memory_limit_in_sap(&self) -> Option<usize> {
+        self.0.state.lock().schedule.memory_limit_in_sap()
+    }
+
     pub fn stats(&self) -> Stats {
         let state = self.0.state.lock();
         let running = state.workers > 0;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch, TimestampMicrosecondArray, new_null_array};
+use arrow_buffer::BooleanBuffer;
 use arrow_cast::cast;
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef, TimeUnit};
 use arrow_select::filter::filter_record_batch;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReaderBuilder, RowSelection};
 
 use super::digest::digests;
 use crate::error::{Error, Result};
@@ -68,6 +69,17 @@ impl Layout {
         file: &DataFile,
         cancel: &CancelToken,
     ) -> Result<impl Iterator<Item = Result<Batch>> + use<>> {
+        self.read_some(folder, file, None, cancel)
+    }
+
+    /// As [`Self::read`], for the `chosen` rows alone. Only their values need to fit a new type.
+    pub fn read_some(
+        &self,
+        folder: &Folder,
+        file: &DataFile,
+        chosen: Option<&BooleanBuffer>,
+        cancel: &CancelToken,
+    ) -> Result<impl Iterator<Item = Result<Batch>> + use<>> {
         let key = folder.key(&file.name);
         let location = folder.store.location(&key);
         let content = folder.store.open_file(&key, file.bytes)?;
@@ -83,6 +95,11 @@ impl Layout {
         let stored: i64 = builder.metadata().row_groups().iter().map(|group| group.total_byte_size()).sum();
         let row_bytes = stored / builder.metadata().file_metadata().num_rows().max(1);
         let rows = BATCH_BYTES / (row_bytes as usize).saturating_add(16 * self.schema.fields().len());
+        let builder = match chosen {
+            Some(chosen) => builder
+                .with_row_selection(RowSelection::from_filters(&[BooleanArray::new(chosen.clone(), None)])),
+            None => builder,
+        };
         let reader = builder.with_projection(mask).with_batch_size(rows.clamp(1, BATCH_ROWS)).build();
         let (layout, cancel) = (self.clone(), cancel.clone());
         Ok(reader.map_err(|cause| unreadable(&location, &cause))?.map(move |stored| {
@@ -129,7 +146,7 @@ impl Batch {
 
     /// The rows that `keep` accepts.
     pub fn filter(&self, keep: impl FnMut(usize) -> bool) -> Result<Self> {
-        let mask = BooleanArray::new(arrow_buffer::BooleanBuffer::collect_bool(self.len(), keep), None);
+        let mask = BooleanArray::new(BooleanBuffer::collect_bool(self.len(), keep), None);
         Ok(Self {
             rows: filter_record_batch(&self.rows, &mask).map_err(Error::internal)?,
             values: self.values,

@@ -1,6 +1,6 @@
 //! Takes the rows that a run has replaced or deleted out of their files.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::writer::FileWriter;
 use crate::error::Result;
@@ -24,8 +24,8 @@ enum Fate {
 struct Removal {
     digest: u128,
     group: u32,
-    /// `Keep` once its row has been found.
-    fate: Fate,
+    /// `None` once its row has been found.
+    fate: Option<Fate>,
 }
 
 /// Returns the files that hold the rows of `files` but for those that the run removes. With `deletes="mark"`, the
@@ -47,7 +47,11 @@ pub fn remove_rows(
             && let Some((blob, fate)) = logs.next()
         {
             let entries = blobs.entries(blob)?.into_iter();
-            removals.extend(entries.map(|entry| Removal { digest: entry.digest, group: entry.group, fate }));
+            removals.extend(entries.map(|entry| Removal {
+                digest: entry.digest,
+                group: entry.group,
+                fate: Some(fate),
+            }));
         }
         joins_small_files &= files.iter().filter(|file| is_small(file)).count() > MOST_SMALL_FILES;
         if removals.is_empty() && !joins_small_files {
@@ -76,12 +80,13 @@ struct Pass<'w, 'a> {
 impl Pass<'_, '_> {
     fn run(mut self, files: Vec<DataFile>, joins_small_files: bool) -> Result<Vec<DataFile>> {
         let groups: HashSet<_> = self.removals.iter().map(|removal| removal.group).collect();
+        let mut holders = HashMap::<u32, usize>::new();
+        files.iter().flat_map(|file| &file.groups).for_each(|&group| *holders.entry(group).or_default() += 1);
         let mut kept = Vec::new();
         for file in &files {
             let touched: Vec<_> = file.groups.iter().filter(|group| groups.contains(group)).collect();
             // After OPTIMIZE, several files share each group, and most of them may have nothing to remove.
-            let is_shared =
-                |group: &&u32| files.iter().filter(|other| other.groups.contains(group)).count() > 1;
+            let is_shared = |group: &&u32| holders[group] > 1;
             if (joins_small_files && is_small(file))
                 || !touched.iter().all(is_shared)
                 || (!touched.is_empty() && self.has_removal(file)?)
@@ -91,7 +96,7 @@ impl Pass<'_, '_> {
                 kept.push(file.clone());
             }
         }
-        if self.removals.iter().any(|removal| removal.fate != Fate::Keep) {
+        if self.removals.iter().any(|removal| removal.fate.is_some()) {
             return Err(damaged("its files lack a row that its index has"));
         }
         Ok([kept, self.live.take_files()?, self.marked.take_files()?].concat())
@@ -101,7 +106,7 @@ impl Pass<'_, '_> {
     fn find(&mut self, file: &DataFile, digest: u128) -> Option<&mut Removal> {
         let start = self.removals.partition_point(|removal| removal.digest < digest);
         let mut equal = self.removals[start..].iter_mut().take_while(|removal| removal.digest == digest);
-        equal.find(|removal| removal.fate != Fate::Keep && file.groups.contains(&removal.group))
+        equal.find(|removal| removal.fate.is_some() && file.groups.contains(&removal.group))
     }
 
     fn has_removal(&mut self, file: &DataFile) -> Result<bool> {
@@ -123,8 +128,7 @@ impl Pass<'_, '_> {
                     return Fate::Mark;
                 }
                 (rows, checksum) = (rows + 1, checksum.wrapping_add(digest as u64));
-                self.find(file, digest)
-                    .map_or(Fate::Keep, |removal| std::mem::replace(&mut removal.fate, Fate::Keep))
+                self.find(file, digest).and_then(|removal| removal.fate.take()).unwrap_or(Fate::Keep)
             };
             let fates: Vec<_> = digests.iter().enumerate().map(fate).collect();
             let kept = digests.iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Keep);

@@ -33,6 +33,8 @@ struct HintedRow {
     digest: u128,
     /// Whether it comes directly after the row before it in the table too, because both belong to one document.
     continues: bool,
+    /// The position of the first row of its read.
+    read: usize,
     outcome: Outcome,
 }
 
@@ -45,37 +47,40 @@ struct HintedRows {
 }
 
 /// Brings the named rows below `tail` up to date. A named document loses the rows that SAP no longer returns for it.
+/// Returns the number of rows that have no stamp.
 pub fn read_hinted_rows(
     draft: &mut Draft<'_>,
     named: Named,
     tail: Option<Bound>,
     findings: &mut Findings,
-) -> Result<()> {
+) -> Result<usize> {
     let (source, key) = (draft.source, draft.scan.key_names());
     let file = BufWriter::new(tempfile::tempfile().map_err(Error::no_temporary_file)?);
     let file = StreamWriter::try_new(file, &source.layout.schema).map_err(no_temporary_file)?;
     let mut hinted = HintedRows { rows: Vec::new(), latest: HashMap::new(), file };
-    let below_tail = Piece::from(format::Piece { high: tail, ..format::Piece::default() });
-    if let Some(recent) = named.recent {
-        findings.unstamped += hinted.read(draft, recent, &below_tail, None)?;
-    }
-    let mut documents = Vec::new();
+    let below_tail = Piece::from(format::Piece { high: tail.clone(), ..format::Piece::default() });
+    let unstamped = named.recent.map_or(Ok(0), |recent| hinted.read(draft, recent, &below_tail, None))?;
+    let mut documents = Vec::<(_, HashSet<_>)>::new();
     for named in &named.documents {
         let columns = positions(&named.columns, key);
         let are_leading = |columns: &&[usize]| columns.iter().all(|&column| column < columns.len());
         let is_contiguous = draft.index.is_ordered && draft.scan.pieces().len() == 1;
         let leading = columns.as_deref().filter(are_leading).filter(|_| is_contiguous);
+        let done =
+            leading.zip(tail.as_ref()).map(|(columns, start)| documents_in_tail(draft, columns, start));
+        let done = done.transpose()?.unwrap_or_default();
         // In order, neighbouring keys share a call, and SAP finds them close together.
-        let mut keys: Vec<_> = named.keys.iter().collect();
+        let mut keys: Vec<_> = named.keys.difference(&done).collect();
         keys.sort_by_cached_key(|key| key.texts());
-        for filter in key_filters(&source.table, &named.columns, keys)? {
+        let asked: Vec<_> = keys.into_iter().cloned().collect();
+        for filter in key_filters(&source.table, &named.columns, &asked)? {
             hinted.read(draft, filter, &below_tail, leading)?;
         }
-        documents.extend(columns.map(|columns| (columns, &named.keys)));
+        documents.extend(columns.map(|columns| (columns, HashSet::from_iter(asked))));
     }
     documents.retain(|(_, keys)| !keys.is_empty());
     if hinted.rows.is_empty() && documents.is_empty() {
-        return Ok(());
+        return Ok(unstamped);
     }
     let group = draft.group();
     for position in 0..draft.pending.state.segments.len() {
@@ -84,7 +89,19 @@ pub fn read_hinted_rows(
     let unplaced =
         hinted.latest.values().map(|&row| &hinted.rows[row]).filter(|row| row.outcome == Outcome::Unplaced);
     findings.unplaced = unplaced.map(|row| row.key.clone()).collect();
-    hinted.write(draft, group)
+    hinted.write(draft, group).map(|()| unstamped)
+}
+
+/// The documents that lie wholly after `start`, and so have been read already. `columns` lead the key.
+fn documents_in_tail(draft: &Draft<'_>, columns: &[usize], start: &Bound) -> Result<HashSet<RowKey>> {
+    let mut documents = HashSet::new();
+    for segment in draft.pending.state.segments.iter().filter(|segment| segment.compared == draft.run()) {
+        if documents.len() < MOST_HINTS {
+            documents.extend(draft.index.load(segment)?.iter().map(|entry| entry.key.project(columns)));
+        }
+    }
+    documents.remove(&RowKey::new(start.values.iter()).project(columns));
+    Ok(documents)
 }
 
 impl HintedRows {
@@ -102,6 +119,7 @@ impl HintedRows {
         if (scan.key_names(), scan.bound_columns()) != (draft.scan.key_names(), draft.scan.bound_columns()) {
             return Err(Error::filter("The hinted rows would come with another key than all rows do."));
         }
+        let read = self.rows.len();
         let pieces = scan.pieces().iter().map(|piece| Piece { part: piece.part, ..within.clone() });
         calls.read(&scan, pieces.collect(), |Page { keys, batch, .. }| {
             if self.rows.len() + keys.len() > MOST_HINTS {
@@ -115,7 +133,7 @@ impl HintedRows {
                 // An unchanged row counts too: its stamp may be all that shows a change of its items.
                 draft.tell_followers(&key)?;
                 self.latest.insert(key.clone(), self.rows.len());
-                self.rows.push(HintedRow { key, digest, continues, outcome: Outcome::Unplaced });
+                self.rows.push(HintedRow { key, digest, continues, read, outcome: Outcome::Unplaced });
             }
             self.file.write(&batch.rows).map_err(no_temporary_file)
         })?;
@@ -126,7 +144,7 @@ impl HintedRows {
         &mut self,
         draft: &mut Draft<'_>,
         position: usize,
-        documents: &[(Vec<usize>, &HashSet<RowKey>)],
+        documents: &[(Vec<usize>, HashSet<RowKey>)],
         group: u32,
     ) -> Result<()> {
         let segment = draft.pending.state.segments[position].clone();
@@ -146,9 +164,12 @@ impl HintedRows {
                 draft.delete(entry)?;
                 continue;
             }
-            // A document's new rows after the last entry lie before this one, and so in this segment.
+            // A document's new rows after the last entry lie before this one, and so in this segment. That is
+            // not sure if this row is from another read, which SAP may have deleted before the document was read.
+            previous
+                .take_if(|previous| row.is_some_and(|row| self.rows[row].read != self.rows[*previous].read));
             for new in previous.map_or(0..0, |previous| previous + 1..self.rows.len()) {
-                let HintedRow { key, digest, continues, outcome } = &mut self.rows[new];
+                let HintedRow { key, digest, continues, outcome, .. } = &mut self.rows[new];
                 if !*continues
                     || *key == entry.key
                     || *outcome != Outcome::Unplaced
@@ -163,7 +184,7 @@ impl HintedRows {
             previous = row;
             if let Some(row) = row.map(|row| &mut self.rows[row]) {
                 if row.outcome != Outcome::Unplaced {
-                    return Err(format::damaged("SAP sorts its keys in another order than before"));
+                    return Err(format::sorted_otherwise());
                 }
                 row.outcome = if row.digest == entry.digest { Outcome::Unchanged } else { Outcome::Written };
                 if row.outcome == Outcome::Written {

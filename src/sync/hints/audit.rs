@@ -1,5 +1,5 @@
-//! Judges the hints by the rechecked share. A row that differed there was missed, unless it has changed since the
-//! hints were read. In that case the hints name it now.
+//! Judges the hints by the ranges that a run has read after them. A row that differed there was missed, unless it
+//! has changed since the hints were read. In that case the hints name it now.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -20,9 +20,11 @@ const MOST_CELLS: usize = 1 << 20;
 
 /// Sets `missed` and `missed_columns` in the draft's counts. `base` is the state that the run began with.
 pub fn audit(hints: Hints<'_>, draft: &mut Draft<'_>, base: &State, findings: &Findings) -> Result<()> {
-    let keys = findings.updates.iter().map(|(old, _)| old.key.clone()).collect();
+    let keys =
+        findings.updates.iter().map(|(old, _)| &old.key).chain(&findings.hidden_inserts).cloned().collect();
     let unnamed = unnamed(hints, draft.source, &base.marks, keys)?;
     let missed: Vec<_> = findings.updates.iter().filter(|(old, _)| unnamed.contains(&old.key)).collect();
+    draft.pending.counts.missed = unnamed.len();
     if missed.is_empty() {
         return Ok(());
     }
@@ -30,7 +32,8 @@ pub fn audit(hints: Hints<'_>, draft: &mut Draft<'_>, base: &State, findings: &F
     let files = [base.files.as_slice(), &draft.pending.state.files].concat();
     let examples = &missed[..missed.len().min(MOST_CELLS / draft.source.layout.values().len())];
     draft.pending.counts.missed_columns = changed_columns(draft, &files, examples)?;
-    draft.pending.counts.missed = missed.len() + findings.further_updates;
+    // The further updates are not examined, and most likely like these.
+    draft.pending.counts.missed += findings.further_updates;
     Ok(())
 }
 

@@ -47,11 +47,18 @@ impl<'a> Hints<'a> {
             changed.map(|(filled, keys)| Documents { columns: key[..filled].to_vec(), keys }).collect();
         if let Some((parent, state)) = self.followed(source)? {
             let unknown = || {
-                Error::filter(format!("It is not known which rows of {} have changed.", parent.table.name))
+                Error::filter(format!(
+                    "{} has no record of its changes, because it was read whole or has not been synced.",
+                    parent.table.name
+                ))
             };
             let changes =
                 state.zip(marks.followed).map(|(state, after)| changes_after(parent, &state, after));
-            documents.push(unless_damaged(changes.ok_or_else(unknown)?)?.flatten().ok_or_else(unknown)?);
+            let changes = unless_damaged(changes.ok_or_else(unknown)?)?.flatten().ok_or_else(unknown)?;
+            match documents.iter_mut().find(|logged| logged.columns == changes.columns) {
+                Some(logged) => logged.keys.extend(changes.keys),
+                None => documents.push(changes),
+            }
         }
         let window = window(source, &marks.stamps, Utc::now());
         Ok(Named {

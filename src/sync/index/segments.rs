@@ -25,11 +25,12 @@ pub struct Cut {
 
 pub struct Index {
     pub blobs: Blobs,
+    /// The columns of the bounds, with which each key starts.
     pub key: KeyColumns,
     /// Whether SAP returns rows in the order of a key that identifies them, so that segments can be cut.
     pub is_ordered: bool,
-    /// The rows in a page.
-    pub page_rows: usize,
+    /// The rows in a page, unless SAP lacks the memory.
+    page_rows: usize,
 }
 
 impl Index {
@@ -40,15 +41,13 @@ impl Index {
     }
 
     /// The most rows that one call may make SAP skip. It is a little more than a page, so that a full page can take in
-    /// a small neighbour.
-    pub fn most_skipped(&self) -> usize {
-        self.page_rows.saturating_add(self.page_rows / 4)
+    /// a small neighbour. `limit` is what SAP's memory has turned out to allow.
+    pub fn most_skipped(&self, limit: Option<usize>) -> usize {
+        self.page_rows.saturating_add(self.page_rows / 4).min(limit.unwrap_or(usize::MAX))
     }
 
-    /// The most rows in a segment that is joined from several. Without an order, a reply that fills its page is of no
-    /// use, so there a segment keeps room to grow.
-    fn most_joined(&self) -> usize {
-        if self.is_ordered { self.most_skipped() } else { self.page_rows - self.page_rows.div_ceil(4) }
+    pub fn page_rows(&self, limit: Option<usize>) -> usize {
+        self.page_rows.min(limit.unwrap_or(usize::MAX))
     }
 
     pub fn load(&self, segment: &Segment) -> Result<Vec<Entry>> {
@@ -90,7 +89,6 @@ impl Index {
         segment: &Segment,
         entries: &[Entry],
         spans: &[Range<usize>],
-        audits: bool,
     ) -> Result<Vec<Segment>> {
         let (piece, rows) = (&segment.piece, entries.len());
         let cut = |position| self.cut(piece, entries, position);
@@ -116,7 +114,7 @@ impl Index {
                 let piece = Piece { part: piece.part, low: from.bound, high: to.bound.clone() };
                 let mut part = self.store(piece, &entries[from.position..to.position], segment.compared)?;
                 if is_due {
-                    part.schedule(audits);
+                    part.schedule();
                 }
                 segments.push(part);
                 from = to;
@@ -136,13 +134,15 @@ impl Index {
     }
 
     /// Joins neighbours as far as they fit into one segment, which keeps the calls of the next run few.
-    pub fn coalesce(&self, segments: Vec<Segment>) -> Result<Vec<Segment>> {
+    pub fn coalesce(&self, segments: Vec<Segment>, limit: Option<usize>) -> Result<Vec<Segment>> {
+        // Without an order, a reply that fills its page is of no use, so there a segment keeps room to grow.
+        let most = if self.is_ordered { self.most_skipped(limit) } else { self.page_rows(limit) / 4 * 3 };
         let mut groups = Vec::<(usize, Vec<Segment>)>::new();
         for segment in segments {
             match groups.last_mut() {
                 Some((rows, group))
                     if group[0].piece.part == segment.piece.part
-                        && (*rows + segment.rows <= self.most_joined() || segment.rows.min(*rows) == 0) =>
+                        && (*rows + segment.rows <= most || segment.rows.min(*rows) == 0) =>
                 {
                     *rows += segment.rows;
                     group.push(segment);

@@ -48,7 +48,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _summary(table: Mapping[str, Any]) -> str:
     notes = [f"{table[change]:,} {change}" for change in ("inserted", "updated", "deleted") if table[change]]
-    missed = f"{table['missed']:,} missed by the hints, in {' and '.join(table['missed_columns'])}"
+    missed = ", in ".join(
+        filter(None, [f"{table['missed']:,} missed by the hints", " and ".join(table["missed_columns"])])
+    )
     notes = [*(notes or ["no change"]), *[missed] * bool(table["missed"]), *["read whole"] * table["full"]]
     return (
         f"{counted(table['rows'], 'row')} in {table['path']}, version {table['version']}: {', '.join(notes)}"
