@@ -1,10 +1,18 @@
 //! The log of a Delta table, as far as a copy needs it. The `deltalake` package reads and writes the log. The core
 //! writes the data files.
 
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
 use arrow_schema::{DataType, Schema};
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, guarded};
+use crate::runtime::{CancelToken, POLL_INTERVAL};
+
+/// How long a call may go on after a cancellation. A commit gets longer, since its outcome is worth knowing.
+const SNAPSHOT_GRACE: Duration = Duration::from_secs(2);
+const COMMIT_GRACE: Duration = Duration::from_secs(20);
 
 /// The Delta logs below one path. `folder` is a table's folder in it.
 pub trait DeltaLog: Send + Sync {
@@ -13,6 +21,45 @@ pub trait DeltaLog: Send + Sync {
 
     /// Makes one new version, and returns its number. Fails if another writer has come first.
     fn commit(&self, folder: &str, commit: Commit) -> Result<u64>;
+}
+
+/// Stops waiting for a log when the job is cancelled, since `deltalake` cannot be interrupted. A commit that is left
+/// behind may still land, as that of a killed process may.
+pub struct Abandonable {
+    pub log: Arc<dyn DeltaLog>,
+    pub cancel: CancelToken,
+}
+
+impl Abandonable {
+    fn wait<T: Send + 'static>(
+        &self,
+        grace: Duration,
+        call: impl FnOnce(&dyn DeltaLog) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (log, (sender, receiver), mut cancelled_at) = (self.log.clone(), mpsc::channel(), None);
+        let thread = std::thread::Builder::new().name("erpl-delta".to_owned());
+        thread.spawn(move || sender.send(guarded(|| call(&*log))).is_ok()).map_err(Error::no_thread)?;
+        loop {
+            if let Ok(result) = receiver.recv_timeout(POLL_INTERVAL) {
+                return result;
+            }
+            if self.cancel.is_cancelled() && cancelled_at.get_or_insert_with(Instant::now).elapsed() > grace {
+                return Err(Error::cancelled());
+            }
+        }
+    }
+}
+
+impl DeltaLog for Abandonable {
+    fn snapshot(&self, folder: &str) -> Result<Option<Snapshot>> {
+        let folder = folder.to_owned();
+        self.wait(SNAPSHOT_GRACE, move |log| log.snapshot(&folder))
+    }
+
+    fn commit(&self, folder: &str, commit: Commit) -> Result<u64> {
+        let folder = folder.to_owned();
+        self.wait(COMMIT_GRACE, move |log| log.commit(&folder, commit))
+    }
 }
 
 #[derive(Debug, Clone)]

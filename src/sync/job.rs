@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::calls::Calls;
-use super::delta::DeltaLog;
+use super::delta::{Abandonable, DeltaLog};
 use super::hints::Hints;
 use super::report::Report;
 use super::source::Source;
@@ -24,6 +24,7 @@ pub fn start(
     let depths = depths(&specs)?;
     let names: Vec<_> = specs.iter().map(|spec| spec.options.table.clone()).collect();
     Job::start(client, request, names, move |dispatcher, store| {
+        let delta = Abandonable { log: Arc::new(delta), cancel: dispatcher.context.cancel.clone() };
         sync_all(dispatcher, &store, specs, &depths, &delta)
     })
 }

@@ -61,7 +61,7 @@ impl Comparison {
         own.toggle_ends(&segment.piece);
         for entry in old {
             *own.old_keys.entry(own.hasher.hash_one(&entry.key)).or_default() += 1;
-            own.unmatched.entry(entry.digest).or_default().push(entry);
+            own.unmatched.entry(entry.digest).or_insert_with(|| Vec::with_capacity(1)).push(entry);
         }
         own
     }

@@ -131,6 +131,15 @@ def test_the_deadline_keeps_what_was_read(sales):
     assert sales.delivered("ZHEAD") <= 1500
 
 
+def test_the_deadline_holds_while_the_log_does_not_answer(sales, monkeypatch):
+    answer, has_answered = threading.Event(), threading.Event()
+    monkeypatch.setattr(erpl._delta.DeltaLog, "snapshot", lambda *_: answer.wait(60) and has_answered.set())
+    with pytest.raises(erpl.ExtractError, match="The deadline came first"):
+        sales.sync_heads(deadline="1s")
+    assert not has_answered.is_set()
+    answer.set()
+
+
 def test_a_second_process_is_refused(sales):
     sales.system.inject("stall", table="ZHEAD", times=1)
     process, pipe = start("sync", sales.system.url, "ZHEAD", sales.path)

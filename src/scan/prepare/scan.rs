@@ -51,10 +51,13 @@ impl Scan {
         page_rows: Option<usize>,
     ) -> Result<Run> {
         let ranges = KeyRanges::new(pieces, self.key().clone());
-        let ranges = if first == FirstCall::Read { ranges.reading_first() } else { ranges };
         let mut plan = RunPlan { places_pages: true, ..self.plan.clone() };
         plan.schedule.sizing.limit_to(page_rows.unwrap_or(usize::MAX));
-        Run::start(plan, Box::new(ranges))
+        if first == FirstCall::Any {
+            return Run::start(plan, Box::new(ranges));
+        }
+        // Every call brings a page here. If the consumer is the slower side, more pages would only fill the memory.
+        Run::start(RunPlan { most_waiting_pages: 2, ..plan }, Box::new(ranges.reading_first()))
     }
 
     /// Whether [`Self::key_names`] identify a row. The bound columns may be fewer.

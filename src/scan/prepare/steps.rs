@@ -90,6 +90,7 @@ impl Scan {
             assembler: Arc::new(assembler),
             by_offsets,
             places_pages: false,
+            most_waiting_pages: usize::MAX,
             ignores_server_group: options.ignores_server_group,
             read_share: options.read_share.clone(),
         };

@@ -17,6 +17,8 @@ pub struct RunPlan {
     pub by_offsets: bool,
     /// Whether each page comes with its [`super::Placement`]. Pages without rows are then delivered too.
     pub places_pages: bool,
+    /// No call starts while this many pages wait for the consumer, even if `fetch_size` has room.
+    pub most_waiting_pages: usize,
     pub ignores_server_group: bool,
     pub read_share: Option<Arc<ReadShare>>,
 }

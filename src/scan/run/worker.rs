@@ -114,7 +114,13 @@ impl Shared {
                 }
                 continue;
             }
-            match self.with_shared_memory(&mut state, |schedule| schedule.next(self.started.elapsed()))? {
+            let next = match state.ready.len() >= self.plan.most_waiting_pages && !state.schedule.is_done() {
+                true => Next::Wait(None),
+                false => {
+                    self.with_shared_memory(&mut state, |schedule| schedule.next(self.started.elapsed()))?
+                }
+            };
+            match next {
                 Next::Call(package) => {
                     let in_flight = state.schedule.in_flight();
                     state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(in_flight);
