@@ -9,8 +9,9 @@ from datetime import timedelta
 from airflow.sdk import Variable, dag, task
 from airflow.sdk.exceptions import AirflowFailException
 
-# The zone in which SAP writes dates and times, such as "Europe/Berlin". The simulator writes UTC.
-TIMEZONE = "UTC"
+# The zone in which SAP writes dates and times, such as "Europe/Berlin". With None, a run misses nothing but rereads up
+# to 26 hours of changes. A zone that is east of the real one can miss changes.
+TIMEZONE = None
 TABLES = {
     # A new order has a creation date and time (ERDAT, ERZET) but no change date (AEDAT) yet, so name all three.
     "VBAK": {"watermark": ["ERDAT", "ERZET", "AEDAT"]},
