@@ -128,7 +128,7 @@ impl History {
         let Some(newest) = self.non_sample_runs().next_back() else {
             let but = if self.runs.is_empty() { "" } else { " but those that max_rows has cut short" };
             return Err(Error::extract(format!(
-                "{} holds no finished run of {}{but}. Check the names, or extract it first.",
+                "{} holds no finished run of {}{but}. Check the names, or sync or extract it first.",
                 self.location, self.table
             )));
         };

@@ -10,10 +10,10 @@ import pytest
 from lake import rows_of
 
 import erpl
+from erpl._arguments.sync import SYNC
 from erpl._cli import config_file, main
 from erpl.testing import assert_same_rows
 
-SYNC = "watermark overlap timezone follows change_documents recheck on_missed deletes max_deletes full"
 EXAMPLE = pages.ROOT / "examples/tables.toml"
 TABLES = """\
 max_rows = 2
@@ -73,6 +73,8 @@ def test_each_table_is_read_with_its_own_keywords_over_the_shared_ones(system, e
         "T001 sflight --config=tables.toml lake",
         "T001 sflight lake --config tables.toml",
         "--config tables.toml T001 sflight lake",
+        "T001 sflight --json --config tables.toml lake",
+        "T001 --full sflight --config tables.toml lake",
     ],
 )
 def test_named_tables_are_chosen_from_the_file(extract, arguments):
@@ -100,7 +102,7 @@ def test_a_flag_that_is_not_given_leaves_the_file_s_value(extract):
 
 def test_a_flag_for_the_job_s_limit_leaves_a_table_its_lower_one(tmp_path):
     (file := tmp_path / "tables.toml").write_text('partitions = 2\n["/bic/azsales"]\npartitions = 1')
-    selection = config_file.select(str(file), [], {"partitions": 8}, [])
+    selection = config_file.select(str(file), [], {"partitions": 8}, SYNC)
     assert selection == ({"/BIC/AZSALES": {"partitions": 1}}, {"partitions": 8})
 
 
@@ -117,9 +119,11 @@ def test_dates_and_comparisons_can_be_written_in_toml(system, extract):
         ("[VBAK]\nwatermarks = 'ERDAT'", "table VBAK, key watermarks: .*Use watermark instead"),
         ("[VBAK]\nwhere = 'A = 1'", "table VBAK, key where: .*Use filter instead"),
         ("threads = 4\n[VBAK]", "top level, key threads: .*Use partitions instead"),
-        ("[VBAK]\nxyz = 1", "table VBAK, key xyz: .*The keys are watermark, "),
-        ("[VBAP]\nfollows = 'VBAK'", "table VBAP, key follows: only `erpl sync`"),
+        ("[VBAK]\nxyz = 1", "table VBAK, key xyz: .*The keys are run, watermark, "),
+        ("[VBAP]\nfollows = 'VBAK'", "table VBAP, key follows: extract has no such key"),
         ("deadline = '5h'\n[VBAK]", "key deadline: .*--deadline"),
+        ("[storage_options]\nregion = 'a'\n[VBAK]", "top level, key storage_options: .*--storage-option"),
+        ("[VBAK]\nstorage_options = { region = 'a' }", "table VBAK, key storage_options: .*--storage-option"),
         ("[tables.VBAK]", r"table tables, key VBAK: .*a section such as \[VBAK\]"),
         ("[[VBAK]]", r"top level, key VBAK: .*a section such as \[VBAK\]"),
         ("[VBAK]\nmax_rows = '5'", "table VBAK, key max_rows: max_rows must be a whole number"),
@@ -175,6 +179,7 @@ def test_a_missing_file_or_path_is_named(extract, arguments, message):
     "line",
     [
         "follows = ['VBAK']",
+        "follows = 'VBAK'",
         "change_documents = ''",
         "recheck = -1",
         "on_missed = 'ignore'",
@@ -186,11 +191,12 @@ def test_a_missing_file_or_path_is_named(extract, arguments, message):
 def test_the_keywords_of_sync_are_checked(tmp_path, line):
     (file := tmp_path / "tables.toml").write_text(f"[VBAP]\n{line}")
     with pytest.raises(erpl.ConfigError, match=f"table VBAP, key {line.split()[0]}: "):
-        config_file.select(str(file), [], {}, SYNC.split())
+        config_file.select(str(file), [], {}, SYNC)
 
 
 def test_the_example_names_only_what_the_demo_has(system):
-    tables, _ = config_file.select(str(EXAMPLE), [], {}, SYNC.split())
+    tables, shared = config_file.select(str(EXAMPLE), [], {}, SYNC)
+    assert "timezone" not in shared, "any zone can miss changes on a system west of it"
     classes = system.rows("TCDOB")["OBJECT"].to_pylist()
     assert len(tables) >= 10
     for table, keywords in tables.items():
@@ -201,7 +207,7 @@ def test_the_example_names_only_what_the_demo_has(system):
 
 def test_the_example_s_commented_recipes_are_valid_too(tmp_path):
     (file := tmp_path / "tables.toml").write_text(re.sub(r"(?m)^# (?=\[|\w+ = )", "", EXAMPLE.read_text()))
-    tables, _ = config_file.select(str(file), [], {}, SYNC.split())
+    tables, _ = config_file.select(str(file), [], {}, SYNC)
     assert tables["LIPS"] == {"follows": "LIKP"}
     assert {it["follows"] for it in tables.values() if "follows" in it} <= tables.keys()
 

@@ -42,7 +42,7 @@ def test_it_takes_several_tables_and_one_failure_stops_no_other(command):
     status, output, _ = command("verify", "T000 MARA SFLIGHT", "--json")
     results = [json.loads(line) for line in output.splitlines()]
     assert (status, [result["equal"] for result in results]) == (2, [True, None, True])
-    assert "no finished run of MARA" in results[1]["error"]
+    assert "no finished run of MARA. Check the names, or sync or extract" in results[1]["error"]
 
 
 def test_it_reads_with_the_selection_of_the_run(command):

@@ -21,7 +21,8 @@ OVERLAP = dt.timedelta(minutes=15)
 # Later checkpoints come at growing intervals.
 FIRST_CHECKPOINT = dt.timedelta(seconds=1)
 _PER_JOB = ("deadline", "progress", "storage_options")
-_LIMITS = ("partitions", "fetch_size")
+# Beside the tables these limit the whole job. A table's own can only lower that limit.
+LIMITS = ("partitions", "fetch_size")
 _TABLE_NAME = re.compile(r"(/\w+/)?\w{1,30}", re.ASCII)
 
 
@@ -55,7 +56,7 @@ class Kind(Generic[Spec]):
 
 
 def request(path: object, keywords: Mapping[str, Any], storage_options: object) -> Request:
-    limits = read_arguments.parse("", {name: keywords.get(name) for name in (*_LIMITS, "progress")})
+    limits = read_arguments.parse("", {name: keywords.get(name) for name in (*LIMITS, "progress")})
     location = storage.parse(path, storage_options)
     name = path if isinstance(path, str) and _TABLE_NAME.fullmatch(path) else None
     return Request(

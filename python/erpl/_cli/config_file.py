@@ -15,8 +15,7 @@ from erpl._secrets import hides_variables
 Keywords = dict[str, Any]
 
 _READ = [name for name in read_arguments.ReadKeywords.__annotations__ if name != "progress"]
-# At the top of the file these limit the whole job. In a table they can only lower that limit.
-_LIMITS = ("partitions", "fetch_size")
+_FLAGS = {"deadline": "--deadline", "storage_options": "--storage-option KEY=VALUE"}
 _LAYOUT = "Give each SAP table a section such as [VBAK], with its keywords below it."
 
 
@@ -32,14 +31,17 @@ def add(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
         "%(prog)s TABLE [TABLE ...] PATH [options]\n       %(prog)s [TABLE ...] --config FILE PATH [options]"
     )
-    parser.add_argument("tables", nargs="+", metavar="TABLE", help="with --config, default: all of the file")
-    # With nargs="*" for the tables, `VBAK --full lake` would take VBAK for the path.
-    parser.add_argument("path", metavar="PATH", help="a folder, or an s3, abfss or gs URL").required = False
+    parser.add_argument(
+        "tables_and_path",
+        nargs="+",
+        metavar="TABLE ... PATH",
+        help="the tables (with --config, default: all of the file), then a folder, or an s3, abfss or gs URL",
+    )
     parser.add_argument("--config", metavar="FILE", help="a TOML file with each table's keywords")
 
 
 def tables_and_path(args: argparse.Namespace) -> tuple[list[str], str]:
-    *tables, path = args.tables if args.path is None else [*args.tables, args.path]
+    *tables, path = args.tables_and_path
     if not tables and args.config is None:
         raise ConfigError("Give at least one TABLE and then the PATH, or --config FILE and the PATH.")
     return tables, path
@@ -54,7 +56,7 @@ def select(
     `flags` are the keywords that the command line gives, which override the file's.
     """
     shared, tables = _checked(file, _parsed(file), kind)
-    overridden = flags.keys() - _LIMITS
+    overridden = flags.keys() - job_arguments.LIMITS
     chosen = {}
     wanted = [name.strip().upper() for name in names] or list(tables)
     for name in wanted:
@@ -92,7 +94,7 @@ def _checked(
     shared: Keywords = {}
     tables: dict[str, Keywords] = {}
     for key, value in document.items():
-        if key in kind.keywords or key in _READ or not isinstance(value, dict):
+        if key in (*kind.keywords, *_READ, *_FLAGS) or not isinstance(value, dict):
             _check_key(f"{file}, top level", key, value, kind)
             shared[key] = value
             continue
@@ -108,6 +110,11 @@ def _checked(
         tables[name] = value
     if not tables:
         raise ConfigError(f"{file} names no table. {_LAYOUT}")
+    for section, keywords in [("top level", shared), *((f"table {name}", it) for name, it in tables.items())]:
+        if (parent := keywords.get("follows", "").strip().upper()) and parent not in tables:
+            raise ConfigError(
+                f"{file}, {section}, key follows: the file has no table {parent}. Add [{parent}], or correct the name."
+            )
     return shared, tables
 
 
@@ -128,11 +135,11 @@ def _reason(error: Error) -> str:
 
 def _why_unknown(key: str, value: object, known: Sequence[str]) -> str:
     """Never quotes the value, which may be a password."""
-    if key == "deadline":
-        return "the file does not take this key. Pass --deadline."
+    if key in _FLAGS:
+        return f"the file does not take this key. Pass {_FLAGS[key]}."
     nearest = read_arguments.nearest_keyword(key, known)
     is_about_logon = key.lower() in ("url", "secret", "token") or "passw" in key.lower()
-    if is_about_logon or (_core.is_connection_keyword(key) and nearest not in _LIMITS):
+    if is_about_logon or (_core.is_connection_keyword(key) and nearest not in job_arguments.LIMITS):
         return (
             "the file takes neither connection settings nor a password. Name the system with --url, --dest or "
             "ERPL_URL, and pass the password with --password-env."

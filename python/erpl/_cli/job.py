@@ -14,6 +14,10 @@ from erpl._job import Job
 _FAILED, _NOT_RETRYABLE, _AT_THE_DEADLINE = 1, 2, 3
 
 
+def exit_code(error: Error) -> int:
+    return _FAILED if is_retryable(error) else _NOT_RETRYABLE
+
+
 def add_flags(parser: argparse.ArgumentParser, *, without: Collection[str] = ()) -> None:
     """`without` names the keywords of a read that the command does not take."""
     add = parser.add_argument
@@ -55,7 +59,7 @@ def run(
             logger.error("%s", line)
         if job and job.is_only_late:
             return _AT_THE_DEADLINE
-        return _FAILED if is_retryable(error) else _NOT_RETRYABLE
+        return exit_code(error)
     finally:
         not_begun = {table.strip().upper(): {"finished": False, "error": reason} for table in tables}
         report = job.report if job and job.report else not_begun

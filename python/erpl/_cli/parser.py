@@ -28,7 +28,13 @@ class Parser(argparse.ArgumentParser):
                     "other users of this machine can see a command line, so put the shared access signature "
                     "in AZURE_STORAGE_SAS_TOKEN"
                 )
-        args, stray = self.parse_known_args(_with_config_first(arguments))
+        commands: dict[str, Parser] = self.get_default("commands")
+        if arguments and arguments[0] in commands:
+            # This allows flags between the positional arguments, but not in a parser that has subcommands.
+            known = argparse.Namespace(command=arguments[0], commands=commands)
+            args, stray = commands[arguments[0]].parse_known_intermixed_args(arguments[1:], known)
+        else:
+            args, stray = self.parse_known_args(arguments)
         if stray:
             flag = re.match(r"--[A-Za-z-]+(?==|$)", stray[0])
             what = (
@@ -41,14 +47,3 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         super().error(_QUOTATION.sub("", message))
-
-
-def _with_config_first(arguments: Sequence[str]) -> Sequence[str]:
-    """In `extract VBAK VBAP --config FILE lake`, argparse would take VBAP for the path and refuse the rest."""
-    start = next((index for index, it in enumerate(arguments) if it.startswith("-")), 0)
-    if start == 0 or arguments[start].partition("=")[0] != "--config":
-        return arguments
-    end = start + (1 if "=" in arguments[start] else 2)
-    if end >= len(arguments):
-        return arguments
-    return [arguments[0], *arguments[start:end], *arguments[1:start], *arguments[end:]]

@@ -18,14 +18,14 @@ from erpl import _core
 from erpl._arguments import extract as extract_arguments
 from erpl._arguments import read as read_arguments
 from erpl._arguments import storage
-from erpl._cli import connection_flags, read_flags, storage_flags
+from erpl._cli import connection_flags, job, read_flags, storage_flags
 from erpl._delta import DeltaLog
 from erpl._display import differences
 from erpl._display.listing import as_text, cell, printable
 from erpl._display.progress import counted
-from erpl._errors import Error, is_retryable
+from erpl._errors import Error
 
-_FAILED, _NOT_RETRYABLE, _DIFFERENT = 1, 2, 3
+_DIFFERENT = 3
 _SET_BY_THE_RUN = ("columns", "filter", "max_rows", "on_invalid", "as_text", "time_as", "currency")
 
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
                 sap = sap or stack.enter_context(connection_flags.connect(args))
                 result = _Result(name, _verify(sap, table, args), args.show)
             except Error as error:
-                statuses.add(_FAILED if is_retryable(error) else _NOT_RETRYABLE)
+                statuses.add(job.exit_code(error))
                 print(f"erpl verify: {error}", file=sys.stderr)
                 if args.json:
                     print(json.dumps({"table": name, "equal": None, "error": str(error)}))
