@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 _APPLICATION = "erpl"
 # The colours and arrows in deltalake's messages.
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|↳")
+# deltalake raises OSError or its base class for most failures, so only the text tells them apart.
+_REFUSAL = re.compile(
+    r"non-2xx status code:? 40[134]|Permission denied|Access is denied|Read-only file system"
+)
+_UNSUPPORTED = re.compile(r"(?i)unsupported:? (\w+ )?(feature|version)")
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,12 @@ class DeltaLog:
                     retryable=False,
                 ) from None
             cause = " ".join(_DECORATION.sub("", self._location.redact(str(error))).split()).rstrip(".")
+            advice, retryable = "Check the storage and the network, and try again", True
+            if isinstance(error, PermissionError) or _REFUSAL.search(cause):
+                advice, retryable = "Check the path, the credentials and their permissions", False
+            elif type(error).__name__ == "DeltaProtocolError" or _UNSUPPORTED.search(cause):
+                advice, retryable = "Upgrade deltalake, use another path, or delete that folder", False
             raise ExtractError(
-                f"Cannot {verb} the Delta log of {self._location.path}/{folder}: {cause}."
+                f"Cannot {verb} the Delta log of {self._location.path}/{folder}: {cause}. {advice}.",
+                retryable=retryable,
             ) from None

@@ -317,6 +317,7 @@ impl Store {
         }
         let system = causes.filter_map(|cause| cause.downcast_ref::<std::io::Error>()).last();
         let system = system.filter(|_| matches!(self.backend, Backend::Folder(_)));
+        let cause_text = system.map_or_else(|| cause.to_string(), ToString::to_string);
         let is_forbidden = matches!(
             system.map(std::io::Error::kind),
             Some(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
@@ -325,22 +326,27 @@ impl Store {
             Some(object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. })
         );
         let advice = match (&self.backend, system.map(std::io::Error::kind)) {
-            (Backend::Cloud(Scheme::S3), _) => {
-                "Check the bucket, the credentials and the network. AWS profiles need the extra `aws`"
+            // Without botocore, the instance's role is the last resort.
+            (Backend::Cloud(Scheme::S3), _) if cause_text.contains("/latest/api/token") => {
+                "Check the credentials and the network. AWS profiles need the extra `aws`"
             }
             (Backend::Cloud(Scheme::Azure), _) => "Check the container, the credentials and the network",
-            (Backend::Cloud(Scheme::Gcs), _) => "Check the bucket, the credentials and the network",
+            (Backend::Cloud(_), _) => "Check the bucket, the credentials and the network",
             (_, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)) => {
                 "Make room"
             }
             _ if is_forbidden => "Give this user permission",
             _ => "Check the folder",
         };
-        let cause = system.map_or_else(|| self.redactor.redact(&cause.to_string()), ToString::to_string);
+        let cause = self.redactor.redact(&cause_text);
         let message = format!("Cannot {verb} {}: {cause}. {advice}.", self.location(key));
         let is_in_the_way =
             system.is_some_and(|it| matches!(it.kind(), ErrorKind::NotADirectory | ErrorKind::IsADirectory));
-        if is_forbidden || is_in_the_way { Error::extract(message) } else { Error::storage(message) }
+        if is_forbidden || is_in_the_way || is_refusal(&cause_text) {
+            Error::extract(message)
+        } else {
+            Error::storage(message)
+        }
     }
 
     fn path(&self, key: &str) -> Result<Path> {
@@ -369,6 +375,13 @@ impl Store {
             }
         })
     }
+}
+
+/// Whether a cloud has answered 401, 403 or 404. Only the text tells: `object_store` reports every failed listing as
+/// `Generic`, and the type that holds the status is private.
+fn is_refusal(cause: &str) -> bool {
+    let status = cause.split_once("non-2xx status code: ").and_then(|(_, rest)| rest.get(..3));
+    matches!(status, Some("401" | "403" | "404"))
 }
 
 fn if_found<T>(outcome: ObjectResult<T>) -> ObjectResult<Option<T>> {

@@ -146,8 +146,9 @@ def test_an_upload_that_fails_is_aborted(system, cloud, blobs):
 
 @on("azure", "gcs")
 def test_a_missing_bucket_is_an_error(system, cloud):
-    with pytest.raises(erpl.ExtractError, match=r"(ContainerNotFound|NoSuchBucket).*Check the"):
+    with pytest.raises(erpl.ExtractError, match=r"(ContainerNotFound|NoSuchBucket).*Check the") as raised:
         system.connect().extract("T000", cloud.url.replace("lake", "other"), storage_options=cloud.options)
+    assert not raised.value.retryable
 
 
 @on("gcs")

@@ -264,3 +264,20 @@ def test_the_role_of_a_pod_needs_no_extra(monkeypatch):
     monkeypatch.setenv("AWS_ROLE_ARN", "role")
     location = storage.parse("s3://b")
     assert (location.credentials, location.options["aws_role_arn"]) == (None, "role")
+
+
+def test_an_old_botocore_counts_as_absent(monkeypatch):
+    monkeypatch.delattr("botocore.configprovider.ConfiguredEndpointProvider")
+    with pytest.raises(erpl.ConfigError, match=r"1\.31 or later.*erpl-arrow\[aws\]"):
+        storage.parse("s3://b", LOOPBACK)
+    monkeypatch.setenv("AWS_WEB_IDENTITY_TOKEN_FILE", "token")
+    monkeypatch.setenv("AWS_ROLE_ARN", "role")
+    assert storage.parse("s3://b").credentials is None
+
+
+def test_with_keys_in_the_variables_no_profile_is_read(aws_config, monkeypatch):
+    aws_config("[profile lake]\nregion=eu-west-1\nendpoint_url=http://127.0.0.1:1")
+    for name in ("AWS_PROFILE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "lake")
+    options = storage.parse("s3://b").options
+    assert (options["aws_region"], options.get("aws_endpoint")) == ("us-east-1", None)

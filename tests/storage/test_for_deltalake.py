@@ -1,6 +1,7 @@
 """`deltalake` reaches the same folder as the core does, with the same credentials and no others."""
 
 import json
+import os
 
 import pyarrow as pa
 import pytest
@@ -9,6 +10,7 @@ from deltalake import CommitProperties, DeltaTable, write_deltalake
 
 import erpl
 from erpl._arguments import storage
+from erpl._cli import main
 
 TABLE, ROWS = "~2FBIC~2FZ", pa.table({"ID": [1, 2]})
 FIRST_COMMIT = f"{TABLE}/_delta_log/00000000000000000000.json"
@@ -33,6 +35,37 @@ def test_a_table_lands_in_the_local_folder(tmp_path, name):
 def test_a_folder_that_deltalake_would_decode_is_refused(tmp_path, name):
     with pytest.raises(erpl.ConfigError, match="it decodes %2"):
         storage.parse(tmp_path / name).for_deltalake(TABLE)
+
+
+@pytest.mark.skipif(os.sep != "/", reason="a backslash separates folders")
+def test_a_backslash_is_refused_only_where_deltalake_is_needed(system, tmp_path):
+    path = str(tmp_path / "a\\b")
+    with pytest.raises(erpl.ConfigError, match="without a backslash"):
+        system.connect().sync("T000", path)
+    system.connect().extract("T000", path)
+    assert main(["verify", "T000", path, "--url", system.url]) == 0
+
+
+@pytest.mark.filterwarnings("ignore:The copy of T000 is made anew")
+@pytest.mark.parametrize("readers", [[], ["future"]], ids=["writer", "reader"])
+def test_a_feature_that_deltalake_lacks_is_not_retryable(system, tmp_path, readers):
+    system.connect().sync("T000", tmp_path)
+    protocol = {
+        "minReaderVersion": 3,
+        "minWriterVersion": 7,
+        "readerFeatures": readers,
+        "writerFeatures": ["future"],
+    }
+    (tmp_path / "T000/_delta_log/00000000000000000001.json").write_text(json.dumps({"protocol": protocol}))
+    with pytest.raises(erpl.ExtractError, match="Upgrade deltalake") as raised:
+        system.connect().sync("T000", tmp_path, columns=["MANDT"], full=True)
+    assert not raised.value.retryable
+
+
+@on("azure")
+def test_the_endpoint_of_azure_openai_gets_no_request(cloud, monkeypatch):
+    monkeypatch.setenv("AZURE_ENDPOINT", "http://127.0.0.1:1")
+    assert write_and_count(storage.parse(cloud.url, cloud.options | {"max_retries": 0})) == 4
 
 
 @on("s3", "azure", "gcs")

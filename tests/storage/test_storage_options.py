@@ -54,6 +54,13 @@ def test_each_form_of_url_leads_to_its_server(path, options, uri, endpoint):
         ("abfss://one.dfs.core.windows.net/lake", None, "abfss://container@account"),
         ("abfss://lake@one.dfs.example.com", None, "abfss://container@account"),
         ("gs://b/../x", None, "gs://bucket/folder, without"),
+        ("dbfs:/mnt/lake", None, "/dbfs/.* or /Volumes/"),
+        ("dbfs://mnt/lake", None, "/dbfs/.* or /Volumes/"),
+        ("file:/x", None, "cannot start with file:/"),
+        (Path("hdfs://a/b"), None, "cannot start with hdfs:"),
+        ("s3://b", {"client_kwargs": "a"}, "It takes the keys of"),
+        ("s3://b", KEYS | {"timeout": 30}, r"\['timeout'\] .*'30s'"),
+        ("s3://b", KEYS | {"connect_timeout": "5"}, r"\['connect_timeout'\] .*'30s'"),
         (Path(AZURE), None, "lost a slash"),
         (AZURE + "?sv=1", None, "Only a shared access signature"),
         (AZURE + "?sig=a", {"sas_token": "sig=b"}, "Both the path and"),
@@ -97,7 +104,7 @@ def test_a_mistake_is_named(path, options, message):
 
 def test_a_value_that_object_store_refuses_is_a_config_error():
     with pytest.raises(erpl.ConfigError, match=r"s3://b are not usable: .*soon"):
-        erpl.read_extract("s3://b", "T", storage_options=KEYS | {"endpoint": LOOPBACK, "timeout": "soon"})
+        erpl.read_extract("s3://b", "T", storage_options=KEYS | {"endpoint": LOOPBACK, "timeout": "1 soon"})
 
 
 def test_a_table_cannot_have_options_of_its_own(system, tmp_path):
@@ -140,3 +147,30 @@ def test_the_variables_of_another_azure_account_are_not_used(monkeypatch):
     assert storage.parse("az://lake").options["azure_storage_endpoint"] == f"{LOOPBACK}/two"
     options = storage.parse(AZURE + "?sig=a").options
     assert options["azure_storage_endpoint"] == "https://one.blob.core.windows.net"
+
+
+def test_the_variable_of_azure_openai_is_no_endpoint(monkeypatch):
+    monkeypatch.setenv("AZURE_ENDPOINT", LOOPBACK)
+    assert LOOPBACK not in storage.parse(AZURE + "?sig=a").for_deltalake("T")[1].values()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["UseDevelopmentStorage=true", f"AccountName=one;SharedAccessSignature=sig=a;BlobEndpoint={LOOPBACK}"],
+)
+@pytest.mark.parametrize("in_variable", [False, True])
+def test_the_server_of_a_connection_string_gets_no_other_credentials(monkeypatch, text, in_variable):
+    monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", text)
+    monkeypatch.setenv("AZURE_STORAGE_ACCOUNT_KEY", KEY if in_variable else "")
+    options = storage.parse(AZURE, None if in_variable else {"account_key": KEY}).options
+    assert options["azure_storage_endpoint"] == "https://one.blob.core.windows.net"
+    assert not options.is_on("azure_storage_use_emulator")
+
+
+def test_the_keys_of_fsspec_are_understood():
+    assert storage.parse("s3://b", {"key": "id", "secret": "secret", "anon": False}).options == (
+        storage.parse("s3://b", KEYS).options
+    )
+    for path in ("s3://b", AZURE, "gs://b"):
+        options = storage.parse(path, {"anon": True, "endpoint": LOOPBACK}).options
+        assert any(name.endswith("skip_signature") and options.is_on(name) for name in options)

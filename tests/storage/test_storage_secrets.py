@@ -76,6 +76,42 @@ def test_a_wrong_secret_is_an_error_that_does_not_hold_it(system, cloud):
     text = shown(lambda: system.connect().extract("T000", cloud.url, storage_options=options))
     assert "the credentials and the network" in text
     assert wrong not in text
+    assert "extra `aws`" not in text
+    with pytest.raises(erpl.ExtractError) as raised:
+        system.connect().extract("T000", cloud.url, storage_options=options)
+    assert not raised.value.retryable
+
+
+@on("s3", "azure", "gcs")
+@pytest.mark.parametrize("status", [401, 403, 404, 503])
+def test_a_refused_listing_is_not_retryable(cloud, status):
+    def refuse(request, forward):
+        return (status, {}, b"") if "prefix=" in request.path else forward()
+
+    with cloud.proxy(refuse) as options, pytest.raises(erpl.ExtractError, match=str(status)) as raised:
+        erpl.read_extract(cloud.url, "T000", storage_options=options | {"max_retries": 0})
+    assert raised.value.retryable == (status == 503)
+
+
+@on("azure")
+@pytest.mark.parametrize(
+    ("status", "advice"), [(401, "permissions"), (403, "permissions"), (503, "try again")]
+)
+def test_an_error_of_deltalake_has_advice_and_no_signature(system, cloud, status, advice):
+    sas = cloud.server.sas()
+    signature = sas.partition("sig=")[2].partition("&")[0]
+
+    def refuse(request, forward):
+        is_commit = request.command == "PUT" and "_delta_log" in unquote(request.path)
+        return (status, {}, f"Not with {signature}".encode()) if is_commit else forward()
+
+    with cloud.proxy(refuse) as options:
+        options = {"endpoint": options["endpoint"], "sas_token": sas, "max_retries": 0}
+        with pytest.raises(erpl.ExtractError, match=f"Delta log.*Not with .*{advice}") as raised:
+            system.connect().sync("T000", cloud.url, storage_options=options)
+    assert raised.value.retryable == (status == 503)
+    text = f"{raised.value} {raised.value.__cause__} {raised.value.report}"
+    assert unquote(signature) not in unquote(text)
 
 
 @on("azure")

@@ -55,6 +55,8 @@ class Location:
                 f"deltalake would write to {self.path}, but read from another folder, since it decodes {escape[0]}. "
                 "Choose a path without that."
             )
+        if not self.cloud and os.sep == "/" and "\\" in self.path:
+            raise ConfigError(f"deltalake cannot open {self.path}. Choose a path without a backslash.")
         if not (self.cloud and (address := _core.storage_address(self.path))):
             return Path(self.path, folder).as_uri(), {}
         scheme, bucket, _, prefix = address
@@ -106,6 +108,15 @@ def _text(path: object) -> str:
     if lost := re.match(r"(s3a?|az|azure|abfss?|gc?s|https?):[/\\](?!/)", text, re.IGNORECASE):
         raise ConfigError(
             f"The path has lost a slash, as it does in a pathlib.Path. Pass '{lost[1]}://...' as a text."
+        )
+    if re.match(r"dbfs:[/\\]", text, re.IGNORECASE):
+        raise ConfigError(
+            "The path cannot start with dbfs:. On Databricks, write /dbfs/... or /Volumes/... instead."
+        )
+    # A single letter is a drive of Windows.
+    if scheme := re.match(r"[a-z][a-z0-9+.-]+:[/\\](?!/)", text, re.IGNORECASE):
+        raise ConfigError(
+            f"The path cannot start with {scheme[0]}. Give a folder without that, or an s3://, abfss:// or gs:// URL."
         )
     return text
 

@@ -21,6 +21,7 @@ class Azure(Cloud):
         "az",
         "azure_",
         {
+            "anon": "skip_signature",
             "azure_storage_account": _ACCOUNT,
             "azure_storage_key": _KEY,
             "connection_string": _CONNECTION_STRING,
@@ -50,7 +51,8 @@ class Azure(Cloud):
     )
 
     def __init__(self, given: Options, bucket: str, account: tuple[str, str] | None) -> None:
-        given, variables = _expanded(given), _expanded(self.names.from_environment())
+        environment = self.names.from_environment()
+        given, variables = _expanded(given), _expanded(Options(environment))
         name, domain = account or (given.get(_ACCOUNT), None)
         if name and given.setdefault(_ACCOUNT, name) != name:
             raise ConfigError(f"The path names the account {name}, and storage_options another. Keep one.")
@@ -58,6 +60,11 @@ class Azure(Cloud):
             for of_another_account in (_KEY, SAS, _ENDPOINT):
                 variables.pop(of_another_account, None)
         sign_in = self._merge(given, variables)
+        # The server that the environment's connection string names gets no credentials but that string's.
+        from_string = variables.keys() - environment.keys() - given.keys()
+        if sign_in and not sign_in.names & from_string and from_string & {_ENDPOINT, _EMULATOR}:
+            for option in from_string:
+                self.options.pop(option, None)
         if self.options.is_on(_EMULATOR):
             self._check_emulator(sign_in)
             return

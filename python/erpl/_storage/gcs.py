@@ -25,7 +25,7 @@ class Gcs(Cloud):
     names = OptionNames(
         "gs",
         "google_",
-        {"token": _TOKEN, "endpoint": _ENDPOINT, "endpoint_url": _ENDPOINT},
+        {"anon": "skip_signature", "token": _TOKEN, "endpoint": _ENDPOINT, "endpoint_url": _ENDPOINT},
         "service_account service_account_path service_account_key application_credentials bearer_token base_url",
     )
     sign_ins = (

@@ -25,6 +25,8 @@ SECRET_VARIABLES = {
     "google_service_account_key": "GOOGLE_SERVICE_ACCOUNT_KEY",
 }
 _OWN = ("aws_profile", "azure_storage_connection_string")
+# `object_store` would take it, but it usually names a server of Azure OpenAI.
+_FOREIGN_VARIABLE = "AZURE_ENDPOINT"
 _IN_THE_PATH = "The path names the bucket or container."
 _NO_LOCKING = "erpl always uses conditional writes, which need no other lock."
 _REFUSED = {
@@ -95,7 +97,7 @@ class OptionNames:
         options = Options()
         for variable, value in sorted(os.environ.items()):
             name = self.canonical(variable) if variable.startswith(self.prefix.upper()) else None
-            if name and name not in _REFUSED and value.strip():
+            if name and name not in _REFUSED and variable != _FOREIGN_VARIABLE and value.strip():
                 options[name] = _text(name, value, variable)
         return options
 
@@ -111,10 +113,11 @@ class OptionNames:
 
             usual = (self.usual + _COMMON_NAMES).split()
             names = [*usual, *(self.prefix + name for name in usual), *self.aliases]
-            (nearest,) = difflib.get_close_matches(key.lower(), filter(self.canonical, names), 1, cutoff=0)
-            raise ConfigError(
-                f"storage_options has no key {key!r} for {self.scheme}://. The nearest is {nearest!r}."
+            near = difflib.get_close_matches(key.lower(), filter(self.canonical, names), 1, cutoff=0.7)
+            advice = (
+                f"The nearest is {near[0]!r}" if near else "It takes the keys of the library object_store"
             )
+            raise ConfigError(f"storage_options has no key {key!r} for {self.scheme}://. {advice}.")
         return name
 
 
@@ -141,4 +144,6 @@ def _text(name: str, value: object, source: str) -> str:
         if (seconds := _core.parse_duration(text)) is None or seconds > 86_400:
             raise ConfigError(f"{source} is a span of at most a day, such as '90s' or '5m'.")
         return f"{math.ceil(seconds)}s"
+    if name.endswith(("timeout", "_interval")) and not re.fullmatch(r"0|[0-9].*[A-Za-z]", text):
+        raise ConfigError(f"{source} is a span with a unit, such as '30s'.")
     return text

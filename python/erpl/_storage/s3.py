@@ -2,9 +2,11 @@
 
 import os
 import re
+from importlib import import_module
 from importlib.util import find_spec
 
 from erpl._errors import ConfigError
+from erpl._extras import MissingExtraError
 from erpl._storage.cloud import Cloud, SignIn, no_metadata
 from erpl._storage.credentials import Credential, Credentials, vendor_library
 from erpl._storage.options import OptionNames, Options
@@ -33,7 +35,12 @@ class S3(Cloud):
         "s3",
         "aws_",
         dict.fromkeys(("profile", "profile_name", "aws_default_profile"), "aws_profile")
-        | {"region_name": "aws_region"},
+        | {
+            "region_name": "aws_region",
+            "key": "access_key_id",
+            "secret": "secret_access_key",
+            "anon": "skip_signature",
+        },
         """access_key_id secret_access_key session_token region default_region endpoint endpoint_url profile
         virtual_hosted_style_request s3_express unsigned_payload checksum_algorithm request_payer role_arn
         role_session_name web_identity_token_file server_side_encryption sse_kms_key_id sse_bucket_key_enabled
@@ -62,7 +69,7 @@ class S3(Cloud):
 
     def _has_role_without_botocore(self, variables: Options) -> bool:
         """`object_store` can itself get the role of a pod, a container or an instance."""
-        if "aws_endpoint" in self.options or find_spec("botocore"):
+        if "aws_endpoint" in self.options or _has_botocore():
             return False
         has_instance = os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "true"
         return any(variables.keys() >= set(way.required) for way in _ROLES if way.required or has_instance)
@@ -92,6 +99,13 @@ class S3(Cloud):
         return f"https://{bucket + '.' if is_virtual else ''}s3.{region}.amazonaws.com"
 
 
+def _has_botocore() -> bool:
+    """One before 1.31, which cannot tell a profile's endpoint, counts as absent."""
+    return bool(find_spec("botocore")) and hasattr(
+        import_module("botocore.configprovider"), "ConfiguredEndpointProvider"
+    )
+
+
 def _folded(options: Options) -> Options:
     """Leaves one name for the endpoint and one for the region, so that no variable outranks an option."""
     if endpoint := options.pop("aws_endpoint_url_s3", None):
@@ -108,6 +122,11 @@ class _Botocore(Credentials):
     def __init__(self, profile: str | None) -> None:
         super().__init__()
         self._session = vendor_library("botocore.session", "aws", _SET_KEYS).Session(profile=profile)
+        if not _has_botocore():
+            raise MissingExtraError(
+                "To find the cloud's credentials, erpl needs botocore 1.31 or later. Install it with: "
+                f"pip install 'erpl-arrow[aws]'. Or {_SET_KEYS}."
+            )
         from botocore.exceptions import ConnectionError, HTTPClientError
 
         self._transient = (ConnectionError, HTTPClientError)
