@@ -32,7 +32,7 @@ demo: build
 test: $(VENV)/.dev build
 	$(CARGO_TEST) $(if $(ERPL_CAPTURES),-- --include-ignored $(if $(ERPL_RECORDINGS),,--skip recordings::))
 	$(if $(ERPL_CAPTURES),$(if $(ERPL_RECORDINGS),,$(CARGO_TEST) --test protocol -- recordings::))
-	$(BIN)/pytest -m "not heavy"
+	$(BIN)/pytest -m "not heavy" --numprocesses 2
 
 test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
 	$(BIN)/pytest -m heavy

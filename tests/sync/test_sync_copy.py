@@ -1,6 +1,7 @@
 """A copy without hints: its rows, its types, its schema, and what it refuses."""
 
 import json
+import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -178,3 +179,19 @@ def test_a_wrong_keyword_is_refused_before_the_logon(sales, keywords, message):
     with pytest.raises(erpl.ConfigError, match=message):
         sales.sync({"ZHEAD": keywords})
     assert sales.system.counters["logons"] == 0
+
+
+def test_a_key_range_that_has_outgrown_its_page_is_finished_before_far_ones_begin(sales):
+    """Its old entries stay in memory until then."""
+    sales.sync_heads(package_size=50)
+    for number in range(1, 4000, 20):
+        sales.write(number)
+    sales.sync_heads(package_size=50, partitions=2)
+    starts = [
+        re.search(r"ID >=? '(\d+)'", " ".join(call["where"]))
+        for call in sales.system.calls
+        if call["table"] == "ZHEAD"
+    ]
+    starts = [int(start[1]) for start in starts if start]
+    assert len(starts) > 60
+    assert all(start > max(starts[: index + 1]) - 2000 for index, start in enumerate(starts))

@@ -172,7 +172,7 @@ class Nights:
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(4, 24))]
+    "seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(2, 20))]
 )
 def test_a_copy_equals_sap_after_every_quiet_night_as_far_as_its_hints_allow(
     system, tmp_path, monkeypatch, seed

@@ -144,6 +144,7 @@ def test_state_from_a_newer_release_is_left_alone(sales):
     assert table(sales).version() == 0
 
 
+@pytest.mark.heavy
 def test_many_nights_leave_few_files(sales):
     for night in range(70):
         sales.write(5000 + night)

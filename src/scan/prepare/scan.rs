@@ -50,7 +50,9 @@ impl Scan {
         first: FirstCall,
         page_rows: Option<usize>,
     ) -> Result<Run> {
-        let ranges = KeyRanges::new(pieces, self.key().clone());
+        // The consumer may hold much memory for each piece that is half read, so one is finished before the next.
+        let in_key_order = self.key().in_key_order || pieces.len() > 1;
+        let ranges = KeyRanges::new(pieces, KeyTraits { in_key_order, ..self.key().clone() });
         let mut plan = RunPlan { places_pages: true, ..self.plan.clone() };
         plan.schedule.sizing.limit_to(page_rows.unwrap_or(usize::MAX));
         if first == FirstCall::Any {
