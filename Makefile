@@ -35,7 +35,8 @@ test: $(VENV)/.dev build
 	$(BIN)/pytest -m "not heavy" --numprocesses 2
 
 test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
-	$(BIN)/pytest -m heavy
+	$(BIN)/pytest -m heavy --ignore tests/sync
+	$(BIN)/pytest -m heavy tests/sync --numprocesses 2
 	for tool in $(TOOLS); do .venv-$$tool/bin/pytest tests/environments/test_$$tool.py || exit; done
 
 test-sources: $(VENV)/.dev build

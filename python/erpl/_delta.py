@@ -127,6 +127,12 @@ class DeltaLog:
             raise ExtractError(str(error), retryable=is_retryable(error)) from None
         # A panic in deltalake is no Exception.
         except BaseException as error:
+            if "earliest available version" in str(error) and self._location.path.startswith(("az", "abfs")):
+                raise ExtractError(
+                    "The server does not list from an offset, which deltalake needs. If it is Azurite, set "
+                    "AZURITE_BLOB_STORAGE_URL to its address, such as http://127.0.0.1:10000.",
+                    retryable=False,
+                ) from None
             if "Forked process detected" in str(error):
                 raise ExtractError(
                     "deltalake cannot work in the fork of a process that has used it. Start this process with "

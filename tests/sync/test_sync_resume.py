@@ -201,8 +201,22 @@ def test_after_any_kill_the_table_is_the_old_one_or_the_new_one(system, tmp_path
     survive_kills(system, tmp_path, kills)
 
 
-def test_kills_in_a_cloud_leave_the_old_table_or_the_new_one(system, cloud):
+def test_kills_in_a_cloud_leave_the_old_table_or_the_new_one(system, cloud, monkeypatch):
+    monkeypatch.setenv("AZURITE_BLOB_STORAGE_URL", cloud.server.endpoint.removesuffix("/erpltests"))
     survive_kills(system, cloud.url, 100, cloud.options | {"allow_http": "true"})
+
+
+@on("azure")
+def test_azurite_at_an_address_of_its_own_must_be_named(system, cloud, monkeypatch):
+    def sync():
+        with system.connect() as sap:
+            return sap.sync("T000", cloud.url, storage_options=cloud.options)["T000"]["version"]
+
+    assert (sync(), sync()) == (0, 1)
+    with pytest.raises(erpl.ExtractError, match="set AZURITE_BLOB_STORAGE_URL"):
+        sync()
+    monkeypatch.setenv("AZURITE_BLOB_STORAGE_URL", cloud.server.endpoint.removesuffix("/erpltests"))
+    assert sync() == 2
 
 
 @on("s3", "azure", "gcs")

@@ -1,5 +1,6 @@
 """Azure Blob Storage, with or without the hierarchical namespace of Data Lake Storage."""
 
+import os
 import re
 
 from erpl._errors import ConfigError
@@ -94,6 +95,11 @@ class Azure(Cloud):
         options = Options(defaults | self.options)
         if self.credentials:
             options[_TOKEN] = self.credentials.current().secret
+        # Azurite cannot list from an offset, which deltalake works around only if it knows that this is Azurite.
+        azurite = os.environ.get("AZURITE_BLOB_STORAGE_URL", "http://127.0.0.1:10000").rstrip("/")
+        is_azurite = options.get(_ENDPOINT, "").rstrip("/") == f"{azurite}/{options.get(_ACCOUNT)}"
+        if is_azurite and options.keys() & {_KEY, _TOKEN, SAS}:
+            options[_EMULATOR] = "true"
         if _KEY in self.names.from_environment() and not options.keys() & {_KEY, _TOKEN}:
             raise ConfigError(
                 "deltalake would prefer the account key in the environment to the credentials that were given. "
