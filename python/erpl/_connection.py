@@ -129,6 +129,9 @@ class Connection:
             package_size: The most rows in one call. Default: 32,768, or fewer if the rows are wide.
             paging: "auto" and "keys" cut the table into ranges of its key; "keys" raises if it has no usable key.
                 "offsets" skips rows instead, which costs SAP more and can lose rows if the table changes meanwhile.
+            route: How SAP sends the rows, where both ways give the same values. "data" is compressed, and takes the
+                fewest bytes. "et_data" is not, and can take SAP less time. With "auto", the default, a long read
+                times both and keeps the faster.
             on_invalid: What happens to a value that is not valid for its type, such as the date 20260231, or that
                 SAP cannot send whole. "raise", the default, raises `DataError`. "null" returns null and warns.
             as_text: Columns to return as SAP's text, unparsed, or True for all.

@@ -11,7 +11,7 @@ use crate::config::parse_size;
 use crate::error::{Error, Result};
 use crate::filter::{self, Filter, KeyRange, Operator, Predicate, Value};
 use crate::plan::Piece;
-use crate::scan::{self, AsText, PagingChoice};
+use crate::scan::{self, AsText, PagingChoice, RouteChoice};
 
 /// Converted once, since a filter can hold millions of values.
 #[pyclass(frozen, module = "erpl._core")]
@@ -43,6 +43,7 @@ struct ReadOptions {
     fetch_size: Option<String>,
     package_size: Option<NonZeroUsize>,
     paging: PagingChoice,
+    route: RouteChoice,
     invalid_as_null: bool,
     as_text: AsText,
     time_as_text: bool,
@@ -62,6 +63,7 @@ impl ReadOptions {
             fetch_size: self.fetch_size.map(|text| parse_size("fetch_size", &text)).transpose()?,
             package_size: self.package_size,
             paging: self.paging,
+            route: self.route,
             invalid_as_null: self.invalid_as_null,
             as_text: self.as_text,
             time_as_text: self.time_as_text,
@@ -93,6 +95,19 @@ impl From<Piece> for PieceTuple {
 
 fn unknown(name: &str) -> PyErr {
     PyValueError::new_err(format!("unknown name {name:?}"))
+}
+
+impl FromPyObject<'_, '_> for RouteChoice {
+    type Error = PyErr;
+
+    fn extract(name: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        match name.extract()? {
+            "auto" => Ok(Self::Auto),
+            "data" => Ok(Self::Data),
+            "et_data" => Ok(Self::EtData),
+            name => Err(unknown(name)),
+        }
+    }
 }
 
 impl FromPyObject<'_, '_> for PagingChoice {

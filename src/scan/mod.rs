@@ -16,7 +16,7 @@ mod prepare;
 mod run;
 mod texts;
 
-pub use options::{AsText, Options, PagingChoice};
+pub use options::{AsText, Options, PagingChoice, RouteChoice};
 pub use outputs::schema;
 pub use prepare::{FirstCall, Scan};
 pub use run::{Event, Placement, Poll, Run, Stats};

@@ -15,6 +15,15 @@ pub enum PagingChoice {
     Offsets,
 }
 
+/// The route that the user prefers, where both are exact.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum RouteChoice {
+    #[default]
+    Auto,
+    Data,
+    EtData,
+}
+
 /// The columns to return as SAP's text, unparsed.
 #[derive(Debug, Clone, Default)]
 pub enum AsText {
@@ -35,6 +44,7 @@ pub struct Options {
     pub fetch_size: Option<usize>,
     pub package_size: Option<std::num::NonZeroUsize>,
     pub paging: PagingChoice,
+    pub route: RouteChoice,
     pub invalid_as_null: bool,
     pub as_text: AsText,
     pub time_as_text: bool,
@@ -45,7 +55,7 @@ pub struct Options {
     pub share_of: Option<String>,
     /// Whether to stay on the server that the user logged on to, even with `server_group`.
     pub ignores_server_group: bool,
-    /// Whether to use ET_DATA where DATA would do. `erpl check` compares the two.
+    /// Whether to use ET_DATA even where it is not exact, unlike `route`. `erpl check` compares the two routes.
     pub forces_et_data: bool,
     /// The read's place under a cap that it shares with other reads.
     pub read_share: Option<Arc<ReadShare>>,
@@ -58,6 +68,7 @@ impl Options {
             table: table.to_owned(),
             columns: Some(columns.iter().map(|&column| column.to_owned()).collect()),
             partitions: Some(Partitions::Fixed(1)),
+            route: RouteChoice::Data,
             as_text: AsText::All,
             ignores_server_group: true,
             ..Self::default()

@@ -23,6 +23,7 @@ class ReadKeywords(TypedDict, total=False):
     fetch_size: int | str | None
     package_size: int | None
     paging: Literal["auto", "keys", "offsets"]
+    route: Literal["auto", "data", "et_data"]
     on_invalid: Literal["raise", "null"]
     as_text: bool | str | Iterable[str] | None
     time_as: Literal["time", "string"]
@@ -48,6 +49,7 @@ class ReadOptions:
     fetch_size: str | None
     package_size: int | None
     paging: str
+    route: str
     invalid_as_null: bool
     as_text: bool | list[str]
     time_as_text: bool
@@ -111,6 +113,7 @@ def _options(table: object, keywords: Mapping[str, Any]) -> ReadOptions:
             else None
         ),
         paging=choice(given, "paging", "auto", "keys", "offsets"),
+        route=choice(given, "route", "auto", "data", "et_data"),
         invalid_as_null=choice(given, "on_invalid", "raise", "null") == "null",
         as_text=as_text if isinstance(as_text, bool) else name_list("as_text", as_text),
         time_as_text=choice(given, "time_as", "time", "string") == "string",

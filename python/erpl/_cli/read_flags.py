@@ -12,6 +12,10 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "fetch_size": {"metavar": "SIZE", "help": "the most memory for rows in flight (default: 256MiB)"},
     "package_size": {"metavar": "N", "type": int, "help": "the most rows in one call"},
     "paging": {"choices": ["auto", "keys", "offsets"], "help": "how the table is cut into calls"},
+    "route": {
+        "choices": ["auto", "data", "et_data"],
+        "help": "how SAP sends the rows; data takes the fewest bytes (default: auto, the faster)",
+    },
     "on_invalid": {"choices": ["raise", "null"], "help": "what becomes of an invalid value (default: raise)"},
     "as_text": {
         "metavar": "A,B",

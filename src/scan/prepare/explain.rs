@@ -1,7 +1,9 @@
 //! A scan's plan in words, for the user and for their Basis team.
 
 use super::Scan;
+use super::route::RoutePlan;
 use crate::error::printable;
+use crate::scan::RouteChoice;
 use crate::schema::{TableClass, Uniqueness};
 
 const LONGEST_CLAUSE: usize = 600;
@@ -18,6 +20,7 @@ impl Scan {
             ("Function", self.function_text()),
             ("Paging", self.paging_text()),
             ("Column groups", self.groups_text()),
+            ("Route", self.route_text()),
             ("Page size", self.page_text()),
             ("WHERE", self.where_text()),
             ("Load on SAP", self.load_text()),
@@ -101,6 +104,25 @@ impl Scan {
             if count > 1 { ", each read twice and compared, and joined by key" } else { "" },
             groups.collect::<String>()
         )
+    }
+
+    fn route_text(&self) -> String {
+        let groups = &self.plan.fetch.layout.groups;
+        let (name, taken) = match groups.iter().filter(|group| group.et_data).count() {
+            0 => ("DATA", Some(RouteChoice::Data)),
+            count if count == groups.len() => ("ET_DATA", Some(RouteChoice::EtData)),
+            _ => ("DATA and ET_DATA", None),
+        };
+        match &self.route {
+            RoutePlan::Free(RouteChoice::Auto) => name.to_owned(),
+            RoutePlan::Free(_) => format!("{name}, as asked"),
+            RoutePlan::Forced { choice, reason }
+                if *choice == RouteChoice::Auto || Some(*choice) == taken =>
+            {
+                format!("{name}, because {reason}")
+            }
+            RoutePlan::Forced { reason, .. } => format!("{name}, and not as asked, because {reason}"),
+        }
     }
 
     fn page_text(&self) -> String {

@@ -4,6 +4,7 @@
 mod clauses;
 mod explain;
 mod paging;
+mod route;
 mod scan;
 mod schedule;
 mod steps;

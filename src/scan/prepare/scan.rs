@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use arrow_schema::SchemaRef;
 
+use super::route::RoutePlan;
 use crate::error::Result;
 use crate::filter::Condition;
 use crate::plan::{KeyRanges, KeyTraits, Offsets, Paging, Piece, Probes, Query, Splitter};
@@ -25,6 +26,7 @@ pub enum FirstCall {
 /// description at that moment, so a later read should prepare a new scan.
 pub struct Scan {
     pub(super) plan: RunPlan,
+    pub(super) route: RoutePlan,
     /// The rows to read: one piece for each part of the filter, or what a split or a checkpoint has left.
     pub(super) pieces: Vec<Piece>,
 }

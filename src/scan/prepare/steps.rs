@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Scan;
 use super::clauses::clauses;
 use super::paging::{PagingPlan, plan_paging};
+use super::route::plan_route;
 use super::schedule::schedule_config;
 use crate::client::{Client, diagnose, lookup};
 use crate::decode::{Column, Form};
@@ -40,6 +41,7 @@ impl Scan {
 
         let mut layout =
             Layout::new(&table, &function, &Vec::from_iter(outputs.iter().map(|it| it.position)))?;
+        let route = plan_route(options.route, &table, &function, &outputs, &mut layout);
         layout.groups.iter_mut().for_each(|group| group.et_data |= options.forces_et_data);
         let preselection = local_filter
             .as_ref()
@@ -94,7 +96,7 @@ impl Scan {
             ignores_server_group: options.ignores_server_group,
             read_share: options.read_share.clone(),
         };
-        let scan = Self { plan, pieces: options.pieces.clone().unwrap_or(pieces) };
+        let scan = Self { plan, route, pieces: options.pieces.clone().unwrap_or(pieces) };
         refuse_outdated_share(&scan, options).map(|()| scan)
     }
 }
