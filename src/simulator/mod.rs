@@ -19,6 +19,7 @@ mod functions;
 mod handle;
 mod listener;
 mod message_server;
+mod network;
 mod new_table;
 mod registry;
 mod router;

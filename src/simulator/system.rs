@@ -11,6 +11,7 @@ use super::data::{Catalog, dd40l};
 use super::demo::{Business, RowCounts};
 use super::faults::Faults;
 use super::listener::Listener;
+use super::network::Network;
 use super::registry::{Function, FunctionRegistry};
 use super::server::rzllitab;
 use super::statistics::Statistics;
@@ -51,6 +52,7 @@ pub struct System {
     pub users: Users,
     pub functions: FunctionRegistry,
     pub(super) catalog: Catalog,
+    pub(super) network: Network,
     business: Monitor<Business>,
     /// Shuffles unsorted results.
     pub(super) rng: Monitor<fastrand::Rng>,
@@ -73,6 +75,7 @@ impl System {
             users,
             functions: FunctionRegistry::default(),
             catalog,
+            network: Network::default(),
             business,
             rng: Monitor::new(fastrand::Rng::with_seed(config.seed)),
             read_hook: Monitor::default(),

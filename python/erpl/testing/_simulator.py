@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from erpl import Connection
 
 Generation = Literal["classic", "early", "late"]
-Profile = Literal["none", "published", "trial", "wan", "column"]
+Profile = Literal["none", "published", "trial", "wan", "column", "lan", "thin"]
 Kind = Literal["table", "view", "cds", "pool", "structure"]
 Compression = Literal["fast", "sap"]
 Fault = Literal[
@@ -79,7 +79,8 @@ class Simulator:
             their CPU time. "trial" takes 5 ms per call, 12 µs per row returned and 0.45 µs per row
             skipped. The others vary it: with "wan" a call takes 40 ms, with "published" each further
             running call slows all by 6.5%, and "column" (a column store) adds 20 ns for each row that
-            matches the filter, returned or not.
+            matches the filter, returned or not. "lan" and "thin" also charge for a row's width and for
+            compressing it, and send all replies over one link, of 1 Gbit/s and of 50 Mbit/s.
         time_scale: Multiplies every time of the profile. 0.1 runs ten times as fast.
         compression: How replies are compressed. "fast" costs the simulator little CPU. "sap" is close to
             SAP's own in size and cost; use it to measure bytes or the client's CPU time.

@@ -239,7 +239,16 @@ impl Dialog<'_> {
             self.link.release();
         }
         let mut allowance = if only_half { message.len() / 2 } else { usize::MAX };
+        let config = *self.link.system.config.lock();
+        let seconds_per_byte = config.time_scale / config.profile.bandwidth;
+        // Counted from the last frame's modelled end, so that what each sleep overshoots does not add up.
+        let mut sent = Instant::now();
         for frame in server::reply_frames(self.link.conversation, message, ends) {
+            if seconds_per_byte > 0.0 {
+                let length = Duration::from_secs_f64(frame.len() as f64 * seconds_per_byte);
+                sent = self.link.system.network.queue(sent, length);
+                std::thread::sleep(sent.saturating_duration_since(Instant::now()));
+            }
             self.link.send(&frame[..frame.len().min(allowance)]).ok()?;
             allowance = allowance.checked_sub(frame.len())?;
         }

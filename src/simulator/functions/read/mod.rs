@@ -69,11 +69,17 @@ pub fn run(function: ReadFunction, context: &mut Context, request: &Request) -> 
             let compression = context.compress.then_some(context.config.compression);
             results.tables.retain(|table| table.name != output);
             results.tables.insert(0, layout.data(&table, &rows, &output, width, compression)?);
+            let bytes = rows.count * 2 * width;
+            context.work.compressed_bytes =
+                if context.compress && bytes > Table::COMPRESS_ABOVE { bytes } else { 0 };
+            context.work.data_cells = rows.count * layout.slots.len();
         }
         context.work.delivered = rows.count;
     }
     if function.et_data && request.wants("ET_DATA") {
-        results.deep.push(lines.finish());
+        let xml = lines.finish();
+        context.work.xml_bytes = xml.len();
+        results.deep.push(xml);
     }
     Ok(results)
 }
