@@ -21,6 +21,7 @@ SUITES = (
     "virtual",
     "published",
     "trial",
+    "routes",
     "servers",
     "widths",
     "extract",

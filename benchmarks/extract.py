@@ -54,7 +54,7 @@ def _kills(quick: bool) -> Iterator[Figure]:
             server.reset()
             with tempfile.TemporaryDirectory() as lake:
                 command = [sys.executable, "-m", "erpl", "extract", "D010TAB", lake, "--url", server.url]
-                with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+                with subprocess.Popen([*command, "--route=data"], stderr=subprocess.DEVNULL) as process:
                     while not server.counters()["rows_delivered"] and process.poll() is None:
                         time.sleep(0.05)
                     time.sleep(seconds)
@@ -80,7 +80,9 @@ def _many_tables(quick: bool) -> Iterator[Figure]:
             system.add_table(table, keys[:rows], key="BELNR")
         command = [sys.executable, "-m", "erpl", "extract", *sizes, lake, "--url", system.url, "--json"]
         with subprocess.Popen(
-            [*command, f"--partitions={PARTITIONS}"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            [*command, f"--partitions={PARTITIONS}", "--route=data"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         ) as process:
             while not system.counters["logons"] and process.poll() is None:
                 time.sleep(0.005)

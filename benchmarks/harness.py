@@ -156,8 +156,11 @@ class Reader:
     import_seconds: float
 
     def run(self, action: str, **request: Any) -> Cost:
+        """Reads through DATA unless the request names a route, so that a figure is always one of the same path."""
         if action != "wait":
             self.server.reset()
+        if action != "current":
+            request.setdefault("route", "data")
         report = self.process.ask(json.dumps({"action": action, **request}))
         return Cost(**report, server=self.server.counters())
 

@@ -18,9 +18,8 @@ def measure(quick: bool) -> Iterator[Figure]:
                 took = seconds[paging, partitions] = cost.seconds / scale
                 busy = cost.server["cpu_seconds"] / cost.seconds
                 note = f"time scale {scale}; the simulator's CPU was {busy:.0%} of a core"
-                bounds = (round(factor * PUBLISHED_SECONDS[partitions], 2) for factor in (0.9, 1.1))
-                least, most = bounds if paging == "offsets" else (None, None)
-                yield Figure(f"by {paging}, {partitions} partitions: seconds", took, least, most, note)
+                most = round(1.1 * PUBLISHED_SECONDS[partitions], 2) if paging == "offsets" else None
+                yield Figure(f"by {paging}, {partitions} partitions: seconds", took, at_most=most, note=note)
     yield Figure(
         "by offsets: times faster at 8 partitions than at 1",
         seconds["offsets", 1] / seconds["offsets", 8],

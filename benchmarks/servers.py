@@ -22,7 +22,7 @@ def measure(quick: bool) -> Iterator[Figure]:
         with system.connect(server_group="parallel_generators") as sap:
             started = time.perf_counter()
             scan = sap.scan_table(
-                "D010TAB", max_rows=rows, partitions=12, package_size=PAGE_ROWS, progress=False
+                "D010TAB", max_rows=rows, partitions=12, package_size=PAGE_ROWS, route="data", progress=False
             )
             if sum(batch.num_rows for batch in scan.batches()) != rows:
                 raise SystemExit("The read over the server group did not return the rows asked for.")

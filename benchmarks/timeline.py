@@ -7,7 +7,7 @@ from erpl.testing import Simulator
 with Simulator(profile="trial", work_processes=4) as system:
     system.inject("drop", after=200, times=1)
     scan = system.connect().scan_table(
-        "REPOSRC", columns=["PROGNAME"], partitions="auto", package_size=20_000
+        "REPOSRC", columns=["PROGNAME"], partitions="auto", package_size=20_000, route="data"
     )
     pa.table(scan)
     print(scan.timeline(), end="")

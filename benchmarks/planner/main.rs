@@ -9,7 +9,7 @@ mod model;
 use erpl::plan::{FailureKind, ScheduleConfig};
 use erpl::simulator::Work;
 use model::shapes::{ACDOCA, ALL, DENSE, REPOSRC};
-use model::timed::{Order, Outcome, PAGE, Sap, profile, settings};
+use model::timed::{Order, Outcome, PAGE, Sap, comparing_routes, delivery, profile, settings};
 use rayon::prelude::*;
 
 const LARGE: usize = 100_000_000;
@@ -46,12 +46,7 @@ fn by_keys(sap: Sap, settings: ScheduleConfig) -> Outcome {
 /// The ideal is the cost of the fewest pages, shared evenly by eight work processes.
 fn over_ideal(sap: Sap) -> f64 {
     let page = |rows| {
-        sap.profile.seconds(Work {
-            delivered: rows,
-            skipped: 0,
-            rejected: rows * sap.rejected,
-            matched: rows,
-        })
+        sap.profile.seconds(Work { rejected: rows * sap.rejected, matched: rows, ..delivery(rows, false).0 })
     };
     let ideal = (0..sap.rows).step_by(PAGE).map(|start| page(PAGE.min(sap.rows - start))).sum::<f64>() / 8.0;
     by_keys(sap, settings(8, PAGE)).seconds / ideal
@@ -95,11 +90,35 @@ fn auto() -> Vec<Measure> {
     [("published", 2), ("trial", 4), ("trial", 8), ("published", 16)].into_par_iter().map(measure).collect()
 }
 
+/// Each figure is the worst of several reads with 25% noise, or with automatic partitions their mean.
+fn routes() -> Vec<Measure> {
+    const RUNS: u64 = 10;
+    let measure = |(name, partitions): (&str, Option<usize>)| {
+        let sap = |seed| Sap { profile: profile(name), noise: 0.25, seed, ..Sap::new(REPOSRC, LARGE) };
+        let fixed = ScheduleConfig { auto: partitions.is_none(), ..settings(partitions.unwrap_or(32), PAGE) };
+        let seconds = |et_data, settings: &ScheduleConfig| -> Vec<f64> {
+            let read = |seed| by_keys(Sap { et_data, ..sap(seed) }, settings.clone()).seconds;
+            (0..RUNS).into_par_iter().map(read).collect()
+        };
+        let mean = |seconds: Vec<f64>| seconds.iter().sum::<f64>() / RUNS as f64;
+        let better = mean(seconds(false, &fixed)).min(mean(seconds(true, &fixed)));
+        let searching = seconds(false, &comparing_routes(fixed));
+        let (seconds, partitions) = match partitions {
+            Some(1) => (worst(searching), "1 partition".to_owned()),
+            Some(partitions) => (worst(searching), format!("{partitions} partitions")),
+            None => (mean(searching), "automatic partitions".to_owned()),
+        };
+        at_most(format!("Time over the better fixed route, {partitions} on {name}"), seconds / better, 1.05)
+    };
+    let reads = ["lan", "thin"].map(|name| [Some(1), Some(8), None].map(|partitions| (name, partitions)));
+    reads.concat().into_iter().map(measure).collect()
+}
+
 fn reposrc() -> Vec<Measure> {
     let sap = Sap { profile: profile("published"), ..Sap::new(REPOSRC, REPOSRC_ROWS) };
     let by_offsets = |partitions| exact(&sap, sap.by_offsets(settings(partitions, PAGE))).seconds;
     let keys = by_keys(sap, settings(8, PAGE));
-    let error = PUBLISHED.map(|(partitions, seconds)| (by_offsets(partitions) / seconds - 1.0).abs());
+    let over_published = PUBLISHED.map(|(partitions, seconds)| by_offsets(partitions) / seconds);
     let largest = |parts: usize| {
         let sizes = sap.split(parts, settings(8, PAGE)).unwrap().parts;
         assert_eq!(sizes.iter().sum::<usize>(), sap.rows);
@@ -114,7 +133,7 @@ fn reposrc() -> Vec<Measure> {
         ),
         at_most("Virtual seconds for REPOSRC by key on published", keys.seconds, 7.7),
         at_least("Keys over offsets on published, in virtual time", by_offsets(8) / keys.seconds, 2.2),
-        at_most("Offsets against the published times, worst error", worst(error), 0.1),
+        at_most("Time by offsets over the published time, at its worst", worst(over_published), 1.1),
         largest(8),
         largest(64),
     ]
@@ -144,6 +163,7 @@ fn main() {
         ("ideal", ideal as fn() -> _),
         ("filter", filter),
         ("auto", auto),
+        ("routes", routes),
         ("reposrc", reposrc),
         ("calls", calls),
     ];

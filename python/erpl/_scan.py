@@ -107,9 +107,9 @@ class Scan:
         """Describe the read as text, without reading rows.
 
         It shows the WHERE clause that SAP gets, the most load on SAP, and what writes to the table during the read
-        can do to the result.
+        can do to the result. After a read it also says which route that took, and why.
         """
-        return self._plan.explain()
+        return self._plan.explain(self._runs.get(os.getpid()))
 
     def timeline(self) -> str:
         """Draw the calls of the last run as SVG, to see whether more partitions would help.

@@ -13,7 +13,9 @@ mod query;
 mod schedule;
 
 pub use groups::{ColumnGroup, Layout};
-pub use load::{FailureKind, RetryDecision, Servers, Sizing, back_off, outage_pause, quota};
+pub use load::{
+    FailureKind, RetryDecision, Route, RouteFinding, Servers, Sizing, back_off, outage_pause, quota,
+};
 pub use page::{Calls, Conflict, Grouping, MOST_CHANGES, Page, ReplyRows};
 pub use paging::{KeyRanges, KeyTraits, Offsets, Paging, Probes, Splitter};
 pub use query::{Keys, PageId, Piece, Place, Purpose, Query, Step};

@@ -1,12 +1,14 @@
 //! A read as a state machine.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use super::load::{Retries, Sample, Throttle};
+use super::load::{Retries, RouteSearch, Sample, Throttle, Timing};
 use super::paging::{End, Limits};
 use super::{
-    Calls, FailureKind, Grouping, Keys, Page, PageId, Paging, Purpose, Query, RetryDecision, Sizing, Step,
+    Calls, FailureKind, Grouping, Keys, Page, PageId, Paging, Purpose, Query, RetryDecision, Route,
+    RouteFinding, Sizing, Step,
 };
 use crate::error::Result;
 use crate::schema::RowSkips;
@@ -20,6 +22,8 @@ pub struct ScheduleConfig {
     pub partitions: usize,
     /// Whether to look for the knee below `partitions`.
     pub auto: bool,
+    /// When to start comparing DATA with ET_DATA. It is `None` unless a page is one call, which either can serve.
+    pub compares_routes_after: Option<Duration>,
     pub grouping: Grouping,
     pub max_rows: Option<usize>,
     pub retries: u32,
@@ -38,6 +42,8 @@ pub struct Package {
     pub query: Query,
     /// A reply that takes more memory than this is to be given up, as [`FailureKind::TooLarge`].
     pub reply_limit: Option<usize>,
+    /// Whether to use ET_DATA although DATA would do. If that fails, the schedule repeats the call through DATA.
+    pub tries_et_data: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -53,7 +59,11 @@ struct CallInFlight {
     started: Duration,
     /// The most calls that have been in flight with it, itself included.
     calls: usize,
-    round: u64,
+    /// The rounds that its time counts for, in the searches for the knee and for the route.
+    knee_round: Option<u64>,
+    route_round: Option<u64>,
+    /// Set for a page whose route the search has chosen.
+    route: Option<Route>,
     /// Set if its page has been started over, which makes the reply useless. It holds the bytes that the reply may
     /// still take.
     stale: Option<usize>,
@@ -88,6 +98,7 @@ pub struct Schedule<G> {
     settings: ScheduleConfig,
     paging: Box<dyn Paging>,
     throttle: Throttle,
+    route_search: Option<RouteSearch>,
     retries: Retries,
     /// The later rounds of pages, and calls to repeat.
     queued: VecDeque<Step>,
@@ -108,6 +119,7 @@ impl<G: Keys> Schedule<G> {
         Self {
             paging,
             throttle: Throttle::new(settings.partitions, settings.auto),
+            route_search: settings.compares_routes_after.map(RouteSearch::new),
             retries: Retries::new(settings.retries, settings.retry_for, settings.seed),
             settings,
             queued: VecDeque::new(),
@@ -142,6 +154,11 @@ impl<G: Keys> Schedule<G> {
 
     pub fn knee(&self) -> Option<usize> {
         self.throttle.knee()
+    }
+
+    /// `None` if this read does not compare the routes.
+    pub fn route_finding(&self) -> Option<RouteFinding> {
+        self.route_search.as_ref().map(RouteSearch::finding)
     }
 
     pub fn page_rows(&self) -> usize {
@@ -192,6 +209,10 @@ impl<G: Keys> Schedule<G> {
         if self.in_flight_calls.len() >= if self.retries.must_go_alone() { 1 } else { self.limit() } {
             return Ok(Next::Wait(None));
         }
+        if let Some(search) = &self.route_search {
+            self.settings.sizing.expects_lines = search.route() == Route::EtData;
+        }
+        let is_new = self.queued.is_empty();
         let step = match self.queued.pop_front() {
             Some(step) => step,
             None => match self.paging.next(&self.limits())? {
@@ -204,13 +225,35 @@ impl<G: Keys> Schedule<G> {
             self.reserve(step.id, self.settings.sizing.page_bytes(step.query.window.count(), self.free()));
         }
         self.tickets += 1;
-        let (ticket, reply_limit) = (self.tickets, self.reply_limit(&step));
-        let package = Package { ticket, purpose: step.purpose, query: step.query.clone(), reply_limit };
-        let flight = CallInFlight { step, started: now, calls: 0, round: self.throttle.round(), stale: None };
+        let flight = self.start(step, is_new, now);
+        let (Step { purpose, query, .. }, tries_et_data) =
+            (flight.step.clone(), flight.route == Some(Route::EtData));
+        let reply_limit = match tries_et_data {
+            // Escapes can make a line several times as long as its values.
+            true => Some(query.window.count() * self.settings.sizing.line_bytes),
+            false => self.reply_limit(&flight.step),
+        };
+        let package = Package { ticket: self.tickets, purpose, query, reply_limit, tries_et_data };
         self.in_flight_calls.insert(package.ticket, flight);
         let calls = self.in_flight_calls.len();
         self.in_flight_calls.values_mut().for_each(|flight| flight.calls = flight.calls.max(calls));
         Ok(Next::Call(package))
+    }
+
+    /// Chooses a call's route, and the rounds that it counts for. A repeated call and an oversized one stay on DATA,
+    /// by which their rows were counted.
+    fn start(&mut self, step: Step, is_new: bool, started: Duration) -> CallInFlight {
+        let (mut route, mut route_round, mut is_mixed) = (None, None, false);
+        if let Some(search) = &mut self.route_search {
+            let mut routes = self.in_flight_calls.values().filter_map(|flight| flight.route);
+            is_mixed = routes.any(|route| route != search.route());
+            if is_new && step.purpose == Purpose::Read(0) && !self.paging.is_indivisible(step.id) {
+                route = Some(search.route());
+                route_round = search.on_start(is_mixed, &mut self.throttle);
+            }
+        }
+        let knee_round = self.throttle.round().filter(|_| !is_mixed);
+        CallInFlight { step, started, calls: 0, knee_round, route_round, route, stale: None }
     }
 
     /// Takes a package's reply. A page whose round this ends must come back, to [`Self::queue_round`] or to
@@ -275,11 +318,45 @@ impl<G: Keys> Schedule<G> {
         self.in_flight_calls.entry(ticket).and_modify(|flight| flight.calls = calls);
     }
 
+    /// DATA has cut a number, so all further pages come through ET_DATA, whatever their packages say.
+    pub fn on_number_cut(&mut self) {
+        self.route_search.take().into_iter().for_each(|search| search.end(&mut self.throttle));
+        self.settings.sizing.expects_lines = true;
+    }
+
+    /// Takes any failure of a package that tried ET_DATA, even one without a `kind`, which no retry would cure. DATA
+    /// might have served the call, so it is repeated at once, and costs no attempt. Returns `false` if the failure
+    /// has nothing to do with the route, and is one for [`Self::on_failure`].
+    pub fn falls_back_to_data(&mut self, ticket: u64, kind: Option<FailureKind>) -> bool {
+        use FailureKind::{DatabaseError, Lost, TimedOut, Unreachable};
+        let flight = match self.in_flight_calls.entry(ticket) {
+            Entry::Occupied(it) if it.get().route == Some(Route::EtData) && kind != Some(Unreachable) => {
+                it.remove()
+            }
+            _ => return false,
+        };
+        if let Some(search) = &mut self.route_search {
+            search.on_et_data_failure(
+                matches!(kind, Some(Lost | TimedOut | DatabaseError)),
+                &mut self.throttle,
+            );
+        }
+        if kind == Some(TimedOut) {
+            self.throttle.limit_temporarily(flight.calls);
+        }
+        self.queued.push_front(flight.step);
+        true
+    }
+
     pub fn on_failure(&mut self, ticket: u64, kind: FailureKind, now: Duration) -> RetryDecision {
-        let Some(CallInFlight { step, calls, stale, started, .. }) = self.in_flight_calls.remove(&ticket)
+        let Some(CallInFlight { step, calls, stale, started, route_round, .. }) =
+            self.in_flight_calls.remove(&ticket)
         else {
             return RetryDecision::GiveUp;
         };
+        if let Some(search) = &mut self.route_search {
+            search.on_page(route_round, None, now, &mut self.throttle);
+        }
         let stale = stale.is_some();
         let decision = match kind {
             _ if stale => RetryDecision::Retry(Duration::ZERO),
@@ -325,7 +402,7 @@ impl<G: Keys> Schedule<G> {
         decision
     }
 
-    /// Updates the page size and the calls in flight from a successful call.
+    /// Updates the page size, the calls in flight and the route from a successful call.
     fn update_estimates(&mut self, flight: &CallInFlight, reply: &G, now: Duration) {
         let (step, time) = (&flight.step, now.saturating_sub(flight.started));
         let is_first_group = step.purpose == Purpose::Read(0) && self.opens_page(step);
@@ -334,7 +411,12 @@ impl<G: Keys> Schedule<G> {
         self.retries.on_success(step);
         let rows = if is_first_group { reply.rows() } else { 0 };
         let seconds = time.as_secs_f64() / flight.calls as f64;
-        self.throttle.on_success(flight.round, Sample { full_pages: is_page.into(), rows, seconds });
+        self.throttle.on_success(flight.knee_round, Sample { full_pages: is_page.into(), rows, seconds });
+        if let (Some(search), Some(_)) = (&mut self.route_search, flight.route) {
+            let timing = (2 * rows >= step.query.window.count())
+                .then(|| Timing { seconds_per_row: time.as_secs_f64() / rows as f64, calls: flight.calls });
+            search.on_page(flight.route_round, timing, now, &mut self.throttle);
+        }
         sizing.on_reply(is_page, time);
         // Rows that must come in one call are about to be refused for their size. Use their real size, not the
         // estimate.

@@ -1,6 +1,7 @@
 //! The keywords of a read, from the classes in `erpl._arguments`.
 
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -44,6 +45,7 @@ struct ReadOptions {
     package_size: Option<NonZeroUsize>,
     paging: PagingChoice,
     route: RouteChoice,
+    short_read: Duration,
     invalid_as_null: bool,
     as_text: AsText,
     time_as_text: bool,
@@ -64,6 +66,7 @@ impl ReadOptions {
             package_size: self.package_size,
             paging: self.paging,
             route: self.route,
+            short_read: self.short_read,
             invalid_as_null: self.invalid_as_null,
             as_text: self.as_text,
             time_as_text: self.time_as_text,

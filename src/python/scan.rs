@@ -27,8 +27,9 @@ impl Scan {
         Ok(PySchema::new(self.0.get()?.schema().clone()))
     }
 
-    fn explain(&self, py: Python<'_>) -> PyResult<String> {
-        detached(py, || Ok(self.0.get()?.explain()))
+    fn explain(&self, py: Python<'_>, last_run: Option<&Run>) -> PyResult<String> {
+        let stats = last_run.map(Run::stats).transpose()?;
+        detached(py, || Ok(self.0.get()?.explain(stats.as_ref())))
     }
 
     fn fingerprint(&self, py: Python<'_>) -> PyResult<String> {

@@ -1,6 +1,7 @@
 //! The keywords of a read.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::client::ReadShare;
 use crate::config::Partitions;
@@ -45,6 +46,8 @@ pub struct Options {
     pub package_size: Option<std::num::NonZeroUsize>,
     pub paging: PagingChoice,
     pub route: RouteChoice,
+    /// A read that ends within this time does not compare the routes.
+    pub short_read: Duration,
     pub invalid_as_null: bool,
     pub as_text: AsText,
     pub time_as_text: bool,

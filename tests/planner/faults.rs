@@ -114,7 +114,12 @@ fn each_outage_gets_the_whole_of_retry_for() {
         let is_down = (1.0..400.0).contains(&call.seconds) || (call.number > 600 && call.seconds < 900.0);
         is_down.then_some(FailureKind::Unreachable)
     };
-    assert!(read(fault, settings(1, PAGE)).unwrap().seconds > 900.0);
+    let only_the_first =
+        |call: &Arrival<'_>| (1.0..400.0).contains(&call.seconds).then_some(FailureKind::Unreachable);
+    assert!(
+        read(fault, settings(1, PAGE)).unwrap().faults
+            > read(only_the_first, settings(1, PAGE)).unwrap().faults
+    );
 }
 
 #[test]

@@ -5,5 +5,6 @@ mod coverage;
 mod faults;
 mod layout;
 mod model;
+mod routes;
 mod servers;
 mod simulation;

@@ -23,7 +23,8 @@ def test_a_read_takes_the_route_that_it_is_given(system, connection, route, name
     scan = connection.scan_table("SFLIGHT", route=route, package_size=20, partitions=3)
     assert_same_rows(scan, system.rows("SFLIGHT"))
     assert set(routes(system, "SFLIGHT")) == {route == "et_data"}
-    assert explained(scan) == f"{name}, as asked"
+    assert scan.stats["route"] == route
+    assert explained(scan) == f'{name}, because route="{route}" asks for it'
 
 
 @pytest.mark.parametrize(

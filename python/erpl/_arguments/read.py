@@ -1,5 +1,6 @@
 """The keywords of a read: their types, their checks, and their form for the core."""
 
+import datetime as dt
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from erpl._errors import ConfigError, FilterError
 # SAP counts rows in an INT4, and the core in 64 bits.
 _MOST_PER_CALL = 2**31 - 1
 _MOST_ROWS = 2**63 - 1
+# A read that ends within this time has little to gain from another route, and does not try it.
+SHORT_READ = dt.timedelta(seconds=5)
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -50,6 +53,7 @@ class ReadOptions:
     package_size: int | None
     paging: str
     route: str
+    short_read: dt.timedelta
     invalid_as_null: bool
     as_text: bool | list[str]
     time_as_text: bool
@@ -114,6 +118,7 @@ def _options(table: object, keywords: Mapping[str, Any]) -> ReadOptions:
         ),
         paging=choice(given, "paging", "auto", "keys", "offsets"),
         route=choice(given, "route", "auto", "data", "et_data"),
+        short_read=SHORT_READ,
         invalid_as_null=choice(given, "on_invalid", "raise", "null") == "null",
         as_text=as_text if isinstance(as_text, bool) else name_list("as_text", as_text),
         time_as_text=choice(given, "time_as", "time", "string") == "string",

@@ -69,6 +69,23 @@ impl KneeSearch {
         self.round
     }
 
+    /// Whether the first climb is over, and no trial is running or about to.
+    pub fn is_settled(&self) -> bool {
+        self.trial.is_none() && self.rounds_to_wait > 1
+    }
+
+    /// Drops the calls of this round, and those in flight.
+    pub fn discard_round(&mut self) {
+        self.start_round(None);
+    }
+
+    /// Forgets the rates so far, and searches on from `calls` after one round.
+    pub fn restart_at(&mut self, calls: usize) {
+        self.best = self.levels.iter().rposition(|&level| level <= calls).unwrap_or(0);
+        (self.best_rate, self.rounds_to_wait, self.upwards) = (0.0, 1, true);
+        self.start_round(None);
+    }
+
     pub fn cap(&mut self, most: usize) {
         self.levels.retain(|&level| level < most);
         self.levels.push(most);

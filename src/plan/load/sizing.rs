@@ -41,6 +41,9 @@ pub struct Sizing {
     sap_row_bytes: usize,
     fixed_row_bytes: usize,
     row_bytes: usize,
+    /// What a row takes on top if it comes through ET_DATA instead of DATA, and whether the next pages will.
+    pub(in crate::plan) line_bytes: usize,
+    pub(in crate::plan) expects_lines: bool,
     has_strings: bool,
     cautious_pages: u32,
 }
@@ -66,6 +69,8 @@ impl Sizing {
             sap_row_bytes: sap_row_bytes.max(1),
             fixed_row_bytes: row_bytes,
             row_bytes,
+            line_bytes: 0,
+            expects_lines: false,
             has_strings: false,
             cautious_pages: 0,
         }
@@ -74,6 +79,12 @@ impl Sizing {
     /// Pages start small, and adapt to the strings that come.
     pub fn with_strings(self) -> Self {
         Self { row_bytes: self.row_bytes + FIRST_STRING_BYTES, has_strings: true, ..self }
+    }
+
+    /// For a read that may move from DATA to ET_DATA, whose uncompressed line takes `line_bytes`. Its pages shrink
+    /// only while it is there.
+    pub fn with_lines(self, line_bytes: usize) -> Self {
+        Self { line_bytes, ..self }
     }
 
     /// The rows in the next page. Where memory decides, it is a power of two, which changes seldom and suits SAP's
@@ -98,7 +109,11 @@ impl Sizing {
 
     /// What to reserve for a row.
     pub(in crate::plan) fn row_bytes(&self) -> usize {
-        if self.has_strings { HEADROOM * self.row_bytes } else { self.row_bytes }
+        match self {
+            Self { has_strings: true, .. } => HEADROOM * self.row_bytes,
+            Self { expects_lines: true, .. } => self.row_bytes.max(self.fixed_row_bytes + self.line_bytes),
+            _ => self.row_bytes,
+        }
     }
 
     /// The bytes to reserve for a page of `rows`, out of `free` bytes. Strings have no upper bound, so a page with

@@ -9,6 +9,10 @@ const FIRST_RECOVERY: u64 = 32;
 pub struct Throttle {
     ceiling: usize,
     knee_search: Option<KneeSearch>,
+    /// The calls in flight while the search for the knee is paused.
+    paused_at: Option<usize>,
+    /// The knee of the route that the read has left.
+    other_knee: usize,
     temporary_limit: usize,
     successes_to_recover: u64,
     has_raised: bool,
@@ -21,6 +25,8 @@ impl Throttle {
         Self {
             ceiling,
             knee_search,
+            paused_at: None,
+            other_knee: 0,
             temporary_limit: ceiling,
             successes_to_recover: FIRST_RECOVERY,
             has_raised: false,
@@ -29,19 +35,43 @@ impl Throttle {
     }
 
     pub fn limit(&self) -> usize {
-        self.knee_search.as_ref().map_or(self.ceiling, KneeSearch::limit).min(self.temporary_limit)
+        let level = self.paused_at.or(self.knee_search.as_ref().map(KneeSearch::limit));
+        level.unwrap_or(usize::MAX).min(self.ceiling).min(self.temporary_limit)
     }
 
     pub fn knee(&self) -> Option<usize> {
         self.knee_search.as_ref().map(KneeSearch::knee)
     }
 
-    pub fn round(&self) -> u64 {
-        self.knee_search.as_ref().map_or(0, KneeSearch::round)
+    /// The round of the search for the knee that a call counts for, if it starts now.
+    pub fn round(&self) -> Option<u64> {
+        self.knee_search.as_ref().filter(|_| self.paused_at.is_none()).map(KneeSearch::round)
     }
 
-    pub fn on_success(&mut self, round: u64, call: Sample) {
-        if let Some(knee_search) = &mut self.knee_search
+    /// Whether the search for the knee can be paused without spoiling a trial.
+    pub fn is_settled(&self) -> bool {
+        self.knee_search.as_ref().is_none_or(KneeSearch::is_settled)
+    }
+
+    /// Holds the calls in flight steady while the routes are compared. It takes the higher of their knees, so that
+    /// neither route is held below its best.
+    pub fn pause_search(&mut self) {
+        if let Some(knee_search) = &mut self.knee_search {
+            knee_search.discard_round();
+            self.paused_at = Some(knee_search.knee().max(self.other_knee));
+        }
+    }
+
+    pub fn resume_search(&mut self, route_has_changed: bool) {
+        let paused_at = self.paused_at.take();
+        if let Some(knee_search) = self.knee_search.as_mut().filter(|_| route_has_changed) {
+            let other_knee = std::mem::replace(&mut self.other_knee, knee_search.knee());
+            knee_search.restart_at(paused_at.unwrap_or(other_knee.max(self.other_knee)));
+        }
+    }
+
+    pub fn on_success(&mut self, round: Option<u64>, call: Sample) {
+        if let (Some(knee_search), Some(round)) = (&mut self.knee_search, round)
             && knee_search.limit() <= self.temporary_limit
         {
             knee_search.observe(round, call);

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use super::fetched::Fetched;
 use super::reply::Reply;
 use super::{FetchPlan, cut_digits};
-use crate::decode::{Column, Form};
+use crate::decode::{Column, FlawKind, Form};
 use crate::dictionary::{Caller, ReadCall, Route};
 use crate::error::{Error, Kind};
 use crate::filter::Condition;
@@ -66,6 +66,16 @@ impl GroupColumns {
     }
 }
 
+/// A value that ET_DATA did not bring whole may be in a user's format that erpl does not know. So where DATA would
+/// do, DATA has the last word on it.
+fn refuse_flaws(fetched: &Fetched) -> Result<(), Error> {
+    let mut flaws = fetched.columns.iter().flat_map(|(_, column)| &column.flaws);
+    match flaws.any(|flaw| flaw.kind != FlawKind::EndOfDay) {
+        true => Err(Error::new(Kind::Data, "the reply holds a value that is not valid")),
+        false => Ok(()),
+    }
+}
+
 /// Shared by the workers of one run. As a rule a package is one call. It takes another if DATA cuts a number or a
 /// value contains ET_DATA's delimiter, and the fetcher remembers the remedy for later packages.
 pub struct Fetcher {
@@ -103,6 +113,11 @@ impl Fetcher {
         }
     }
 
+    /// Whether DATA has cut a number, so that a column group has moved to ET_DATA.
+    pub fn has_cut_a_number(&self) -> bool {
+        self.groups.iter().any(|it| it.et_data.load(Ordering::Relaxed) && !it.group.et_data)
+    }
+
     pub fn fetch(&self, package: &Package, caller: Caller<'_>) -> Result<Fetched, Failure> {
         let (plan, query) = (&*self.plan, &package.query);
         let condition =
@@ -110,13 +125,22 @@ impl Fetcher {
         let memory_limit = package.reply_limit.map(|limit| limit + REPLY_OVERHEAD);
         let caller = &|call: &Call| caller(&Call { memory_limit, ..call.clone() });
         let (Purpose::Read(group) | Purpose::Verify(group)) = package.purpose else {
-            return self.call(&self.probe, &condition, query.window, caller);
+            return self.call(&self.probe, false, &condition, query.window, caller);
         };
         let group_columns = &self.groups[group];
-        let mut fetched = self.call(group_columns, &condition, query.window, caller)?;
-        if !group_columns.group.et_data {
+        let mut fetched =
+            self.call(group_columns, package.tries_et_data, &condition, query.window, caller)?;
+        if package.tries_et_data {
+            refuse_flaws(&fetched)?;
+        } else if !group_columns.group.et_data {
             let call_again = |narrower, window| {
-                self.call(group_columns, &Condition::all([condition.clone(), narrower]), window, caller)
+                self.call(
+                    group_columns,
+                    false,
+                    &Condition::all([condition.clone(), narrower]),
+                    window,
+                    caller,
+                )
             };
             cut_digits::restore(plan, &mut fetched, query, &call_again)?;
         }
@@ -129,6 +153,7 @@ impl Fetcher {
     fn call(
         &self,
         group_columns: &GroupColumns,
+        tries_et_data: bool,
         condition: &Condition,
         window: RowSkips,
         caller: Caller<'_>,
@@ -144,7 +169,7 @@ impl Fetcher {
         };
         let mut delimiter = *self.delimiter.lock();
         for attempt in 0..MOST_DELIMITERS {
-            call.route = match group_columns.et_data.load(Ordering::Relaxed) {
+            call.route = match tries_et_data || group_columns.et_data.load(Ordering::Relaxed) {
                 true => Route::EtData { delimiter },
                 false => Route::Data {
                     characters: fields.iter().map(|field| function.slot(field)).sum::<usize>() + 1,

@@ -1,9 +1,8 @@
 //! A scan's plan in words, for the user and for their Basis team.
 
 use super::Scan;
-use super::route::RoutePlan;
 use crate::error::printable;
-use crate::scan::RouteChoice;
+use crate::scan::{RouteChoice, Stats};
 use crate::schema::{TableClass, Uniqueness};
 
 const LONGEST_CLAUSE: usize = 600;
@@ -12,15 +11,20 @@ fn size(bytes: usize) -> String {
     format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
 }
 
+/// SAP's name for a value of [`Stats::route`].
+fn route_name(route: &str) -> String {
+    if route == "both" { "DATA and ET_DATA".to_owned() } else { route.to_uppercase() }
+}
+
 impl Scan {
-    pub fn explain(&self) -> String {
+    pub fn explain(&self, last_run: Option<&Stats>) -> String {
         let entries = [
             ("Table", self.table_text()),
             ("Key", self.key_text()),
             ("Function", self.function_text()),
             ("Paging", self.paging_text()),
             ("Column groups", self.groups_text()),
-            ("Route", self.route_text()),
+            ("Route", self.route_text(last_run)),
             ("Page size", self.page_text()),
             ("WHERE", self.where_text()),
             ("Load on SAP", self.load_text()),
@@ -106,23 +110,27 @@ impl Scan {
         )
     }
 
-    fn route_text(&self) -> String {
-        let groups = &self.plan.fetch.layout.groups;
-        let (name, taken) = match groups.iter().filter(|group| group.et_data).count() {
-            0 => ("DATA", Some(RouteChoice::Data)),
-            count if count == groups.len() => ("ET_DATA", Some(RouteChoice::EtData)),
-            _ => ("DATA and ET_DATA", None),
+    fn route_text(&self, last_run: Option<&Stats>) -> String {
+        let (route, reason) = match self.plan.schedule.compares_routes_after {
+            Some(_) => ("data", None),
+            None => (self.plan.planned_route(), Some(self.route.reason())),
         };
-        match &self.route {
-            RoutePlan::Free(RouteChoice::Auto) => name.to_owned(),
-            RoutePlan::Free(_) => format!("{name}, as asked"),
-            RoutePlan::Forced { choice, reason }
-                if *choice == RouteChoice::Auto || Some(*choice) == taken =>
-            {
-                format!("{name}, because {reason}")
+        let mut text = match (reason, self.route.choice, route) {
+            (None, ..) => {
+                "DATA at first\na long read also times ET_DATA, and moves there if that is clearly faster"
+                    .to_owned()
             }
-            RoutePlan::Forced { reason, .. } => format!("{name}, and not as asked, because {reason}"),
+            (Some(reason), RouteChoice::Auto, _)
+            | (Some(reason), RouteChoice::Data, "data")
+            | (Some(reason), RouteChoice::EtData, "et_data") => {
+                format!("{}, because {reason}", route_name(route))
+            }
+            (Some(reason), ..) => format!("{}, and not as asked, because {reason}", route_name(route)),
+        };
+        if let Some(run) = last_run.filter(|run| reason != Some(&run.route_reason)) {
+            text += &format!("\nlast run: {}, because {}", route_name(run.route), run.route_reason);
         }
+        text
     }
 
     fn page_text(&self) -> String {

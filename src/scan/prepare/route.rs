@@ -3,31 +3,45 @@
 use crate::decode::Form;
 use crate::plan::Layout;
 use crate::scan::RouteChoice;
+use crate::scan::fetch::FetchPlan;
 use crate::scan::outputs::Output;
 use crate::schema::{Field, ReadFunction, SapType, Table};
 
-/// Which route the pages of a read take.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum RoutePlan {
-    /// Both routes would do, and this is what the user chose.
-    Free(RouteChoice),
-    /// The columns decide, for this reason.
-    Forced { choice: RouteChoice, reason: String },
+/// How the route of a read is chosen.
+pub struct RoutePlan {
+    pub choice: RouteChoice,
+    /// Why the columns leave no choice, if they do not.
+    pub obstacle: Option<String>,
 }
 
-/// Moves the layout to ET_DATA if the user prefers that, and it changes no value.
-pub fn plan_route(
-    choice: RouteChoice,
-    table: &Table,
-    function: &ReadFunction,
-    outputs: &[Output],
-    layout: &mut Layout,
-) -> RoutePlan {
-    match obstacle(table, function, outputs, layout) {
-        Some(reason) => RoutePlan::Forced { choice, reason },
-        None => {
-            layout.groups[0].et_data = choice == RouteChoice::EtData;
-            RoutePlan::Free(choice)
+impl RoutePlan {
+    /// Moves the layout to ET_DATA if the user prefers that, and it changes no value.
+    pub fn new(
+        choice: RouteChoice,
+        table: &Table,
+        function: &ReadFunction,
+        outputs: &[Output],
+        layout: &mut Layout,
+    ) -> Self {
+        let obstacle = obstacle(table, function, outputs, layout);
+        if obstacle.is_none() && choice == RouteChoice::EtData {
+            layout.groups[0].et_data = true;
+        }
+        Self { choice, obstacle }
+    }
+
+    /// Whether the read may time both routes. After a preselection, few calls are full pages that could be timed.
+    pub fn compares(&self, fetch: &FetchPlan) -> bool {
+        self.choice == RouteChoice::Auto && self.obstacle.is_none() && fetch.preselection.is_none()
+    }
+
+    /// Why a read that compares nothing takes its route, as a clause that can follow "because".
+    pub fn reason(&self) -> &str {
+        match (&self.obstacle, self.choice) {
+            (Some(obstacle), _) => obstacle,
+            (None, RouteChoice::Auto) => "the calls for single keys cannot be timed against each other",
+            (None, RouteChoice::Data) => "route=\"data\" asks for it",
+            (None, RouteChoice::EtData) => "route=\"et_data\" asks for it",
         }
     }
 }

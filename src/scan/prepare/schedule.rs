@@ -8,7 +8,15 @@ use crate::scan::Options;
 use crate::scan::fetch::FetchPlan;
 use crate::schema::SapType;
 
-pub fn schedule_config(client: &Client, options: &Options, fetch: &FetchPlan) -> Result<ScheduleConfig> {
+/// The XML around each line of ET_DATA.
+const LINE_MARKUP: usize = "<item><LINE></LINE></item>".len();
+
+pub fn schedule_config(
+    client: &Client,
+    options: &Options,
+    fetch: &FetchPlan,
+    compares_routes: bool,
+) -> Result<ScheduleConfig> {
     let (config, FetchPlan { table, function, layout, .. }) = (&client.config, fetch);
     let auto = options.partitions.unwrap_or(config.partitions) == Partitions::Auto;
     let partitions = client.most_calls(options.partitions);
@@ -48,10 +56,11 @@ pub fn schedule_config(client: &Client, options: &Options, fetch: &FetchPlan) ->
         table.row_bytes() + 2 * reply_row,
     );
     let unbounded = fields().any(|field| matches!(field.sap_type, SapType::String | SapType::RawString));
-    let sizing = if unbounded { sizing.with_strings() } else { sizing };
+    let sizing = if unbounded { sizing.with_strings() } else { sizing.with_lines(line_bytes(fetch)) };
     Ok(ScheduleConfig {
         partitions,
         auto,
+        compares_routes_after: compares_routes.then_some(options.short_read),
         grouping,
         max_rows: options.max_rows,
         retries: config.retries,
@@ -59,4 +68,16 @@ pub fn schedule_config(client: &Client, options: &Options, fetch: &FetchPlan) ->
         seed: fastrand::u64(..) ^ u64::from(std::process::id()),
         sizing,
     })
+}
+
+/// What a row would take on top if the groups that go through DATA came through ET_DATA. A character counts as two
+/// bytes, which it takes in SAP's SDK.
+fn line_bytes(FetchPlan { table, function, layout, .. }: &FetchPlan) -> usize {
+    let characters = |&column: &usize| {
+        let field = &table.fields[column];
+        let separators = if field.sap_type.is_integer() { field.length / 3 + 1 } else { 0 };
+        function.slot(field) + separators + 1
+    };
+    let by_data = layout.groups.iter().filter(|group| !group.et_data);
+    by_data.map(|group| 2 * (LINE_MARKUP + group.fields.iter().map(characters).sum::<usize>())).sum()
 }

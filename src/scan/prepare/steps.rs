@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Scan;
 use super::clauses::clauses;
 use super::paging::{PagingPlan, plan_paging};
-use super::route::plan_route;
+use super::route::RoutePlan;
 use super::schedule::schedule_config;
 use crate::client::{Client, diagnose, lookup};
 use crate::decode::{Column, Form};
@@ -41,7 +41,7 @@ impl Scan {
 
         let mut layout =
             Layout::new(&table, &function, &Vec::from_iter(outputs.iter().map(|it| it.position)))?;
-        let route = plan_route(options.route, &table, &function, &outputs, &mut layout);
+        let route = RoutePlan::new(options.route, &table, &function, &outputs, &mut layout);
         layout.groups.iter_mut().for_each(|group| group.et_data |= options.forces_et_data);
         let preselection = local_filter
             .as_ref()
@@ -87,7 +87,8 @@ impl Scan {
         };
         let plan = RunPlan {
             client: client.clone(),
-            schedule: schedule_config(client, options, &fetch)?,
+            schedule: schedule_config(client, options, &fetch, route.compares(&fetch))?,
+            route_reason: route.reason().to_owned(),
             fetch: Arc::new(fetch),
             assembler: Arc::new(assembler),
             by_offsets,

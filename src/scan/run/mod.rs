@@ -3,6 +3,7 @@
 mod assemble;
 mod flaws;
 mod plan;
+mod route;
 mod stats;
 mod worker;
 
@@ -58,7 +59,6 @@ impl Run {
             ready: VecDeque::new(),
             error: None,
             workers,
-            unneeded_since: None,
             cancelled_unneeded: false,
             stats: Stats { paging: if plan.by_offsets { "offsets" } else { "keys" }, ..Stats::default() },
             events: Vec::new(),
@@ -159,7 +159,11 @@ impl Run {
         let state = self.0.state.lock();
         let running = state.workers > 0;
         let outage = state.schedule.outage_began().filter(|_| running);
+        let (route, route_reason) =
+            route::describe(&self.0.plan, state.schedule.route_finding(), self.0.fetcher.has_cut_a_number());
         Stats {
+            route,
+            route_reason,
             finished: !running && state.error.is_none() && state.ready.is_empty(),
             calls: self.0.fetcher.calls.load(Ordering::Relaxed),
             bytes: self.0.fetcher.bytes.load(Ordering::Relaxed),

@@ -15,10 +15,24 @@ pub struct RunPlan {
     pub assembler: Arc<Assembler>,
     pub schedule: ScheduleConfig,
     pub by_offsets: bool,
+    /// Why the read takes its route, unless the schedule compares the routes.
+    pub route_reason: String,
     /// Whether each page comes with its [`super::Placement`]. Pages without rows are then delivered too.
     pub places_pages: bool,
     /// No call starts while this many pages wait for the consumer, even if `fetch_size` has room.
     pub most_waiting_pages: usize,
     pub ignores_server_group: bool,
     pub read_share: Option<Arc<ReadShare>>,
+}
+
+impl RunPlan {
+    /// The route on which a run starts, as in [`super::Stats::route`].
+    pub fn planned_route(&self) -> &'static str {
+        let groups = &self.fetch.layout.groups;
+        match groups.iter().filter(|group| group.et_data).count() {
+            0 => "data",
+            count if count == groups.len() => "et_data",
+            _ => "both",
+        }
+    }
 }

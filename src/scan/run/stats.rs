@@ -6,6 +6,10 @@
 pub struct Stats {
     pub finished: bool,
     pub paging: &'static str,
+    /// `data`, `et_data`, or `both` for column groups.
+    pub route: &'static str,
+    /// A clause that can follow "because".
+    pub route_reason: String,
     pub rows: usize,
     pub pages: usize,
     /// Calls of the read function: pages, scouts and repeats.

@@ -23,9 +23,6 @@ const MOST_EVENTS: usize = 20_000;
 const IDLE_POLL: Duration = Duration::from_secs(1);
 /// Poll interval of a worker that waits for memory held by another read, which sends no notification.
 const SHARED_MEMORY_POLL: Duration = Duration::from_millis(50);
-/// How long calls that the read no longer needs, such as offset windows past the table's end, may go on. Cancelling
-/// one ends its session, but waiting can take long, because each such window walks the whole table.
-const UNNEEDED_CALL_GRACE: Duration = Duration::from_secs(1);
 
 /// A page that waits for the consumer.
 pub struct ReadyPage {
@@ -42,9 +39,7 @@ pub struct State {
     /// The first failure, which is the cause of any others.
     pub error: Option<Error>,
     pub workers: usize,
-    /// Since when only calls that the read does not need have been in flight.
-    pub unneeded_since: Option<Instant>,
-    /// Whether those calls have been cancelled. Their errors are then no failure of the read.
+    /// Whether calls that the read does not need have been cancelled. Their errors are then no failure of the read.
     pub cancelled_unneeded: bool,
     pub stats: Stats,
     pub events: Vec<Event>,
@@ -90,31 +85,29 @@ impl Shared {
         self.state.notify();
     }
 
+    /// Whether the read needs no more calls. Any that are still in flight, such as offset windows past the table's
+    /// end, are cancelled. That ends their sessions, but each such window would walk the whole table.
+    fn has_ended(&self, state: &mut State) -> bool {
+        if !state.cancelled_unneeded && state.schedule.only_unneeded_calls_left() {
+            state.cancelled_unneeded = true;
+            self.cancel.cancel();
+            self.state.notify();
+        }
+        state.error.is_some() || state.cancelled_unneeded || state.schedule.is_done()
+    }
+
     /// Waits for the next package. Also returns the number of calls in flight, and under a shared cap the permit
     /// for this one.
     fn next_package(&self) -> Result<Option<(Package, usize, Option<CallPermit<'_>>)>> {
         let share = self.plan.read_share.as_deref();
         loop {
-            let share = share.filter(|_| !self.state.lock().schedule.is_done());
+            let share = share.filter(|_| !self.has_ended(&mut self.state.lock()));
             let permit = share.map(|share| share.permit(&self.cancel)).transpose()?;
             let mut state = self.state.lock();
-            if state.error.is_some() || state.cancelled_unneeded {
+            if self.has_ended(&mut state) {
                 return Ok(None);
             }
-            if state.schedule.only_unneeded_calls_left() {
-                drop(permit);
-                match UNNEEDED_CALL_GRACE
-                    .checked_sub(state.unneeded_since.get_or_insert_with(Instant::now).elapsed())
-                {
-                    Some(rest) => drop(self.state.wait(state, rest)),
-                    None => {
-                        state.cancelled_unneeded = true;
-                        self.cancel.cancel();
-                    }
-                }
-                continue;
-            }
-            let next = match state.ready.len() >= self.plan.most_waiting_pages && !state.schedule.is_done() {
+            let next = match state.ready.len() >= self.plan.most_waiting_pages {
                 true => Next::Wait(None),
                 false => {
                     self.with_shared_memory(&mut state, |schedule| schedule.next(self.started.elapsed()))?
@@ -181,6 +174,9 @@ impl Shared {
                 });
             }
             state.stats.rows_skipped += package.query.window.skip() as u64;
+            if self.fetcher.has_cut_a_number() {
+                state.schedule.on_number_cut();
+            }
             let result = match outcome {
                 _ if state.cancelled_unneeded => Ok(None),
                 Ok(fetched) => state.schedule.on_reply(package.ticket, fetched, end),
@@ -224,6 +220,14 @@ impl Shared {
     ) -> Result<()> {
         let RunPlan { client, fetch, .. } = &self.plan;
         let kind = diagnose::failure_kind(&failure).filter(|_| state.error.is_none());
+        if state.error.is_none() && state.schedule.falls_back_to_data(package.ticket, kind) {
+            let (name, cause) = (&fetch.table.name, diagnose::summary(&failure));
+            client
+                .log
+                .info(format!("Repeating a call on {name} through DATA, after ET_DATA failed: {cause}"));
+            state.stats.retries += 1;
+            return Ok(());
+        }
         if let (Some(FailureKind::DatabaseError), Some(permit)) = (kind, permit) {
             state.schedule.set_concurrent_calls(package.ticket, permit.on_declined());
         }

@@ -17,6 +17,11 @@ pub const PAGE: usize = 32_768;
 /// The seconds after which a call that hangs is given up.
 const TIMEOUT: f64 = 60.0;
 const MOST_CALLS: usize = 1_000_000;
+/// A row is like the key of REPOSRC: its cells, its bytes in DATA before and after SAP's compression, and in ET_DATA.
+const CELLS: usize = 2;
+const PADDED_BYTES: usize = 1024;
+const DATA_BYTES: usize = 15;
+pub const XML_BYTES: usize = 48;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Order {
@@ -50,6 +55,10 @@ pub struct Sap {
     pub work_processes: usize,
     /// From this second on, only so many of them are ours.
     pub later: Option<(f64, usize)>,
+    /// Whether every page comes through ET_DATA, as with `route="et_data"`.
+    pub et_data: bool,
+    /// Changes the cost of a call, by a factor.
+    pub cost: fn(&Arrival<'_>) -> f64,
     /// The deviation of a call's cost, as a fraction of it.
     pub noise: f64,
     pub seed: u64,
@@ -72,9 +81,21 @@ pub struct Outcome {
     pub limit: usize,
     pub page_rows: usize,
     pub knee: Option<usize>,
+    pub route_finding: Option<RouteFinding>,
+    /// The calls that tried ET_DATA.
+    pub et_data_calls: usize,
+    pub peak_reserved: usize,
 }
 
 impl Outcome {
+    /// The route at the end.
+    pub fn route(&self) -> Route {
+        match self.route_finding {
+            Some(RouteFinding::Timed { chosen, .. }) => chosen,
+            _ => Route::Data,
+        }
+    }
+
     /// Whether exactly these rows came, each once and in key order.
     pub fn is_the_first(&self, rows: usize) -> bool {
         self.rows == Vec::from_iter((rows > 0).then_some(0..rows))
@@ -87,17 +108,35 @@ pub fn profile(name: &str) -> Profile {
 
 /// With memory to spare.
 pub fn settings(partitions: usize, page: usize) -> ScheduleConfig {
-    let sizing = Sizing::new(Some(page), usize::MAX / 2, partitions, 1, 1);
+    let sizing = Sizing::new(Some(page), usize::MAX / 2, partitions, 1, 1).with_lines(XML_BYTES);
     let (grouping, retry_for) = (Grouping::ONE_CALL, Duration::from_secs(600));
     ScheduleConfig {
         partitions,
         auto: false,
+        compares_routes_after: None,
         grouping,
         max_rows: None,
         retries: 4,
         retry_for,
         seed: 0,
         sizing,
+    }
+}
+
+/// As `route="auto"` does.
+pub fn comparing_routes(settings: ScheduleConfig) -> ScheduleConfig {
+    ScheduleConfig { compares_routes_after: Some(Duration::from_secs(5)), ..settings }
+}
+
+/// The work for this many rows, and the bytes of their reply.
+pub fn delivery(rows: usize, et_data: bool) -> (Work, usize) {
+    let work = Work { delivered: rows, ..Work::default() };
+    match et_data {
+        true => (Work { xml_bytes: rows * XML_BYTES, ..work }, rows * XML_BYTES),
+        false => (
+            Work { compressed_bytes: rows * PADDED_BYTES, data_cells: rows * CELLS, ..work },
+            rows * DATA_BYTES,
+        ),
     }
 }
 
@@ -157,8 +196,10 @@ impl ReplyRows for Reply<'_> {
 
 struct Call<'a> {
     ticket: u64,
-    /// What is left of its cost.
+    /// What is left of its cost in a work process, and of the time that its reply would then take alone on the link.
     seconds: f64,
+    sending: f64,
+    has_left_sap: bool,
     outcome: Result<Reply<'a>, FailureKind>,
 }
 
@@ -175,6 +216,8 @@ impl Sap {
             profile,
             work_processes: 8,
             later: None,
+            et_data: false,
+            cost: |_| 1.0,
             noise: 0.0,
             seed: 0,
             fault: |_| None,
@@ -208,17 +251,17 @@ impl Sap {
     }
 
     /// The reply to a window on the rows that match, and the database's work for it.
-    fn answer(&self, matching: Range<usize>, query: &Query) -> (Reply<'_>, Work) {
+    fn answer(&self, matching: Range<usize>, query: &Query, et_data: bool) -> (Reply<'_>, Work) {
         let start = matching.end.min(matching.start + query.window.skip());
         let rows = start..matching.end.min(start + query.window.count());
         let is_open = query.piece.range.high.is_none() && query.within.high.is_none();
         let runs_off = is_open && rows.len() < query.window.count();
         let work = Work {
-            delivered: rows.len(),
             skipped: start - matching.start,
             rejected: (rows.end - matching.start) * self.rejected
                 + usize::from(runs_off) * self.rejected_at_end,
             matched: matching.len(),
+            ..delivery(rows.len(), et_data).0
         };
         let drawn_from = (self.order == Order::Shuffled && rows != matching).then_some(matching);
         (Reply { sap: self, rows, drawn_from, identities: OnceCell::new() }, work)
@@ -249,24 +292,30 @@ impl Sap {
                     return Err("the read does not end".to_owned());
                 }
                 Next::Call(package) => {
-                    let busy = calls.iter().filter(|call| call.outcome.is_ok()).count();
+                    let busy = calls.iter().filter(|call| call.outcome.is_ok() && !call.has_left_sap).count();
                     let Outcome { calls: number, seconds, .. } = outcome;
-                    let fault =
-                        (self.fault)(&Arrival { number, calls: busy + 1, seconds, package: &package });
-                    let (reply, work) = self.answer(select(&package.query)?, &package.query);
+                    let arrival = Arrival { number, calls: busy + 1, seconds, package: &package };
+                    let fault = (self.fault)(&arrival);
+                    let et_data =
+                        package.tries_et_data || (self.et_data && package.purpose == Purpose::Read(0));
+                    let (reply, work) = self.answer(select(&package.query)?, &package.query, et_data);
                     let work = if fault.is_some() { Work::default() } else { work };
                     // Twelve uniform numbers add up to a nearly normal one.
                     let noise = 1.0 + self.noise * ((0..12).map(|_| dice.f64()).sum::<f64>() - 6.0);
                     let seconds = match fault {
                         Some(FailureKind::TimedOut) => TIMEOUT,
-                        _ => self.profile.seconds(work) * noise.max(0.1),
+                        _ => self.profile.seconds(work) * noise.max(0.1) * (self.cost)(&arrival),
                     };
                     calls.push_back(Call {
                         ticket: package.ticket,
                         seconds,
+                        sending: delivery(work.delivered, et_data).1 as f64 / self.profile.bandwidth,
+                        has_left_sap: false,
                         outcome: fault.map_or(Ok(reply), Err),
                     });
                     outcome.calls += 1;
+                    outcome.et_data_calls += usize::from(package.tries_et_data);
+                    outcome.peak_reserved = outcome.peak_reserved.max(schedule.reserved_bytes());
                     outcome.peak_calls = outcome.peak_calls.max(calls.len());
                     outcome.skipped += work.skipped;
                     outcome.rejected += work.rejected;
@@ -291,6 +340,7 @@ impl Sap {
                     pages.insert(page.id, start..start + schedule.on_page_joined(page.id, page.rows, 0));
                     schedule.on_page_taken(page.id);
                 }
+                Err(kind) if schedule.falls_back_to_data(call.ticket, Some(kind)) => outcome.faults += 1,
                 Err(kind) => match schedule.on_failure(call.ticket, kind, now) {
                     RetryDecision::Retry(_) => outcome.faults += 1,
                     decision => {
@@ -316,20 +366,29 @@ impl Sap {
             limit: schedule.limit(),
             page_rows: schedule.page_rows(),
             knee: schedule.knee(),
+            route_finding: schedule.route_finding(),
             ..outcome
         })
     }
 
-    /// Until a call ends, or at most for `pause`. The oldest calls have the work processes, and the rest queue.
+    /// Until a call leaves SAP or ends, or at most for `pause`. The oldest calls in SAP have the work processes, and
+    /// the rest queue. The replies that have left share the link evenly.
     fn pass_time<'a>(&self, calls: &mut VecDeque<Call<'a>>, pause: f64, now: &mut f64) -> Option<Call<'a>> {
         let ours = self.later.filter(|later| *now >= later.0).map_or(self.work_processes, |later| later.1);
-        let running = calls.len().min(ours);
-        let slowdown = 1.0 + self.profile.contention * running.saturating_sub(1) as f64;
-        let first = (0..running).min_by(|&a, &b| calls[a].seconds.total_cmp(&calls[b].seconds));
-        let first = first.filter(|&first| calls[first].seconds * slowdown <= pause);
-        let progress = first.map_or(pause / slowdown, |first| calls[first].seconds);
-        calls.iter_mut().take(running).for_each(|call| call.seconds -= progress);
-        *now += progress * slowdown;
-        calls.remove(first?)
+        let (sending, mut running): (Vec<_>, Vec<_>) =
+            (0..calls.len()).partition(|&at| calls[at].has_left_sap);
+        running.truncate(ours);
+        let slowdown = 1.0 + self.profile.contention * running.len().saturating_sub(1) as f64;
+        let sharers = sending.len() as f64;
+        let ends = running.iter().map(|&at| (at, calls[at].seconds * slowdown));
+        let ends = ends.chain(sending.iter().map(|&at| (at, calls[at].sending * sharers)));
+        let first = ends.min_by(|a, b| a.1.total_cmp(&b.1)).filter(|first| first.1 <= pause);
+        let time = first.map_or(pause, |first| first.1);
+        running.iter().for_each(|&at| calls[at].seconds -= time / slowdown);
+        sending.iter().for_each(|&at| calls[at].sending -= time / sharers);
+        *now += time;
+        let first = first?.0;
+        let has_left_sap = std::mem::replace(&mut calls[first].has_left_sap, true);
+        if has_left_sap || calls[first].sending == 0.0 { calls.remove(first) } else { None }
     }
 }

@@ -74,7 +74,10 @@ impl Case {
             (one_of(dice, &[1, 1, 2, 3, 4, 8, 12]), one_of(dice, &[1, 2, 3, 5, 8, 10, 16, 50]));
         let budget = if is_last { AMPLE } else { one_of(dice, &[1, 7, 20, 64, AMPLE, AMPLE]) };
         let sizing = Sizing::new(Some(package_size), budget * ROW_BYTES, partitions, ROW_BYTES, 1);
+        let is_one_call = self.grouping == Grouping::ONE_CALL;
+        let has_strings = is_one_call && dice.u8(..4) == 0;
         let settings = ScheduleConfig {
+            compares_routes_after: (is_one_call && !has_strings).then_some(Duration::ZERO),
             partitions,
             auto: dice.u8(..5) == 0,
             grouping: self.grouping,
@@ -83,11 +86,7 @@ impl Case {
             max_rows: self.max_rows,
             retries: one_of(dice, &[0, 1, 4, 4, 4, 9]),
             // Pages that start small and grow.
-            sizing: if self.grouping == Grouping::ONE_CALL && dice.u8(..4) == 0 {
-                sizing.with_strings()
-            } else {
-                sizing
-            },
+            sizing: if has_strings { sizing.with_strings() } else { sizing.with_lines(ROW_BYTES) },
         };
         let plan = Plan {
             settings,

@@ -196,6 +196,10 @@ impl<'a> Run<'a> {
     }
 
     fn take_fault(&mut self, package: &Package, kind: FailureKind, by_chance: bool) -> Result<(), Cut> {
+        if self.schedule.falls_back_to_data(package.ticket, Some(kind)) {
+            assert!(package.tries_et_data, "a call through DATA is repeated for free");
+            return Ok(());
+        }
         let (retries, window) = (self.plan.settings.retries, package.query.window);
         let is_overload = !by_chance && kind == self.plan.weather.overload.1;
         if kind == FailureKind::TooLarge {
