@@ -10,10 +10,12 @@ from pathlib import Path
 
 from benchmarks import plot
 from benchmarks.figures import Figure
+from benchmarks.harness import processor
 
 SUITES = (
     "cpu",
     "floor",
+    "et_data",
     "scaling",
     "start",
     "memory",
@@ -39,6 +41,7 @@ def main() -> int:
     args = parser.parse_args()
     if unknown := set(args.suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()}; choose from {', '.join(SUITES)}")
+    print(f"Processor: {processor()}")
     figures: list[Figure] = []
     for name in args.suites or SUITES:
         suite, started = importlib.import_module(f"benchmarks.{name}"), time.monotonic()

@@ -7,42 +7,46 @@ from typing import Any
 from benchmarks.figures import Figure
 from benchmarks.harness import NARROW, Cost, Kind, Server, fresh_read, simulator, stored, wide
 
-KINDS: tuple[Kind, ...] = ("peer", "native", "sdk")
+Way = tuple[Kind, str]
+PEER: Way = ("peer", "data")
+WAYS: tuple[Way, ...] = (PEER, ("native", "data"), ("native", "et_data"), ("sdk", "data"), ("sdk", "et_data"))
 
 
-def _cheapest(server: Server, request: dict[str, Any], rounds: int) -> dict[Kind, Cost]:
+def _cheapest(server: Server, request: dict[str, Any], rounds: int) -> dict[Way, Cost]:
     """Each reader's best read at 1 or 8 partitions. They take turns, so that a busy host slows all alike."""
     expected = stored(**request) if request["max_rows"] is None else None
     reads = [
-        {kind: fresh_read(kind, server, expected, **request, partitions=partitions) for kind in KINDS}
+        {way: fresh_read(way[0], server, expected, **request, route=way[1], partitions=partitions) for way in WAYS}
         for partitions in rounds * (1, 8)
     ]
-    return {kind: min((costs[kind] for costs in reads), key=lambda cost: cost.cpu) for kind in KINDS}
+    return {way: min((costs[way] for costs in reads), key=lambda cost: cost.cpu) for way in WAYS}
 
 
 def measure(quick: bool) -> Iterator[Figure]:
     reads = (
-        ("REPOSRC, one column", {**NARROW, "max_rows": 300_000 if quick else None}, 40, 7),
-        ("ZWIDE_BSEG, 50 columns", {**wide(), "max_rows": 10_000 if quick else None}, 200, 80),
+        ("REPOSRC, one column", {**NARROW, "max_rows": 300_000 if quick else None}, 50, 7),
+        ("ZWIDE_BSEG, 50 columns", {**wide(), "max_rows": 10_000 if quick else None}, 250, 80),
     )
     with simulator(compression="sap") as server:
-        for name, request, *targets in reads:
+        for name, request, native_target, sdk_target in reads:
             costs = _cheapest(server, request, 1 if quick else 2)
-            peer = costs["peer"]
-            for kind, target in zip(KINDS[1:], targets, strict=True):
+            peer, native = costs[PEER], costs["native", "data"]
+            better_for_sdk = min(WAYS[3:], key=lambda way: costs[way].cpu)
+            targets = {("native", "data"): native_target, better_for_sdk: sdk_target}
+            for way in WAYS[1:]:
                 yield Figure(
-                    f"{name}, {kind}: times less CPU than ERPL",
-                    peer.cpu / costs[kind].cpu,
-                    at_least=target,
-                    note=f"{costs[kind].ns_per_row:,.0f} ns a row; ERPL {peer.ns_per_row:,.0f}",
+                    f"{name}, {way[0]} by {way[1].upper()}: times less CPU than ERPL",
+                    peer.cpu / costs[way].cpu,
+                    at_least=targets.get(way),
+                    note=f"{costs[way].ns_per_row:,.0f} ns a row; ERPL {peer.ns_per_row:,.0f}",
                 )
             plain = replace(server, logon=server.logon | {"no_compression": "1"})
-            cost = fresh_read("sdk", plain, **request)
+            cost = fresh_read("sdk", plain, **request, route="data")
             note = f"{cost.ns_per_row:,.0f} ns and {cost.server['bytes_sent'] / cost.rows:,.0f} bytes a row"
             yield Figure(f"{name}, sdk with no_compression: times less", peer.cpu / cost.cpu, note=note)
             for counter in ("bytes_sent", "calls", "logons"):
                 yield Figure(
                     f"{name}: {counter.replace('_', ' ')}",
-                    costs["native"].server[counter],
-                    note=f"ERPL {peer.server[counter]:,}",
+                    native.server[counter],
+                    note=f"by ET_DATA {costs['native', 'et_data'].server[counter]:,}; ERPL {peer.server[counter]:,}",
                 )

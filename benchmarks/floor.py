@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks import shapes
+from benchmarks import instructions, shapes
 from benchmarks.coder import COMPRESSED, coder, place_of_data, stream_of
 from benchmarks.figures import Figure
 from benchmarks.harness import Process, Server, cargo_bench, fresh_read, logon_of, process
@@ -50,28 +50,34 @@ def serving(system: Simulator, recode: Recode, folder: Path) -> Iterator[Server]
         yield Server(ask, logon_of(system.url, relay.port), system.url)
 
 
-def _over_the_floor(shape: shapes.Shape, recode: Recode | None, floor: Process) -> tuple[float, str]:
+def _over_the_floor(
+    name: str, shape: shapes.Shape, recode: Recode | None, floor: Process, target: float | None
+) -> Iterator[Figure]:
     """Without `recode`, the streams are the simulator's, made to be like SAP's."""
+    request: dict[str, Any] = {"table": TABLE, "route": "data"}
     with Simulator(compression="fast" if recode else "sap") as system, TemporaryDirectory() as folder:
         system.add_table(TABLE, shape.rows, key=shape.key, types=shape.types)
         rows, expected, ours, floors = shape.rows.num_rows, system.rows(TABLE), [], []
         with serving(system, recode or bytes, Path(folder)) as server:
             for _ in range(ROUNDS):
-                ours.append(fresh_read("native", server, expected, table=TABLE).cpu)
+                ours.append(fresh_read("native", server, expected, **request).cpu)
                 floors.append(floor.ask(folder)["cpu"])
-        size = sum(file.stat().st_size for file in Path(folder).iterdir())
-    note = f"{1e9 * min(ours) / rows:,.0f} ns a row; the floor {1e9 * min(floors) / rows:,.0f}"
-    return min(ours) / min(floors), f"{note}; {size / rows:.1f} bytes"
+            size = sum(file.stat().st_size for file in Path(folder).iterdir())
+            note = f"{1e9 * min(ours) / rows:,.0f} ns a row; the floor {1e9 * min(floors) / rows:,.0f}"
+            yield Figure(name, min(ours) / min(floors), at_most=target, note=f"{note}; {size / rows:.1f} bytes")
+            if target:
+                count, least = instructions.of_read(server, **request), instructions.of_floor(Path(folder))
+                note = f"{count / rows:,.0f} a row; the floor {least / rows:,.0f}"
+                yield Figure(f"{name}: instructions, outside the kernel", count / least, note=note)
 
 
 def measure(quick: bool) -> Iterator[Figure]:
     with process(cargo_bench("libdeflate")) as floor, coder() as sap:
-        for make, rows, target in ((shapes.narrow, 1_000_000, 1.2), (shapes.wide, 200_000, 2.7)):
+        for make, rows, target in ((shapes.narrow, 1_000_000, 1.2), (shapes.wide, 200_000, 2.3)):
             plain, accented = (make(rows // 10 if quick else rows, share) for share in (0.0, 0.1))
             for name, shape, recode, most in (
                 ("SAP's coder", plain, sap.recode, target),
                 ("SAP's coder, 10% non-ASCII", accented, sap.recode, None),
                 ("the simulator's coder", plain, None, None),
             ):
-                ratio, note = _over_the_floor(shape, recode, floor)
-                yield Figure(f"{make.__name__}, {name}", ratio, at_most=most, note=note)
+                yield from _over_the_floor(f"{make.__name__}, {name}", shape, recode, floor, most)

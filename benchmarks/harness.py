@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,11 @@ NARROW: dict[str, Any] = {"table": "REPOSRC", "columns": ["PROGNAME"]}
 ROUNDS = 7
 
 Kind = Literal["native", "sdk", "peer"]
+
+
+def processor() -> str:
+    facts = dict(re.findall(r"^(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}), {os.cpu_count()} cores"
 
 
 def stored(table: str, columns: list[str] | None = None, max_rows: int | None = None) -> pa.Table:

@@ -107,11 +107,36 @@ def _current(reader: Erpl | Peer, request: Request) -> int:
     return sum(batch.num_rows for batch in erpl.read_extract(**request))
 
 
+class Csv:
+    """Parses lines that are in memory already, on one thread."""
+
+    def load(self, folder: str) -> None:
+        import pyarrow as pa
+        from pyarrow import csv
+
+        schema = pa.ipc.read_schema(pa.py_buffer(Path(folder, "schema.arrow").read_bytes()))
+        self._lines = pa.py_buffer(Path(folder, "lines.csv").read_bytes())
+        self._options = (
+            # A block must hold the longest line.
+            csv.ReadOptions(use_threads=False, column_names=schema.names, block_size=4 << 20),
+            csv.ParseOptions(delimiter="`", quote_char=False),
+            csv.ConvertOptions(column_types=schema, null_values=[""]),
+        )
+
+    def parse(self) -> pa.Table:
+        from pyarrow import csv
+
+        return csv.read_csv(self._lines, *self._options)
+
+
+CSV = Csv()
 ACTIONS: dict[str, Callable[[Any, Request], Any]] = {
     "table": _table,
     "stream": _stream,
     "stall": _stall,
     "current": _current,
+    "load": lambda reader, request: CSV.load(**request),
+    "csv": lambda reader, request: CSV.parse(),
     "drop": lambda reader, request: None,
     "parquet": lambda reader, request: reader.parquet(request),
     "sync": lambda reader, request: reader.sync(request),

@@ -1,5 +1,6 @@
 //! Arrow buffers under construction. Unlike Arrow's builders, they let a kernel append in bulk.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::types::ByteArrayType;
@@ -7,7 +8,7 @@ use arrow_array::{ArrayRef, ArrowPrimitiveType, GenericByteArray, PrimitiveArray
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::{ArrowError, DataType};
 
-use super::cells::STRIP;
+use super::strip::{RowMask, STRIP};
 use super::{FlawKind, memory};
 
 /// How much to reserve for a column. Reserving too much is cheap: memory that is never written costs nothing, and
@@ -16,8 +17,7 @@ use super::{FlawKind, memory};
 pub struct Capacity {
     /// The expected number of rows.
     pub rows: usize,
-    /// The expected size of all values, or 0 to estimate it from the first rows. It is given for values such as
-    /// long strings, where the first few say nothing about the rest.
+    /// The expected size of all values, or 0 to estimate it from the first rows.
     pub bytes: usize,
 }
 
@@ -71,18 +71,11 @@ impl<T: ArrowPrimitiveType> FixedBuffer<T> {
         parsed.err()
     }
 
-    /// Appends at most [`STRIP`] items, and returns how many. `Some(None)` is a null, and `None` stops.
+    /// Appends the `run` of a strip's values, with a null for each bit that is set in `nulls`.
     #[inline]
-    pub fn extend_while(&mut self, values: impl Iterator<Item = Option<Option<T::Native>>>) -> usize {
-        let (mut strip, mut nulls, mut taken) = ([T::Native::default(); STRIP], 0, 0);
-        for (place, value) in strip.iter_mut().zip(values.map_while(|value| value)) {
-            *place = value.unwrap_or_default();
-            nulls |= u64::from(value.is_none()) << taken;
-            taken += 1;
-        }
-        self.nulls.mark(self.values.len(), nulls);
-        self.values.extend_from_slice(&strip[..taken]);
-        taken
+    pub fn extend_run(&mut self, values: &[T::Native; STRIP], nulls: RowMask, run: Range<usize>) {
+        self.nulls.mark(self.values.len(), (u64::from(nulls) & ((1 << run.end) - 1)) >> run.start);
+        self.values.extend_from_slice(&values[run]);
     }
 
     pub fn finish(self) -> Result<ArrayRef, ArrowError> {
@@ -121,7 +114,9 @@ impl VariableBuffer {
         let (length, rows) = (self.bytes.len(), self.offsets.len() - 1);
         let rows_to_come = if rows < STRIP { 0 } else { self.offsets.capacity() - self.offsets.len() };
         let expected = (length.saturating_mul(rows_to_come) / rows.max(1)).min(MAX_BYTES_RESERVED);
-        let _ = self.bytes.try_reserve_exact(bytes + expected + (length + expected) / 4);
+        if self.bytes.try_reserve_exact(bytes + expected + (length + expected) / 4).is_err() {
+            self.bytes.reserve_exact(bytes);
+        }
     }
 
     #[inline]

@@ -9,12 +9,12 @@
 //! decides what a flaw means for the read.
 
 mod buffers;
-mod cells;
 mod column;
 mod decoder;
 mod lines;
 mod memory;
 mod rows;
+mod strip;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -24,7 +24,7 @@ mod vector;
 use arrow_array::ArrayRef;
 
 pub use column::{Column, Form};
-pub use lines::LineDecoder;
+pub use lines::{LineDecoder, LineFormat, WrongPartCount};
 pub use memory::{ActiveRead, tracked};
 pub use rows::{RowDecoder, Slot};
 

@@ -1,8 +1,8 @@
 //! Decodes the rows of DATA: UTF-16LE, with each field in a slot of fixed width.
 
 use super::buffers::Capacity;
-use super::cells::{Cells, STRIP};
 use super::decoder::ColumnDecoder;
+use super::strip::{Cells, STRIP, Strip};
 use super::{Column, Decoded, Form, TextFormat, types};
 use crate::error::{Error, Kind, Result};
 use crate::runtime::cpu::Kernels;
@@ -22,7 +22,6 @@ pub struct RowDecoder {
     sources: Vec<Source>,
     /// The bytes that a row needs to hold every slot.
     width: usize,
-    scratch: Vec<u8>,
     failure: Option<Error>,
 }
 
@@ -60,7 +59,7 @@ impl RowDecoder {
             sources.push(Source::NextDecoder);
         }
         let width = columns.iter().map(|(_, slot)| slot.end_in_bytes()).max().unwrap_or(0);
-        Self { decoders, sources, width, scratch: Vec::new(), failure: None }
+        Self { decoders, sources, width, failure: None }
     }
 
     pub fn push(&mut self, block: RowBlock<'_>) {
@@ -72,11 +71,10 @@ impl RowDecoder {
             return;
         }
         for first in (0..block.rows).step_by(STRIP) {
-            let strip = &block.bytes[first * block.width..];
-            for (decoder, slot) in &mut self.decoders {
-                let mut cells =
-                    Cells::new(&strip[2 * slot.offset..], block.width, slot.length, block.rows - first);
-                decoder.push_cells(&mut cells, &mut self.scratch);
+            let (bytes, rows) = (&block.bytes[first * block.width..], STRIP.min(block.rows - first));
+            for (decoder, Slot { offset, length }) in &mut self.decoders {
+                let bytes = &bytes[2 * *offset..];
+                decoder.push(&Strip::Cells(Cells { bytes, stride: block.width, length: *length, rows }));
             }
         }
     }

@@ -1,7 +1,9 @@
 //! A call and its results, in terms that both transports can serve.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use crate::wire::layout::Structure;
-use crate::wire::{Malformed, RowBlock};
+use crate::wire::{LineBlock, Malformed, RowBlock};
 
 /// A parameter with its type, so that no transport has to ask SAP for the function's interface.
 #[derive(Debug, Clone)]
@@ -26,12 +28,21 @@ pub enum Parameter {
         width: usize,
         characters: usize,
     },
-    /// An exported table with one STRING field, LINE.
+    /// An exported table with one STRING field, LINE. Its lines go to the call's `line_sink`.
     Lines,
 }
 
+/// Takes the lines of a reply as they arrive, so that the reply is never whole in memory. They count only if the call
+/// then succeeds.
+pub trait LineSink: Send {
+    /// Forgets all lines, because another reply begins.
+    fn restart(&mut self);
+
+    fn push(&mut self, block: LineBlock<'_>);
+}
+
 /// One call of a function module.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Call {
     pub function: String,
     /// In the order in which they are sent.
@@ -40,6 +51,8 @@ pub struct Call {
     pub reply_limit: Option<usize>,
     /// A reply that takes more memory than this is dropped as it arrives, which ends its session.
     pub memory_limit: Option<usize>,
+    /// It belongs to this call alone, so nobody waits for its lock, which is held while the reply arrives.
+    pub line_sink: Option<Arc<Mutex<dyn LineSink>>>,
 }
 
 impl Call {
@@ -49,6 +62,7 @@ impl Call {
             parameters: Vec::new(),
             reply_limit: Some(64 << 20),
             memory_limit: None,
+            line_sink: None,
         }
     }
 
@@ -64,6 +78,19 @@ impl Call {
     /// A TABLES parameter that is only read.
     pub fn table_out(self, name: &'static str, layout: &'static Structure) -> Self {
         self.with(name, Parameter::Table { layout, rows: Vec::new() })
+    }
+
+    /// The name of its `Lines`.
+    pub fn lines(&self) -> Option<&'static str> {
+        self.parameters.iter().find(|(_, it)| matches!(it, Parameter::Lines)).map(|(name, _)| *name)
+    }
+
+    /// Runs `receive` with a function that gives blocks to the restarted `line_sink`, if there is one.
+    pub fn with_line_sink<T>(&self, receive: impl FnOnce(&mut dyn FnMut(LineBlock<'_>)) -> T) -> T {
+        let mut sink =
+            self.line_sink.as_ref().map(|sink| sink.lock().unwrap_or_else(PoisonError::into_inner));
+        sink.iter_mut().for_each(|sink| sink.restart());
+        receive(&mut |block| sink.iter_mut().for_each(|sink| sink.push(block)))
     }
 
     /// How many rows came back in its `Rows` and `Lines`.
@@ -85,10 +112,7 @@ pub trait Results {
     /// The rows of a `Table` in their Unicode layout, or those of `Rows` in UTF-16LE.
     fn blocks(&self, name: &str, sink: &mut dyn FnMut(RowBlock<'_>)) -> Result<(), Malformed>;
 
-    /// The lines of `Lines` in UTF-8, where half a surrogate pair stands as its own three bytes.
-    fn lines(&self, name: &str, sink: &mut dyn FnMut(&[u8])) -> Result<(), Malformed>;
-
-    /// The bytes that the reply holds in memory, or an estimate.
+    /// The bytes of the reply, or an estimate of the memory that it takes.
     fn size(&self) -> usize;
 
     /// Each row on its own, for small tables.

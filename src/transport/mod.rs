@@ -10,7 +10,7 @@ pub mod native;
 mod pool;
 mod sdk;
 
-pub use call::{Call, Parameter, Results};
+pub use call::{Call, LineSink, Parameter, Results};
 pub use choice::{connector, validate};
 pub use failure::{Failure, NetworkError};
 pub use pool::Pool;

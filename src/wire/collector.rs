@@ -2,6 +2,7 @@
 
 use super::record::{tag, word};
 use super::text::Encoding;
+use super::xml::LineReader;
 use super::{Parameters, Rows, Table, WireError, malformed};
 
 /// The widest row that a read function returns has 30,000 characters.
@@ -15,27 +16,37 @@ const MAX_RESERVED: usize = 16 << 20;
 const MIXED_ROWS: &str = "a table has both plain and compressed rows";
 
 #[derive(Default)]
-pub struct Collector {
+pub struct Collector<'a, 'b> {
     found: Parameters,
     name: Option<String>,
-    in_xml: bool,
+    xml: XmlState,
+    /// Takes the XML of its table, which then is not among the parameters.
+    lines: Option<&'a mut LineReader<'b>>,
 }
 
-impl Collector {
+#[derive(Default, Clone, Copy, PartialEq)]
+enum XmlState {
+    #[default]
+    Outside,
+    Collecting,
+    Streaming,
+}
+
+impl<'a, 'b> Collector<'a, 'b> {
+    pub fn new(lines: Option<&'a mut LineReader<'b>>) -> Self {
+        Self { lines, ..Self::default() }
+    }
+
     /// Takes the next record, and ignores it if it is not part of a parameter.
     pub fn read(&mut self, tag: u16, value: &[u8], encoding: Encoding) -> Result<(), WireError> {
         match tag {
             tag::COMPRESSED => return add_piece(self.table()?, value),
-            tag::XML => match self.found.deep.last_mut() {
-                Some(xml) if self.in_xml => xml.extend_from_slice(value),
-                _ => return malformed("XML stands outside its brackets"),
-            },
-            tag::XML_BRACKET => {
-                self.in_xml = !self.in_xml;
-                if self.in_xml {
-                    self.found.deep.push(Vec::new());
-                }
+            tag::XML => return self.add_xml(value),
+            tag::XML_BRACKET if self.xml == XmlState::Outside => {
+                self.xml = XmlState::Collecting;
+                self.found.deep.push(Vec::new());
             }
+            tag::XML_BRACKET => self.xml = XmlState::Outside,
             tag::NAME => self.name = Some(encoding.decode(value)),
             tag::VALUE => match self.name.take() {
                 Some(name) => self.found.values.push((name, value.to_vec())),
@@ -55,6 +66,22 @@ impl Collector {
         }
         if self.found.values.len() + self.found.deep.len() + self.found.tables.len() > MAX_PARAMETERS {
             return malformed(format!("a message has more than {MAX_PARAMETERS} parameters"));
+        }
+        Ok(())
+    }
+
+    fn add_xml(&mut self, piece: &[u8]) -> Result<(), WireError> {
+        match (self.xml, &mut self.lines, self.found.deep.last_mut()) {
+            (XmlState::Streaming, Some(lines), _) => lines.push(piece)?,
+            (XmlState::Collecting, lines, Some(xml)) => {
+                xml.extend_from_slice(piece);
+                if let Some(lines) = lines.as_mut().filter(|lines| lines.recognizes(xml)) {
+                    lines.push(xml)?;
+                    self.found.deep.pop();
+                    self.xml = XmlState::Streaming;
+                }
+            }
+            _ => return malformed("XML stands outside its brackets"),
         }
         Ok(())
     }

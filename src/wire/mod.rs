@@ -62,3 +62,17 @@ impl<'a> RowBlock<'a> {
         self.bytes.chunks_exact(self.width.max(1)).take(self.rows)
     }
 }
+
+/// Whole lines of a table of strings, in UTF-8, where half a surrogate pair stands as its own three bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct LineBlock<'a> {
+    /// The lines, and between and after them any other bytes, into which vector kernels may read.
+    pub bytes: &'a [u8],
+    pub lines: &'a [std::ops::Range<usize>],
+}
+
+impl<'a> LineBlock<'a> {
+    pub fn each(self) -> impl Iterator<Item = &'a [u8]> {
+        self.lines.iter().map(|line| &self.bytes[line.clone()])
+    }
+}

@@ -4,6 +4,7 @@ use super::collector::Collector;
 use super::opening::read_encoding;
 use super::record::{self, Source, Writer, tag};
 use super::text::{Encoding, padded};
+use super::xml::LineReader;
 use super::{Fault, Parameters, Request, WireError, malformed};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -84,7 +85,16 @@ impl Reply {
 
     /// Reads the reply to `request`.
     pub fn decode(source: &mut impl Source, request: &Request) -> Result<Self, WireError> {
-        let mut reply = Self::decode_with(source, |_, _, _| {})?;
+        Self::decode_streaming(source, request, None)
+    }
+
+    /// As `decode`, but one table of strings goes to `lines` as it arrives.
+    pub fn decode_streaming(
+        source: &mut impl Source,
+        request: &Request,
+        lines: Option<&mut LineReader<'_>>,
+    ) -> Result<Self, WireError> {
+        let mut reply = Self::decode_with(source, lines, |_, _, _| {})?;
         if let Self::Success(results) = &mut reply {
             // A server that numbers tables unasked counts them in the order in which they were sent.
             let sent: Vec<_> = request.parameters.tables.iter().filter(|table| table.count > 0).collect();
@@ -101,9 +111,10 @@ impl Reply {
     /// Shows each record to `watch` as well, because the answer to a logon and to its call are one message.
     pub(super) fn decode_with(
         source: &mut impl Source,
+        lines: Option<&mut LineReader<'_>>,
         mut watch: impl FnMut(u16, &[u8], Encoding),
     ) -> Result<Self, WireError> {
-        let (mut collector, mut fault) = (Collector::default(), Fault::default());
+        let (mut collector, mut fault) = (Collector::new(lines), Fault::default());
         let (mut value, mut encoding) = (Vec::new(), Encoding::Utf16);
         let (mut failed, mut succeeded) = (false, false);
         while let Some(tag) = record::next(source, &mut value)? {

@@ -48,7 +48,9 @@ pub fn utf16(text: &str) -> Vec<u8> {
 
 /// A CHAR value: exactly `width` code units, cut or filled up with blanks.
 pub fn padded(text: &str, width: usize) -> Vec<u8> {
-    text.encode_utf16().chain(std::iter::repeat(0x20)).take(width).flat_map(u16::to_le_bytes).collect()
+    let mut value = vec![[b' ', 0]; width];
+    value.iter_mut().zip(text.encode_utf16()).for_each(|(place, unit)| *place = unit.to_le_bytes());
+    value.into_flattened()
 }
 
 /// A CHAR value without its padding.

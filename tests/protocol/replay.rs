@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::captures::capture;
@@ -135,6 +136,18 @@ fn a_table_that_7_52_compressed_gives_each_cell() {
     assert!(cells == inflated(&names).chunks(1024).map(split).collect::<Vec<_>>());
 }
 
+struct Collected(Vec<String>);
+
+impl erpl::transport::LineSink for Collected {
+    fn restart(&mut self) {
+        self.0.clear();
+    }
+
+    fn push(&mut self, block: erpl::wire::LineBlock<'_>) {
+        self.0.extend(block.each().map(|line| String::from_utf8(line.to_vec()).unwrap()));
+    }
+}
+
 fn et_data(name: &str, fields: &str) -> Vec<String> {
     let function = read_table();
     let read_call = ReadCall {
@@ -142,12 +155,13 @@ fn et_data(name: &str, fields: &str) -> Vec<String> {
         lines: vec!["ARBGB = 'FL'".to_owned()],
         ..ReadCall::new("T100", fields.split(' ').collect())
     };
-    let results = answer(&read_call.call(&function), &[name]).unwrap();
+    let sink = Arc::new(Mutex::new(Collected(Vec::new())));
+    let results =
+        answer(&Call { line_sink: Some(sink.clone()), ..read_call.call(&function) }, &[name]).unwrap();
     // FIELDS comes back under its number, and not its name.
     assert!(read_call.places(results.as_ref()).unwrap().iter().map(|field| field.position).eq(0..4));
-    let (output, count) = read_call.output(&function, results.as_ref()).unwrap();
-    let mut lines = Vec::new();
-    results.lines(output, &mut |line| lines.push(String::from_utf8(line.to_vec()).unwrap())).unwrap();
+    let (_, count) = read_call.output(&function, results.as_ref()).unwrap();
+    let lines = sink.lock().unwrap().0.clone();
     assert_eq!(lines.len(), count);
     lines
 }

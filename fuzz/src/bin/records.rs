@@ -6,7 +6,10 @@ use erpl::wire::gateway::client::Identity;
 use erpl::wire::logon::{Answer, Logon, Opening, System};
 use erpl::wire::record::Source;
 use erpl::wire::text::Encoding;
-use erpl::wire::{Fault, Parameters, Reply, ReplyContext, Request, Rows, Secret, Table, WireError, lzh};
+use erpl::wire::xml::LineReader;
+use erpl::wire::{
+    Fault, LineBlock, Parameters, Reply, ReplyContext, Request, Rows, Secret, Table, WireError, lzh,
+};
 use erpl_fuzz::seed;
 
 erpl_fuzz::target!();
@@ -58,6 +61,9 @@ fn reply(message: &[u8]) -> bool {
     assert_eq!(reply, Reply::decode(&mut Pieces(message), &request).map_err(|error| error.to_string()));
     let Ok(reply) = reply else { return false };
 
+    if let Reply::Success(results) = &reply {
+        streamed(message, &request, results);
+    }
     let mut cut = &message[..message.len() - rest.len() - 1];
     assert!(Reply::decode(&mut cut, &request).is_err(), "a reply passes without its last byte");
     let again = || Reply::decode(&mut &reply.encode(context(&request))[..], &request).unwrap();
@@ -72,6 +78,21 @@ fn reply(message: &[u8]) -> bool {
         }
     }
     true
+}
+
+/// Lines that are taken as they arrive equal those of the collected XML, and nothing else changes.
+fn streamed(message: &[u8], request: &Request, collected: &Parameters) {
+    let (mut lines, mut expected) = (Vec::new(), Vec::new());
+    let mut sink = |block: LineBlock<'_>| lines.extend(block.each().map(<[u8]>::to_vec));
+    let mut reader = LineReader::with_block("ET_DATA", &mut sink, 16);
+    let reply = Reply::decode_streaming(&mut Pieces(message), request, Some(&mut reader));
+    let (Ok(Reply::Success(results)), Ok(Some(_))) = (reply, reader.finish()) else { return };
+    assert_eq!((&results.tables, &results.values), (&collected.tables, &collected.values));
+
+    let mut sink = |block: LineBlock<'_>| expected.extend(block.each().map(<[u8]>::to_vec));
+    let mut reader = LineReader::new("ET_DATA", &mut sink);
+    reader.push(collected.xml("ET_DATA").unwrap()).and_then(|()| reader.finish()).unwrap();
+    assert_eq!(lines, expected);
 }
 
 fn request(message: &[u8]) -> bool {

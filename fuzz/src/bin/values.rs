@@ -7,14 +7,14 @@ use std::sync::Arc;
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use erpl::decode::{Column, Decoded, Form, LineDecoder, RowDecoder, Slot};
+use erpl::decode::{Column, Decoded, Form, LineDecoder, LineFormat, RowDecoder, Slot};
 use erpl::runtime::cpu::Kernels;
 use erpl::schema::SapType::{
     Char, Date, DecFloat, Float, Int1, Int2, Int4, Int8, LongChar, LongRaw, Numc, Packed, Raw, RawString,
     ShortString, Time, UtcLong,
 };
 use erpl::schema::{Field, SapType};
-use erpl::wire::RowBlock;
+use erpl::wire::{LineBlock, RowBlock};
 
 erpl_fuzz::target!();
 
@@ -62,10 +62,12 @@ fn check(input: &[u8]) -> bool {
     compare(&column, &fastest, rows, texts);
 
     let mark = [None, Some('.'), Some(',')][mark % 3];
-    let mut decoder = LineDecoder::new(&[(column.clone(), 1)], 2, '\n', mark, lines.len(), slack);
-    lines.iter().for_each(|line| decoder.push(&[b"7\n", *line].concat().into_boxed_slice()));
-    let texts = lines.iter().map(|line| str::from_utf8(line).ok().map(str::to_owned));
-    compare(&column, &decoder.finish().unwrap().unwrap()[0], lines.len(), texts);
+    let lines: Vec<_> = lines.iter().cycle().take(rows).copied().collect();
+    let scalar = from_et_data(&column, &lines, mark, Kernels::Scalar, (0, 0));
+    let fastest = from_et_data(&column, &lines, mark, Kernels::fastest(), (offset % 70, slack % 80));
+    assert_eq!((&scalar.array, &scalar.flaws), (&fastest.array, &fastest.flaws));
+    let texts = lines.iter().take(16).map(|line| str::from_utf8(line).ok().map(str::to_owned));
+    compare(&column, &fastest, rows, texts);
     true
 }
 
@@ -98,6 +100,27 @@ fn from_data(
         }
         decoder.push(RowBlock { bytes: &bytes.into_boxed_slice(), width, rows: block.len() });
     }
+    decoder.finish().unwrap().remove(0)
+}
+
+/// Decodes the parts as ET_DATA. Each has `before` empty parts before it, and `slack` delimiters follow the last line.
+fn from_et_data(
+    column: &Column,
+    parts: &[&[u8]],
+    decimal_mark: Option<char>,
+    kernels: Kernels,
+    (before, slack): (usize, usize),
+) -> Decoded {
+    let (mut bytes, mut lines) = (Vec::new(), Vec::new());
+    for part in parts {
+        let start = bytes.len();
+        bytes.extend([&b"\n".repeat(before), *part, b"\n7"].concat());
+        lines.push(start..bytes.len());
+    }
+    bytes.extend(b"\n".repeat(slack));
+    let format = LineFormat { parts: before + 2, delimiter: '\n', decimal_mark };
+    let mut decoder = LineDecoder::with_kernels(&[(column.clone(), before)], format, slack, kernels);
+    decoder.push(LineBlock { bytes: &bytes.into_boxed_slice(), lines: &lines }).unwrap();
     decoder.finish().unwrap().remove(0)
 }
 

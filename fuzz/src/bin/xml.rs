@@ -2,15 +2,24 @@
 
 #![no_main]
 
-use erpl::wire::xml::{LineWriter, count_lines, read_lines};
+use erpl::wire::LineBlock;
+use erpl::wire::xml::{LineReader, LineWriter};
 
 erpl_fuzz::target!();
 
+/// Reads the XML whole, and in small pieces and blocks, which must give the same.
 fn read(xml: &[u8]) -> Option<Vec<Vec<u8>>> {
-    let mut lines = Vec::new();
-    read_lines(xml, "T", &mut |line| lines.push(line.to_vec())).ok()?;
-    assert_eq!(count_lines(xml), lines.len());
-    Some(lines)
+    let read = |piece, block| {
+        let mut lines = Vec::new();
+        let mut sink = |block: LineBlock<'_>| lines.extend(block.each().map(<[u8]>::to_vec));
+        let mut reader = LineReader::with_block("T", &mut sink, block);
+        xml.chunks(piece).try_for_each(|piece| reader.push(piece)).ok()?;
+        assert_eq!(reader.finish().ok()??, lines.len());
+        Some(lines)
+    };
+    let whole = read(usize::MAX, 1 << 30);
+    assert_eq!(whole, read(1 + xml.len() % 7, xml.len() % 41));
+    whole
 }
 
 fn write(lines: &[Vec<u8>]) -> Vec<u8> {

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::decode::strip::{Cells, Parts, Strip};
 
 /// Neighbours of the characters that kernels look for, and code units that share a byte with them.
 const HOSTILE: [u16; 26] = [
@@ -38,9 +39,26 @@ fn check(
     let bytes = bytes.into_boxed_slice();
     let values = decode_block(column, Slot { offset, length }, RowBlock { bytes: &bytes, width, rows });
     assert_eq!(values.len(), rows);
-    for (cell, value) in cells.iter().zip(values) {
+    for (cell, value) in cells.iter().zip(&values) {
         let expected = reference(cell).unwrap_or_else(|| value.clone());
-        assert_eq!(value, expected, "{:?} in {column:?}", String::from_utf16_lossy(cell));
+        assert_eq!(*value, expected, "{:?} in {column:?}", String::from_utf16_lossy(cell));
+    }
+
+    // ET_DATA takes more notations, but whatever is valid in DATA means the same there.
+    let texts =
+        cells.iter().zip(values).filter_map(|(cell, value)| Some((String::from_utf16(cell).ok()?, value)));
+    let (texts, values): (Vec<_>, Vec<_>) = texts.unzip();
+    let parts: Vec<_> = texts
+        .iter()
+        .map(|text| if rng.bool() { text.trim_end_matches(' ') } else { text }.as_bytes())
+        .collect();
+    let from_lines = decode_parts(column, None, &parts, rng.usize(..3));
+    for ((cell, value), from_line) in
+        cells.iter().filter(|cell| String::from_utf16(cell).is_ok()).zip(values).zip(from_lines)
+    {
+        if reference(cell).is_some() && (value != INVALID || column.field.sap_type != SapType::Packed) {
+            assert_eq!(from_line, value, "{:?} in {column:?}", String::from_utf16_lossy(cell));
+        }
     }
 }
 
@@ -193,15 +211,78 @@ fn no_text_breaks_any_type_in_any_form() {
 }
 
 #[test]
-fn the_kernels_leave_no_ordinary_cell_to_the_scalar_code() {
+fn numbers_in_groups_equal_their_digits_and_a_wrong_character_shows_anywhere() {
+    let mut rng = Rng::with_seed(8);
+    for (count, separator) in (1..=18).flat_map(|count| [".", ",", " "].map(|it| (count, it))) {
+        let column = typed([SapType::Int8, SapType::Packed][rng.usize(..2)], 19, 0);
+        let value = rng.i64(10i64.pow(count - 1)..10i64.pow(count)) * [1, -1][rng.usize(..2)];
+        let digits = value.abs().to_string();
+        let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().collect();
+        let text = [&groups.join(separator.as_bytes()), &b"-"[..usize::from(value < 0)]].concat();
+        assert_eq!(decode_part(&column, None, &text), value.to_string());
+        let spoilt = (0..text.len()).flat_map(|at| {
+            let with = |byte: &u8| [&text[..at], &[*byte], &text[at + 1..]].concat();
+            Vec::from_iter(
+                b"0 .,-/:\0\x10\xb0".iter().map(with).chain([[&text[..at], &text[at + 1..]].concat()]),
+            )
+        });
+        let spoilt: Vec<_> = spoilt.collect();
+        let values = decode_parts(&column, None, &Vec::from_iter(spoilt.iter().map(Vec::as_slice)), 0);
+        for (_, value) in spoilt
+            .iter()
+            .zip(values)
+            .filter(|(text, _)| text.iter().any(|byte| b"/:\0\x10\xb0".contains(byte)))
+        {
+            assert_eq!(value, INVALID);
+        }
+    }
+}
+
+#[test]
+fn days_of_all_years_equal_those_of_chrono() {
+    let days = chrono::NaiveDate::from_ymd_opt(1, 1, 1).unwrap().iter_days().take(3_652_059).step_by(11);
+    let (texts, expected): (Vec<_>, Vec<_>) =
+        days.map(|day| (day.format("%Y%m%d").to_string(), day.to_epoch_days().to_string())).unzip();
+    let parts: Vec<_> = texts.iter().map(String::as_bytes).collect();
+    assert!(decode_parts(&typed(SapType::Date, 8, 0), None, &parts, 0) == expected);
+}
+
+#[test]
+fn the_kernels_leave_no_ordinary_value_to_the_scalar_code() {
     let kernels = Kernels::fastest();
     let expected = |all| if matches!(kernels, Kernels::Scalar) { 0 } else { all };
-    let rows =
-        ["   1.50 ", "  12.00-", "1.50-   ", "12345.67", "        "].map(|cell| format!("{cell:ü<40}"));
-    let bytes = utf16(&rows.concat());
-    let cells = cells::Cells::new(&bytes, 80, 8, 5);
-    let mut texts = buffers::VariableBuffer::new(buffers::Capacity { rows: 0, bytes: 0 });
-    assert_eq!(vector::ascii(kernels, &cells, &mut texts), expected(5));
-    assert_eq!(vector::numbers(kernels, &cells, 2, &mut [0; _]), expected(5));
+    let on_both_routes = |texts: &[&str], check: &dyn Fn(&Strip<'_>)| {
+        let rows = Vec::from_iter(texts.iter().map(|text| format!("{text:ü<70}")));
+        let (length, bytes) = (texts[0].len(), utf16(&rows.concat()));
+        check(&Strip::Cells(Cells { bytes: &bytes, stride: 140, length, rows: texts.len() }));
+        let rows = Vec::from_iter(texts.iter().map(|text| format!("{:7<70}", text.trim())));
+        let starts =
+            texts.iter().enumerate().flat_map(|(row, text)| [70 * row, 70 * row + text.trim().len()]);
+        let (bytes, starts) = (rows.concat().into_bytes(), Vec::from_iter(starts));
+        check(&Strip::Parts(Parts { bytes: &bytes, starts: &starts, stride: 2, gap: 0, rows: texts.len() }));
+    };
+    let numbers =
+        |strip: &Strip<'_>| vector::numbers(kernels, strip, 2, i64::MIN..=i64::MAX, &mut [0; _]) as usize;
+    for width in [8, 16, 25] {
+        let texts = ["1.50 ", "12.00-", "12345.67", "0.00 "].map(|text| format!("{text:>width$}"));
+        on_both_routes(&texts.each_ref().map(String::as_str), &|strip| {
+            let mut out = buffers::VariableBuffer::new(buffers::Capacity { rows: 0, bytes: 0 });
+            assert_eq!(vector::ascii(kernels, strip, width, &mut out), expected(4));
+            assert_eq!(numbers(strip), expected(0b1111));
+        });
+    }
+    on_both_routes(&["1.234.567-", "    12,345", "         0"], &|strip| {
+        assert_eq!(numbers(strip), if matches!(strip, Strip::Parts(_)) { expected(0b111) } else { 0 });
+    });
+    on_both_routes(&["20261231", "00000000", "        ", "00010101", "99991231"], &|strip| {
+        let found = vector::dates(kernels, strip, &mut [0; _]);
+        assert_eq!((found.taken, found.nulls), (0b11111, 0b110));
+    });
+    on_both_routes(&["235959", "      ", "000000"], &|strip| {
+        let found = vector::times(kernels, strip, &mut [0; _]);
+        assert_eq!((found.taken, found.nulls), (0b111, 0b10));
+    });
     assert_eq!(vector::hex(kernels, &b"0123456789ABCDEF".repeat(4), &mut Vec::new()), expected(64));
+    let found = vector::delimiters(kernels, &b"a|".repeat(70), 1..100, b'|', &mut [0; 200]);
+    assert_eq!(found.unwrap_or(0), expected(50));
 }

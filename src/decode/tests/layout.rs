@@ -9,9 +9,11 @@ use SapType::*;
 fn lines(parts: usize, delimiter: char, lines: &[&str]) -> Option<Vec<Vec<std::string::String>>> {
     let text = typed(String, 0, 0);
     let columns: Vec<_> = (0..parts).map(|part| (text.clone(), part)).collect();
-    let mut decoder = LineDecoder::new(&columns, parts, delimiter, None, lines.len(), 100);
-    lines.iter().for_each(|line| decoder.push(line.as_bytes()));
-    Some(decoder.finish().unwrap()?.iter().map(|decoded| shown(&text, decoded)).collect())
+    let lines: Vec<_> = lines.iter().map(|line| line.as_bytes().to_vec()).collect();
+    let slack = delimiter.to_string().repeat(64);
+    let decoded =
+        decode_lines(&columns, LineFormat { parts, delimiter, decimal_mark: None }, &lines, slack.as_bytes());
+    Some(decoded?.iter().map(|decoded| shown(&text, decoded)).collect())
 }
 
 #[test]
@@ -32,10 +34,25 @@ fn a_single_part_is_never_split() {
 }
 
 #[test]
-fn a_part_beyond_the_line_is_an_error() {
-    let mut decoder = LineDecoder::new(&[(typed(Char, 1, 0), 2)], 2, '|', None, 1, 0);
-    decoder.push(b"a|b");
-    assert!(decoder.finish().is_err());
+fn lines_of_any_length_split_as_the_standard_library_splits_them() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    for parts in (2..20).chain([63, 64, 65, 129, 511]) {
+        let longest = [0, 1, 5, 150][rng.usize(..4)];
+        let mut line = |parts| {
+            Vec::from_iter((0..parts).map(|part| part.to_string().repeat(rng.usize(..=longest)))).join("|")
+        };
+        let mut texts: Vec<_> = (0..40).map(|_| line(parts)).collect();
+        let split = |texts: &[std::string::String]| {
+            lines(parts, '|', &Vec::from_iter(texts.iter().map(|it| it.as_str())))
+        };
+        let column =
+            |part| Vec::from_iter(texts.iter().map(|text| text.split('|').nth(part).unwrap().to_owned()));
+        assert_eq!(split(&texts), Some((0..parts).map(column).collect()));
+        for wrong in [parts - 1, parts + 1, parts + 200] {
+            texts[31] = line(wrong);
+            assert_eq!(split(&texts), None);
+        }
+    }
 }
 
 #[test]
@@ -80,9 +97,9 @@ fn a_block_shorter_than_its_rows_is_an_error() {
 
 #[test]
 fn a_flaw_quotes_only_the_start_of_a_long_text() {
-    let mut decoder = LineDecoder::new(&[(typed(RawString, 0, 0), 0)], 1, '|', None, 1, 0);
-    decoder.push("ü".repeat(5000).as_bytes());
-    assert_eq!(decoder.finish().unwrap().unwrap()[0].flaws[0].text, "ü".repeat(100));
+    let format = LineFormat { parts: 1, delimiter: '|', decimal_mark: None };
+    let decoded = decode_lines(&[(typed(RawString, 0, 0), 0)], format, &["ü".repeat(5000).into()], b"");
+    assert_eq!(decoded.unwrap()[0].flaws[0].text, "ü".repeat(100));
 }
 
 #[test]

@@ -15,7 +15,7 @@ use arrow_schema::DataType;
 use super::*;
 use crate::runtime::cpu::Kernels;
 use crate::schema::{Field, SapType};
-use crate::wire::RowBlock;
+use crate::wire::{LineBlock, RowBlock};
 
 fn column(sap_type: SapType, length: usize, decimals: usize, form: Form) -> Column {
     Column { field: Arc::new(Field::new("F", sap_type, length, decimals)), form }
@@ -76,10 +76,41 @@ fn check_data(column: &Column, cases: &[(&str, &str)]) {
     }
 }
 
+/// Decodes lines with each kind of kernel, which must agree. `slack` follows each line. `None` if they do not split.
+fn decode_lines(
+    columns: &[(Column, usize)],
+    format: LineFormat,
+    texts: &[Vec<u8>],
+    slack: &[u8],
+) -> Option<Vec<Decoded>> {
+    let (mut bytes, mut lines) = (Vec::new(), Vec::new());
+    for text in texts {
+        lines.push(bytes.len()..bytes.len() + text.len());
+        bytes.extend(text.iter().chain(slack));
+    }
+    let bytes = bytes.into_boxed_slice();
+    let [scalar, fastest] = [Kernels::Scalar, Kernels::fastest()].map(|kernels| {
+        let mut decoder = LineDecoder::with_kernels(columns, format, 0, kernels);
+        decoder.push(LineBlock { bytes: &bytes, lines: &lines }).ok().map(|()| decoder.finish().unwrap())
+    });
+    let all = |decoded: &Vec<Decoded>| {
+        Vec::from_iter(
+            columns.iter().zip(decoded).map(|((column, _), it)| (shown(column, it), it.flaws.clone())),
+        )
+    };
+    assert_eq!(scalar.as_ref().map(all), fastest.as_ref().map(all));
+    fastest
+}
+
+/// Decodes parts that stand between digits.
+fn decode_parts(column: &Column, decimal_mark: Option<char>, parts: &[&[u8]], slack: usize) -> Vec<String> {
+    let format = LineFormat { parts: 3, delimiter: '\u{1}', decimal_mark };
+    let lines: Vec<_> = parts.iter().map(|part| [b"7\x01", *part, b"\x017"].concat()).collect();
+    shown(column, &decode_lines(&[(column.clone(), 1)], format, &lines, &vec![1; slack]).unwrap()[0])
+}
+
 fn decode_part(column: &Column, decimal_mark: Option<char>, part: &[u8]) -> String {
-    let mut decoder = LineDecoder::new(&[(column.clone(), 1)], 3, '\u{1}', decimal_mark, 1, 0);
-    decoder.push(&[b"7\x01", part, b"\x017"].concat());
-    shown(column, &decoder.finish().unwrap().unwrap()[0]).remove(0)
+    decode_parts(column, decimal_mark, &[part], 64).remove(0)
 }
 
 #[track_caller]

@@ -1,53 +1,51 @@
 //! DATS: eight characters that SAP does not validate.
 
-use std::hint::select_unpredictable;
-
 use arrow_array::ArrayRef;
 use arrow_array::types::Date32Type;
 use arrow_schema::{ArrowError, DataType};
 
-use super::builder::ValueBuilder;
-use super::notation::{small_number, two_pairs};
+use super::builder::{SlowPath, ValueBuilder};
+use super::notation::small_number;
 use crate::decode::buffers::{Capacity, FixedBuffer};
-use crate::decode::cells::Cells;
-use crate::decode::{FlawKind, unicode};
+use crate::decode::strip::{STRIP, Strip};
+use crate::decode::{FlawKind, unicode, vector};
+use crate::runtime::cpu::Kernels;
 
 /// Days are counted from 1 March of the year 0, so that a leap day is the last day of its year.
 const DAYS_BEFORE_1970: i32 = 719_468;
 const MONTH_LENGTHS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 const DAYS_SINCE_MARCH: [u16; 13] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275];
 
-pub struct Dates(FixedBuffer<Date32Type>);
+pub struct Dates {
+    out: FixedBuffer<Date32Type>,
+    kernels: Kernels,
+}
 
 impl Dates {
-    pub fn new(data_type: DataType, capacity: Capacity) -> Self {
-        Self(FixedBuffer::new(data_type, capacity))
+    pub fn new(data_type: DataType, kernels: Kernels, capacity: Capacity) -> Self {
+        Self { out: FixedBuffer::new(data_type, capacity), kernels }
     }
 }
 
 impl ValueBuilder for Dates {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
-        self.0.push_parsed(match unicode::trim_end(text) {
+        self.out.push_parsed(match unicode::trim_end(text) {
             b"" | b"00000000" => Ok(None),
             text => parse(text).map(Some).ok_or(FlawKind::Invalid),
         })
     }
 
-    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
-        self.0.extend_while(cells.iter().map(|cell| {
-            let (&[year, month_and_day], []) = cell.as_chunks() else { return None };
-            let ((century, year), (month, day)) = (two_pairs(year)?, two_pairs(month_and_day)?);
-            // Empty (00000000) and real dates alternate at random, so a branch would often be mispredicted. An
-            // empty date is computed as 0001-01-01, and then discarded.
-            let is_initial = century | year | month | day == 0;
-            let stand_in = u32::from(is_initial);
-            let days = days_since_1970(100 * century + year + stand_in, month + stand_in, day + stand_in)?;
-            Some(select_unpredictable(is_initial, None, Some(days)))
-        }))
+    fn push_strip(&mut self, strip: &Strip<'_>, slow: &mut SlowPath) {
+        let mut days = [0; STRIP];
+        let found = vector::dates(self.kernels, strip, &mut days);
+        for (run, other) in strip.runs(found.taken) {
+            self.out.extend_run(&days, found.nulls, run);
+            other.into_iter().for_each(|row| slow.push(self, strip, row));
+        }
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {
-        self.0.finish()
+        self.out.finish()
     }
 }
 

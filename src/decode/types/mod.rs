@@ -12,8 +12,7 @@ mod text;
 mod time;
 mod timestamp;
 
-pub use builder::ValueBuilder;
-pub use padding::unpadded;
+pub use builder::{SlowPath, ValueBuilder};
 
 use arrow_array::types::{
     Decimal128Type, Float64Type, Int16Type, Int32Type, Int64Type, TimestampMicrosecondType,
@@ -69,9 +68,9 @@ pub fn choose(
             Box::new(Rewritten::new(capacity, move |text, out| float::write_decimal(text, format, out)))
         }
 
-        (Date, _) => Box::new(date::Dates::new(data_type, capacity)),
+        (Date, _) => Box::new(date::Dates::new(data_type, kernels, capacity)),
         (Time, Form::TimeAsText) => Box::new(time::TimeTexts::new(capacity)),
-        (Time, _) => Box::new(time::Times::new(data_type, capacity)),
+        (Time, _) => Box::new(time::Times::new(data_type, kernels, capacity)),
         (UtcLong, Form::Key) => Box::new(Keys::new(capacity, timestamp::write_key)),
         (UtcLong, _) => {
             Box::new(Parsed::<TimestampMicrosecondType, _>::new(data_type, capacity, timestamp::parse))

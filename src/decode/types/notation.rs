@@ -38,13 +38,3 @@ pub fn is_whole(text: &[u8], decimal_mark: Option<u8>) -> bool {
 pub fn small_number(text: &[u8]) -> Option<u32> {
     text.iter().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| 10 * value + u32::from(byte - b'0')))
 }
-
-/// Four UTF-16 digits as two numbers below 100, if they are digits.
-#[inline(always)]
-pub fn two_pairs(units: [u8; 8]) -> Option<(u32, u32)> {
-    const EACH: u64 = 0x0001_0001_0001_0001;
-    let digits = u64::from_le_bytes(units) ^ (0x30 * EACH);
-    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 16);
-    let are_digits = (digits | digits.wrapping_add(6 * EACH)) & (0xfff0 * EACH) == 0;
-    are_digits.then_some((pairs as u32 & 0xff, (pairs >> 32) as u32 & 0xff))
-}

@@ -5,12 +5,13 @@ use std::ops::RangeInclusive;
 use arrow_array::types::Utf8Type;
 use arrow_array::{ArrayRef, ArrowPrimitiveType};
 use arrow_schema::{ArrowError, DataType};
+use num_traits::AsPrimitive;
 
-use super::builder::ValueBuilder;
+use super::builder::{SlowPath, ValueBuilder};
 use super::notation;
 use crate::decode::buffers::{Capacity, FixedBuffer, VariableBuffer};
-use crate::decode::cells::{Cells, STRIP};
 use crate::decode::column::precision_and_scale;
+use crate::decode::strip::{RowMask, STRIP, Strip};
 use crate::decode::{FlawKind, TextFormat, unicode, vector};
 use crate::runtime::cpu::Kernels;
 use crate::schema::{Field, SapType};
@@ -72,17 +73,12 @@ impl NumberParser {
         }
     }
 
-    /// Parses cells with the vector kernel, up to the first that is unusual or out of range.
+    /// Parses a strip with the vector kernel, and returns the rows that it took.
     #[inline]
-    fn parse_ordinary<'a>(
-        &self,
-        kernels: Kernels,
-        cells: &Cells<'_>,
-        strip: &'a mut [i128; STRIP],
-    ) -> &'a [i128] {
-        let parsed = vector::numbers(kernels, cells, self.decimals, strip);
-        let (least, most) = (*self.range.start(), *self.range.end());
-        &strip[..strip[..parsed].iter().take_while(|value| (least..=most).contains(value)).count()]
+    fn parse_strip(&self, kernels: Kernels, strip: &Strip<'_>, values: &mut [i64; STRIP]) -> RowMask {
+        let narrowed = |bound: &i128| (*bound).clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+        let range = narrowed(self.range.start())..=narrowed(self.range.end());
+        vector::numbers(kernels, strip, self.decimals, range, values)
     }
 }
 
@@ -98,17 +94,21 @@ impl<T: ArrowPrimitiveType> Numbers<T> {
     }
 }
 
-impl<T: ArrowPrimitiveType<Native: TryFrom<i128>>> ValueBuilder for Numbers<T> {
+impl<T: ArrowPrimitiveType<Native: TryFrom<i128>>> ValueBuilder for Numbers<T>
+where
+    i64: AsPrimitive<T::Native>,
+{
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         self.out.push_parsed(self.parser.parse(text).map(|value| value.try_into().ok()))
     }
 
-    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
-        let mut strip = [0; STRIP];
-        let values = self.parser.parse_ordinary(self.kernels, cells, &mut strip);
-        // The parser's range lies within that of the native type, so the conversion cannot fail.
-        self.out.values.extend(values.iter().map(|&value| T::Native::try_from(value).unwrap_or_default()));
-        values.len()
+    fn push_strip(&mut self, strip: &Strip<'_>, slow: &mut SlowPath) {
+        let mut values = [0; STRIP];
+        for (run, other) in strip.runs(self.parser.parse_strip(self.kernels, strip, &mut values)) {
+            // The parser's range lies within that of the native type, so the cast loses nothing.
+            self.out.values.extend(values[run].iter().map(|value| value.as_()));
+            other.into_iter().for_each(|row| slow.push(self, strip, row));
+        }
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {
@@ -139,14 +139,15 @@ impl ValueBuilder for NumberKeys {
         None
     }
 
-    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
-        let mut strip = [0; STRIP];
-        let values = self.parser.parse_ordinary(self.kernels, cells, &mut strip);
-        for &value in values {
-            write(value, self.parser.decimals, &mut self.out.bytes);
-            self.out.end_value();
+    fn push_strip(&mut self, strip: &Strip<'_>, slow: &mut SlowPath) {
+        let mut values = [0; STRIP];
+        for (run, other) in strip.runs(self.parser.parse_strip(self.kernels, strip, &mut values)) {
+            for &value in &values[run] {
+                write(value.into(), self.parser.decimals, &mut self.out.bytes);
+                self.out.end_value();
+            }
+            other.into_iter().for_each(|row| slow.push(self, strip, row));
         }
-        values.len()
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {

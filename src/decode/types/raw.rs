@@ -74,6 +74,7 @@ impl Bytes {
 impl ValueBuilder for Bytes {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         let text = unicode::trim_end(text);
+        self.out.reserve(text.len() / 2);
         self.out.push_written(|out| {
             let (pairs, odd) = text[vector::hex(self.kernels, text, out)..].as_chunks::<2>();
             let mut all = 0;

@@ -4,10 +4,10 @@ use arrow_array::ArrayRef;
 use arrow_array::types::Utf8Type;
 use arrow_schema::ArrowError;
 
-use super::builder::ValueBuilder;
+use super::builder::{SlowPath, ValueBuilder};
 use super::padding::{is_right_aligned, unpadded};
 use crate::decode::buffers::{Capacity, VariableBuffer};
-use crate::decode::cells::Cells;
+use crate::decode::strip::Strip;
 use crate::decode::unicode::{self, Damage};
 use crate::decode::{Column, FlawKind, Form, vector};
 use crate::runtime::cpu::Kernels;
@@ -16,6 +16,7 @@ use crate::schema::SapType;
 pub struct Texts {
     out: VariableBuffer,
     sap_type: SapType,
+    length: usize,
     form: Form,
     kernels: Kernels,
 }
@@ -25,9 +26,23 @@ impl Texts {
         Self {
             out: VariableBuffer::new(capacity),
             sap_type: column.field.sap_type,
+            length: column.field.length,
             form: column.form,
             kernels,
         }
+    }
+
+    /// Appends a cell of DATA without a copy on the way, unless it has surrogates.
+    fn push_cell(&mut self, cell: &[u8]) -> bool {
+        self.out.reserve(cell.len());
+        let start = self.out.bytes.len();
+        let is_utf8 = unicode::append_cell(cell, &mut self.out.bytes);
+        if is_utf8 {
+            self.out.end_value()
+        } else {
+            self.out.bytes.truncate(start)
+        }
+        is_utf8
     }
 }
 
@@ -49,28 +64,18 @@ impl ValueBuilder for Texts {
         flaw
     }
 
-    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
+    fn push_strip(&mut self, strip: &Strip<'_>, slow: &mut SlowPath) {
         if is_right_aligned(self.sap_type) {
-            return 0;
+            return (0..strip.rows()).for_each(|row| slow.push(self, strip, row));
         }
-        self.out.reserve(cells.rows() * cells.length().next_multiple_of(32) + 32);
-        let taken = vector::ascii(self.kernels, cells, &mut self.out);
-        if taken == cells.rows() {
-            return taken;
-        }
-        let mut rest = *cells;
-        rest.skip(taken);
-        while let Some(cell) = rest.iter().next() {
-            let start = self.out.bytes.len();
-            if !unicode::append_cell(cell, &mut self.out.bytes) {
-                self.out.bytes.truncate(start);
-                break;
+        let mut row = vector::ascii(self.kernels, strip, self.length, &mut self.out);
+        while row < strip.rows() {
+            if !matches!(strip, Strip::Cells(cells) if self.push_cell(cells.cell(row))) {
+                slow.push(self, strip, row);
             }
-            self.out.end_value();
-            rest.skip(1);
-            rest.skip(vector::ascii(self.kernels, &rest, &mut self.out));
+            row += 1;
+            row += vector::ascii(self.kernels, &strip.from(row), self.length, &mut self.out);
         }
-        cells.rows() - rest.rows()
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {

@@ -4,44 +4,48 @@ use arrow_array::ArrayRef;
 use arrow_array::types::{Time64MicrosecondType, Utf8Type};
 use arrow_schema::{ArrowError, DataType};
 
-use super::builder::ValueBuilder;
-use super::notation::{small_number, two_pairs};
+use super::builder::{SlowPath, ValueBuilder};
+use super::notation::small_number;
 use crate::decode::buffers::{Capacity, FixedBuffer, VariableBuffer};
-use crate::decode::cells::Cells;
-use crate::decode::{FlawKind, unicode};
+use crate::decode::strip::{STRIP, Strip};
+use crate::decode::{FlawKind, unicode, vector};
+use crate::runtime::cpu::Kernels;
 
 /// This time is valid in SAP, but one microsecond later than Arrow allows.
 const END_OF_DAY: &[u8] = b"240000";
 pub const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
 
-pub struct Times(FixedBuffer<Time64MicrosecondType>);
+pub struct Times {
+    out: FixedBuffer<Time64MicrosecondType>,
+    kernels: Kernels,
+}
 
 impl Times {
-    pub fn new(data_type: DataType, capacity: Capacity) -> Self {
-        Self(FixedBuffer::new(data_type, capacity))
+    pub fn new(data_type: DataType, kernels: Kernels, capacity: Capacity) -> Self {
+        Self { out: FixedBuffer::new(data_type, capacity), kernels }
     }
 }
 
 impl ValueBuilder for Times {
     fn push(&mut self, text: &[u8]) -> Option<FlawKind> {
         match unicode::trim_end(text) {
-            b"" => self.0.push_parsed(Ok(None)),
-            END_OF_DAY => self.0.push_parsed(Ok(Some(MICROSECONDS_A_DAY - 1))).or(Some(FlawKind::EndOfDay)),
-            text => self.0.push_parsed(parse(text).map(Some).ok_or(FlawKind::Invalid)),
+            b"" => self.out.push_parsed(Ok(None)),
+            END_OF_DAY => self.out.push_parsed(Ok(Some(MICROSECONDS_A_DAY - 1))).or(Some(FlawKind::EndOfDay)),
+            text => self.out.push_parsed(parse(text).map(Some).ok_or(FlawKind::Invalid)),
         }
     }
 
-    fn push_ordinary(&mut self, cells: &Cells<'_>) -> usize {
-        self.0.extend_while(cells.iter().map(|cell| {
-            let cell = <&[u8; 12]>::try_from(cell).ok()?;
-            let ((hour, minute), (_, second)) =
-                (two_pairs(*cell.first_chunk()?)?, two_pairs(*cell.last_chunk()?)?);
-            microseconds(hour, minute, second).map(Some)
-        }))
+    fn push_strip(&mut self, strip: &Strip<'_>, slow: &mut SlowPath) {
+        let mut microseconds = [0; STRIP];
+        let found = vector::times(self.kernels, strip, &mut microseconds);
+        for (run, other) in strip.runs(found.taken) {
+            self.out.extend_run(&microseconds, found.nulls, run);
+            other.into_iter().for_each(|row| slow.push(self, strip, row));
+        }
     }
 
     fn finish(self: Box<Self>) -> Result<ArrayRef, ArrowError> {
-        self.0.finish()
+        self.out.finish()
     }
 }
 

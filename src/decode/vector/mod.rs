@@ -1,23 +1,30 @@
-//! Calls the AVX2 kernels, if the processor has them.
+//! Calls the vector kernels that this processor can run.
 //!
-//! A kernel decodes the ordinary values at the front of its input, stops at the first unusual one, and returns how
-//! many it took. The scalar code decodes the rest, and defines the correct result. Without AVX2 each function here
-//! returns 0.
+//! A kernel decodes the ordinary values of a strip, and says which it took. The scalar code in `types` decodes the
+//! others, and defines the correct result. Without AVX2 only dates and times have a kernel.
 
 #![allow(unsafe_code)]
 #![cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, clippy::ptr_arg))]
 
+use std::ops::{Range, RangeInclusive};
+
 use super::buffers::VariableBuffer;
-use super::cells::{Cells, STRIP};
+use super::strip::{RowMask, STRIP, Strip};
 use crate::runtime::cpu::Kernels;
+use calendar::Found;
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod calendar;
+mod stretch;
+
+/// How many entries after its results [`delimiters`] may overwrite.
+pub const DELIMITER_SLACK: usize = 64;
 
 macro_rules! dispatch {
-    ($kernels:expr, $kernel:ident($($argument:expr),*)) => {
+    ($kernels:expr, $kernel:ident($($argument:expr),*), $otherwise:expr) => {
         match $kernels {
-            Kernels::Scalar => 0,
+            Kernels::Scalar => $otherwise,
             // SAFETY: an `Avx2` exists only on a processor with the features that the kernels enable.
             #[cfg(target_arch = "x86_64")]
             Kernels::Avx2(_) => unsafe { avx2::$kernel($($argument),*) },
@@ -25,21 +32,50 @@ macro_rules! dispatch {
     };
 }
 
-/// Appends cells of ASCII, without their trailing blanks. Returns how many.
+/// Appends the leading values that are ASCII, without the padding of their cells. Returns how many. `length` is the
+/// field's.
 #[inline]
-pub fn ascii(kernels: Kernels, cells: &Cells<'_>, out: &mut VariableBuffer) -> usize {
-    dispatch!(kernels, ascii(cells, out))
+pub fn ascii(kernels: Kernels, strip: &Strip<'_>, length: usize, out: &mut VariableBuffer) -> usize {
+    dispatch!(kernels, ascii(strip, length, out), 0)
 }
 
-/// Parses cells of digits, with a point before the last `decimals` of them and perhaps a trailing minus, into
-/// their unscaled values. Returns how many.
+/// Parses numbers of up to 16 characters that lie in `range` into their unscaled values. Returns their rows.
 #[inline]
-pub fn numbers(kernels: Kernels, cells: &Cells<'_>, decimals: u8, values: &mut [i128; STRIP]) -> usize {
-    dispatch!(kernels, numbers(cells, decimals, values))
+pub fn numbers(
+    kernels: Kernels,
+    strip: &Strip<'_>,
+    decimals: u8,
+    range: RangeInclusive<i64>,
+    values: &mut [i64; STRIP],
+) -> RowMask {
+    dispatch!(kernels, numbers(strip, decimals, range, values), 0)
+}
+
+#[inline]
+pub fn dates(kernels: Kernels, strip: &Strip<'_>, days: &mut [i32; STRIP]) -> Found {
+    dispatch!(kernels, dates(strip, days), calendar::dates(strip, days))
+}
+
+#[inline]
+pub fn times(kernels: Kernels, strip: &Strip<'_>, microseconds: &mut [i64; STRIP]) -> Found {
+    dispatch!(kernels, times(strip, microseconds), calendar::times(strip, microseconds))
 }
 
 /// Appends the bytes that upper-case hex digits stand for. Returns how many digits it took, an even number.
 #[inline]
 pub fn hex(kernels: Kernels, digits: &[u8], out: &mut Vec<u8>) -> usize {
-    dispatch!(kernels, hex(digits, out))
+    dispatch!(kernels, hex(digits, out), 0)
+}
+
+/// Writes the position after each `delimiter` in a line of `bytes` to `starts`, and returns how many there are.
+/// `None` if it has not searched the whole line.
+#[inline]
+pub fn delimiters(
+    kernels: Kernels,
+    bytes: &[u8],
+    line: Range<usize>,
+    delimiter: u8,
+    starts: &mut [usize],
+) -> Option<usize> {
+    dispatch!(kernels, delimiters(bytes, line, delimiter, starts), None)
 }

@@ -1,12 +1,13 @@
 //! Makes the call for one package, and decodes its reply.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::fetched::Fetched;
+use super::lines::{Lines, Split};
 use super::reply::Reply;
 use super::{FetchPlan, cut_digits};
-use crate::decode::{Column, FlawKind, Form};
+use crate::decode::{Column, Decoded, FlawKind, Form, LineFormat};
 use crate::dictionary::{Caller, ReadCall, Route};
 use crate::error::{Error, Kind};
 use crate::filter::Condition;
@@ -167,54 +168,45 @@ impl Fetcher {
             sorted: key.sorted,
             ..ReadCall::new(&table.name, fields.iter().map(|field| field.name.as_str()).collect())
         };
-        let mut delimiter = *self.delimiter.lock();
-        for attempt in 0..MOST_DELIMITERS {
-            call.route = match tries_et_data || group_columns.et_data.load(Ordering::Relaxed) {
-                true => Route::EtData { delimiter },
-                false => Route::Data {
+        let (mut delimiter, mut is_unused) = (*self.delimiter.lock(), false);
+        // The lines come before FIELDS, which tells their order. It is the order asked for, unless the table has changed.
+        let mut parts: Vec<_> = (0..fields.len()).collect();
+        for _ in 0..MOST_DELIMITERS {
+            let lines = (tries_et_data || group_columns.et_data.load(Ordering::Relaxed)).then(|| {
+                let columns =
+                    group_columns.columns.iter().map(|(column, index)| (column.clone(), parts[*index]));
+                let format =
+                    LineFormat { parts: parts.len(), delimiter, decimal_mark: self.plan.decimal_mark };
+                Arc::new(Mutex::new(Lines::new(columns.collect(), format, window.count(), is_unused)))
+            });
+            call.route = match lines {
+                Some(_) => Route::EtData { delimiter },
+                None => Route::Data {
                     characters: fields.iter().map(|field| function.slot(field)).sum::<usize>() + 1,
                 },
             };
             self.calls.fetch_add(1, Ordering::Relaxed);
-            let results = caller(&call.call(function))?;
+            let results =
+                caller(&Call { line_sink: lines.clone().map(|it| it as _), ..call.call(function) })?;
             self.bytes.fetch_add(results.size() as u64, Ordering::Relaxed);
             let places = call.places(results.as_ref())?;
             let (output, rows) = call.output(function, results.as_ref())?;
-            let reply = Reply { plan: &self.plan, results: results.as_ref(), output, rows, places };
-            let decoded = match call.route {
-                // With one column, SAP writes an empty value as the delimiter alone, which a real value could be
-                // too.
-                Route::EtData { delimiter }
-                    if attempt == 0 && fields.len() == 1 && reply.has_line(delimiter)? =>
-                {
-                    None
+            let Some(lines) = lines else {
+                let reply = Reply { plan: &self.plan, results: results.as_ref(), output, rows, places };
+                if let Some(decoded) = reply.decode_rows(&group_columns.columns, group_columns.can_switch)? {
+                    return self.fetched(group_columns, decoded, rows, results.size());
                 }
-                Route::EtData { delimiter } => reply.decode_lines(&group_columns.columns, delimiter)?,
-                _ => reply.decode_rows(&group_columns.columns, group_columns.can_switch)?,
-            };
-            if let Some(decoded) = decoded {
-                if decoded.iter().any(|column| column.array.len() != rows) {
-                    return Err(Malformed(format!(
-                        "the reply does not hold the {rows} rows that it announces"
-                    ))
-                    .into());
-                }
-                let keys = group_columns.keys.iter().map(|&column| decoded[column].array.clone()).collect();
-                let columns = group_columns.outputs.iter().copied().zip(decoded).collect();
-                return Ok(Fetched {
-                    rows,
-                    keys,
-                    range_columns: key.columns.fields.len(),
-                    columns,
-                    reply_bytes: results.size(),
-                    ..Fetched::default()
-                });
-            }
-            if let Route::EtData { .. } = call.route {
-                delimiter = reply.unused_character()?.unwrap_or(delimiter);
-                *self.delimiter.lock() = delimiter;
-            } else {
                 group_columns.et_data.store(true, Ordering::Relaxed);
+                continue;
+            };
+            let assumed = std::mem::replace(&mut parts, places.iter().map(|place| place.position).collect());
+            match lines.lock().unwrap_or_else(PoisonError::into_inner).finish()? {
+                Split::Columns(_) if assumed != parts => {}
+                Split::Columns(decoded) => return self.fetched(group_columns, decoded, rows, results.size()),
+                Split::Ambiguous(unused) => {
+                    (delimiter, is_unused) = (unused.unwrap_or(delimiter), unused.is_some());
+                    *self.delimiter.lock() = delimiter;
+                }
             }
         }
         let message = format!(
@@ -222,5 +214,23 @@ impl Fetcher {
             table.name
         );
         Err(Error::new(Kind::Data, message).into())
+    }
+
+    fn fetched(
+        &self,
+        group_columns: &GroupColumns,
+        decoded: Vec<Decoded>,
+        rows: usize,
+        reply_bytes: usize,
+    ) -> Result<Fetched, Failure> {
+        if decoded.iter().any(|column| column.array.len() != rows) {
+            return Err(
+                Malformed(format!("the reply does not hold the {rows} rows that it announces")).into()
+            );
+        }
+        let keys = group_columns.keys.iter().map(|&column| decoded[column].array.clone()).collect();
+        let columns = group_columns.outputs.iter().copied().zip(decoded).collect();
+        let range_columns = self.plan.key.columns.fields.len();
+        Ok(Fetched { rows, keys, range_columns, columns, reply_bytes, ..Fetched::default() })
     }
 }

@@ -5,6 +5,7 @@ mod cut_digits;
 mod digit_search;
 mod fetched;
 mod fetcher;
+mod lines;
 mod plan;
 mod reply;
 

@@ -1,6 +1,5 @@
-//! Decodes one reply of the read function into Arrow columns, or reports that its route has lost something.
+//! Decodes the DATA of one reply into Arrow columns, or reports that it has lost something.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::Array;
@@ -8,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Decimal128Type;
 
 use super::FetchPlan;
-use crate::decode::{Column, Decoded, Flaw, FlawKind, LineDecoder, RowDecoder, Slot};
+use crate::decode::{Column, Decoded, Flaw, FlawKind, RowDecoder, Slot};
 use crate::dictionary::FieldPlace;
 use crate::error::{Error, Kind};
 use crate::schema::{Field, Generation, SapType};
@@ -63,41 +62,6 @@ impl Reply<'_> {
             }
             _ => Ok(Slot { offset, length }),
         }
-    }
-
-    /// `None` if a value holds the delimiter, which SAP does not escape.
-    pub fn decode_lines(
-        &self,
-        columns: &[(Column, usize)],
-        delimiter: char,
-    ) -> Result<Option<Vec<Decoded>>, Failure> {
-        let columns: Vec<_> =
-            columns.iter().map(|(column, index)| (column.clone(), self.places[*index].position)).collect();
-        let mut decoder = LineDecoder::new(
-            &columns,
-            self.places.len(),
-            delimiter,
-            self.plan.decimal_mark,
-            self.rows,
-            self.results.size(),
-        );
-        self.results.lines(self.output, &mut |line| decoder.push(line))?;
-        Ok(decoder.finish()?)
-    }
-
-    pub fn has_line(&self, character: char) -> Result<bool, Failure> {
-        let (wanted, mut found) = (character.to_string(), false);
-        self.results.lines(self.output, &mut |line| found |= line == wanted.as_bytes())?;
-        Ok(found)
-    }
-
-    /// A delimiter that none of these lines holds.
-    pub fn unused_character(&self) -> Result<Option<char>, Failure> {
-        let mut seen = HashSet::new();
-        self.results.lines(self.output, &mut |line| {
-            seen.extend(String::from_utf8_lossy(line).chars().filter(|c| !c.is_ascii_alphanumeric()))
-        })?;
-        Ok("^~|`¦¬".chars().chain('\u{2400}'..='\u{d7ff}').find(|candidate| !seen.contains(candidate)))
     }
 }
 

@@ -51,8 +51,11 @@ impl Simulator {
         let mut lines: Vec<_> =
             results.table("DATA").unwrap().to_rows().unwrap().iter().map(|row| trimmed(row)).collect();
         if let Some(deep) = results.xml("ET_DATA") {
-            xml::read_lines(deep, "ET_DATA", &mut |line| lines.push(String::from_utf8_lossy(line).into()))
-                .unwrap();
+            let mut sink = |block: crate::wire::LineBlock<'_>| {
+                lines.extend(block.each().map(|line| String::from_utf8_lossy(line).into()))
+            };
+            let mut reader = xml::LineReader::new("ET_DATA", &mut sink);
+            reader.push(deep).and_then(|()| reader.finish()).unwrap();
         }
         lines
     }

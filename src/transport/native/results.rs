@@ -2,20 +2,27 @@
 
 use crate::transport::{Call, Parameter, Results};
 use crate::wire::text::trimmed;
-use crate::wire::{Malformed, Parameters, RowBlock, xml};
+use crate::wire::{Malformed, Parameters, RowBlock};
 
 /// For the tables that are inflated whole, such as a list of fields.
 const MAX_SMALL_TABLE: usize = 64 << 20;
 
 pub struct NativeResults {
     parameters: Parameters,
+    /// The name and the number of the lines that have gone to the call's sink.
+    lines: Option<(&'static str, usize)>,
     size: usize,
 }
 
 impl NativeResults {
     /// Checks the width of each table's rows. Half as many rows of twice the width would be the same bytes, and a
     /// short reply looks like the end of the table.
-    pub fn checked(call: &Call, parameters: Parameters, size: usize) -> Result<Self, Malformed> {
+    pub fn checked(
+        call: &Call,
+        parameters: Parameters,
+        lines: Option<usize>,
+        size: usize,
+    ) -> Result<Self, Malformed> {
         for (name, parameter) in &call.parameters {
             let Some(table) = parameters.table(name).filter(|table| table.count > 0) else { continue };
             let fits = match parameter {
@@ -33,7 +40,7 @@ impl NativeResults {
                 return Err(Malformed(format!("the rows of {name} cannot be {} bytes wide", table.width)));
             }
         }
-        Ok(Self { parameters, size })
+        Ok(Self { parameters, lines: call.lines().zip(lines), size })
     }
 }
 
@@ -51,16 +58,14 @@ impl Results for NativeResults {
     fn count(&self, name: &str) -> Result<usize, Malformed> {
         match self.parameters.table(name) {
             Some(table) => Ok(table.count),
-            None => self.parameters.xml(name).map(xml::count_lines).ok_or_else(|| missing(name)),
+            None => {
+                self.lines.filter(|(it, _)| *it == name).map(|(_, count)| count).ok_or_else(|| missing(name))
+            }
         }
     }
 
     fn blocks(&self, name: &str, sink: &mut dyn FnMut(RowBlock<'_>)) -> Result<(), Malformed> {
         self.parameters.table(name).ok_or_else(|| missing(name))?.blocks(sink)
-    }
-
-    fn lines(&self, name: &str, sink: &mut dyn FnMut(&[u8])) -> Result<(), Malformed> {
-        xml::read_lines(self.parameters.xml(name).ok_or_else(|| missing(name))?, name, sink)
     }
 
     fn size(&self) -> usize {

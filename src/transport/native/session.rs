@@ -10,6 +10,7 @@ use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
 use crate::wire::gateway::{Conversation, UTF16_LE};
 use crate::wire::logon::{Answer, Logon, Opening, System};
 use crate::wire::text::is_double_byte;
+use crate::wire::xml::LineReader;
 use crate::wire::{Reply, Request, Table, WireError};
 
 const MAX_LOGON_REPLY: usize = 1 << 20;
@@ -98,13 +99,36 @@ impl NativeSession {
         }
     }
 
-    fn exchange(&mut self, request: &Request, limit: usize) -> Result<(Reply, usize), WireError> {
+    fn exchange(
+        &mut self,
+        call: &Call,
+        limit: usize,
+    ) -> Result<Result<Box<dyn Results>, Failure>, WireError> {
+        let request = request(call);
         client::send(&mut self.socket, self.conversation, &request.encode(self.opening.take().as_ref()))?;
-        let mut incoming = Incoming::new(&mut self.socket, limit);
-        let reply = Reply::decode(&mut incoming, request)?;
-        let (size, goes_on) = incoming.finish()?;
-        self.alive = goes_on && !reply.ends_session();
-        Ok((reply, size))
+        call.with_line_sink(|sink| {
+            let mut lines = call.lines().map(|name| LineReader::new(name, sink));
+            let mut incoming = Incoming::new(&mut self.socket, limit);
+            let reply = Reply::decode_streaming(&mut incoming, &request, lines.as_mut())?;
+            let (size, goes_on) = incoming.finish()?;
+            self.alive = goes_on && !reply.ends_session();
+            Ok(results(call, reply, lines, size))
+        })
+    }
+}
+
+fn results(
+    call: &Call,
+    reply: Reply,
+    lines: Option<LineReader<'_>>,
+    size: usize,
+) -> Result<Box<dyn Results>, Failure> {
+    match reply {
+        Reply::Failure(fault) => Err(Failure::Fault(fault)),
+        Reply::Success(parameters) => {
+            let lines = lines.map_or(Ok(None), LineReader::finish)?;
+            Ok(Box::new(NativeResults::checked(call, parameters, lines, size)?))
+        }
     }
 }
 
@@ -135,11 +159,8 @@ impl Session for NativeSession {
         self.socket.deadline = deadline.clone();
         self.alive = false;
         let limit = call.reply_limit.unwrap_or(MAX_REPLY);
-        match self.exchange(&request(call), limit.min(call.memory_limit.unwrap_or(limit))) {
-            Ok((Reply::Success(parameters), size)) => {
-                Ok(Box::new(NativeResults::checked(call, parameters, size)?))
-            }
-            Ok((Reply::Failure(fault), _)) => Err(Failure::Fault(fault)),
+        match self.exchange(call, limit.min(call.memory_limit.unwrap_or(limit))) {
+            Ok(answer) => answer,
             Err(error) => {
                 // The cancel frees SAP's work process sooner than a closed socket does.
                 let conversation = self.conversation;

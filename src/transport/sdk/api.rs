@@ -232,7 +232,6 @@ functions! {
         bytes = RfcGetBytes(Handle, Text, *mut u8, u32, ErrorOut) -> u32;
         set_bytes = RfcSetBytes(Handle, Text, *const u8, u32, ErrorOut) -> u32;
         string = RfcGetStringByIndex(Handle, u32, *mut u16, u32, *mut u32, ErrorOut) -> u32;
-        string_length = RfcGetStringLengthByIndex(Handle, u32, *mut u32, ErrorOut) -> u32;
     }
     // The earlier patch levels of 7.50 lack these.
     optional {

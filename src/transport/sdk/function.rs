@@ -22,6 +22,8 @@ pub struct Function {
     api: &'static Api,
     handle: Handle,
     call: Call,
+    /// The size of the lines in UTF-8, once they have been delivered.
+    line_bytes: usize,
     /// Dropped after the container, which refers to it.
     _description: Description,
     /// Counts as work inside the SDK for as long as the container lives, since reading the results calls the SDK
@@ -44,13 +46,22 @@ impl Function {
         // SAFETY: the description is alive, and stays so for as long as the container.
         let handle =
             api::created(|error_out| unsafe { (api.create_function)(description.handle, error_out) })?;
-        let function = Self { api, handle, call, _description: description, _inside: INSIDE_SDK.add() };
+        let function =
+            Self { api, handle, call, line_bytes: 0, _description: description, _inside: INSIDE_SDK.add() };
         function.call.parameters.iter().try_for_each(|(name, parameter)| function.set(name, parameter))?;
         Ok(function)
     }
 
     pub fn handle(&mut self) -> Handle {
         self.handle
+    }
+
+    /// Gives the lines of the reply to the call's sink.
+    pub fn deliver_lines(&mut self) -> Result<(), Malformed> {
+        if let Some(name) = self.call.lines() {
+            self.line_bytes = self.call.with_line_sink(|sink| self.table(name)?.lines(sink))?;
+        }
+        Ok(())
     }
 
     fn set(&self, name: &str, parameter: &Parameter) -> Result<(), Box<ErrorInfo>> {
@@ -126,16 +137,12 @@ impl Results for Function {
         }
     }
 
-    fn lines(&self, name: &str, sink: &mut dyn FnMut(&[u8])) -> Result<(), Malformed> {
-        Ok(self.table(name)?.lines(sink)?)
-    }
-
     fn size(&self) -> usize {
         let size = |(name, parameter): &(&str, Parameter)| {
             let (width, strings) = match parameter {
                 Parameter::Table { layout, .. } => (layout.width(2), 0),
                 Parameter::Rows { characters, .. } => (2 * characters, 0),
-                Parameter::Lines => (0, 2 * self.table(name).ok()?.characters_in_lines().ok()?),
+                Parameter::Lines => (0, 2 * self.line_bytes),
                 _ => return None,
             };
             Some(self.count(name).ok()? * (width + ROW_OVERHEAD) + strings)

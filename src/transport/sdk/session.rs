@@ -94,7 +94,9 @@ impl Session for SdkSession {
         // Dropping the socket shuts it, which ends the abandoned call.
         let (connection, result, _) = outcome.inspect_err(|_| self.socket = None)?;
         self.connection = connection;
-        Ok(Box::new(result.map_err(|error| self.context.of_call(&error))?))
+        let mut function = result.map_err(|error| self.context.of_call(&error))?;
+        function.deliver_lines()?;
+        Ok(Box::new(function))
     }
 
     fn is_alive(&mut self) -> bool {

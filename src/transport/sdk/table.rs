@@ -3,17 +3,17 @@
 
 #![allow(unsafe_code)]
 
-use std::ptr::null_mut;
-
 use super::api::{self, Api, ErrorInfo, Handle, code};
-use crate::wire::RowBlock;
 use crate::wire::layout::{Kind, Structure};
 use crate::wire::text::units;
+use crate::wire::{LineBlock, RowBlock};
 
 type SdkResult<T = ()> = Result<T, Box<ErrorInfo>>;
 
 /// The code units in one block of rows: few enough to stay in the CPU cache between the copy and the decoder.
 const BLOCK_UNITS: usize = 16 << 10;
+/// The bytes in one block of lines, for the same reason.
+const BLOCK_OF_LINES: usize = 128 << 10;
 /// The decoder's vector kernels may read this far past the last row.
 const SLACK_UNITS: usize = 32;
 
@@ -144,9 +144,10 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// Reads rows that have one STRING field, and passes each to `sink` as UTF-8.
-    pub fn lines(&self, sink: &mut dyn FnMut(&[u8])) -> SdkResult {
-        let (mut text, mut line) = (vec![0u16; 1024], Vec::new());
+    /// Reads rows that have one STRING field, and passes them to `sink` as UTF-8. Returns their bytes.
+    pub fn lines(&self, sink: &mut dyn FnMut(LineBlock<'_>)) -> SdkResult<usize> {
+        let mut delivered = 0;
+        let (mut text, mut bytes, mut lines) = (vec![0u16; 1024], Vec::new(), Vec::new());
         self.each_row(|error_out| {
             let mut length = 0;
             loop {
@@ -169,22 +170,19 @@ impl<'a> Table<'a> {
                     failure => return failure,
                 }
             }
-            encode_line(&text[..text.len().min(length as usize)], &mut line);
-            sink(&line);
+            let start = bytes.len();
+            encode_line(&text[..text.len().min(length as usize)], &mut bytes);
+            lines.push(start..bytes.len());
+            if bytes.len() >= BLOCK_OF_LINES {
+                sink(LineBlock { bytes: &bytes, lines: &lines });
+                delivered += bytes.len();
+                bytes.clear();
+                lines.clear();
+            }
             code::OK
-        })
-    }
-
-    pub fn characters_in_lines(&self) -> SdkResult<usize> {
-        let mut total = 0;
-        self.each_row(|_| {
-            let mut length = 0;
-            // SAFETY: the table is alive. The error pointer may be null.
-            let code = unsafe { (self.api.string_length)(self.handle, 0, &raw mut length, null_mut()) };
-            total += length as usize;
-            code
         })?;
-        Ok(total)
+        sink(LineBlock { bytes: &bytes, lines: &lines });
+        Ok(delivered + bytes.len())
     }
 }
 
@@ -192,10 +190,9 @@ fn members(layout: &Structure) -> Vec<(Vec<u16>, Kind, std::ops::Range<usize>)> 
     layout.places(2).map(|(name, kind, place)| (api::terminated(name), kind, place)).collect()
 }
 
-/// Converts UTF-16 to UTF-8. An unpaired surrogate is kept as three bytes of its own, so that the decoder can warn
+/// Appends UTF-16 as UTF-8. An unpaired surrogate is kept as three bytes of its own, so that the decoder can warn
 /// of it.
 fn encode_line(text: &[u16], line: &mut Vec<u8>) {
-    line.clear();
     if text.iter().fold(0, |all, unit| all | unit) < 0x80 {
         return line.extend(text.iter().map(|&unit| unit as u8));
     }
@@ -215,7 +212,7 @@ fn encode_line(text: &[u16], line: &mut Vec<u8>) {
 mod tests {
     #[test]
     fn a_line_keeps_half_a_surrogate_pair() {
-        let mut line = b"left over".to_vec();
+        let mut line = Vec::new();
         super::encode_line(&[0x61, 0xe4, 0xd83d, 0xde00, 0xd83d, 0x62], &mut line);
         assert_eq!(line, b"a\xc3\xa4\xf0\x9f\x98\x80\xed\xa0\xbdb");
     }

@@ -82,7 +82,7 @@ impl Answer {
             return Ok(Self::Refused(Box::new(Fault::message("the system ended the session at logon"))));
         }
         let (mut system, mut unicode, mut code_page) = (System::default(), false, String::new());
-        let reply = Reply::decode_with(source, |tag, value, encoding| {
+        let reply = Reply::decode_with(source, None, |tag, value, encoding| {
             let slot = match tag {
                 tag::ENCODING => return (unicode, code_page) = (is_utf16_le(value), read_code_page(value)),
                 tag::SYSTEM_ID => &mut system.id,

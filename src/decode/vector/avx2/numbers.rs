@@ -1,84 +1,216 @@
-//! Parses cells of packed numbers and integers into their unscaled values: `12.50-` gives -1250.
+//! Parses packed numbers and integers into their unscaled values: `12.50-` gives -1250.
 //!
-//! A "place" is the position of a character in its cell. Each mask has one bit for each place.
+//! First each value of either route is copied right-aligned into 16 bytes, its *text*. Then four texts are parsed at a
+//! time, with no branch. A text's characters are XORed with a blank, so that the zeros of a shuffle are blanks. A
+//! *place* is a position in a text.
 
 use std::arch::x86_64::*;
-use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
 
-use super::ops::{between, equal, load, mask, narrow_32, splat};
-use crate::decode::cells::{Cells, STRIP};
+use super::ops::{load_16, narrow_16, splat};
+use crate::decode::strip::{Cells, Parts, RowMask, STRIP, Strip};
+use crate::decode::vector::stretch;
 
-/// The numbers 0 to 31.
-const PLACES: [u8; 32] = *b"\0\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f\
-                            \x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f";
+type Texts = [__m128i; STRIP];
+
+/// In a shuffle, this index gives a zero.
+const X: u8 = 0x80;
+/// The 16 indexes from position `n` on align a value of `n` characters to the right.
+const ALIGN: [u8; 32] =
+    [X, X, X, X, X, X, X, X, X, X, X, X, X, X, X, X, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+/// The places of the digits in `123.456.789.012`.
+const GROUPED_DIGITS: [u8; 16] = [X, X, X, X, 1, 2, 3, 5, 6, 7, 9, 10, 11, 13, 14, 15];
+const SEPARATORS: [u8; 16] = [X, 0, 0, 0, X, 0, 0, 0, X, 0, 0, 0, X, 0, 0, 0];
+const LAST_SEPARATOR: u8 = 12;
+const LAST: u8 = 15;
 
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-pub fn numbers(cells: &Cells<'_>, decimals: u8, values: &mut [i128; STRIP]) -> usize {
-    let (length, point_and_fraction) = (cells.length() as u32, u32::from(decimals) + u32::from(decimals > 0));
-    if cells.length() > 32 || length < point_and_fraction + 2 {
-        return 0;
+pub fn numbers(
+    strip: &Strip<'_>,
+    decimals: u8,
+    range: RangeInclusive<i64>,
+    values: &mut [i64; STRIP],
+) -> RowMask {
+    let texts = match strip {
+        _ if decimals >= LAST => return 0,
+        Strip::Cells(cells) => of_cells(cells),
+        Strip::Parts(parts) => of_parts(parts),
+    };
+    let taken = parse(&texts, plain(decimals), &range, values);
+    if matches!(strip, Strip::Cells(_)) || taken.trailing_ones() as usize >= strip.rows() {
+        return taken;
     }
-    let inside = _bzhi_u32(!0, length);
-    // Where each of 32 right-aligned digits stands, counted from the end of the last one.
-    let before_point = _mm256_cmpgt_epi8(splat(if decimals > 0 { 32 - decimals } else { 0 }), load(&PLACES));
-    let places = _mm256_add_epi8(_mm256_sub_epi8(load(&PLACES), splat(32)), before_point);
+    // ET_DATA writes integers in the user's format, and the early generation its packed numbers too.
+    taken | parse(&texts, |text| grouped(text), &range, values)
+}
 
-    // The usual cell is right-aligned with a place for the sign, so that nothing has to be searched for.
-    let (sign, units) = (1 << (length - 1), 1 << (length - 2 - point_and_fraction));
-    let point = if decimals > 0 { units << 1 } else { 0 };
-    let at_point = _mm256_cmpeq_epi8(load(&PLACES), splat(u32::trailing_zeros(point) as u8));
-    let without_digits = _mm256_blendv_epi8(splat(b' '), splat(b'.'), at_point);
-    let usual_places = _mm256_add_epi8(places, splat(length as u8 - 1));
+/// A cell that is too long stays blank, and so is not taken.
+#[inline]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+fn of_cells(cells: &Cells<'_>) -> Texts {
+    let mut texts = [_mm_setzero_si128(); STRIP];
+    let narrowed = |units| _mm_xor_si128(narrow_16(units), _mm_set1_epi8(b' ' as i8));
+    match cells.length {
+        length @ ..=16 => {
+            let align = load_16(&ALIGN[length..]);
+            for (text, cell) in texts.iter_mut().zip(stretch::cells(cells, 32)) {
+                *text = _mm_shuffle_epi8(narrowed(cell), align);
+            }
+        }
+        length @ 17..=32 => {
+            let align = load_16(&ALIGN[length - 16..]);
+            for (text, cell) in texts.iter_mut().zip(stretch::cells(cells, 2 * length)) {
+                let head = _mm_shuffle_epi8(narrowed(cell), align);
+                if _mm_testz_si128(head, head) != 0 {
+                    *text = narrowed(&cell[2 * length - 32..]);
+                }
+            }
+        }
+        _ => {}
+    }
+    texts
+}
 
+#[inline]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+fn of_parts(parts: &Parts<'_>) -> Texts {
+    let mut texts = [_mm_setzero_si128(); STRIP];
+    for (text, part) in texts.iter_mut().zip(stretch::parts::<16>(parts)) {
+        let Some((part, length)) = part else { break };
+        let align = load_16(&ALIGN[if length <= 16 { length } else { 0 }..]);
+        *text = _mm_shuffle_epi8(_mm_xor_si128(load_16(part), _mm_set1_epi8(b' ' as i8)), align);
+    }
+    texts
+}
+
+/// What a notation makes of two texts without their signs.
+struct Digits {
+    /// Their values, 0 to 9, right-aligned.
+    digits: __m256i,
+    /// Has the highest bit of a byte set at each place that breaks the notation.
+    faults: __m256i,
+}
+
+/// Writes the values of the texts that are in this notation and in `range`, and returns their rows.
+#[inline]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+fn parse(
+    texts: &Texts,
+    notation: impl Fn(__m256i) -> Digits,
+    range: &RangeInclusive<i64>,
+    values: &mut [i64; STRIP],
+) -> RowMask {
+    let (least, most) = (_mm256_set1_epi64x(*range.start()), _mm256_set1_epi64x(*range.end()));
     let mut taken = 0;
-    for (cell, value) in cells.stretched(32).zip(values) {
-        let bytes = narrow_32(cell);
-        let (others, minus) = (!between(bytes, b'0', 10) & inside, equal(bytes, b'-') & sign);
-        let unexpected = others & !(mask(_mm256_cmpeq_epi8(bytes, without_digits)) | minus);
-        let blanks = others ^ (point | sign);
-        let (is_negative, magnitude) = if unexpected | blanks & (blanks.wrapping_add(1) | !(units - 1)) == 0 {
-            (minus != 0, value_of(bytes, usual_places))
-        } else {
-            let Some((is_negative, end)) = locate(bytes, inside, decimals) else { break };
-            (is_negative, value_of(bytes, _mm256_add_epi8(places, splat(end))))
+    for (index, ([a, b, c, d], values)) in
+        texts.as_chunks::<4>().0.iter().zip(values.as_chunks_mut::<4>().0).enumerate()
+    {
+        let half = |text| {
+            let sign = _mm256_shuffle_epi8(text, splat(LAST));
+            let minus = is(sign, b'-');
+            // Adding -1 to each index moves the text by one place, and drops its sign.
+            let shift = _mm256_add_epi8(places(), _mm256_or_si256(minus, is(sign, b' ')));
+            let Digits { digits, faults } = notation(_mm256_shuffle_epi8(text, shift));
+            let twos = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 10));
+            (_mm256_madd_epi16(twos, _mm256_set1_epi32(1 << 16 | 100)), minus, faults)
         };
-        *value = select_unpredictable(is_negative, -magnitude, magnitude);
-        taken += 1;
+        let ((even, even_minus, even_faults), (odd, odd_minus, odd_faults)) =
+            (half(_mm256_set_m128i(*c, *a)), half(_mm256_set_m128i(*d, *b)));
+        let eights = _mm256_madd_epi16(_mm256_packus_epi32(even, odd), _mm256_set1_epi32(1 << 16 | 10_000));
+        let upper = _mm256_mul_epu32(eights, _mm256_set1_epi64x(100_000_000));
+        let magnitude = _mm256_add_epi64(upper, _mm256_srli_epi64::<32>(eights));
+        let minus = _mm256_unpacklo_epi64(even_minus, odd_minus);
+        let value = _mm256_sub_epi64(_mm256_xor_si256(magnitude, minus), minus);
+
+        let faults = _mm256_or_si256(
+            _mm256_unpacklo_epi64(even_faults, odd_faults),
+            _mm256_unpackhi_epi64(even_faults, odd_faults),
+        );
+        let outside = _mm256_or_si256(_mm256_cmpgt_epi64(least, value), _mm256_cmpgt_epi64(value, most));
+        let faults = _mm256_and_si256(_mm256_or_si256(faults, outside), splat(0x80));
+        let is_taken = _mm256_cmpeq_epi64(faults, _mm256_setzero_si256());
+        let to = values.as_mut_ptr().cast();
+        // SAFETY: `values` has four 64-bit integers.
+        unsafe { _mm256_storeu_si256(to, _mm256_blendv_epi8(_mm256_loadu_si256(to), value, is_taken)) };
+        taken |= (_mm256_movemask_pd(_mm256_castsi256_pd(is_taken)) as RowMask) << (4 * index);
     }
     taken
 }
 
-/// The slow path, for a cell that is blank or not right-aligned. Returns whether a minus follows the number, and
-/// the place after its last digit. `None` if the cell holds no number.
+/// Blanks, at least one digit, and a point before the last `decimals` digits.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-fn locate(bytes: __m256i, inside: u32, decimals: u8) -> Option<(bool, u8)> {
-    let filled = !equal(bytes, b' ') & inside;
-    let Some(last) = filled.checked_ilog2() else { return Some((false, 0)) };
-    let is_negative = equal(bytes, b'-') >> last & 1 != 0;
-    let end = last + u32::from(!is_negative);
-    let span = _bzhi_u32(filled | filled.wrapping_neg(), end);
-    let point = if decimals > 0 { (1u64 << end >> 1 >> decimals) as u32 & equal(bytes, b'.') } else { 0 };
-    let is_number = span != 0 && between(bytes, b'0', 10) & span | point == span;
-    (is_number && (point != 0 || decimals == 0)).then_some((is_negative, end as u8))
+fn plain(decimals: u8) -> impl Fn(__m256i) -> Digits {
+    let point = if decimals > 0 { LAST - decimals } else { X };
+    let units = if decimals > 0 { point - 1 } else { LAST };
+    let (at_point, before_units) =
+        (_mm256_cmpeq_epi8(places(), splat(point)), _mm256_cmpgt_epi8(splat(units), places()));
+    let without_point = _mm256_add_epi8(places(), _mm256_cmpgt_epi8(splat(point + 1), places()));
+    move |text| {
+        let is_leading_blank =
+            _mm256_andnot_si256(follows_character(text), _mm256_and_si256(is(text, b' '), before_units));
+        let others = _mm256_andnot_si256(is_leading_blank, non_digits(text));
+        let faults = _mm256_blendv_epi8(others, not(is(text, b'.')), at_point);
+        Digits { digits: _mm256_shuffle_epi8(digit_values(text), without_point), faults }
+    }
 }
 
-/// The number whose digits stand at these places. Blanks and negative places count as zeros.
+/// Blanks, and then groups of three digits with a point or a comma between them, as in `1.234.567`.
+#[inline]
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+fn grouped(text: __m256i) -> Digits {
+    let both_halves = |table: &[u8; 16]| _mm256_broadcastsi128_si256(load_16(table));
+    let (follows, is_last) = (follows_character(text), _mm256_cmpeq_epi8(places(), splat(LAST)));
+    let mark = _mm256_shuffle_epi8(text, splat(LAST_SEPARATOR));
+    let is_mark =
+        _mm256_and_si256(_mm256_cmpeq_epi8(text, mark), _mm256_or_si256(is(text, b'.'), is(text, b',')));
+    let may_be_zero = _mm256_or_si256(follows, is_last);
+    let bad_digits = _mm256_or_si256(non_digits(text), _mm256_andnot_si256(may_be_zero, is(text, b'0')));
+    let faults =
+        _mm256_blendv_epi8(bad_digits, not(_mm256_and_si256(is_mark, follows)), both_halves(&SEPARATORS));
+    let is_leading_blank = _mm256_andnot_si256(may_be_zero, is(text, b' '));
+    Digits {
+        digits: _mm256_shuffle_epi8(digit_values(text), both_halves(&GROUPED_DIGITS)),
+        faults: _mm256_andnot_si256(is_leading_blank, faults),
+    }
+}
+
+/// 0 to 15, for each of two texts.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn value_of(bytes: __m256i, places: __m256i) -> i128 {
-    // A shuffle reaches only 16 bytes, and gives a zero for an index with its top bit set.
-    let digits = _mm256_subs_epu8(bytes, splat(b'0'));
-    let (low, high) = (_mm256_permute4x64_epi64::<0x44>(digits), _mm256_permute4x64_epi64::<0xee>(digits));
-    let from_low = _mm256_shuffle_epi8(low, _mm256_adds_epu8(places, splat(0x70)));
-    let from_high = _mm256_shuffle_epi8(high, _mm256_sub_epi8(places, splat(16)));
+fn places() -> __m256i {
+    _mm256_broadcastsi128_si256(load_16(&ALIGN[16..]))
+}
 
-    let twos = _mm256_maddubs_epi16(_mm256_or_si256(from_low, from_high), _mm256_set1_epi16(1 << 8 | 10));
-    let fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(1 << 16 | 100));
-    let eights = _mm256_madd_epi16(_mm256_packus_epi32(fours, fours), _mm256_set1_epi32(1 << 16 | 10_000));
-    let upper_eights = _mm256_mul_epu32(eights, _mm256_set1_epi64x(100_000_000));
-    let sixteens = _mm256_add_epi64(upper_eights, _mm256_srli_epi64::<32>(eights));
-    let (high, low) =
-        (_mm256_extract_epi64::<0>(sixteens) as u64, _mm256_extract_epi64::<2>(sixteens) as u64);
-    i128::from(high) * 10i128.pow(16) + i128::from(low)
+#[inline]
+#[target_feature(enable = "avx2")]
+fn is(text: __m256i, character: u8) -> __m256i {
+    _mm256_cmpeq_epi8(text, splat(character ^ b' '))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn not(bytes: __m256i) -> __m256i {
+    _mm256_xor_si256(bytes, splat(0xff))
+}
+
+/// The places that follow anything but a blank.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn follows_character(text: __m256i) -> __m256i {
+    not(is(_mm256_bslli_epi128::<1>(text), b' '))
+}
+
+/// Sets the highest bit at each place that has no digit.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn non_digits(text: __m256i) -> __m256i {
+    _mm256_adds_epu8(_mm256_sub_epi8(text, splat(b'0' ^ b' ')), splat(0x80 - 10))
+}
+
+/// A blank counts as zero.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn digit_values(text: __m256i) -> __m256i {
+    _mm256_subs_epu8(text, splat(b'0' ^ b' '))
 }

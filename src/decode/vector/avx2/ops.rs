@@ -27,6 +27,13 @@ pub fn load(bytes: &[u8]) -> __m256i {
 
 #[inline]
 #[target_feature(enable = "avx2")]
+pub fn load_16(bytes: &[u8]) -> __m128i {
+    // SAFETY: the slice has 16 bytes.
+    unsafe { _mm_loadu_si128(bytes[..16].as_ptr().cast()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
 pub fn splat(byte: u8) -> __m256i {
     _mm256_set1_epi8(byte as i8)
 }

@@ -1,0 +1,27 @@
+"""ET_DATA is decoded as it arrives, before the end of the reply can say anything about it."""
+
+import pytest
+
+
+@pytest.mark.parametrize("columns", [["ID", "S"], ["S"]])
+def test_a_delimiter_at_the_end_of_a_long_reply_costs_one_more_call(system, modern, connection, columns):
+    texts = ["^", "~", "|", *(f"{row:0100}" for row in range(5000)), "`", ""]
+    key = "ID" if "ID" in columns else "S"
+    system.add_table("ZT", {"ID": range(len(texts)), "S": texts}, key=key, types={"S": "SSTRING(100)"})
+    scan = connection.scan_table("ZT", columns=columns, partitions=1)
+    system.reset_counters()
+    assert sorted(text for batch in scan.batches() for text in batch["S"].to_pylist()) == sorted(texts)
+    assert [call["delimiter"] for call in system.calls if call["table"] == "ZT" and call["delimiter"]] == ["`", "¦"]
+
+
+def test_columns_that_change_places_during_a_read_keep_their_values(system, connection):
+    system._configure(generation="early")
+    rows, types = {"ID": [1, 2, 3], "A": ["a1", "a2", "a3"], "B": ["b1", "b2", "b3"]}, {"A": "STRING", "B": "STRING"}
+    system.add_table("ZT", rows, key="ID", types=types)
+
+    def swap(call):
+        if call["table"] == "ZT" and call["et_data"]:
+            system.add_table("ZT", {name: rows[name] for name in ("ID", "B", "A")}, key="ID", types=types)
+
+    system._before_read(swap)
+    assert connection.read_table("ZT").to_pydict() == rows
