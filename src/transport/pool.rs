@@ -89,6 +89,8 @@ impl Pool {
         cancel: &CancelToken,
     ) -> Result<Box<dyn Results>, Failure> {
         let outcome = self.with_session(server, cancel, |session| {
+            // Work that was cancelled during the logon must not cost the new session.
+            self.check(cancel)?;
             session.call(call, &Deadline::new(self.timeout, cancel, &self.closed))
         });
         if matches!(outcome, Err(Failure::Lost(_))) {

@@ -33,9 +33,11 @@ def test_five_wrong_passwords_lock_the_user(connect):
 def test_max_connections_holds_over_all_reads_and_threads(system, connect):
     sap = connect(max_connections=3)
     system.inject("stall", seconds=0.002)
+    # Whole tables, since a read that stops at max_rows may cancel a call, and so end its session.
+    request = {"columns": ["BELNR"], "partitions": 8, "package_size": 1000}
     with ThreadPoolExecutor(4) as threads:
-        tables = list(threads.map(lambda _: sap.read_table("REPOSRC", partitions=8, **SOME_NAMES), range(4)))
-    assert [table.num_rows for table in tables] == [4000] * 4
+        tables = list(threads.map(lambda _: sap.read_table("BKPF", **request), range(4)))
+    assert [table.num_rows for table in tables] == [25_000] * 4
     assert (system.counters["peak_connections"], system.counters["logons"]) == (3, 3)
 
 

@@ -86,7 +86,7 @@ impl Shared {
     }
 
     /// Whether the read needs no more calls. Any that are still in flight, such as offset windows past the table's
-    /// end, are cancelled. That ends their sessions, but each such window would walk the whole table.
+    /// end, are cancelled. A slow one loses its session by that, but such a window would walk the whole table.
     fn has_ended(&self, state: &mut State) -> bool {
         if !state.cancelled_unneeded && state.schedule.only_unneeded_calls_left() {
             state.cancelled_unneeded = true;

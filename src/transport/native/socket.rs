@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
+use std::time::Instant;
 
 use super::dial::dial;
 use crate::runtime::{Deadline, POLL_INTERVAL};
@@ -11,6 +12,8 @@ use crate::wire::{Malformed, WireError, frame};
 pub struct Socket {
     stream: TcpStream,
     pub deadline: Deadline,
+    /// Until then, reads go on without a look at the deadline.
+    next_check: Instant,
 }
 
 impl Socket {
@@ -19,7 +22,7 @@ impl Socket {
         let stream = stream.and_then(|stream| Ok(configured(stream)?)).map_err(|error| {
             Failure::Unreachable(error.context(format!("{host}:{port} cannot be reached")))
         })?;
-        Ok(Self { stream, deadline: deadline.clone() })
+        Ok(Self { stream, deadline: deadline.clone(), next_check: Instant::now() })
     }
 
     pub fn local_address(&self) -> io::Result<std::net::IpAddr> {
@@ -53,18 +56,24 @@ impl Socket {
         }
     }
 
-    /// Checks the deadline before each attempt, so that a peer which sends one byte at a time cannot outlast it.
+    /// Checks the deadline once in each poll interval, so that a peer which sends one byte at a time cannot outlast
+    /// it. A reply that comes between two checks is read even after a cancel, which keeps the session.
     fn until_deadline<T>(
         &mut self,
         mut attempt: impl FnMut(&mut TcpStream) -> io::Result<T>,
     ) -> io::Result<T> {
         loop {
-            self.deadline.check().map_err(|_| io::Error::other("gave up waiting"))?;
+            let now = Instant::now();
+            if now >= self.next_check {
+                self.deadline.check().map_err(|_| io::Error::other("gave up waiting"))?;
+                self.next_check = now + POLL_INTERVAL;
+            }
             match attempt(&mut self.stream) {
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
                 Err(error) if cfg!(windows) && error.kind() == ErrorKind::TimedOut => {}
                 result => return result,
             }
+            self.next_check = now;
         }
     }
 }
@@ -85,10 +94,36 @@ impl Read for Socket {
 
 impl Write for Socket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // Nothing is sent after a cancel.
+        self.next_check = Instant::now();
         self.until_deadline(|stream| stream.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::runtime::CancelToken;
+
+    #[test]
+    fn after_a_cancel_a_reply_is_read_until_the_next_check_and_nothing_is_sent() {
+        let (listener, cancel) = (TcpListener::bind("127.0.0.1:0").unwrap(), CancelToken::default());
+        let deadline = Deadline::new(Duration::MAX, &cancel, &CancelToken::default());
+        let mut socket =
+            Socket::connect("127.0.0.1", listener.local_addr().unwrap().port(), &deadline).unwrap();
+        let mut peer = listener.accept().unwrap().0;
+        peer.write_all(b"ab").unwrap();
+        cancel.cancel();
+        socket.next_check = Instant::now() + Duration::from_secs(3600);
+        assert_eq!(socket.read(&mut [0]).unwrap(), 1);
+        assert!(socket.write(b"c").is_err());
+        assert!(socket.read(&mut [0]).is_err());
     }
 }
