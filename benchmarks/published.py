@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.figures import Figure
-from benchmarks.harness import NARROW, PARTITIONS, reader, simulator
+from benchmarks.harness import NARROW, PARTITIONS, fresh_read, simulator
 
 PUBLISHED_SECONDS = {1: 94.1, 2: 50.6, 4: 30.0, 8: 21.0, 12: 20.5}
 
@@ -11,10 +11,12 @@ PUBLISHED_SECONDS = {1: 94.1, 2: 50.6, 4: 30.0, 8: 21.0, 12: 20.5}
 def measure(quick: bool) -> Iterator[Figure]:
     scale = 0.2 if quick else 1.0
     seconds: dict[tuple[str, int], float] = {}
-    with simulator(profile="published", time_scale=scale) as server, reader("native", server) as client:
+    with simulator(profile="published", time_scale=scale) as server:
         for paging in ("offsets", "keys"):
             for partitions in PARTITIONS:
-                cost = client.read(**NARROW, partitions=partitions, package_size=32768, paging=paging)
+                cost = fresh_read(
+                    "native", server, **NARROW, partitions=partitions, package_size=32768, paging=paging
+                )
                 took = seconds[paging, partitions] = cost.seconds / scale
                 busy = cost.server["cpu_seconds"] / cost.seconds
                 note = f"time scale {scale}; the simulator's CPU was {busy:.0%} of a core"

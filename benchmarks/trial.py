@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.figures import Figure
-from benchmarks.harness import NARROW, PARTITIONS, reader, simulator, wide
+from benchmarks.harness import NARROW, PARTITIONS, fresh_read, reader, simulator, wide
 
 
 def measure(quick: bool) -> Iterator[Figure]:
@@ -21,7 +21,7 @@ def measure(quick: bool) -> Iterator[Figure]:
             if partitions == 8:
                 ours = client.read(**narrow, partitions=partitions).seconds
                 yield Figure(name.replace("offsets", "keys"), theirs / ours, note=f"{ours:.1f} s")
-        four, eight = (client.read(**wide(), partitions=partitions).seconds for partitions in (4, 8))
+        four, eight = (fresh_read("native", server, **wide(), partitions=n).seconds for n in (4, 8))
         yield Figure(
             "ZWIDE_BSEG, 50 columns: time at 8 partitions over that at 4",
             eight / four,

@@ -5,12 +5,14 @@
 
 pub mod diagnose;
 mod discovery;
+mod earlier_runs;
 mod guarantee;
 pub mod lookup;
 mod server_group;
 mod shared_cap;
 mod system;
 
+pub use earlier_runs::EarlierRun;
 pub use guarantee::client_scope;
 pub use server_group::ServerGroup;
 pub use shared_cap::{CallPermit, ReadShare, SharedCap};

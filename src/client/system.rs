@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::diagnose;
+use super::earlier_runs::EarlierRuns;
 use super::server_group::ServerGroup;
 use crate::config::{Config, Partitions};
 use crate::dictionary::{describe_table, inspect_function, probe_generation};
@@ -21,7 +22,8 @@ const AUTO_CEILING: usize = 8;
 const MOST_WORKERS: usize = 256;
 
 /// One system under one logon. Making it touches no network. It keeps its sessions open until it is closed, and
-/// remembers the read function and each table's key guarantee, so that later reads make fewer calls.
+/// remembers the read function, each table's key guarantee and where the pages of its last reads ended, so that later
+/// reads make fewer calls.
 pub struct Client {
     pub config: Config,
     pub log: Log,
@@ -33,6 +35,7 @@ pub struct Client {
     function: Monitor<Option<KnownFunction>>,
     pub(super) server_group: OnceLock<ServerGroup>,
     pub(super) guarantees: Monitor<GuaranteeCache>,
+    pub earlier_runs: Monitor<EarlierRuns>,
 }
 
 #[derive(Clone)]
@@ -73,6 +76,7 @@ impl Client {
             function: Monitor::default(),
             server_group: OnceLock::new(),
             guarantees: Monitor::default(),
+            earlier_runs: Monitor::default(),
         })
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::attempt::Attempt;
+use super::bounds_file::BoundsFile;
 use super::format::{Checkpoint, RunState};
 use super::name;
 use super::report::{ExtractContext, Report};
@@ -35,7 +36,10 @@ impl Copier<'_> {
         };
         let checkpoint = Checkpoint::new(scan.bound_columns(), &scan.parts());
         let (before, started) = (state.clone(), Instant::now());
-        let run = scan.start()?;
+        // No later run reads the same rows as an incremental one, or as what is left of an interrupted one.
+        let recurs = scan.is_by_key() && state.after().is_none() && state.files.is_empty();
+        let bounds = recurs.then(|| BoundsFile::open(&dir.runs, &scan, &context.client.log));
+        let run = scan.start_after(bounds.as_ref().and_then(|file| file.earlier.clone()))?;
         let (mut writer, mut due) = (None, context.next_checkpoint(Duration::ZERO));
         loop {
             if context.cancel.is_cancelled() {
@@ -71,6 +75,9 @@ impl Copier<'_> {
             }
             if let Some(end) = end {
                 run.warnings().into_iter().for_each(|warning| context.warn(warning));
+                if let Some(file) = bounds.filter(|_| state.complete) {
+                    file.save(run.for_next_run().as_ref());
+                }
                 return end;
             }
         }

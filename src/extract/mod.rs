@@ -17,6 +17,7 @@
 //! To read back, `history` finds the chain, `current` merges its runs by key, and `verify` compares them with SAP.
 
 mod attempt;
+mod bounds_file;
 mod changed_keys;
 mod copy;
 mod current;

@@ -9,6 +9,7 @@
 //!   files/                               RunDir::staging
 //! _erpl/<TABLE>/changed/<run>/           RunDir::changed_keys
 //! _erpl/<TABLE>/filters/                 RunStore::filter_key
+//! _erpl/<TABLE>/bounds/                  see `bounds_file`
 //! ```
 //!
 //! The *record* of a run is its final state. `docs/extract-format.md` has the whole layout.

@@ -115,9 +115,10 @@ pub fn read_scheduled<'d>(draft: &'d mut Draft<'_>, phase: Phase<'d>) -> Result<
             |&at: &usize| draft.pending.state.segments[at].rows < draft.index.page_rows(calls.page_rows());
         let fit_pages =
             draft.pending.base.is_some() && (draft.scan.key().sorted || origins.iter().all(is_small));
+        let rows = origins.iter().map(|&at| draft.pending.state.segments[at].rows);
         let run = draft.scan.start_placed(
             pieces,
-            if fit_pages { FirstCall::Read } else { FirstCall::Any },
+            if fit_pages { FirstCall::Read(rows.collect()) } else { FirstCall::Any },
             calls.page_rows(),
         )?;
         let mut reader = Reader { draft: &mut *draft, phase, origins, open: HashMap::new() };

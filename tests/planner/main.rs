@@ -6,5 +6,6 @@ mod faults;
 mod layout;
 mod model;
 mod routes;
+mod second_runs;
 mod servers;
 mod simulation;

@@ -9,7 +9,7 @@ import deltalake
 import polars as pl
 import pyarrow as pa
 import pytest
-from copies import STAMPS, changes, data_files, read_copy
+from copies import STAMPS, Sales, changes, data_files, read_copy
 
 import erpl
 from erpl.testing import assert_same_rows
@@ -195,3 +195,15 @@ def test_a_key_range_that_has_outgrown_its_page_is_finished_before_far_ones_begi
     starts = [int(start[1]) for start in starts if start]
     assert len(starts) > 60
     assert all(start > max(starts[: index + 1]) - 2000 for index, start in enumerate(starts))
+
+
+def test_a_full_run_reads_the_known_ranges_and_their_remainders_with_no_other_call(system, tmp_path):
+    sales, pace = Sales(system, tmp_path), {"partitions": 8, "package_size": 100}
+    sales.sync_heads(**pace)
+    for number in range(1, 3600, 100):
+        sales.write(number)
+    sales.sync_heads(**pace)
+    sales.assert_equal("ZHEAD")
+    counts = [call["count"] for call in system.calls if call["table"] == "ZHEAD" and not call["no_data"]]
+    assert len(counts) <= 42
+    assert counts.count(1) <= 1, "only the table's end is worth a scout"

@@ -3,11 +3,13 @@
 //! The types here repeat some of `filter` and `plan` on purpose, so that no change elsewhere in the crate can
 //! change what is written. The names of their fields and variants are part of the format.
 
+mod bounds;
 mod checkpoint;
 mod filter;
 mod state;
 mod v1;
 
+pub use bounds::StoredBounds;
 pub use checkpoint::Checkpoint;
 pub use filter::StoredFilter;
 pub use state::{

@@ -1,5 +1,7 @@
 //! Which rows each call asks for. A [`Paging`] cuts a table into pages, by key ranges or by offsets.
 
+mod bounds;
+mod forecast;
 mod guess;
 mod hops;
 mod offsets;
@@ -8,6 +10,7 @@ mod probes;
 mod ranges;
 mod split;
 
+pub use bounds::{PageBounds, PieceBounds};
 pub use offsets::Offsets;
 pub use probes::Probes;
 pub use ranges::{KeyRanges, KeyTraits};
@@ -105,6 +108,11 @@ pub trait Paging: Send {
     /// As [`Self::unread`], with the origin of each piece.
     fn unread_places(&self) -> Vec<Place> {
         Vec::new()
+    }
+
+    /// Where the pages so far have ended, if [`KeyRanges::recording`] has asked for that.
+    fn bounds(&self) -> PageBounds {
+        PageBounds::default()
     }
 
     /// The number of rows in the reply to each query of [`Probes`], if it had one.

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::bounds::{self, PageBounds, Recorder};
+use super::forecast::{Advice, Expected, Forecast, Guess};
 use super::hops::HopBudget;
 use super::page_list::PageList;
 use super::{Accepted, End, Limits, Paging, Reread, guess};
@@ -32,6 +34,8 @@ pub struct KeyTraits {
 enum CutReason {
     Hop,
     Scout,
+    /// A page of the earlier run ended here.
+    Earlier(Guess),
     /// A full reply had no key at which its page could end.
     FullReply {
         rows: usize,
@@ -50,6 +54,8 @@ enum Stage {
     #[default]
     Start,
     Read,
+    /// A probe looks for a row at a key of the earlier run.
+    Probe(Guess),
     /// Probe each of `sides`. If all have a row, `bound`, which is only the prefix of a key, may cut the range.
     Verify {
         bound: Bound,
@@ -77,6 +83,8 @@ struct Range {
     needs_scout: bool,
     /// A larger page size, for rows that no WHERE clause tells apart.
     rows: Option<usize>,
+    /// What an earlier run says about this range, for as long as that holds. Until then it neither hops nor scouts.
+    expected: Option<Expected>,
 }
 
 /// Cuts a table into key ranges while it reads them. Each page is a WHERE clause on the key, which SAP answers from
@@ -90,6 +98,8 @@ struct Range {
 ///   start before this one is read. SAP walks those rows twice, which is why one partition does without scouts where SAP can sort.
 /// - A **hop** guesses where the current run of similar keys ends, and asks for the first key after the guess.
 ///   Scouts work one after the other, so hops let several of them start far apart.
+///
+/// A read that has run before needs few of either: see [`Forecast`].
 ///
 /// # Example
 ///
@@ -123,6 +133,8 @@ pub struct KeyRanges {
     started: VecDeque<PageId>,
     waiting: VecDeque<PageId>,
     hops: HopBudget,
+    forecast: Forecast,
+    recorder: Option<Recorder>,
 }
 
 impl KeyRanges {
@@ -136,7 +148,23 @@ impl KeyRanges {
             stage: stage.clone(),
             ..Range::default()
         }));
-        Self { traits, ranges, started: VecDeque::new(), waiting, hops: HopBudget::default() }
+        let (hops, forecast) = Default::default();
+        Self { traits, ranges, started: VecDeque::new(), waiting, hops, forecast, recorder: None }
+    }
+
+    /// Takes its guesses from an earlier run that began with the same pieces.
+    pub fn following(mut self, earlier: &PageBounds) -> Self {
+        let expected;
+        (self.forecast, expected) = Forecast::new(earlier, &self.traits.columns, self.traits.sorted);
+        for (origin, expected) in expected.into_iter().filter(|(origin, _)| *origin < self.waiting.len()) {
+            self.ranges[origin].expected = Some(expected);
+        }
+        self
+    }
+
+    /// Notes where its pages end, for [`Paging::bounds`].
+    pub fn recording(self) -> Self {
+        Self { recorder: Some(Recorder::new(self.waiting.len())), ..self }
     }
 
     /// Reads each piece without scouting first, because it is likely to fit one page.
@@ -212,6 +240,20 @@ impl KeyRanges {
             return None;
         }
         let others_need_work = limits.partitions > 1 && self.waiting.len() < limits.partitions;
+        if let Some(expected) = self.ranges[id].expected {
+            let range = &mut self.ranges[id];
+            // Most tables grow at their end. With a filter, though, a scout there could search most of the table.
+            let may_have_grown = range.piece.range.high.is_none() && !(sorted && self.traits.filtered);
+            match self.forecast.advise(expected, rows, others_need_work, may_have_grown) {
+                Advice::Read if !range.needs_scout => return None,
+                Advice::Probe(guess, within) => {
+                    range.stage = Stage::Probe(guess);
+                    return Some(self.step(id, Purpose::Probe, within, RowSkips::first(1)));
+                }
+                // Hops can wait until the range has shown another full page.
+                Advice::Read | Advice::Forget => (range.expected, range.previous_key) = (None, None),
+            }
+        }
         let skip = if self.traits.refuses_skips { 0 } else { rows - 1 };
         let scout = RowSkips::new(skip, rows - skip)
             .filter(|_| others_need_work || self.ranges[id].needs_scout || !sorted);
@@ -249,10 +291,9 @@ impl KeyRanges {
         let start =
             key.as_ref().filter(|_| self.can_cut(id)).and_then(|key| self.traits.columns.writable_start(key));
         let whole = start.is_some() && start == key;
-        let bound = start.map(|values| Bound {
-            values,
-            after: whole && reason == CutReason::Scout && self.can_end_after_key(),
-        });
+        let ends_a_page = matches!(reason, CutReason::Scout | CutReason::Earlier(_));
+        let bound =
+            start.map(|values| Bound { values, after: whole && ends_a_page && self.can_end_after_key() });
         match bound.filter(|bound| range.low.as_ref() != Some(bound) && range.high.as_ref() != Some(bound)) {
             Some(bound) if !whole && *range != KeyRange::default() => {
                 let below = range.low.as_ref().map(|_| KeyRange { low: None, high: Some(bound.clone()) });
@@ -267,14 +308,19 @@ impl KeyRanges {
 
     /// Cuts the range if there is a bound, and chooses its next stage.
     fn apply_cut(&mut self, id: PageId, bound: Option<Bound>, reason: CutReason) -> Result<(), Indivisible> {
-        let was_cut = bound.is_some();
-        if let Some(bound) = bound {
+        let rest = bound.map(|bound| {
             let low = self.ranges[id].piece.range.low.as_ref().filter(|_| reason == CutReason::Scout);
-            self.cut(id, bound, low.map(|low| low.values.clone()));
-        }
-        let range = &mut self.ranges[id];
+            self.cut(id, bound, low.map(|low| low.values.clone()))
+        });
+        let (range, was_cut) = (&mut self.ranges[id], rest.is_some());
         range.stage = Stage::Start;
         match reason {
+            CutReason::Earlier(guess) => match (range.expected.take(), rest) {
+                (Some(expected), Some(rest)) => {
+                    [self.ranges[id].expected, self.ranges[rest].expected] = expected.cut_at(guess).map(Some);
+                }
+                (expected, _) => range.expected = expected.and_then(|it| self.forecast.on_miss(it, guess)),
+            },
             CutReason::Hop => {
                 range.previous_key.take_if(|_| was_cut);
                 range.depth += 1;
@@ -327,13 +373,15 @@ impl KeyRanges {
         limits: &Limits,
     ) -> Result<Option<Accepted>, Indivisible> {
         let (id, count, mut rows) = (step.id, step.query.window.count(), keys.rows());
-        let mut end = End::Unknown;
+        let (mut end, expected) = (End::Unknown, self.ranges[id].expected.take());
         if rows == count {
             if rows >= limits.rows_to_finish {
+                self.record(id, keys, rows, limits);
                 return Ok(Some(Accepted { rows, reread: None }));
             }
             let Some((kept, bound)) = self.page_end(id, keys) else {
                 self.ranges[id].needs_scout = self.traits.sorted;
+                expected.inspect(|_| self.forecast.on_discarded_page());
                 let pivot = self.pivot(id, keys);
                 return self.try_cut(id, Some(pivot), CutReason::FullReply { rows }).map(|()| None);
             };
@@ -344,13 +392,27 @@ impl KeyRanges {
             if self.ranges[id].piece.range.high.as_ref() != Some(&bound) {
                 let rest = self.cut(id, bound, Some(keys.key(0)));
                 self.ranges[rest].needs_scout = kept < count / 2;
+                self.ranges[rest].expected = expected.map(|it| it.after_page(kept));
             }
         }
+        self.forecast.on_page(expected, rows, count);
+        self.record(id, keys, rows, limits);
         let query = Query::new(self.ranges[id].piece.clone(), step.query.window);
         Ok(Some(Accepted {
             rows,
             reread: Some(Reread { query, end, rows, can_name_keys: self.can_cut(id) }),
         }))
+    }
+
+    fn record(&mut self, id: PageId, reply: &dyn Keys, rows: usize, limits: &Limits) {
+        let (can_cut, KeyTraits { columns, sorted, .. }) = (self.can_cut(id), &self.traits);
+        let Some(recorder) = &mut self.recorder else { return };
+        let keys = match (can_cut, sorted) {
+            (false, _) => Vec::new(),
+            (true, true) => bounds::last_key(columns, reply, rows),
+            (true, false) => bounds::quartiles(columns, reply, limits.rows),
+        };
+        recorder.on_page(id, rows, limits.rows, keys);
     }
 
     fn handle_reply(
@@ -371,6 +433,7 @@ impl KeyRanges {
                     self.apply_cut(id, key.map(|_| bound), reason)?;
                 }
             }
+            (_, Stage::Probe(guess)) => self.try_cut(id, key, CutReason::Earlier(guess))?,
             (Purpose::Probe, _) => self.on_hop_reply(step, key)?,
             (Purpose::Scout, _) => {
                 self.ranges[id].needs_scout &=
@@ -406,7 +469,7 @@ impl Paging for KeyRanges {
         }
         let Some(id) = self.started.pop_front().or_else(|| self.waiting.pop_front()) else { return Ok(None) };
         let probe = match &self.ranges[id].stage {
-            Stage::Start => self.hop_or_scout(id, limits),
+            Stage::Start | Stage::Probe(_) => self.hop_or_scout(id, limits),
             Stage::Verify { sides, .. } => {
                 sides.last().map(|side| self.step(id, Purpose::Probe, side.clone(), RowSkips::first(1)))
             }
@@ -465,6 +528,13 @@ impl Paging for KeyRanges {
 
     fn place(&self, id: PageId) -> Option<Place> {
         Some(Place { origin: self.ranges[id].origin, piece: self.ranges[id].piece.clone() })
+    }
+
+    fn bounds(&self) -> PageBounds {
+        self.recorder
+            .as_ref()
+            .map(|it| it.bounds(self.ranges.order(), self.traits.sorted))
+            .unwrap_or_default()
     }
 
     fn unread_places(&self) -> Vec<Place> {

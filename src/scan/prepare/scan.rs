@@ -1,23 +1,25 @@
 //! A read that has been planned: how to start it, split it and resume it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
+use ring::digest;
 
 use super::route::RoutePlan;
+use crate::client::EarlierRun;
 use crate::error::Result;
 use crate::filter::Condition;
-use crate::plan::{KeyRanges, KeyTraits, Offsets, Paging, Piece, Probes, Query, Splitter};
+use crate::plan::{KeyRanges, KeyTraits, Offsets, PageBounds, Piece, PieceBounds, Probes, Query, Splitter};
 use crate::runtime::CancelToken;
 use crate::scan::run::{Run, RunPlan};
 
 /// How the reading of a piece begins.
-#[derive(Clone, Copy, PartialEq)]
 pub enum FirstCall {
     /// With whatever call the planner sees fit, such as a scout.
     Any,
-    /// With a read, because the piece is likely to fit one page.
-    Read,
+    /// With a read, because the piece is likely to fit one page. These are the rows that each piece had before.
+    Read(Vec<usize>),
 }
 
 /// A read that has been checked and planned, and has not read a row.
@@ -36,13 +38,45 @@ impl Scan {
         &self.plan.assembler.schema
     }
 
+    /// Starts a run, which follows the last run of the same read on this connection.
     pub fn start(&self) -> Result<Run> {
+        self.start_after(None)
+    }
+
+    /// As [`Self::start`], but follows `stored` if there is such a run.
+    pub fn start_after(&self, stored: Option<Arc<EarlierRun>>) -> Result<Run> {
         let (pieces, key) = (self.pieces.clone(), &self.plan.fetch.key);
-        let paging: Box<dyn Paging> = match self.plan.by_offsets {
-            true => Box::new(Offsets::new(pieces, key.columns.clone())),
-            false => Box::new(KeyRanges::new(pieces, key.clone())),
-        };
-        Run::start(self.plan.clone(), paging)
+        if self.plan.by_offsets {
+            return Run::start(self.plan.clone(), Box::new(Offsets::new(pieces, key.columns.clone())));
+        }
+        let read_id = self.read_id();
+        let earlier = stored.or_else(|| self.plan.client.earlier_runs.lock().get(&read_id));
+        let mut ranges = KeyRanges::new(pieces, key.clone()).recording();
+        if let Some(earlier) = &earlier {
+            ranges = ranges.following(&earlier.bounds);
+        }
+        let earlier_rows = earlier.map(|earlier| earlier.rows);
+        Run::start(RunPlan { read_id: Some(read_id), earlier_rows, ..self.plan.clone() }, Box::new(ranges))
+    }
+
+    /// A hash of what decides where the pages of a run lie: the table, its bound columns, the filter, the pieces and
+    /// `max_rows`. It is stored, so it must not depend on the compiler's release.
+    pub fn read_id(&self) -> String {
+        let (fetch, mut hash) = (&self.plan.fetch, digest::Context::new(&digest::SHA256));
+        let mut add = |text: &str| [text.as_bytes(), b"\0"].into_iter().for_each(|bytes| hash.update(bytes));
+        add(&fetch.table.name);
+        for field in &fetch.key.columns.fields {
+            add(&format!("{} {}({},{})", field.name, field.datatype, field.length, field.decimals));
+        }
+        fetch.parts.iter().for_each(|part| add(&part.to_string()));
+        for Piece { part, range } in &self.pieces {
+            add(&part.to_string());
+            [&range.low, &range.high]
+                .into_iter()
+                .for_each(|end| add(&end.iter().flat_map(|it| it.values.clone()).collect::<String>()));
+        }
+        add(&self.plan.schedule.max_rows.map(|rows| rows.to_string()).unwrap_or_default());
+        hash.finish().as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
     /// Reads `pieces` by key, in pages of at most `page_rows`, and tells where each page lies.
@@ -57,9 +91,10 @@ impl Scan {
         let ranges = KeyRanges::new(pieces, KeyTraits { in_key_order, ..self.key().clone() });
         let mut plan = RunPlan { places_pages: true, ..self.plan.clone() };
         plan.schedule.sizing.limit_to(page_rows.unwrap_or(usize::MAX));
-        if first == FirstCall::Any {
-            return Run::start(plan, Box::new(ranges));
-        }
+        let FirstCall::Read(rows) = first else { return Run::start(plan, Box::new(ranges)) };
+        let piece = |(origin, rows)| PieceBounds { origin, rows, keys: Vec::new() };
+        let ranges =
+            ranges.following(&PageBounds { pieces: rows.into_iter().enumerate().map(piece).collect() });
         // Every call brings a page here. If the consumer is the slower side, more pages would only fill the memory.
         Run::start(RunPlan { most_waiting_pages: 2, ..plan }, Box::new(ranges.reading_first()))
     }

@@ -96,6 +96,8 @@ impl Scan {
             most_waiting_pages: usize::MAX,
             ignores_server_group: options.ignores_server_group,
             read_share: options.read_share.clone(),
+            read_id: None,
+            earlier_rows: None,
         };
         let scan = Self { plan, route, pieces: options.pieces.clone().unwrap_or(pieces) };
         refuse_outdated_share(&scan, options).map(|()| scan)

@@ -21,6 +21,7 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::SchemaRef;
 
 use super::fetch::Fetcher;
+use crate::client::EarlierRun;
 use crate::decode::ActiveRead;
 use crate::error::{Error, Result};
 use crate::plan::{PageId, Paging, Piece, Place, Schedule};
@@ -104,13 +105,31 @@ impl Run {
             if state.workers == 0 {
                 return match &state.error {
                     Some(error) => Err(error.clone()),
-                    None => Ok(Poll::End),
+                    None => {
+                        drop(state);
+                        self.remember();
+                        Ok(Poll::End)
+                    }
                 };
             }
             let Some(rest) = deadline.checked_duration_since(Instant::now()) else {
                 return Ok(Poll::Pending);
             };
             state = self.0.state.wait(state, rest);
+        }
+    }
+
+    /// What the next run of the same read can use of this one, which has ended. `None` if it was small.
+    pub fn for_next_run(&self) -> Option<EarlierRun> {
+        let state = self.0.state.lock();
+        let bounds = state.schedule.paging().bounds();
+        (!bounds.pieces.is_empty()).then(|| EarlierRun { rows: state.stats.rows, bounds })
+    }
+
+    fn remember(&self) {
+        if let Some(read) = &self.0.plan.read_id {
+            let run = self.for_next_run().map(Arc::new);
+            self.0.plan.client.earlier_runs.lock().set(read, run);
         }
     }
 
@@ -165,6 +184,7 @@ impl Run {
             route,
             route_reason,
             finished: !running && state.error.is_none() && state.ready.is_empty(),
+            earlier_rows: self.0.plan.earlier_rows,
             calls: self.0.fetcher.calls.load(Ordering::Relaxed),
             bytes: self.0.fetcher.bytes.load(Ordering::Relaxed),
             calls_in_flight: if running { state.schedule.in_flight() } else { 0 },

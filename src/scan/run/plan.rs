@@ -23,6 +23,10 @@ pub struct RunPlan {
     pub most_waiting_pages: usize,
     pub ignores_server_group: bool,
     pub read_share: Option<Arc<ReadShare>>,
+    /// The id under which the client remembers the run, once it has ended.
+    pub read_id: Option<String>,
+    /// The rows that the last run of the same read delivered.
+    pub earlier_rows: Option<usize>,
 }
 
 impl RunPlan {

@@ -11,6 +11,8 @@ pub struct Stats {
     /// A clause that can follow "because".
     pub route_reason: String,
     pub rows: usize,
+    /// The rows of the last run of the same read, if that is remembered.
+    pub earlier_rows: Option<usize>,
     pub pages: usize,
     /// Calls of the read function: pages, scouts and repeats.
     pub calls: u64,

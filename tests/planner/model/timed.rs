@@ -77,6 +77,7 @@ pub struct Outcome {
     pub rows: Vec<Range<usize>>,
     /// The rows in each part of a splitter.
     pub parts: Vec<usize>,
+    pub bounds: PageBounds,
     /// The limit of calls in flight, and the page size, at the end.
     pub limit: usize,
     pub page_rows: usize,
@@ -242,6 +243,11 @@ impl Sap {
         self.run(Box::new(KeyRanges::new(vec![Piece::default()], self.traits(&settings))), settings)
     }
 
+    pub fn following(&self, earlier: &PageBounds, settings: ScheduleConfig) -> Result<Outcome, String> {
+        let ranges = KeyRanges::new(vec![Piece::default()], self.traits(&settings));
+        self.run(Box::new(ranges.following(earlier).recording()), settings)
+    }
+
     pub fn by_offsets(&self, settings: ScheduleConfig) -> Result<Outcome, String> {
         self.run(Box::new(Offsets::new(vec![Piece::default()], self.traits(&settings).columns)), settings)
     }
@@ -357,6 +363,7 @@ impl Sap {
                 None => outcome.rows.push(page),
             }
         }
+        outcome.bounds = schedule.paging().bounds();
         for part in schedule.paging().shares() {
             let query = |piece| Query::new(piece, Default::default());
             let rows = part.into_iter().map(|piece| select(&query(piece)).map(|run| run.len()));

@@ -3,6 +3,7 @@
 //!
 //! `PLANNER_SEEDS=17` repeats one case and prints it, and `PLANNER_SEEDS=0..100000` runs many.
 
+mod earlier;
 mod run;
 mod server;
 mod table;
@@ -29,6 +30,8 @@ struct Case {
     by_offsets: bool,
     grouping: Grouping,
     max_rows: Option<usize>,
+    /// What every run of the case is told about an earlier one, whatever pieces it begins with.
+    earlier: PageBounds,
     verbose: bool,
 }
 
@@ -65,6 +68,7 @@ impl Case {
             max_rows: (dice.u8(..4) == 0).then(|| dice.usize(..table.rows.len() + 3)),
             server: Server { table, traits, shuffles, recovers, calls: 0.into() },
             by_offsets,
+            earlier: PageBounds::default(),
             verbose,
         }
     }
@@ -146,7 +150,9 @@ impl Case {
             let paging: Box<dyn Paging> = if self.by_offsets {
                 Box::new(Offsets::new(pieces.clone(), self.server.traits.columns.clone()))
             } else {
-                Box::new(KeyRanges::new(pieces.clone(), self.traits(&plan)))
+                Box::new(
+                    KeyRanges::new(pieces.clone(), self.traits(&plan)).following(&self.earlier).recording(),
+                )
             };
             let mut run = Run::new(&self.server, paging, &plan, dice);
             let outcome = run.play();
@@ -218,10 +224,14 @@ impl Case {
 
 fn simulate(seed: u64, verbose: bool) {
     let dice = &mut Rng::with_seed(seed);
-    let case = Case::random(dice, verbose);
+    let mut case = Case::random(dice, verbose);
+    if !case.by_offsets && dice.bool() {
+        case.earlier = earlier::bounds(&case.server, &case.plan(dice, true), dice);
+    }
     let Server { table, traits, .. } = &case.server;
     if verbose {
         println!("{:?}\n{traits:?}\nby offsets: {}", table.index.collation, case.by_offsets);
+        println!("{:?}", case.earlier);
         table.rows.iter().enumerate().for_each(|(number, row)| println!("{number}: {row:?}"));
     }
     let whole = (0..table.parts).map(|part| Piece { part, ..Piece::default() }).collect();

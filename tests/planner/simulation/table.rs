@@ -75,14 +75,17 @@ pub fn one_of<T: Copy>(dice: &mut Rng, choices: &[T]) -> T {
     choices[dice.usize(..choices.len())]
 }
 
+fn collation(dice: &mut Rng) -> Collation {
+    let shuffled = Collation::Shuffled(dice.u16(..));
+    one_of(dice, &[Collation::Utf8, Collation::Utf16, Collation::DigitsLast, shuffled])
+}
+
 impl Table {
     pub fn random(dice: &mut Rng) -> Self {
         let kinds = [(Char, 90), (Char, 90), (Char, 6), (Numc, 3), (Int4, 10), (Date, 8), (Raw, 2)];
         let columns: Vec<_> =
             (0..one_of(dice, &[0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4])).map(|_| one_of(dice, &kinds)).collect();
-        let shuffled = Collation::Shuffled(dice.u16(..));
-        let collation = one_of(dice, &[Collation::Utf8, Collation::Utf16, Collation::DigitsLast, shuffled]);
-        let index = Index::new(&columns, collation);
+        let index = Index::new(&columns, collation(dice));
         let (is_view, spoiled) = (dice.u8(..5) == 0, one_of(dice, &[0.0, 0.0, 0.05, 0.6]));
         let (parts, written) = (one_of(dice, &[1, 1, 1, 2, 3]), one_of(dice, &[0.0, 0.0, 0.1, 0.6]));
         let most = one_of(dice, &[3, 20, 40, 60, 120]);
@@ -128,6 +131,32 @@ impl Table {
             has_long_list: unlisted > 0.0,
             parts,
         }
+    }
+
+    /// The table on an earlier day, when it lacked some of these keys, had others, and may have sorted otherwise.
+    pub fn earlier(&self, dice: &mut Rng) -> Self {
+        let collation = if dice.bool() { self.index.collation } else { collation(dice) };
+        let index = Index { collation, ..self.index.clone() };
+        let (lacking, further) = (one_of(dice, &[0.0, 0.1, 0.9]), one_of(dice, &[0, 0, 5, 100]));
+        let mut rows = Vec::from_iter(self.rows.iter().map(|row| (row.key.clone(), row.part)));
+        rows.retain(|_| dice.f64() >= lacking);
+        for _ in 0..further {
+            let key = index.fields.iter().map(|field| value(dice, (field.sap_type, field.length), "", false));
+            rows.push((key.collect(), dice.usize(..self.parts)));
+        }
+        rows.sort_by(|a, b| index.order(&a.0, &b.0));
+        rows.dedup_by(|a, b| a.0 == b.0);
+        let row = |(rank, (key, part))| Stored {
+            key,
+            rank,
+            part,
+            changes: 0..0,
+            at_first: true,
+            updates: Vec::new(),
+            listed: u32::MAX,
+            is_flawed: false,
+        };
+        Self { rows: rows.into_iter().enumerate().map(row).collect(), index, ..*self }
     }
 
     pub fn has_repeated_keys(&self) -> bool {
