@@ -99,7 +99,7 @@ struct Range {
 /// - A **hop** guesses where the current run of similar keys ends, and asks for the first key after the guess.
 ///   Scouts work one after the other, so hops let several of them start far apart.
 ///
-/// A read that has run before needs few of either: see [`Forecast`].
+/// A read that has run before needs few of either: see [`Self::following`] and the module `forecast`.
 ///
 /// # Example
 ///
