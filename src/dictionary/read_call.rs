@@ -91,10 +91,10 @@ impl<'a> ReadCall<'a> {
             }
             _ => None,
         };
-        let fields = self.fields.iter().flat_map(|name| RFC_DB_FLD.row(&[("FIELDNAME", Value::Text(name))]));
-        let lines = self.lines.iter().flat_map(|line| RFC_DB_OPT.row(&[("TEXT", Value::Text(line))]));
-        call.with("FIELDS", Parameter::Table { layout: &RFC_DB_FLD, rows: fields.collect() })
-            .with("OPTIONS", Parameter::Table { layout: &RFC_DB_OPT, rows: lines.collect() })
+        let fields = self.fields.iter().map(|name| RFC_DB_FLD.row(&[("FIELDNAME", Value::Text(name))]));
+        let lines = self.lines.iter().map(|line| RFC_DB_OPT.row(&[("TEXT", Value::Text(line))]));
+        call.with("FIELDS", Parameter::Table { layout: &RFC_DB_FLD, rows: Vec::from_iter(fields).concat() })
+            .with("OPTIONS", Parameter::Table { layout: &RFC_DB_OPT, rows: Vec::from_iter(lines).concat() })
     }
 
     /// The place of each field that was asked for. SAP may reorder fields, and silently drop some.

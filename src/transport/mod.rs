@@ -29,6 +29,9 @@ pub trait Connector: Send + Sync {
     /// compressed row counts as nothing.
     fn reply_row_bytes(&self, width: usize, needed: usize) -> usize;
 
+    /// Whether all lines of a reply are in memory before the first goes to the call's sink.
+    fn holds_lines(&self) -> bool;
+
     /// Connects and logs on: to `server`, or else where the configuration says.
     fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure>;
 }

@@ -81,6 +81,11 @@ impl Pool {
         self.connector.reply_row_bytes(width, needed)
     }
 
+    /// See [`Connector::holds_lines`].
+    pub fn holds_lines(&self) -> bool {
+        self.connector.holds_lines()
+    }
+
     /// Makes one call on `server`, or else where the configuration says. Waits while the cap is reached.
     pub fn call(
         &self,

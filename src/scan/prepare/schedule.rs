@@ -27,10 +27,11 @@ pub fn schedule_config(
     };
     let fields = || layout.groups.iter().flat_map(|group| &group.fields).map(|&column| &table.fields[column]);
     // Two bytes a character cover the Arrow column and the compressed reply. XML is not compressed.
+    let holds_lines = client.pool()?.holds_lines();
     let xml: usize = layout
         .groups
         .iter()
-        .filter(|group| group.et_data)
+        .filter(|group| group.et_data && holds_lines)
         .flat_map(|group| &group.fields)
         .map(|&c| table.fields[c].internal_length)
         .sum();
@@ -56,7 +57,11 @@ pub fn schedule_config(
         table.row_bytes() + 2 * reply_row,
     );
     let unbounded = fields().any(|field| matches!(field.sap_type, SapType::String | SapType::RawString));
-    let sizing = if unbounded { sizing.with_strings() } else { sizing.with_lines(line_bytes(fetch)) };
+    let sizing = match (unbounded, holds_lines) {
+        (true, _) => sizing.with_strings(),
+        (false, true) => sizing.with_lines(line_bytes(fetch)),
+        (false, false) => sizing,
+    };
     Ok(ScheduleConfig {
         partitions,
         auto,

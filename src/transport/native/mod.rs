@@ -67,6 +67,10 @@ impl Connector for Native {
         if self.logon.opening.compression { 0 } else { 2 * width }
     }
 
+    fn holds_lines(&self) -> bool {
+        false
+    }
+
     fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure> {
         let route = self.route.as_ref();
         let server = match (server, &self.target) {

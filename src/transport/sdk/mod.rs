@@ -133,6 +133,10 @@ impl Connector for SdkConnector {
         2 * needed + function::ROW_OVERHEAD
     }
 
+    fn holds_lines(&self) -> bool {
+        true
+    }
+
     fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure> {
         Ok(Box::new(SdkSession::log_on(&self.sdk.api, self.parameters_for(server), &self.context, deadline)?))
     }
