@@ -16,7 +16,10 @@ def _cheapest(server: Server, request: dict[str, Any], rounds: int) -> dict[Way,
     """Each reader's best read at 1 or 8 partitions. They take turns, so that a busy host slows all alike."""
     expected = stored(**request) if request["max_rows"] is None else None
     reads = [
-        {way: fresh_read(way[0], server, expected, **request, route=way[1], partitions=partitions) for way in WAYS}
+        {
+            way: fresh_read(way[0], server, expected, **request, route=way[1], partitions=partitions)
+            for way in WAYS
+        }
         for partitions in rounds * (1, 8)
     ]
     return {way: min((costs[way] for costs in reads), key=lambda cost: cost.cpu) for way in WAYS}

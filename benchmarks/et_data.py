@@ -69,6 +69,8 @@ def measure(quick: bool) -> Iterator[Figure]:
             yield Figure(f"{name} pyarrow.csv", csv / ours, at_least=2, note=note)
             columns = _readable_by_peer(expected)
             with reader("peer", server) as client:
-                peer = client.run("table", table=table, columns=columns, max_rows=PEER_ROWS[table] // (10 if quick else 1))
+                peer = client.run(
+                    "table", table=table, columns=columns, max_rows=PEER_ROWS[table] // (10 if quick else 1)
+                )
             note = f"ERPL {peer.ns_per_row:,.0f} ns a row, on {peer.rows:,} rows of {len(columns)} columns"
             yield Figure(f"{name} ERPL", peer.ns_per_row / ours, note=note)

@@ -64,9 +64,11 @@ def _over_the_floor(
                 floors.append(floor.ask(folder)["cpu"])
             size = sum(file.stat().st_size for file in Path(folder).iterdir())
             note = f"{1e9 * min(ours) / rows:,.0f} ns a row; the floor {1e9 * min(floors) / rows:,.0f}"
-            yield Figure(name, min(ours) / min(floors), at_most=target, note=f"{note}; {size / rows:.1f} bytes")
+            yield Figure(
+                name, min(ours) / min(floors), at_most=target, note=f"{note}; {size / rows:.1f} bytes"
+            )
             if target:
-                count, least = instructions.of_read(server, **request), instructions.of_floor(Path(folder))
+                least, count = instructions.of_floor(Path(folder)), instructions.of_read(server, **request)
                 note = f"{count / rows:,.0f} a row; the floor {least / rows:,.0f}"
                 yield Figure(f"{name}: instructions, outside the kernel", count / least, note=note)
 

@@ -165,7 +165,7 @@ class Reader:
         """Reads through DATA unless the request names a route, so that a figure is always one of the same path."""
         if action != "wait":
             self.server.reset()
-        if action != "current":
+        if action not in ("current", "load", "csv"):
             request.setdefault("route", "data")
         report = self.process.ask(json.dumps({"action": action, **request}))
         return Cost(**report, server=self.server.counters())

@@ -1,4 +1,4 @@
-"""Counts instructions with valgrind. Unlike a time, a count depends on neither the processor nor its load."""
+"""Counts instructions with valgrind. A count is the same on every processor with AVX2, under any load."""
 
 import json
 import os
@@ -18,7 +18,9 @@ NO_STRING_INSTRUCTIONS = ":".join(f"glibc.cpu.x86_rep_{it}_threshold={1 << 40}" 
 
 def _count(command: list[str], lines: list[str], *options: str) -> int:
     if not shutil.which("valgrind"):
-        raise SystemExit("Counting instructions needs valgrind. Install it, as with `apt-get install valgrind`.")
+        raise SystemExit(
+            "Counting instructions needs valgrind. Install it, as with `apt-get install valgrind`."
+        )
     environment = os.environ | {"GLIBC_TUNABLES": NO_STRING_INSTRUCTIONS, "PYTHONHASHSEED": "0"}
     with TemporaryDirectory() as folder:
         counts = Path(folder, "counts")

@@ -122,6 +122,8 @@ class Csv:
             csv.ParseOptions(delimiter="`", quote_char=False),
             csv.ConvertOptions(column_types=schema, null_values=[""]),
         )
+        # As erpl's reader has made one small read.
+        csv.read_csv(self._lines[: self._lines.to_pybytes().index(b"\n") + 1], *self._options)
 
     def parse(self) -> pa.Table:
         from pyarrow import csv

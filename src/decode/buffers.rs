@@ -26,6 +26,10 @@ pub struct Capacity {
 const MAX_ROWS_RESERVED: usize = 1 << 20;
 const MAX_BYTES_RESERVED: usize = 256 << 20;
 
+/// From this size on, an allocation may be a memory mapping of its own, and stays one if it shrinks. A process may
+/// have only 65,000 of those, so a small result is copied out of a large reservation.
+const MAPPED: usize = 128 << 10;
+
 /// A bitmap with a set bit for each null row. It grows only when a null is marked.
 #[derive(Default)]
 pub struct Nulls(Vec<u64>);
@@ -166,6 +170,9 @@ fn reserved<T>(capacity: usize) -> Vec<T> {
 
 /// Frees the spare capacity, and lets `memory` track the rest.
 fn into_buffer<T: ArrowNativeType>(mut vector: Vec<T>) -> Buffer {
+    if size_of_val(vector.as_slice()) < MAPPED && size_of::<T>() * vector.capacity() >= MAPPED {
+        vector = vector.to_vec();
+    }
     vector.shrink_to_fit();
     memory::tracked_buffer(Buffer::from_vec(vector))
 }

@@ -80,9 +80,10 @@ impl Call {
         self.with(name, Parameter::Table { layout, rows: Vec::new() })
     }
 
-    /// The name of its `Lines`.
+    /// The name of its `Lines`, if they have a sink. Otherwise they are not read at all.
     pub fn lines(&self) -> Option<&'static str> {
-        self.parameters.iter().find(|(_, it)| matches!(it, Parameter::Lines)).map(|(name, _)| *name)
+        let lines = self.parameters.iter().find(|(_, it)| matches!(it, Parameter::Lines));
+        lines.map(|(name, _)| *name).filter(|_| self.line_sink.is_some())
     }
 
     /// Runs `receive` with a function that gives blocks to the restarted `line_sink`, if there is one.

@@ -72,6 +72,12 @@ def test_values_that_hold_every_usual_delimiter_come_whole(system, connection, n
     assert True in routes(system)
 
 
+def test_a_trial_of_a_megabyte_is_not_too_large(system, connection, no_read_is_short):
+    scan = scanned(connection, add(system, ["x" * 500] * 80_000, "CHAR(500)"), page=2000)
+    assert True in routes(system)
+    assert scan.stats["route_reason"] != "a call through ET_DATA failed"
+
+
 def test_lines_that_escapes_make_too_long_are_given_up(system, connection, no_read_is_short):
     scan = scanned(connection, add(system, ["<" * 500] * 10_000, "CHAR(500)"), page=250)
     assert routes(system).count(True) == 1

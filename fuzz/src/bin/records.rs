@@ -86,13 +86,20 @@ fn streamed(message: &[u8], request: &Request, collected: &Parameters) {
     let mut sink = |block: LineBlock<'_>| lines.extend(block.each().map(<[u8]>::to_vec));
     let mut reader = LineReader::with_block("ET_DATA", &mut sink, 16);
     let reply = Reply::decode_streaming(&mut Pieces(message), request, Some(&mut reader));
-    let (Ok(Reply::Success(results)), Ok(Some(_))) = (reply, reader.finish()) else { return };
-    assert_eq!((&results.tables, &results.values), (&collected.tables, &collected.values));
+    let count = reader.finish();
 
     let mut sink = |block: LineBlock<'_>| expected.extend(block.each().map(<[u8]>::to_vec));
     let mut reader = LineReader::new("ET_DATA", &mut sink);
-    reader.push(collected.xml("ET_DATA").unwrap()).and_then(|()| reader.finish()).unwrap();
-    assert_eq!(lines, expected);
+    let tables: Vec<_> = collected.deep.iter().filter(|xml| reader.recognizes(xml)).collect();
+    let expected_count =
+        tables.into_iter().try_for_each(|xml| reader.push(xml)).and_then(|()| reader.finish());
+    match (reply, count) {
+        (Ok(Reply::Success(results)), Ok(count)) => {
+            assert_eq!((&results.tables, &results.values), (&collected.tables, &collected.values));
+            assert_eq!((Ok(count), lines), (expected_count, expected));
+        }
+        _ => assert!(expected_count.is_err(), "a valid reply fails when it is streamed"),
+    }
 }
 
 fn request(message: &[u8]) -> bool {

@@ -271,6 +271,9 @@ fn the_kernels_leave_no_ordinary_value_to_the_scalar_code() {
             assert_eq!(numbers(strip), expected(0b1111));
         });
     }
+    on_both_routes(&[" 20261229120000.1234567", "10000000000000.0000000-"], &|strip| {
+        assert_eq!(vector::long_numbers(kernels, strip, 7, &mut [0; _]) as usize, expected(0b11));
+    });
     on_both_routes(&["1.234.567-", "    12,345", "         0"], &|strip| {
         assert_eq!(numbers(strip), if matches!(strip, Strip::Parts(_)) { expected(0b111) } else { 0 });
     });

@@ -80,6 +80,21 @@ impl NumberParser {
         let range = narrowed(self.range.start())..=narrowed(self.range.end());
         vector::numbers(kernels, strip, self.decimals, range, values)
     }
+
+    /// The value of a row that `parse_strip` has left for its length. The first such row fills `long` for the strip.
+    fn long_value(
+        &self,
+        kernels: Kernels,
+        strip: &Strip<'_>,
+        row: usize,
+        long: &mut Option<(RowMask, [i128; STRIP])>,
+    ) -> Option<i128> {
+        let (taken, values) = long.get_or_insert_with(|| {
+            let mut values = [0; STRIP];
+            (vector::long_numbers(kernels, strip, self.decimals, &mut values), values)
+        });
+        Some(values[row]).filter(|value| *taken >> row & 1 != 0 && self.range.contains(value))
+    }
 }
 
 pub struct Numbers<T: ArrowPrimitiveType> {
@@ -103,11 +118,15 @@ where
     }
 
     fn push_strip(&mut self, strip: &Strip<'_>, slow: &mut SlowPath) {
-        let mut values = [0; STRIP];
+        let (mut values, mut long) = ([0; STRIP], None);
         for (run, other) in strip.runs(self.parser.parse_strip(self.kernels, strip, &mut values)) {
             // The parser's range lies within that of the native type, so the cast loses nothing.
             self.out.values.extend(values[run].iter().map(|value| value.as_()));
-            other.into_iter().for_each(|row| slow.push(self, strip, row));
+            let Some(row) = other else { break };
+            match self.parser.long_value(self.kernels, strip, row, &mut long).map(T::Native::try_from) {
+                Some(Ok(value)) => self.out.values.push(value),
+                _ => slow.push(self, strip, row),
+            }
         }
     }
 

@@ -51,6 +51,17 @@ pub fn numbers(
     dispatch!(kernels, numbers(strip, decimals, range, values), 0)
 }
 
+/// As [`numbers`], for 17 to 32 characters and any range.
+#[inline]
+pub fn long_numbers(
+    kernels: Kernels,
+    strip: &Strip<'_>,
+    decimals: u8,
+    values: &mut [i128; STRIP],
+) -> RowMask {
+    dispatch!(kernels, long_numbers(strip, decimals, values), 0)
+}
+
 #[inline]
 pub fn dates(kernels: Kernels, strip: &Strip<'_>, days: &mut [i32; STRIP]) -> Found {
     dispatch!(kernels, dates(strip, days), calendar::dates(strip, days))

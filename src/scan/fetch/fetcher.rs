@@ -78,7 +78,8 @@ fn refuse_flaws(fetched: &Fetched) -> Result<(), Error> {
 }
 
 /// Shared by the workers of one run. As a rule a package is one call. It takes another if DATA cuts a number or a
-/// value contains ET_DATA's delimiter, and the fetcher remembers the remedy for later packages.
+/// value contains ET_DATA's delimiter, and the fetcher remembers the remedy for later packages. It also takes
+/// another if the table's columns have changed places during the read.
 pub struct Fetcher {
     plan: Arc<FetchPlan>,
     groups: Vec<GroupColumns>,

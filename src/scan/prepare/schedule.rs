@@ -3,10 +3,11 @@
 use crate::client::Client;
 use crate::config::Partitions;
 use crate::error::Result;
-use crate::plan::{Grouping, ScheduleConfig, Sizing};
+use crate::plan::{ColumnGroup, Grouping, ScheduleConfig, Sizing};
 use crate::scan::Options;
 use crate::scan::fetch::FetchPlan;
-use crate::schema::SapType;
+use crate::schema::SapType::{Char, LongChar, Numc, ShortString};
+use crate::schema::{Field, SapType};
 
 /// The XML around each line of ET_DATA.
 const LINE_MARKUP: usize = "<item><LINE></LINE></item>".len();
@@ -26,19 +27,25 @@ pub fn schedule_config(
         has_unwanted_rows: fetch.local_filter.is_some(),
     };
     let fields = || layout.groups.iter().flat_map(|group| &group.fields).map(|&column| &table.fields[column]);
-    // Two bytes a character cover the Arrow column and the compressed reply. XML is not compressed.
     let holds_lines = client.pool()?.holds_lines();
-    let xml: usize = layout
+    let field_bytes = |group: &ColumnGroup, field: &Field| match (group.et_data, holds_lines) {
+        // Two bytes a character cover the Arrow column and the compressed reply.
+        (false, _) => 2 * field.length + 8,
+        (true, true) => 2 * field.length + 8 + field.internal_length,
+        // Only the Arrow column is in memory. A Chinese character takes three bytes there.
+        (true, false) if matches!(field.sap_type, Char | Numc | LongChar | ShortString) => {
+            3 * field.length + 4
+        }
+        (true, false) => 2 * field.length + 8,
+    };
+    let values = layout
         .groups
         .iter()
-        .filter(|group| group.et_data && holds_lines)
-        .flat_map(|group| &group.fields)
-        .map(|&c| table.fields[c].internal_length)
-        .sum();
+        .flat_map(|group| group.fields.iter().map(|&column| field_bytes(group, &table.fields[column])));
     // Reading a page again keeps its keys and a digest of each row.
     let key_bytes: usize = layout.key.iter().map(|&column| 2 * table.fields[column].length + 8).sum();
     let verifying = if layout.groups.len() > 1 { layout.groups.len() * (key_bytes + 16) } else { 0 };
-    let row_bytes = fields().map(|field| 2 * field.length + 8).sum::<usize>() + xml + verifying + 32;
+    let row_bytes = values.sum::<usize>() + verifying + 32;
     let widest = layout
         .groups
         .iter()
@@ -57,11 +64,7 @@ pub fn schedule_config(
         table.row_bytes() + 2 * reply_row,
     );
     let unbounded = fields().any(|field| matches!(field.sap_type, SapType::String | SapType::RawString));
-    let sizing = match (unbounded, holds_lines) {
-        (true, _) => sizing.with_strings(),
-        (false, true) => sizing.with_lines(line_bytes(fetch)),
-        (false, false) => sizing,
-    };
+    let sizing = if unbounded { sizing.with_strings() } else { sizing.with_lines(line_bytes(fetch)) };
     Ok(ScheduleConfig {
         partitions,
         auto,

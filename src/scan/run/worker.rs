@@ -198,7 +198,8 @@ impl Shared {
             matches!(package.purpose, Purpose::Read(_) | Purpose::Verify(_))
                 && 2 * rows >= package.query.window.count()
         };
-        // The call holds its place on a server only until the reply has come, and not while that is decoded.
+        // The call holds its place on a server until the reply has come. ET_DATA is decoded meanwhile, and DATA
+        // afterwards.
         self.fetcher.fetch(package, &|call| match group {
             None => self.pool.call(None, call, &self.cancel),
             Some(group) => group.run(

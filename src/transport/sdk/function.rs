@@ -22,8 +22,8 @@ pub struct Function {
     api: &'static Api,
     handle: Handle,
     call: Call,
-    /// The size of the lines in UTF-8, once they have been delivered.
-    line_bytes: usize,
+    /// The UTF-16 code units of the lines, once they have been delivered.
+    line_units: usize,
     /// Dropped after the container, which refers to it.
     _description: Description,
     /// Counts as work inside the SDK for as long as the container lives, since reading the results calls the SDK
@@ -47,7 +47,7 @@ impl Function {
         let handle =
             api::created(|error_out| unsafe { (api.create_function)(description.handle, error_out) })?;
         let function =
-            Self { api, handle, call, line_bytes: 0, _description: description, _inside: INSIDE_SDK.add() };
+            Self { api, handle, call, line_units: 0, _description: description, _inside: INSIDE_SDK.add() };
         function.call.parameters.iter().try_for_each(|(name, parameter)| function.set(name, parameter))?;
         Ok(function)
     }
@@ -59,7 +59,7 @@ impl Function {
     /// Gives the lines of the reply to the call's sink.
     pub fn deliver_lines(&mut self) -> Result<(), Malformed> {
         if let Some(name) = self.call.lines() {
-            self.line_bytes = self.call.with_line_sink(|sink| self.table(name)?.lines(sink))?;
+            self.line_units = self.call.with_line_sink(|sink| self.table(name)?.lines(sink))?;
         }
         Ok(())
     }
@@ -142,7 +142,7 @@ impl Results for Function {
             let (width, strings) = match parameter {
                 Parameter::Table { layout, .. } => (layout.width(2), 0),
                 Parameter::Rows { characters, .. } => (2 * characters, 0),
-                Parameter::Lines => (0, 2 * self.line_bytes),
+                Parameter::Lines => (0, 2 * self.line_units),
                 _ => return None,
             };
             Some(self.count(name).ok()? * (width + ROW_OVERHEAD) + strings)

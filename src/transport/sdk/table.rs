@@ -144,7 +144,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// Reads rows that have one STRING field, and passes them to `sink` as UTF-8. Returns their bytes.
+    /// Reads rows that have one STRING field, and passes them to `sink` as UTF-8. Returns their UTF-16 code units.
     pub fn lines(&self, sink: &mut dyn FnMut(LineBlock<'_>)) -> SdkResult<usize> {
         let mut delivered = 0;
         let (mut text, mut bytes, mut lines) = (vec![0u16; 1024], Vec::new(), Vec::new());
@@ -170,19 +170,19 @@ impl<'a> Table<'a> {
                     failure => return failure,
                 }
             }
+            delivered += length as usize;
             let start = bytes.len();
             encode_line(&text[..text.len().min(length as usize)], &mut bytes);
             lines.push(start..bytes.len());
             if bytes.len() >= BLOCK_OF_LINES {
                 sink(LineBlock { bytes: &bytes, lines: &lines });
-                delivered += bytes.len();
                 bytes.clear();
                 lines.clear();
             }
             code::OK
         })?;
         sink(LineBlock { bytes: &bytes, lines: &lines });
-        Ok(delivered + bytes.len())
+        Ok(delivered)
     }
 }
 

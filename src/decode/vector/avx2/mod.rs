@@ -11,5 +11,5 @@ mod text;
 pub use calendar::{dates, times};
 pub use delimiters::delimiters;
 pub use hex::hex;
-pub use numbers::numbers;
+pub use numbers::{long_numbers, numbers};
 pub use text::ascii;

@@ -44,6 +44,46 @@ pub fn numbers(
     taken | parse(&texts, |text| grouped(text), &range, values)
 }
 
+/// For values of 17 to 32 characters, such as time stamps. Their last 16 characters are parsed as a text of their own,
+/// the *tail*, and those before as a whole number, the *head*.
+#[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+pub fn long_numbers(strip: &Strip<'_>, decimals: u8, values: &mut [i128; STRIP]) -> RowMask {
+    let (mut heads, mut tails) = ([_mm_setzero_si128(); STRIP], [_mm_setzero_si128(); STRIP]);
+    let blanks = _mm_set1_epi8(b' ' as i8);
+    let mut put = |row: usize, length: usize, first, last| {
+        heads[row] = _mm_shuffle_epi8(_mm_xor_si128(first, blanks), load_16(&ALIGN[length - 16..]));
+        tails[row] = _mm_xor_si128(last, blanks);
+    };
+    match strip {
+        _ if decimals >= LAST => return 0,
+        Strip::Cells(cells @ Cells { length: length @ 17..=32, .. }) => {
+            for (row, cell) in stretch::cells(cells, 2 * length).enumerate() {
+                put(row, *length, narrow_16(cell), narrow_16(&cell[2 * length - 32..]));
+            }
+        }
+        Strip::Cells(_) => return 0,
+        Strip::Parts(parts) => {
+            for (row, part) in stretch::parts::<32>(parts).enumerate() {
+                if let Some((part, length @ 17..=32)) = part {
+                    put(row, length, load_16(part), load_16(&part[length - 16..]));
+                }
+            }
+        }
+    }
+    let (mut high, mut low, any) = ([0; STRIP], [0; STRIP], i64::MIN..=i64::MAX);
+    let mut taken = parse(&heads, plain(0), &any, &mut high) & parse(&tails, plain(decimals), &any, &mut low);
+    let is_digit = |character: i32| (character as u8 ^ b' ').is_ascii_digit();
+    for (row, value) in values.iter_mut().enumerate() {
+        let (before, after) = (_mm_extract_epi8::<15>(heads[row]), _mm_extract_epi8::<0>(tails[row]));
+        taken &= !(RowMask::from(!is_digit(before) || !is_digit(after)) << row);
+        let last = _mm_extract_epi8::<15>(tails[row]);
+        let scale = 10i64.pow(14) * if is_digit(last) { 10 } else { 1 } * if decimals == 0 { 10 } else { 1 };
+        let signed = if last as u8 ^ b' ' == b'-' { -scale } else { scale };
+        *value = i128::from(high[row]) * i128::from(signed) + i128::from(low[row]);
+    }
+    taken
+}
+
 /// A cell that is too long stays blank, and so is not taken.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
