@@ -3,7 +3,7 @@
 use super::redact::log_and_redact;
 use super::{Finding, Report, Status, Topic};
 use crate::client::Client;
-use crate::dictionary::{self, ReadCall, Route};
+use crate::dictionary::{self, ReadCall, RowOutput};
 use crate::error::{Kind, Result};
 use crate::runtime::CancelToken;
 use crate::schema::ReadFunction;
@@ -214,7 +214,7 @@ impl AccessCheck<'_> {
             .map(|_| (("RZLLITAB", "CLASSNAME", "server_group"), Status::Failed));
         let tables = LOOK_UPS.into_iter().map(|table| (table, Status::Note)).chain(for_group);
         for (index, ((table, field, purpose), status)) in tables.enumerate() {
-            let read_call = ReadCall { route: Route::Nothing, ..ReadCall::new(table, vec![field]) };
+            let read_call = ReadCall { route: RowOutput::Nothing, ..ReadCall::new(table, vec![field]) };
             let name = &function.name;
             let outcome = match self.client.call(&read_call.call(function), self.cancel) {
                 Ok(_) => Ok(()),

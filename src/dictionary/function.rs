@@ -1,6 +1,6 @@
 //! Finds out what a system's read function can do, and which generation it is.
 
-use super::{Caller, ReadCall, Route};
+use super::{Caller, ReadCall, RowOutput};
 use crate::error::{Error, Kind, Result};
 use crate::schema::{Field, Generation, ReadFunction, SapType, Table};
 use crate::transport::{Call, Failure, advice};
@@ -72,7 +72,7 @@ pub fn probe_generation(
         return probe_with_one_field(function, caller, table);
     };
     let read_call =
-        ReadCall { route: Route::Nothing, ..ReadCall::new(&table.name, vec![&second.name, &first.name]) };
+        ReadCall { route: RowOutput::Nothing, ..ReadCall::new(&table.name, vec![&second.name, &first.name]) };
     let places = read_call.places(caller(&read_call.call(function))?.as_ref())?;
     Ok(if places[0].position == 0 { Generation::Late } else { Generation::Early })
 }
@@ -85,7 +85,7 @@ fn probe_with_one_field(
     table: &Table,
 ) -> Result<Generation, Failure> {
     let read_call = ReadCall {
-        route: Route::Nothing,
+        route: RowOutput::Nothing,
         ..ReadCall::new(&table.name, vec![&table.fields[0].name, NO_FIELD])
     };
     let mut call = read_call.call(function);

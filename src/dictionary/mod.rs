@@ -11,7 +11,7 @@ mod table;
 
 pub use function::{inspect_function, probe_generation};
 pub use queries::{ASK_AUTHORIZATION, COUNT_ROWS, authorization_query, may_call, row_counts};
-pub use read_call::{FieldPlace, ReadCall, Route};
+pub use read_call::{FieldPlace, ReadCall, RowOutput};
 pub use servers::Instance;
 pub use table::describe_table;
 

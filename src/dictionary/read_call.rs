@@ -12,7 +12,7 @@ use crate::wire::text::trimmed;
 
 /// The output parameter through which a call returns its rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Route {
+pub enum RowOutput {
     /// DATA: compressed rows of fixed width. The fields take at most `characters` of each.
     Data { characters: usize },
     /// ET_DATA: uncompressed lines of any length.
@@ -30,7 +30,7 @@ pub struct ReadCall<'a> {
     pub lines: Vec<String>,
     pub window: RowSkips,
     pub sorted: bool,
-    pub route: Route,
+    pub route: RowOutput,
 }
 
 /// Where SAP put a field.
@@ -45,7 +45,7 @@ pub struct FieldPlace {
 
 impl<'a> ReadCall<'a> {
     pub fn new(table: &'a str, fields: Vec<&'a str>) -> Self {
-        let route = Route::Data { characters: usize::MAX };
+        let route = RowOutput::Data { characters: usize::MAX };
         Self { table, fields, lines: Vec::new(), window: RowSkips::default(), sorted: false, route }
     }
 
@@ -58,13 +58,13 @@ impl<'a> ReadCall<'a> {
         if function.outputs[0].0 != "DATA" {
             call = call.with("OUT_TABLE", Parameter::TextOut { width: 30 });
         }
-        if let Route::EtData { delimiter } = self.route {
+        if let RowOutput::EtData { delimiter } = self.route {
             call = call.text("DELIMITER", 1, &delimiter.to_string());
         }
         if self.sorted {
             call = call.text("GET_SORTED", 1, "X");
         }
-        if self.route == Route::Nothing {
+        if self.route == RowOutput::Nothing {
             call = call.text("NO_DATA", 1, "X");
         }
         call = call.text("QUERY_TABLE", 30, self.table);
@@ -74,18 +74,18 @@ impl<'a> ReadCall<'a> {
             }
         }
         let needed = match self.route {
-            Route::Data { characters } => characters.max(1),
-            Route::EtData { .. } => {
+            RowOutput::Data { characters } => characters.max(1),
+            RowOutput::EtData { .. } => {
                 call = call.text("USE_ET_DATA_4_RETURN", 1, "X");
                 1
             }
-            Route::Nothing => 1,
+            RowOutput::Nothing => 1,
         };
         for &(name, width) in &function.outputs {
             call = call.with(name, Parameter::Rows { width, characters: needed.min(width) });
         }
         call.reply_limit = match self.route {
-            Route::Data { .. } if self.window.count() > 0 => {
+            RowOutput::Data { .. } if self.window.count() > 0 => {
                 let rows = self.window.count().saturating_mul(2 * function.width() + 256);
                 call.reply_limit.map(|rest| rows.saturating_add(rest))
             }
@@ -155,7 +155,7 @@ impl<'a> ReadCall<'a> {
         results: &dyn Results,
     ) -> Result<(&'static str, usize), Malformed> {
         let mut filled = Vec::new();
-        let et_data = matches!(self.route, Route::EtData { .. }).then_some("ET_DATA");
+        let et_data = matches!(self.route, RowOutput::EtData { .. }).then_some("ET_DATA");
         for name in et_data.into_iter().chain(function.outputs.iter().map(|output| output.0)) {
             filled.push((name, results.count(name)?));
         }

@@ -11,11 +11,16 @@ use crate::error::Result;
 use crate::runtime::Log;
 use crate::scan::Scan;
 
+/// For each table. A filter that changes each night would otherwise leave a file each night.
+const MOST_FILES: usize = 32;
+
 pub struct BoundsFile<'a> {
     runs: &'a RunStore,
     log: &'a Log,
     read: String,
     key: String,
+    /// The leading key columns that are stored. The user may have left the others out to keep them out of the path.
+    columns: usize,
     pub earlier: Option<Arc<EarlierRun>>,
 }
 
@@ -23,9 +28,8 @@ impl<'a> BoundsFile<'a> {
     /// Loads what the last run of `scan` has left.
     pub fn open(runs: &'a RunStore, scan: &Scan, log: &'a Log) -> Self {
         let read = scan.read_id();
-        // One digit of the id names the file. So a filter that changes each night leaves 16 files at most.
-        let key = runs.key(&format!("bounds/{}.json", &read[..1]));
-        let mut file = Self { runs, log, read, key, earlier: None };
+        let key = runs.key(&format!("bounds/{read}.json"));
+        let mut file = Self { runs, log, read, key, columns: scan.returned_bound_columns(), earlier: None };
         match file.load() {
             Ok(stored) => {
                 file.earlier = stored.filter(|it| it.read == file.read).map(|it| Arc::new(it.into()))
@@ -48,13 +52,37 @@ impl<'a> BoundsFile<'a> {
     pub fn save(self, run: Option<&EarlierRun>) {
         let store = &self.runs.store;
         let outcome = match run {
-            Some(run) => format::encode(&StoredBounds::new(self.read, run))
-                .and_then(|content| store.put(&self.key, content)),
+            Some(run) => self
+                .make_room()
+                .and_then(|()| self.write(EarlierRun { rows: run.rows, bounds: run.bounds.clone() })),
             None if self.earlier.is_some() => store.delete(&self.key),
             None => Ok(()),
         };
         if let Err(error) = outcome {
             self.log.info(format!("The page bounds of {} are not stored: {error}", self.runs.table));
         }
+    }
+
+    fn write(&self, mut run: EarlierRun) -> Result<()> {
+        for piece in &mut run.bounds.pieces {
+            piece.keys.iter_mut().for_each(|(_, key)| key.truncate(self.columns));
+            piece.keys.retain(|(_, key)| !key.is_empty());
+            piece.keys.dedup_by(|(_, next), (_, key)| next == key);
+        }
+        self.runs.store.put(&self.key, format::encode(&StoredBounds::new(self.read.clone(), &run))?)
+    }
+
+    /// Deletes files at random, so a read that recurs seldom loses its own.
+    fn make_room(&self) -> Result<()> {
+        if self.earlier.is_some() {
+            return Ok(());
+        }
+        let folder = self.runs.key("bounds");
+        let mut files = self.runs.store.list(&folder)?;
+        fastrand::shuffle(&mut files);
+        files
+            .iter()
+            .skip(MOST_FILES - 1)
+            .try_for_each(|(name, _)| self.runs.store.delete(&format!("{folder}/{name}")))
     }
 }

@@ -328,13 +328,14 @@ impl<G: Keys> Schedule<G> {
     /// might have served the call, so it is repeated at once, and costs no attempt. Returns `false` if the failure
     /// has nothing to do with the route, and is one for [`Self::on_failure`].
     pub fn falls_back_to_data(&mut self, ticket: u64, kind: Option<FailureKind>) -> bool {
-        use FailureKind::{DatabaseError, Lost, TimedOut, Unreachable};
+        use FailureKind::{DatabaseError, Lost, OutOfMemory, TimedOut, Unreachable};
         let flight = match self.in_flight_calls.entry(ticket) {
             Entry::Occupied(it) if it.get().route == Some(Route::EtData) && kind != Some(Unreachable) => {
                 it.remove()
             }
             _ => return false,
         };
+        let had_won = matches!(self.route_finding(), Some(RouteFinding::Timed { chosen: Route::EtData, .. }));
         if let Some(search) = &mut self.route_search {
             search.on_et_data_failure(
                 matches!(kind, Some(Lost | TimedOut | DatabaseError)),
@@ -344,7 +345,13 @@ impl<G: Keys> Schedule<G> {
         if kind == Some(TimedOut) {
             self.throttle.limit_temporarily(flight.calls);
         }
-        self.queued.push_front(flight.step);
+        if kind == Some(OutOfMemory) && had_won {
+            // ET_DATA has carried such pages before, so SAP is short of memory now, and DATA might dump too.
+            self.settings.sizing.ran_out_of_memory(flight.step.query.window.count());
+            self.start_over(flight.step.id);
+        } else {
+            self.queued.push_front(flight.step);
+        }
         true
     }
 

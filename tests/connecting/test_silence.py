@@ -52,7 +52,7 @@ def test_silence_ends_in_an_error_on_time(silent, connect):
     started = time.monotonic()
     with pytest.raises(erpl.CommunicationError, match=r"timed out after 0\.5 s"):
         sap.read_table("T000")
-    assert time.monotonic() - started < 0.5 + SLACK
+    assert 0.5 <= time.monotonic() - started < 0.5 + SLACK
 
 
 @pytest.mark.heavy

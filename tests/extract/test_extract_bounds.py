@@ -41,12 +41,13 @@ def rewrite(file, change):
 
 def test_the_next_night_needs_no_scouts(system, generation, extract, tmp_path):
     add_items(system, 4000)
-    assert extract() > 1000
+    first = extract()
+    assert first > 1000
     for night in range(3):
         new = [{"DOC": f"D{doc:05}", "POS": f"{100 + night}", "AMOUNT": "1"} for doc in range(night, 600, 20)]
         system.upsert("ZITEMS", new)
         system.delete("ZITEMS", f"DOC = 'D0020{night}'")
-        assert extract() <= 400
+        assert extract() <= first / 4
     (file,) = files(tmp_path)
     assert json.loads(file.read_text())["state"]["rows"] == system.rows("ZITEMS").num_rows
 
@@ -138,7 +139,7 @@ def test_a_filter_that_changes_each_night_leaves_few_files(system, extract, tmp_
     stored = add_items(system, 300)
     for night in range(40):
         extract(filter=f"DOC <> 'X{night}'", expected=stored)
-    assert 1 < len(files(tmp_path)) <= 16
+    assert 1 < len(files(tmp_path)) <= 32
 
 
 def test_a_resumed_run_leaves_the_bounds_as_they_were(system, extract, tmp_path):
@@ -158,3 +159,32 @@ def test_incremental_runs_leave_the_bounds_to_the_next_full_one(system, extract,
     extract("ZD", watermark="AEDAT")
     assert {file: file.read_bytes() for file in files(tmp_path)} == before
     assert extract("ZD", watermark="AEDAT", full=True) <= 100
+
+
+def test_each_of_several_filters_keeps_its_bounds(system, extract):
+    stored = add_items(system)
+    nights = [[extract(filter=f"DOC <> 'X{code}'", expected=stored) for code in range(12)] for _ in range(2)]
+    assert max(nights[1]) <= 100 < min(nights[0])
+
+
+@pytest.mark.parametrize("columns", [["V"], ["ID", "V"]])
+def test_a_key_column_that_is_left_out_is_not_stored(system, extract, tmp_path, columns):
+    rows = {"ID": [f"{row:04}" for row in range(1000)], "IBAN": ["SECRET"] * 1000, "V": ["x"] * 1000}
+    system.add_table("ZP", rows, key=["ID", "IBAN"])
+    skipped = [extract("ZP", system.rows("ZP", columns), columns=columns) for _ in range(2)]
+    (text,) = (file.read_text() for file in files(tmp_path))
+    assert ("SECRET" in text, '"0' in text.partition("pieces")[2].partition('"read"')[0]) == (
+        False,
+        "ID" in columns,
+    )
+    assert (skipped[1] <= 100) == ("ID" in columns)
+
+
+def test_one_user_never_sends_the_keys_that_another_has_read(system, extract, tmp_path):
+    add_items(system)
+    first = extract()
+    system.add_user("OTHER", "secret")
+    system.reset_counters()
+    with system.connect(user="OTHER", passwd="secret") as sap:
+        sap.extract("ZITEMS", tmp_path, partitions=4, package_size=100)
+    assert system.counters["rows_skipped"] > first / 2

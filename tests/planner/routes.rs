@@ -159,6 +159,15 @@ fn a_read_returns_to_et_data_after_losing_its_connections_there() {
 }
 
 #[test]
+fn a_lack_of_memory_after_et_data_has_won_is_not_repeated_through_data() {
+    let fault = |call: &Arrival<'_>| {
+        (call.seconds > 15.0 && call.package.query.window.count() == PAGE).then_some(FailureKind::OutOfMemory)
+    };
+    let read = search(Sap { fault, ..sap("lan", 900) }, 8);
+    assert!((1..=8).contains(&read.faults) && read.page_rows < PAGE, "{read:?}");
+}
+
+#[test]
 fn pages_shrink_to_fit_fetch_size_only_while_they_come_through_et_data() {
     let fetch_size = 4 * PAGE * 50;
     let sizing = Sizing::new(Some(PAGE), fetch_size, 4, 50, 1).with_lines(XML_BYTES);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::captures::capture;
 use crate::framed;
 use erpl::config::Config;
-use erpl::dictionary::{ReadCall, Route};
+use erpl::dictionary::{ReadCall, RowOutput};
 use erpl::error::{Error, Kind};
 use erpl::runtime::{CancelToken, Deadline};
 use erpl::schema::{ReadFunction, RowSkips};
@@ -151,7 +151,7 @@ impl erpl::transport::LineSink for Collected {
 fn et_data(name: &str, fields: &str) -> Vec<String> {
     let function = read_table();
     let read_call = ReadCall {
-        route: Route::EtData { delimiter: '|' },
+        route: RowOutput::EtData { delimiter: '|' },
         lines: vec!["ARBGB = 'FL'".to_owned()],
         ..ReadCall::new("T100", fields.split(' ').collect())
     };

@@ -6,7 +6,7 @@ import pytest
 
 import erpl
 from erpl._cli import main
-from erpl.testing import assert_same_rows
+from erpl.testing import Simulator, assert_same_rows
 
 
 def routes(system, table):
@@ -78,3 +78,14 @@ def test_a_copy_takes_its_route_from_the_file_or_the_flag_and_sees_no_change(sys
     assert main([*command, "--route", "data"]) == 0
     assert set(routes(system, "SFLIGHT")) == {False}
     assert "no change" in capsys.readouterr().out.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("profile", "route", "seconds_per_row"),
+    [("lan", "data", 8.8e-6 + 1024 * 3e-9), ("thin", "et_data", 26 * 8 / 50e6 + 8.8e-6)],
+)
+def test_the_simulator_charges_for_padding_and_for_the_link(profile, route, seconds_per_row):
+    with Simulator(profile=profile) as system, system.connect() as sap:
+        scan = sap.scan_table("REPOSRC", columns=["PROGNAME"], max_rows=30_000, route=route)
+        assert sum(batch.num_rows for batch in scan.batches()) == 30_000
+        assert scan.stats["seconds"] >= 30_000 * seconds_per_row

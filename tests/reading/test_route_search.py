@@ -58,11 +58,11 @@ def test_a_long_read_keeps_the_faster_route_and_says_why(system, connection, no_
 @pytest.mark.traces
 @pytest.mark.parametrize("fault", ["dump", "out_of_memory", "message", "db_error", "drop_mid_reply"])
 def test_a_trial_that_fails_is_repeated_through_data(system, connect, no_read_is_short, fault):
-    stored, connection = add(system, ["x"] * ROWS), connect(retries=0)
-    scanned(connection, stored)
+    stored = add(system, ["x"] * ROWS)
+    scanned(connect(), stored)
     system.inject(fault, table="ZT", above_rows=1, after=routes(system).index(True), times=1)
     system.reset_counters()
-    scan = scanned(connection, stored)
+    scan = scanned(connect(retries=0), stored)
     assert [call["outcome"] != "ok" for call in system.calls if call["et_data"]] == [True]
     assert (scan.stats["route"], scan.stats["route_reason"]) == ("data", "a call through ET_DATA failed")
 

@@ -103,3 +103,20 @@ def test_no_row_repeats_or_goes_missing_while_a_second_run_meets_writes(system, 
     ids = connection.read_table("ZN", **PACE)["ID"].to_pylist()
     assert len(set(ids)) == len(ids)
     assert set(ids) >= {f"{number:06}" for number in range(0, 4000, 2) if number % 200 != 198}
+
+
+def test_a_filter_gains_too_where_sap_cannot_sort(system, connection):
+    system._configure(generation="classic")
+    add_numbers(system, range(4000))
+    first, second = (
+        cost(system, lambda: connection.read_table("ZN", filter="ID <> '999999'", **PACE)) for _ in range(2)
+    )
+    assert second[1] <= first[1] / 10
+
+
+def test_an_unsorted_read_that_max_rows_ends_is_not_followed(system, connection):
+    system._configure(generation="classic")
+    add_numbers(system, range(4000))
+    scan = connection.scan_table("ZN", max_rows=1000, **PACE)
+    assert [pa.table(scan).num_rows for _ in range(2)] == [1000, 1000]
+    assert scan.stats["earlier_rows"] is None

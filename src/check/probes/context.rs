@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::check::Report;
 use crate::client::{Client, diagnose};
-use crate::dictionary::{ReadCall, Route};
+use crate::dictionary::{ReadCall, RowOutput};
 use crate::error::{Error, Kind};
 use crate::filter::Filter;
 use crate::runtime::CancelToken;
@@ -120,7 +120,7 @@ impl<'a> ProbeContext<'a> {
         let probed = ProbedTable { table, function, client, cancel };
         if !self.access.may_read(name) {
             let first = &probed.table.fields[0].name;
-            probed.call(&ReadCall { route: Route::Nothing, ..probed.select(&[first])? })?;
+            probed.call(&ReadCall { route: RowOutput::Nothing, ..probed.select(&[first])? })?;
         }
         Ok(probed)
     }

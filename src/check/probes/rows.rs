@@ -2,7 +2,7 @@
 
 use super::context::{ProbeContext, ProbeResult, ReadRoute, only_if, require, same};
 use super::sample::{COLUMNS, NAMES, Sample};
-use crate::dictionary::{ReadCall, Route, probe_generation};
+use crate::dictionary::{ReadCall, RowOutput, probe_generation};
 use crate::filter::{Condition, Filter, Operator, Predicate};
 use crate::schema::{Field, Generation, SapType, Table};
 
@@ -10,7 +10,7 @@ use crate::schema::{Field, Generation, SapType, Table};
 pub fn whole_rows(context: &ProbeContext<'_>) -> ProbeResult {
     let sample = Sample::of(context)?;
     let fields = sample.probed.table.fields.iter().filter(|field| COLUMNS.contains(&field.name.as_str()));
-    let route = Route::Data { characters: fields.map(|field| field.length).sum() };
+    let route = RowOutput::Data { characters: fields.map(|field| field.length).sum() };
     for names in [&NAMES[..], &NAMES[..4]] {
         let narrow = ReadCall { route, ..sample.read_call(names.iter().copied(), Condition::default())? };
         require(
@@ -36,7 +36,7 @@ pub fn field_widths(context: &ProbeContext<'_>) -> ProbeResult {
     let probed = context.table("TCURR")?;
     let (function, fields) = (&probed.function, &probed.table.fields);
     let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-    let read_call = ReadCall { route: Route::Nothing, ..probed.select(&names)? };
+    let read_call = ReadCall { route: RowOutput::Nothing, ..probed.select(&names)? };
     let places = context
         .client
         .call(&read_call.call(function), context.cancel)

@@ -3,6 +3,7 @@
 //! SAP spends time compressing DATA, and ET_DATA takes about three times the bytes. So the answer depends on the
 //! system and the network.
 
+use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
 use super::Throttle;
@@ -26,6 +27,26 @@ const LEAST_WAIT: usize = 256;
 pub enum Route {
     Data,
     EtData,
+}
+
+#[derive(Debug, Clone, Default)]
+struct ByRoute<T> {
+    data: T,
+    et_data: T,
+}
+
+impl<T> Index<Route> for ByRoute<T> {
+    type Output = T;
+
+    fn index(&self, route: Route) -> &T {
+        if route == Route::Data { &self.data } else { &self.et_data }
+    }
+}
+
+impl<T> IndexMut<Route> for ByRoute<T> {
+    fn index_mut(&mut self, route: Route) -> &mut T {
+        if route == Route::Data { &mut self.data } else { &mut self.et_data }
+    }
 }
 
 /// Why a read is on its route.
@@ -76,9 +97,9 @@ pub struct RouteSearch {
     phase: Phase,
     /// Changes with the phase. Only pages that began in this round are timed.
     round: u64,
-    /// By route: the last round's times, and the pages started since the baseline ended.
-    timings: [Timings; 2],
-    started: [usize; 2],
+    /// The last round's times, and the pages started since the baseline ended.
+    timings: ByRoute<Timings>,
+    started: ByRoute<usize>,
     /// The latest pages through ET_DATA, while no comparison is running.
     recent: Timings,
     /// Noise can hide a gain, so a result that leaves it open is checked soon, though less soon each time.
@@ -94,7 +115,7 @@ impl RouteSearch {
             phase: Phase::Wait(0),
             round: 0,
             timings: Default::default(),
-            started: [0; 2],
+            started: ByRoute::default(),
             recent: Timings::default(),
             wait_after_near_miss: LEAST_WAIT / 2,
         }
@@ -121,10 +142,11 @@ impl RouteSearch {
             Phase::Single { is_in_flight } => !is_in_flight,
             Phase::Baseline | Phase::Trial(_) => !is_mixed,
         };
-        self.started[self.route() as usize] += 1;
+        let route = self.route();
+        self.started[route] += 1;
         if let Phase::Single { is_in_flight } = &mut self.phase {
             *is_in_flight = true;
-        } else if self.started.iter().sum::<usize>()
+        } else if self.started.data + self.started.et_data
             > MOST_ATTEMPTS * MOST_TRIAL_PAGES.max(4 * throttle.limit())
         {
             self.settle(self.chosen, Phase::Wait(self.wait(self.chosen, 1.0)), throttle);
@@ -146,7 +168,7 @@ impl RouteSearch {
         match (self.phase, timing) {
             (Phase::Wait(0), Some(_)) if now >= self.not_before && throttle.is_settled() => {
                 throttle.pause_search();
-                self.started = [0; 2];
+                self.started = ByRoute::default();
                 self.begin(Phase::Baseline, self.chosen);
             }
             (Phase::Wait(pages), Some(timing)) => {
@@ -155,28 +177,28 @@ impl RouteSearch {
             }
             _ if round != Some(self.round) => {}
             (Phase::Baseline, Some(timing)) => {
-                self.timings[self.chosen as usize].add(timing);
-                if self.timings[self.chosen as usize].pages >= BASELINE_PAGES.max(turns) {
-                    self.started = [0; 2];
+                self.timings[self.chosen].add(timing);
+                if self.timings[self.chosen].pages >= BASELINE_PAGES.max(turns) {
+                    self.started = ByRoute::default();
                     match self.chosen {
                         Route::Data => self.begin(Phase::Single { is_in_flight: false }, Route::EtData),
                         Route::EtData => self.begin(Phase::Trial(Route::Data), Route::Data),
                     }
                 }
             }
-            (Phase::Single { .. }, None) if self.started[Route::EtData as usize] < MOST_ATTEMPTS => {
+            (Phase::Single { .. }, None) if self.started.et_data < MOST_ATTEMPTS => {
                 self.phase = Phase::Single { is_in_flight: false }
             }
             (Phase::Single { .. }, None) => self.settle(Route::Data, Phase::Wait(LEAST_WAIT), throttle),
             (Phase::Single { .. }, Some(timing)) => {
-                if timing.seconds_per_row < HOPELESS * self.timings[Route::Data as usize].seconds_per_row() {
+                if timing.seconds_per_row < HOPELESS * self.timings.data.seconds_per_row() {
                     return self.begin(Phase::Trial(Route::EtData), Route::EtData);
                 }
-                self.timings[Route::EtData as usize].add(timing);
+                self.timings.et_data.add(timing);
                 self.choose(Route::Data, throttle);
             }
             (Phase::Trial(route), Some(timing)) => {
-                self.timings[route as usize].add(timing);
+                self.timings[route].add(timing);
                 self.judge(route, turns, throttle);
             }
             _ => {}
@@ -205,16 +227,16 @@ impl RouteSearch {
         }
         self.recent.add(timing);
         self.recent.pages >= BASELINE_PAGES
-            && std::mem::take(&mut self.recent).is_slower_than(&self.timings[Route::Data as usize])
+            && std::mem::take(&mut self.recent).is_slower_than(&self.timings.data)
     }
 
     /// Ends the trial of `route`, if its pages so far are enough to tell.
     fn judge(&mut self, route: Route, turns: usize, throttle: &mut Throttle) {
-        let pages = self.timings[route as usize].pages;
+        let pages = self.timings[route].pages;
         if pages < PAGES_TO_LOSE {
             return;
         }
-        let gain = Gain::new(&self.timings[Route::Data as usize], &self.timings[Route::EtData as usize]);
+        let gain = Gain::new(&self.timings.data, &self.timings.et_data);
         let is_complete = pages >= PAGES_TO_WIN.max(turns);
         let et_data_wins = match route {
             // Quick pages come first, so a round that is slow already can only get slower.
@@ -242,12 +264,12 @@ impl RouteSearch {
 
     /// Starts a round that times `route` afresh.
     fn begin(&mut self, phase: Phase, route: Route) {
-        (self.phase, self.timings[route as usize]) = (phase, Timings::default());
+        (self.phase, self.timings[route]) = (phase, Timings::default());
         self.round += 1;
     }
 
     fn choose(&mut self, chosen: Route, throttle: &mut Throttle) {
-        let [data, et_data] = self.timings.map(|timings| timings.seconds_per_row());
+        let (data, et_data) = (self.timings.data.seconds_per_row(), self.timings.et_data.seconds_per_row());
         self.finding = RouteFinding::Timed { data, et_data, chosen };
         let excess = (data / et_data).max(et_data / data) - 1.0;
         self.settle(chosen, Phase::Wait(self.wait(chosen, excess)), throttle);
@@ -256,7 +278,7 @@ impl RouteSearch {
     /// The pages until the next comparison, if each page on the losing route took `excess` pages' time too long. It
     /// counts for a whole page at least, because even a tie costs bytes.
     fn wait(&self, winner: Route, excess: f64) -> usize {
-        let losing_pages = self.started.iter().sum::<usize>() - self.started[winner as usize];
+        let losing_pages = self.started.data + self.started.et_data - self.started[winner];
         LEAST_WAIT.max((WAIT_FACTOR * losing_pages as f64 * excess.max(1.0)) as usize)
     }
 

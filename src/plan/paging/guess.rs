@@ -22,12 +22,13 @@ pub fn sort_key(columns: &KeyColumns, key: &[String]) -> Vec<Vec<char>> {
     columns.fields.iter().zip(key).map(|(field, value)| comparable_characters(field, value)).collect()
 }
 
-/// Whether a key that SAP has not just returned can be sent. It may be too long for its columns, or out of their range.
+/// Whether a key that SAP has not just returned, or its leading values, can be sent. It may be too long for its
+/// columns, or out of their range.
 pub fn fits(columns: &KeyColumns, key: &[String]) -> bool {
     let holds =
         |field: &Field, value: &String| Value::Text(value.clone()).stored(field).as_ref() == Some(value);
     !key.is_empty()
-        && key.len() == columns.fields.len()
+        && key.len() <= columns.fields.len()
         && columns.is_writable(key)
         && columns.fields.iter().zip(key).all(|(field, value)| holds(field, value))
 }

@@ -159,6 +159,12 @@ impl KeyRanges {
         for (origin, expected) in expected.into_iter().filter(|(origin, _)| *origin < self.waiting.len()) {
             self.ranges[origin].expected = Some(expected);
         }
+        if !self.traits.sorted {
+            // A piece that had several pages would bring a full reply, which is of no use without an order.
+            let large =
+                earlier.pieces.iter().filter(|it| !it.keys.is_empty() && it.origin < self.waiting.len());
+            large.for_each(|piece| self.ranges[piece.origin].stage = Stage::Start);
+        }
         self
     }
 

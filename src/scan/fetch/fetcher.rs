@@ -8,7 +8,7 @@ use super::lines::{Lines, Split};
 use super::reply::Reply;
 use super::{FetchPlan, cut_digits};
 use crate::decode::{Column, Decoded, FlawKind, Form, LineFormat};
-use crate::dictionary::{Caller, ReadCall, Route};
+use crate::dictionary::{Caller, ReadCall, RowOutput};
 use crate::error::{Error, Kind};
 use crate::filter::Condition;
 use crate::plan::{ColumnGroup, Package, Purpose};
@@ -181,8 +181,8 @@ impl Fetcher {
                 Arc::new(Mutex::new(Lines::new(columns.collect(), format, window.count(), is_unused)))
             });
             call.route = match lines {
-                Some(_) => Route::EtData { delimiter },
-                None => Route::Data {
+                Some(_) => RowOutput::EtData { delimiter },
+                None => RowOutput::Data {
                     characters: fields.iter().map(|field| function.slot(field)).sum::<usize>() + 1,
                 },
             };

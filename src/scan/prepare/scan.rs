@@ -29,6 +29,8 @@ pub enum FirstCall {
 pub struct Scan {
     pub(super) plan: RunPlan,
     pub(super) route: RoutePlan,
+    /// The system, client and user. Keys that one logon has read are never sent under another.
+    pub(super) logon: String,
     /// The rows to read: one piece for each part of the filter, or what a split or a checkpoint has left.
     pub(super) pieces: Vec<Piece>,
 }
@@ -49,6 +51,10 @@ impl Scan {
         if self.plan.by_offsets {
             return Run::start(self.plan.clone(), Box::new(Offsets::new(pieces, key.columns.clone())));
         }
+        if self.plan.schedule.max_rows.is_some() && !key.sorted {
+            // Such a run ends with any ranges unread, so its counts would mislead the next.
+            return Run::start(self.plan.clone(), Box::new(KeyRanges::new(pieces, key.clone())));
+        }
         let read_id = self.read_id();
         let earlier = stored.or_else(|| self.plan.client.earlier_runs.lock().get(&read_id));
         let mut ranges = KeyRanges::new(pieces, key.clone()).recording();
@@ -59,11 +65,12 @@ impl Scan {
         Run::start(RunPlan { read_id: Some(read_id), earlier_rows, ..self.plan.clone() }, Box::new(ranges))
     }
 
-    /// A hash of what decides where the pages of a run lie: the table, its bound columns, the filter, the pieces and
-    /// `max_rows`. It is stored, so it must not depend on the compiler's release.
+    /// A hash of what decides where the pages of a run lie: the logon, the table, its bound columns, the filter,
+    /// the pieces and `max_rows`. It is stored, so it must not depend on the compiler's release.
     pub fn read_id(&self) -> String {
         let (fetch, mut hash) = (&self.plan.fetch, digest::Context::new(&digest::SHA256));
         let mut add = |text: &str| [text.as_bytes(), b"\0"].into_iter().for_each(|bytes| hash.update(bytes));
+        add(&self.logon);
         add(&fetch.table.name);
         for field in &fetch.key.columns.fields {
             add(&format!("{} {}({},{})", field.name, field.datatype, field.length, field.decimals));
@@ -167,6 +174,14 @@ impl Scan {
     /// The columns that the bounds of a [`Piece`] refer to.
     pub fn bound_columns(&self) -> Vec<String> {
         self.plan.fetch.key.columns.fields.iter().map(|field| field.name.clone()).collect()
+    }
+
+    /// How many of the leading bound columns are in the result.
+    pub fn returned_bound_columns(&self) -> usize {
+        let fetch = &self.plan.fetch;
+        let returned = &fetch.outputs[..self.schema().fields().len()];
+        let bound = fetch.key.columns.fields.iter();
+        bound.take_while(|field| returned.iter().any(|output| output.column.field == **field)).count()
     }
 
     /// Narrows this scan to what an earlier one, with the same parts and bound columns, has left unread.

@@ -54,6 +54,7 @@ impl Scan {
             true => lookup::decimal_mark(client, &system.user, cancel)?,
             false => None,
         };
+        let logon = format!("{} {} {}", system.id, system.client, system.user);
         let must_check_client = names_client && table.guarantee.clients == ClientScope::Unknown;
         let assembler = Assembler {
             schema,
@@ -99,7 +100,7 @@ impl Scan {
             read_id: None,
             earlier_rows: None,
         };
-        let scan = Self { plan, route, pieces: options.pieces.clone().unwrap_or(pieces) };
+        let scan = Self { plan, route, logon, pieces: options.pieces.clone().unwrap_or(pieces) };
         refuse_outdated_share(&scan, options).map(|()| scan)
     }
 }
