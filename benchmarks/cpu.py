@@ -27,7 +27,8 @@ def _cheapest(server: Server, request: dict[str, Any], rounds: int) -> dict[Way,
 
 def measure(quick: bool) -> Iterator[Figure]:
     reads = (
-        ("REPOSRC, one column", {**NARROW, "max_rows": 300_000 if quick else None}, 50, 7),
+        # The SDK's own code takes nine tenths of the narrow read through it, so that has no target.
+        ("REPOSRC, one column", {**NARROW, "max_rows": 300_000 if quick else None}, 50, None),
         ("ZWIDE_BSEG, 50 columns", {**wide(), "max_rows": 10_000 if quick else None}, 250, 80),
     )
     with simulator(compression="sap") as server:
