@@ -6,13 +6,9 @@ import polars as pl
 import pyarrow as pa
 from polars.io.plugins import register_io_source
 
-from erpl._arguments.filter_types import AllOf, AnyOf, Exact, Filter, Keys
-from erpl._errors import FilterError
 from erpl._polars.pushdown import Pushdown
+from erpl._pushdown import narrowed
 from erpl._scan import Scan
-
-# A filter with more values may be spread over several calls. Two such would multiply their calls.
-_LONG_FILTER = 200
 
 
 def lazy_frame(scan: Scan) -> pl.LazyFrame:
@@ -40,26 +36,4 @@ def _narrowed(scan: Scan, columns: list[str] | None, predicate: pl.Expr | None, 
         return narrow._with(max_rows=limit if own_limit is None else min(limit, own_limit), partitions="1")
     if predicate is None or own_limit is not None:
         return narrow
-    accepted = [own] if (own := scan._options.filter) else []
-    for candidate in Pushdown(scan.schema, scan._options).filters(predicate):
-        if _is_long(candidate) and any(map(_is_long, accepted)):
-            continue
-        narrower = narrow._with(filter=AllOf([*accepted, candidate]))
-        try:
-            narrower.explain()
-        except FilterError:
-            continue
-        narrow = narrower
-        accepted.append(candidate)
-    return narrow
-
-
-def _is_long(filter: Filter) -> bool:
-    match filter:
-        case Exact(inner):
-            return _is_long(inner)
-        case AnyOf(alternatives):
-            return sum(len(it.values) for predicates in alternatives for it in predicates) > _LONG_FILTER
-        case Keys(rows=rows):
-            return len(rows) > _LONG_FILTER
-    return False
+    return narrowed(narrow, Pushdown(scan.schema, scan._options).filters(predicate))

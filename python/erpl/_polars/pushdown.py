@@ -16,44 +16,20 @@ from erpl._arguments import filters
 from erpl._arguments.filter_types import AnyOf, Exact, Filter, Predicate
 from erpl._arguments.read import ReadOptions
 from erpl._errors import FilterError
+from erpl._pushdown import EQUALITY, EVERY_ROW, OPPOSITES, Alternatives, both, either, safe_operators
 
 Node: TypeAlias = Mapping[str, Any]
-# An OR of ANDs of the core's predicates.
-Alternatives: TypeAlias = list[list[Predicate]]
-
-_EVERY_ROW: Alternatives = [[]]
-_MOST_ALTERNATIVES = 32
 
 _OPERATORS = {"Eq": "in", "NotEq": "not in", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
-_OPPOSITES = {"in": "not in", "not in": "in", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _BOUNDS = {"Both": (">=", "<="), "Left": (">=", "<"), "Right": (">", "<="), "None": (">", "<")}
-
-_EQUALITY = ("in", "not in")
-_ORDER = (*_EQUALITY, "<", "<=", ">", ">=")
-# The operators that SAP evaluates as Polars does. Ranges of texts are missing, because the database may sort
-# differently. Floats may arrive rounded, and a UTCLONG has lost its seventh decimal.
-_SAFE = {
-    **dict.fromkeys(("CHAR", "CUKY", "UNIT", "LANG", "SSTR"), (*_EQUALITY, "like")),
-    **dict.fromkeys(("NUMC", "ACCP", "RAW"), _EQUALITY),
-    **dict.fromkeys(("DATS", "DATN", "TIMS", "TIMN"), _ORDER),
-    **dict.fromkeys(("DEC", "CURR", "QUAN", "INT1", "INT2", "INT4", "INT8"), _ORDER),
-    "UTCL": ("<", ">", ">="),
-}
 
 
 class Pushdown:
     """Translates predicates for a scan with this schema and these options."""
 
     def __init__(self, schema: pa.Schema, options: ReadOptions) -> None:
-        as_text = options.as_text
-        named = [name.strip().upper() for name in as_text] if isinstance(as_text, list) else []
-        changed = ("TIMS", "TIMN") if options.time_as_text else ()
         self._invalid_as_null = options.invalid_as_null
-        self._fields = {
-            field.name: field
-            for field in schema
-            if not (as_text is True or field.name in named or _sap_type(field) in changed)
-        }
+        self._fields = {field.name: field for field in schema}
 
     def filters(self, predicate: pl.Expr) -> list[Filter]:
         """Filters that each keep all rows of the predicate, so that any of them can be left out."""
@@ -62,19 +38,19 @@ class Pushdown:
         except (pl.exceptions.PolarsError, ValueError):
             return []
         conditions = (self._where(node, True) for node in _conjuncts(tree))
-        return [Exact(AnyOf(alternatives)) for alternatives in conditions if alternatives != _EVERY_ROW]
+        return [Exact(AnyOf(alternatives)) for alternatives in conditions if alternatives != EVERY_ROW]
 
     def _where(self, node: Node, outcome: bool) -> Alternatives:
         """Covers the rows for which `node` is `outcome`. A null is neither."""
         match node:
             case {"BinaryExpr": {"op": "And" | "Or" as connective, "left": left, "right": right}}:
-                join = _both if (connective == "And") == outcome else _either
+                join = both if (connective == "And") == outcome else either
                 return join(self._where(left, outcome), self._where(right, outcome))
             case {"BinaryExpr": {"op": str(name), "left": column, "right": value}} if name in _OPERATORS:
                 return self._compare(column, _OPERATORS[name], value, outcome)
             case {"Function": {"function": function, "input": inputs}}:
                 return self._function(function, inputs, outcome)
-        return _EVERY_ROW
+        return EVERY_ROW
 
     def _function(self, function: object, inputs: list[Node], outcome: bool) -> Alternatives:
         match function, inputs:
@@ -90,7 +66,7 @@ class Pushdown:
                     self._compare(column, above, low, outcome),
                     self._compare(column, below, high, outcome),
                 )
-                return _both(*sides) if outcome else _either(*sides)
+                return both(*sides) if outcome else either(*sides)
             case {"Boolean": "IsNull" | "IsNotNull" as test}, [{"Column": name}] if name in self._fields:
                 wants_null = (test == "IsNull") == outcome
                 # An invalid value that is read as null is not empty in SAP.
@@ -102,25 +78,21 @@ class Pushdown:
                 if outcome and self._allows(name, "like"):
                     pattern = "".join(f"#{sign}" if sign in "#%_" else sign for sign in start) + "%"
                     return [[Predicate(name, "like", [pattern])]]
-        return _EVERY_ROW
+        return EVERY_ROW
 
     def _compare(self, column: Node, operator: str, literal: Node, outcome: bool) -> Alternatives:
-        name, operator = column.get("Column", ""), operator if outcome else _OPPOSITES[operator]
+        name, operator = column.get("Column", ""), operator if outcome else OPPOSITES[operator]
         if self._allows(name, operator):
             values = _values(literal, self._fields[name].type)
             if values is not None:
                 with suppress(FilterError):
                     return [
-                        [filters.predicate(name, operator, values if operator in _EQUALITY else values[0])]
+                        [filters.predicate(name, operator, values if operator in EQUALITY else values[0])]
                     ]
-        return _EVERY_ROW
+        return EVERY_ROW
 
     def _allows(self, name: str, operator: str) -> bool:
-        return name in self._fields and operator in _SAFE.get(_sap_type(self._fields[name]), ())
-
-
-def _sap_type(field: pa.Field) -> str:
-    return str(field.metadata[b"sap.type"].decode())
+        return name in self._fields and operator in safe_operators(self._fields[name])
 
 
 def _conjuncts(node: Node) -> Iterator[Node]:
@@ -130,16 +102,6 @@ def _conjuncts(node: Node) -> Iterator[Node]:
             yield from _conjuncts(right)
         case _:
             yield node
-
-
-def _both(left: Alternatives, right: Alternatives) -> Alternatives:
-    if len(left) * len(right) > _MOST_ALTERNATIVES:
-        return left
-    return [first + second for first in left for second in right]
-
-
-def _either(left: Alternatives, right: Alternatives) -> Alternatives:
-    return _EVERY_ROW if _EVERY_ROW in (left, right) else left + right
 
 
 def _values(node: Node, column_type: pa.DataType) -> list[Any] | None:
