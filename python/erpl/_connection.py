@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import pyarrow as pa
 
-from erpl import _catalog
+from erpl import _catalog, _pandas
 from erpl._arguments import read as read_arguments
 from erpl._arguments.extract import EXTRACT
 from erpl._arguments.job import OVERLAP, Tables
@@ -118,8 +118,8 @@ class Connection:
             filter: The rows to return, which SAP selects. One of: a dict such as `{"BUKRS": ["1000", "2000"]}`; a
                 list of conditions that must all hold, such as `[("BUDAT", ">=", date(2026, 1, 1))]`; a list of such
                 lists, of which one must hold; an Arrow table or DataFrame of keys; or ABAP text such as `"GJAHR =
-                '2026'"`. The operators are =, !=, <, <=, >, >=, in and not in.
-                In a dict, several values mean "one of these", never a range.
+                '2026'"`. The operators are =, !=, <, <=, >, >=, in, not in, between and like. A table of keys may be
+                an item of a list of conditions. In a dict, several values mean "one of these", never a range.
             max_rows: Stop after this many rows. With one partition they are the first in key order.
             partitions: The most calls to SAP at the same time. Each occupies one of SAP's work processes, so ask
                 your Basis team what the system can spare. "auto" adds calls for as long as that makes the read
@@ -148,15 +148,23 @@ class Connection:
         hide_unknown(keywords)
         return self.scan_table(table, **keywords)._table()
 
-    def read_pandas(self, table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
-        """Read a table into a pandas DataFrame. The keywords are those of `read_table`.
+    def read_pandas(
+        self,
+        table: str,
+        *,
+        dtype_backend: Literal["pyarrow", "numpy"] = "pyarrow",
+        **keywords: Unpack[ReadKeywords],
+    ) -> "pandas.DataFrame":
+        """Read a table into a pandas DataFrame. The other keywords are those of `read_table`.
 
-        The columns have Arrow types (`pandas.ArrowDtype`), so amounts stay exact and dates can reach 9999-12-31.
+        Args:
+            dtype_backend: With "pyarrow", the default, the columns have Arrow's types, and amounts stay exact. With
+                "numpy", amounts are `float64` and dates `datetime64`, which every part of pandas can work with.
         """
         hide_unknown(keywords)
-        arrow_types = require("pandas", "pandas").ArrowDtype
-        frame: pandas.DataFrame = self.read_table(table, **keywords).to_pandas(types_mapper=arrow_types)
-        return frame
+        backend = read_arguments.choice({"dtype_backend": dtype_backend}, "dtype_backend", "pyarrow", "numpy")
+        require("pandas", "pandas")
+        return _pandas.to_frame(self.read_table(table, **keywords), backend)
 
     def read_polars(self, table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
         """Read a table into a Polars DataFrame. The keywords are those of `read_table`."""

@@ -106,10 +106,12 @@ def read_table(table: str, **keywords: Unpack[ReadKeywords]) -> pa.Table:
 
 
 @_with_method_help
-def read_pandas(table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
+def read_pandas(
+    table: str, *, dtype_backend: Literal["pyarrow", "numpy"] = "pyarrow", **keywords: Unpack[ReadKeywords]
+) -> "pandas.DataFrame":
     """`Connection.read_pandas` on the default connection."""
     hide_unknown(keywords)
-    return default().read_pandas(table, **keywords)
+    return default().read_pandas(table, dtype_backend=dtype_backend, **keywords)
 
 
 @_with_method_help

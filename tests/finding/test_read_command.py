@@ -3,9 +3,12 @@
 import csv
 import datetime
 import io
+import json
+import subprocess
 import sys
 from decimal import Decimal
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -15,6 +18,7 @@ from erpl._cli import main
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\tx", " =1"]
 TEXTS = [*FORMULAS, "-", "-1.5", 'a,"b"\nc', "\x1b[2J", "", "日本"]
+GUARDED = ["'" + text if text in FORMULAS else text for text in TEXTS]
 
 
 @pytest.fixture
@@ -52,12 +56,75 @@ def test_a_description_prints_in_any_encoding(system, erpl_command, monkeypatch)
     assert rb"\u65e5\u672c" in sys.stdout.buffer.getvalue()
 
 
-def test_csv_guards_formulas_and_counts_them(erpl_command):
-    status, out, messages = erpl_command("read", "ZT", "--package-size", "4")
-    assert (status, texts(out)) == (0, ["'" + text if text in FORMULAS else text for text in TEXTS])
+def test_a_csv_file_guards_formulas_and_counts_them(erpl_command, tmp_path):
+    status, _, messages = erpl_command("read", "ZT", "--package-size", "4", "-o", "t.csv")
+    assert (status, texts((tmp_path / "t.csv").read_bytes())) == (0, GUARDED)
     assert "6 cells" in messages
-    _, out, messages = erpl_command("read", "ZT", "--no-formula-guard")
-    assert (texts(out), messages) == (TEXTS, "")
+    assert "cells" not in erpl_command("read", "ZT", "--no-formula-guard", "-o", "t.csv")[2]
+    assert texts((tmp_path / "t.csv").read_bytes()) == TEXTS
+
+
+def test_csv_is_guarded_in_a_redirected_file_and_not_in_a_pipe(erpl_command, tmp_path):
+    command = [sys.executable, "-m", "erpl", "read", "ZT"]
+    assert texts(subprocess.run(command, capture_output=True, check=True).stdout) == TEXTS
+    with (tmp_path / "t.csv").open("wb") as file:
+        subprocess.run(command, stdout=file, stderr=subprocess.DEVNULL, check=True)
+    assert texts((tmp_path / "t.csv").read_bytes()) == GUARDED
+    assert texts(erpl_command("read", "ZT", "--formula-guard")[1]) == GUARDED
+
+
+@pytest.mark.parametrize(("given", "separator"), [(";", ";"), ("tab", "\t"), (r"\t", "\t"), ("|", "|")])
+def test_csv_takes_another_separator(erpl_command, given, separator):
+    out = erpl_command("read", "ZT", "--separator", given)[1]
+    rows = list(csv.reader(io.StringIO(out.decode(), newline=""), delimiter=separator))
+    assert rows == [["ID", "TEXT"], *([str(number), text] for number, text in enumerate(TEXTS))]
+
+
+@pytest.mark.parametrize("separator", [".", "-", '"', ";;", "", "ä", "1"])
+def test_a_separator_that_values_hold_is_refused(erpl_command, separator):
+    with pytest.raises(SystemExit, match="2"):
+        erpl_command("read", "ZT", f"--separator={separator}")
+
+
+def test_tables_and_describe_print_json(erpl_command):
+    found = json.loads(erpl_command("tables", "flight", "--json")[1])
+    assert found == [{"name": "SFLIGHT", "kind": "table", "description": "Flight"}]
+    assert json.loads(erpl_command("tables", "nothing", "--json")[1]) == []
+    price = json.loads(erpl_command("describe", "SFLIGHT", "--json")[1])[4]
+    assert (price["name"], price["key"], price["length"]) == ("PRICE", False, 15)
+
+
+def test_excel_gets_texts_as_texts(system, erpl_command):
+    awkward = [*TEXTS[:-3], "日本", "007", "{=1}", "http://example.com", "<r><t>&</t></r>"]
+    system.add_table("ZT", {"ID": range(len(awkward)), "TEXT": awkward}, key="ID")
+    assert erpl_command("read", "ZT", "-o", "t.xlsx")[0] == 0
+    cells = openpyxl.load_workbook("t.xlsx").active["B"]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in ["TEXT", *awkward]]
+
+
+def test_excel_gets_numbers_and_dates_only_where_it_keeps_them(system, erpl_command):
+    data = {
+        "N": ["-1234567890123.45", "12345678901234.56", "0"],
+        "D": ["99991231", "00010101", "00000000"],
+        "T": ["240000", "000000", ""],
+        "X": [b"\x01\x23"] * 3,
+    }
+    system.add_table("ZV", data, key="N", types={"N": "DEC(23,2)", "D": "DATS", "T": "TIMS", "X": "RAW(2)"})
+    assert erpl_command("read", "ZV", "-o", "v.xlsx")[0] == 0
+    assert list(openpyxl.load_workbook("v.xlsx").active.values)[1:] == [
+        (-1234567890123.45, datetime.datetime(9999, 12, 31), "24:00:00", "0123"),
+        (0, None, None, "0123"),
+        ("12345678901234.56", "0001-01-01", "00:00:00", "0123"),
+    ]
+
+
+def test_what_excel_cannot_hold_is_refused_and_not_cut(system, erpl_command, monkeypatch, tmp_path):
+    system.add_table("ZL", {"ID": [1], "TEXT": ["x" * 32_768]}, key="ID")
+    status, _, messages = erpl_command("read", "ZL", "-o", "l.xlsx")
+    assert (status, "TEXT in row 1 has more than" in messages) == (1, True)
+    monkeypatch.setattr("erpl._cli.xlsx._MOST_ROWS", len(TEXTS) - 1)
+    status, _, messages = erpl_command("read", "ZT", "-o", "t.xlsx")
+    assert (status, "at most 11 rows" in messages, list(tmp_path.iterdir())) == (1, True, [])
 
 
 def test_csv_spells_every_type_plainly(system, erpl_command):
@@ -87,7 +154,7 @@ def test_parquet_holds_the_stored_rows(system, erpl_command):
     assert pq.read_table("f.parquet").to_pylist() == system.rows("SFLIGHT").to_pylist()
 
 
-@pytest.mark.parametrize("name", ["old.csv", "old.parquet"])
+@pytest.mark.parametrize("name", ["old.csv", "old.parquet", "old.xlsx"])
 def test_a_failed_read_leaves_the_old_file_and_no_other(system, erpl_command, tmp_path, name):
     (tmp_path / name).write_text("old")
     system.inject("message", table="ZT", after=2)

@@ -6,12 +6,12 @@ import decimal
 import math
 import numbers
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from erpl._arguments.filter_types import Abap, AnyOf, Filter, Keys, Predicate, Typed, Value
+from erpl._arguments.filter_types import Abap, AllOf, AnyOf, Filter, Keys, Predicate, Typed, Value
 from erpl._errors import FilterError
 
 FilterArgument: TypeAlias = "str | Mapping[str, Any] | Iterable[Any] | pa.Table"
@@ -20,7 +20,7 @@ FilterArgument: TypeAlias = "str | Mapping[str, Any] | Iterable[Any] | pa.Table"
 _OPERATORS = {
     **{name: "in" for name in ("=", "==", "in")},
     **{name: "not in" for name in ("!=", "<>", "not in")},
-    **{name: name for name in ("<", "<=", ">", ">=")},
+    **{name: name for name in ("<", "<=", ">", ">=", "between", "like")},
 }
 # Beyond any column, FLTP included. It keeps a huge exponent from being written out.
 _LARGEST_EXPONENT = 400
@@ -39,25 +39,28 @@ def parse(filter: FilterArgument) -> Filter:
         return Abap(_text("The filter", filter))
     if isinstance(filter, Mapping):
         return AnyOf([[_dict_item(name, wanted) for name, wanted in filter.items()]])
-    if hasattr(filter, "__arrow_c_stream__") or hasattr(filter, "__arrow_c_array__"):
+    if _is_table(filter):
         return _keys(filter)
-    if _is_triple(filter):
-        return AnyOf([_triples([filter])])
+    if _is_condition(filter):
+        return _all_of([filter])
     if isinstance(filter, list | tuple):
-        nested = bool(filter) and not any(_is_triple(item) for item in filter)
-        return AnyOf([_triples(item) for item in filter] if nested else [_triples(filter)])
+        if not filter or any(_is_condition(item) or _is_table(item) for item in filter):
+            return _all_of(filter)
+        return _all_of(filter[0]) if len(filter) == 1 else AnyOf([_predicates(item) for item in filter])
     raise FilterError(f"{type(filter).__name__} is not a filter. {_FORMS}")
 
 
 def predicate(column: object, operator: str, operand: object) -> Predicate:
     if not isinstance(column, str):
         raise FilterError(f"{column!r} is not a column name. {_FORMS}")
-    normalized = " ".join(operator.lower().split())
+    normalized = _normalized(operator)
     if normalized not in _OPERATORS:
         raise FilterError(f"{operator!r} is not an operator. Use one of: {', '.join(_OPERATORS)}.")
     if getattr(operand, "ndim", 1) > 1 or hasattr(operand, "columns"):
         raise FilterError(f"{column} is compared with a whole table. Pick one of its columns.", column=column)
     listed = _as_list(operand)
+    if normalized == "like" and not isinstance(operand, str):
+        raise FilterError(f"{column} like takes one pattern as a text, such as 'A%'.", column=column)
     if listed is not None and normalized not in ("in", "not in"):
         raise FilterError(f"{column} {operator} takes one value. For several, use 'in' or 'not in'.")
     values = [_value(column, operand)] if listed is None else _values(column, listed, operand)
@@ -68,7 +71,7 @@ def _dict_item(column: object, wanted: object) -> Predicate:
     """`{"BUDAT": (">=", day)}` would otherwise look for the text ">="."""
     items = list(wanted) if isinstance(wanted, Mapping | tuple) else []
     operators = [item for item in items if isinstance(item, str) and item in _OPERATORS]
-    if operators and (isinstance(wanted, Mapping) or (len(items) == 2 and operators == items[:1])):
+    if operators and (isinstance(wanted, Mapping) or (len(items) in (2, 3) and operators == items[:1])):
         first = operators[0]
         raise FilterError(
             f"A dict compares only for equality. For a comparison, write filter=[({column!r}, {first!r}, value)]. "
@@ -77,16 +80,57 @@ def _dict_item(column: object, wanted: object) -> Predicate:
     return predicate(column, "in", wanted)
 
 
-def _is_triple(item: object) -> bool:
-    return (
-        isinstance(item, list | tuple) and len(item) == 3 and all(isinstance(part, str) for part in item[:2])
-    )
+def _normalized(operator: str) -> str:
+    return " ".join(operator.lower().split())
 
 
-def _triples(items: Any) -> list[Predicate]:
-    if not isinstance(items, list | tuple) or not all(_is_triple(item) for item in items):
+def _is_table(item: object) -> bool:
+    return hasattr(item, "__arrow_c_stream__") or hasattr(item, "__arrow_c_array__") or hasattr(item, "iloc")
+
+
+def _is_condition(item: object) -> bool:
+    """`between` is also written with four items."""
+    if not isinstance(item, list | tuple) or len(item) < 3 or not all(isinstance(it, str) for it in item[:2]):
+        return False
+    return len(item) == 3 or (len(item) == 4 and _normalized(item[1]) == "between")
+
+
+def _all_of(items: Any) -> Filter:
+    tables = [item for item in items if _is_table(item)] if isinstance(items, list | tuple) else []
+    if not tables:
+        return AnyOf([_predicates(items)])
+    return AllOf([*map(_keys, tables), AnyOf([_predicates([item for item in items if not _is_table(item)])])])
+
+
+def _predicates(items: Any) -> list[Predicate]:
+    if isinstance(items, list | tuple) and any(map(_is_table, items)):
+        raise FilterError(
+            "A table of keys cannot stand in one of several alternatives. Put it into one flat list of conditions, "
+            "or make one read for each alternative."
+        )
+    if not isinstance(items, list | tuple) or not all(map(_is_condition, items)):
         raise FilterError(f"{items!r} is not a list of (column, operator, value). {_FORMS}")
-    return [predicate(*item) for item in items]
+    predicates = []
+    for column, operator, *operands in items:
+        if _normalized(operator) == "between":
+            predicates += _between(column, operands[0] if len(operands) == 1 else operands)
+        else:
+            predicates.append(predicate(column, operator, operands[0]))
+    return predicates
+
+
+def _between(column: str, operand: object) -> list[Predicate]:
+    ends = None if isinstance(operand, Set | range) else _as_list(operand)
+    if ends is None or len(ends) != 2:
+        raise FilterError(f"{column} between takes a pair of values, as in (first, last).", column=column)
+    first, last = predicate(column, ">=", ends[0]), predicate(column, "<=", ends[1])
+    # Only SAP knows how texts sort.
+    with contextlib.suppress(TypeError, ArithmeticError):
+        if not isinstance(ends[0], str) and ends[0] > ends[1]:
+            raise FilterError(
+                f"No {column} lies between {ends[0]} and {ends[1]}. Put the lower value first.", column=column
+            )
+    return [first, last]
 
 
 def _keys(source: Any) -> Keys:
@@ -104,9 +148,14 @@ def _keys(source: Any) -> Keys:
     table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
     if not table.num_columns:
         raise FilterError(f"The table of keys has no columns. {_FORMS}")
-    names = table.column_names
-    from_a_read = [index for index, field in enumerate(table.schema) if b"sap.type" in (field.metadata or {})]
-    return _rows(names, map(_cells, names, table.columns), from_a_read)
+    facts = [field.metadata or {} for field in table.schema]
+    # A column that a read has renamed stands for SAP's column, unless it has been renamed again.
+    names = [
+        it[b"sap.name"].decode() if it.get(b"sap.alias") == name.encode() else name
+        for name, it in zip(table.column_names, facts, strict=True)
+    ]
+    as_stored = [at for at, it in enumerate(facts) if b"sap.type" in it and b"sap.conversion_exit" not in it]
+    return _rows(names, map(_cells, names, table.columns), as_stored)
 
 
 def _rows(names: list[str], columns: Iterable[list[Value]], from_a_read: list[int]) -> Keys:

@@ -1,6 +1,7 @@
 """Rows as CSV in UTF-8, in which SAP's text stays text."""
 
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -10,7 +11,6 @@ import pyarrow.csv
 
 from erpl._display.listing import cell, printable
 from erpl._display.progress import counted
-from erpl._scan import Scan
 
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
 # A spreadsheet runs neither a lone sign nor a negative number.
@@ -19,10 +19,17 @@ _HARMLESS = r"^([+-]|-\d+(\.\d+)?(E[+-]?\d+)?)$"
 _PLAIN_SCALE = 6
 
 
-def write(scan: Scan, sink: BinaryIO, *, guard_formulas: bool) -> None:
-    writer = _Writer(sink, scan.schema, guard_formulas=guard_formulas)
+def write(
+    schema: pa.Schema,
+    batches: Iterable[pa.RecordBatch],
+    sink: BinaryIO,
+    separator: str,
+    *,
+    guard_formulas: bool,
+) -> None:
+    writer = _Writer(sink, schema, separator, guard_formulas=guard_formulas)
     try:
-        for batch in scan.batches():
+        for batch in batches:
             writer.write(batch)
     except BaseException:
         with suppress(OSError):
@@ -39,12 +46,13 @@ def write(scan: Scan, sink: BinaryIO, *, guard_formulas: bool) -> None:
 
 
 class _Writer:
-    def __init__(self, sink: BinaryIO, schema: pa.Schema, *, guard_formulas: bool) -> None:
+    def __init__(self, sink: BinaryIO, schema: pa.Schema, separator: str, *, guard_formulas: bool) -> None:
         self.guarded = 0
+        self._separator = separator
         self._sink = sink
         self._guards = guard_formulas
         self._to_terminal = sink.isatty()
-        self._names = [printable(name) for name in schema.names]
+        self._names = self._column(pa.array(map(printable, schema.names), pa.string())).to_pylist()
         self._header_due = True
 
     def write(self, batch: pa.RecordBatch) -> None:
@@ -53,7 +61,7 @@ class _Writer:
             # A lone null would be an empty line, which readers skip.
             columns = [columns[0].cast(pa.string()).fill_null("")]
         text = pa.BufferOutputStream()
-        options = pyarrow.csv.WriteOptions(include_header=self._header_due)
+        options = pyarrow.csv.WriteOptions(include_header=self._header_due, delimiter=self._separator)
         pyarrow.csv.write_csv(pa.record_batch(columns, names=self._names), text, options)
         self._header_due = False
         self._sink.write(text.getvalue())
@@ -65,13 +73,18 @@ class _Writer:
     def abandon(self) -> None:
         """What went into a pipe cannot be taken back. A last line that is no CSV keeps it from looking whole."""
         if not self._header_due:
-            self._sink.write(b"," * len(self._names) + b'"INCOMPLETE: erpl read did not finish\n')
+            self._sink.write(
+                self._separator.encode() * len(self._names) + b'"INCOMPLETE: erpl read did not finish\n'
+            )
 
     def _column(self, column: pa.Array) -> pa.Array:
-        if column.type == pa.binary() or getattr(column.type, "scale", 0) > _PLAIN_SCALE:
-            return pa.array([None if v is None else cell(v) for v in column.to_pylist()], pa.string())
-        if column.type != pa.string():
-            return column
+        kind = column.type
+        if getattr(kind, "scale", 0) > _PLAIN_SCALE:
+            return _as_texts(column)
+        if kind != pa.string():
+            if (pa.types.is_primitive(kind) or pa.types.is_decimal(kind)) and not pa.types.is_interval(kind):
+                return column
+            column = _as_texts(column)
         if self._guards and pc.any(suspect := pc.match_substring_regex(column, _FORMULA)).as_py():
             formulas = pc.and_not(suspect, pc.match_substring_regex(column, _HARMLESS))
             self.guarded += formulas.true_count
@@ -79,3 +92,7 @@ class _Writer:
         if self._to_terminal:
             return pa.array([text and printable(text) for text in column.to_pylist()], pa.string())
         return column
+
+
+def _as_texts(column: pa.Array) -> pa.Array:
+    return pa.array([None if value is None else cell(value) for value in column.to_pylist()], pa.string())

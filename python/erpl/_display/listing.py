@@ -2,11 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from decimal import Decimal
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from erpl._display import html
+from erpl._extras import require
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
 
 # Control characters, and those that break a line or turn its direction.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -14,13 +21,28 @@ _MOST_SHOWN = 1000
 
 
 class Listing:
-    """A small table. `print` shows all of it, and `pyarrow.table`, Polars and DuckDB take it as it is."""
+    """A small table. `print` shows all of it, and iterating gives each row as a dict.
+
+    `pyarrow.table`, `pandas.DataFrame`, `polars.DataFrame` and DuckDB take it as it is.
+    """
 
     def __init__(self, table: pa.Table) -> None:
         self._table = table
 
     def __len__(self) -> int:
         return int(self._table.num_rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self._table.to_pylist())
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        require("pandas", "pandas")
+        frame: pandas.DataFrame = self._table.to_pandas()
+        return frame
+
+    def to_polars(self) -> "polars.DataFrame":
+        frame: polars.DataFrame = require("polars", "polars").DataFrame(self._table)
+        return frame
 
     def __str__(self) -> str:
         return as_text(self._table)
