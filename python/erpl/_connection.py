@@ -114,7 +114,8 @@ class Connection:
 
         Args:
             table: The table's name, in upper or lower case.
-            columns: The columns to return, in this order. Default: all. Fewer columns are much faster.
+            columns: The columns to return, in this order. Default: all. Fewer columns are much faster. A dict such
+                as `{"VBELN": "order"}` also renames them.
             filter: The rows to return, which SAP selects. One of: a dict such as `{"BUKRS": ["1000", "2000"]}`; a
                 list of conditions that must all hold, such as `[("BUDAT", ">=", date(2026, 1, 1))]`; a list of such
                 lists, of which one must hold; an Arrow table or DataFrame of keys; or ABAP text such as `"GJAHR =
@@ -137,7 +138,11 @@ class Connection:
             as_text: Columns to return as SAP's text, unparsed, or True for all.
             time_as: "time", the default, or "string" for HH:MM:SS, which can also hold SAP's 24:00:00.
             currency: SAP stores every amount with two decimals, so that 1,000 yen is 10.00. "stored", the default,
-                returns that. "actual" returns the real amount.
+                returns that. "actual" returns the real amount, and looks the currency up if it is in another table.
+            names: "technical", the default, for SAP's names of the columns, or "labels" for their descriptions.
+            conversion_exits: True for values as SAP's screens show them: numbers without their leading zeros, and
+                languages as "EN".
+            texts: Columns of codes, each of which gets its text beside it, as MATNR gets MATNR_TEXT.
             progress: True or False to show or hide progress. By default a terminal or notebook shows it for a longer
                 read. A function is called with a dict like `Scan.stats`, at least once for each page.
 

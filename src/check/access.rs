@@ -14,9 +14,11 @@ const INTERFACE: &str = "RFC_GET_FUNCTION_INTERFACE";
 /// Every system has it.
 const ANY_TABLE: &str = "T000";
 /// The tables of SAP's own that erpl reads, each with a field and with what is lost without it.
-const LOOK_UPS: [(&str, &str, &str); 4] = [
+const LOOK_UPS: [(&str, &str, &str); 6] = [
     ("DD02L", "TABNAME", "search_tables, and for knowing what a key guarantees, which saves calls"),
     ("DD02T", "TABNAME", "search_tables, and the descriptions of tables"),
+    ("DD07T", "DOMNAME", "texts=, for the codes that a domain lists"),
+    ("DD08L", "TABNAME", "texts=, to find a text table"),
     ("TCURX", "CURRKEY", "currency=\"actual\""),
     ("USR01", "BNAME", "the user's decimal mark, with which SAP writes some numbers"),
 ];

@@ -1,5 +1,7 @@
 //! SAP's one-character language keys. They are case-sensitive, and often not the ISO code's first letter.
 
+use std::borrow::Cow;
+
 use crate::error::{Error, Result};
 
 #[rustfmt::skip]
@@ -25,6 +27,17 @@ fn computed(code: &str) -> Option<char> {
     let is_variant = first.is_ascii_digit() && second.is_ascii_uppercase();
     let exists = is_variant || OTHER_CODES.split(' ').any(|other| other == code);
     exists.then(|| char::from_u32(0xac00 + 96 * u32::from(first - b' ') + u32::from(second - b' ')))?
+}
+
+/// The two-letter code of a language key.
+pub fn code(key: char) -> Option<Cow<'static, str>> {
+    if let Some((code, _)) = KEYS.iter().find(|(_, known)| *known == key) {
+        return Some(Cow::Borrowed(code));
+    }
+    let number = u32::from(key).checked_sub(0xac00)?;
+    let code: String =
+        [number / 96, number % 96].into_iter().filter_map(|it| char::from_u32(it + 32)).collect();
+    (computed(&code) == Some(key)).then_some(code.into())
 }
 
 /// SAP's key for a language, which may be given as a key (`E`), a two-letter code (`EN`) or a locale (`en_US`).

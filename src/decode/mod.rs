@@ -65,6 +65,8 @@ pub enum FlawKind {
     EndOfDay,
     /// Half a surrogate pair. The array holds U+FFFD in its place.
     HalfSurrogate,
+    /// An amount whose currency was not found in the table that should hold it. The scaled array holds a null.
+    NoCurrency,
 }
 
 /// Which table of the reply a text came in. The two write numbers differently.

@@ -74,7 +74,9 @@ fn field(table: &str, row: &[u8]) -> Result<Option<Arc<Field>>, Failure> {
         data_element: text("ROLLNAME"),
         conversion_exit: text("CONVEXIT"),
         lowercase: text("LOWERCASE") == "X",
-        check_table: text("CHECKTABLE"),
+        domain: text("DOMNAME"),
+        // A star says that the domain suggests a check table, which this column does not use.
+        check_table: text("CHECKTABLE").replace('*', ""),
         reference: Some(Reference { table: text("REFTABLE"), field: text("REFFIELD") })
             .filter(|r| !r.field.is_empty()),
         datatype,

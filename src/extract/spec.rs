@@ -2,8 +2,8 @@
 
 use super::format::{RunArguments, RunState, StoredFilter, TextColumns};
 use super::watermark::Watermark;
-use crate::error::Result;
-use crate::scan::{AsText, Options};
+use crate::error::{Error, Result};
+use crate::scan::{AsText, Options, Presentation};
 use crate::schema::Table;
 
 /// One table's arguments.
@@ -26,6 +26,7 @@ impl TableSpec {
         full: bool,
     ) -> Result<Self> {
         options.table = Table::normal_name(&options.table)?;
+        refuse_presentation(&options.presentation)?;
         run.as_deref().map(super::name::escape).transpose()?;
         let names = |names: &[String]| Vec::from_iter(names.iter().map(|name| name.trim().to_uppercase()));
         let filter = options.filter.as_ref().map(StoredFilter::from);
@@ -56,6 +57,23 @@ impl TableSpec {
         }
         run.selection.difference(&selection)
     }
+}
+
+/// Runs are merged by their stored keys, and a text can change while its row does not.
+fn refuse_presentation(presentation: &Presentation) -> Result<()> {
+    let keyword = match presentation {
+        Presentation { aliases, .. } if aliases.iter().any(|alias| !alias.is_empty()) => {
+            "the new names in columns"
+        }
+        Presentation { labels: true, .. } => "names=\"labels\"",
+        Presentation { conversion_exits: true, .. } => "conversion_exits",
+        Presentation { texts, .. } if !texts.is_empty() => "texts",
+        _ => return Ok(()),
+    };
+    Err(Error::config(format!(
+        "An extract or a copy keeps SAP's names and stored values, so that later runs can be matched with it. Leave out \
+         {keyword}. For a file to read, use read_table or `erpl read`."
+    )))
 }
 
 /// Replaces the arguments in `options` with those of a stored run, except for the filter. Limits such as

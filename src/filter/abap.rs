@@ -4,6 +4,8 @@
 //! Each NOT is pushed down into the comparisons, so `NOT A < 1` becomes `A >= 1`. The comparisons treat a database
 //! NULL as the initial value, and an SQL NOT around them would lose such rows.
 
+use super::clauses::{Conjunction, Term};
+use super::conditions::amounts::AmountTest;
 use super::conditions::column::Column;
 use super::conditions::comparison;
 use super::conditions::condition::Condition;
@@ -27,19 +29,17 @@ const COMPARISONS: [([&str; 2], Operator, Operator); 6] = [
     ([">=", "GE"], Operator::AtLeast, Operator::Below),
 ];
 
-pub fn condition(
-    text: &str,
-    context: Context<'_>,
-    mode: ValueMode,
-    names_client: &mut bool,
-) -> Result<Condition> {
+pub fn add<'a>(text: &str, all: &mut Conjunction<'a>, context: Context<'a>, mode: ValueMode) -> Result<()> {
     let input = tokens(text).map_err(|why| syntax_error(context, &why))?;
-    if input.is_empty() {
-        return Ok(Condition::default());
+    let Conjunction { names_client, amount_tests, terms } = all;
+    let mode = ValueMode { abap: true, ..mode };
+    let mut parser = Parser { input: &input, context, mode, names_client, amount_tests };
+    let condition = if input.is_empty() { Condition::default() } else { parser.alternatives(false, 0)? };
+    if !parser.input.is_empty() {
+        return Err(parser.expected("AND, OR or the end"));
     }
-    let mut parser = Parser { input: &input, context, mode: ValueMode { abap: true, ..mode }, names_client };
-    let condition = parser.alternatives(false, 0)?;
-    if parser.input.is_empty() { Ok(condition) } else { Err(parser.expected("AND, OR or the end")) }
+    terms.push(Term::Whole(Some(condition)));
+    Ok(())
 }
 
 fn syntax_error(context: Context<'_>, why: &str) -> Error {
@@ -67,6 +67,7 @@ struct Parser<'a> {
     context: Context<'a>,
     mode: ValueMode,
     names_client: &'a mut bool,
+    amount_tests: &'a mut Vec<AmountTest>,
 }
 
 impl Parser<'_> {
@@ -101,12 +102,22 @@ impl Parser<'_> {
         negated: bool,
         operand: impl Fn(&mut Self) -> Result<Condition>,
     ) -> Result<Condition> {
+        let earlier_tests = self.amount_tests.len();
         let operands = (0..).map_while(|index| (index == 0 || self.accept(word)).then(|| operand(self)));
-        Ok(if (word == "OR") != negated {
-            Condition::any(collect_within_limit(operands)?)
+        let operands = collect_within_limit(operands)?;
+        if (word == "OR") != negated {
+            self.any(operands, earlier_tests)
         } else {
-            Condition::all(collect_within_limit(operands)?)
-        })
+            Ok(Condition::all(operands))
+        }
+    }
+
+    /// An OR. `earlier_tests` is the number of amount tests before its first operand was parsed.
+    fn any(&self, operands: Vec<Condition>, earlier_tests: usize) -> Result<Condition> {
+        match self.amount_tests.get(earlier_tests).filter(|_| operands.len() > 1) {
+            Some(test) => Err(AmountTest::refusal(&self.context.table.fields[test.position].name)),
+            None => Ok(Condition::any(operands)),
+        }
     }
 
     fn alternatives(&mut self, negated: bool, depth: usize) -> Result<Condition> {
@@ -157,8 +168,9 @@ impl Parser<'_> {
             } else {
                 [Operator::AtLeast, Operator::AtMost]
             };
+            let earlier_tests = self.amount_tests.len();
             let sides = [self.compare(position, from, &[low])?, self.compare(position, to, &[high])?];
-            Ok(if negated { Condition::any(sides) } else { Condition::all(sides) })
+            if negated { self.any(sides.into(), earlier_tests) } else { Ok(Condition::all(sides)) }
         } else if self.accept("IN") {
             self.require("(")?;
             let mut values = vec![self.value(field)?];
@@ -185,7 +197,9 @@ impl Parser<'_> {
             return Ok(Condition::default());
         }
         let column = Column::new(self.context, position, self.mode)?.for_values(self.context, values)?;
-        comparison::condition(&column, operator, values)
+        let condition = comparison::condition(&column, operator, values)?;
+        self.amount_tests.extend(column.test(operator, values)?);
+        Ok(condition)
     }
 
     fn quoted(&mut self, what: &str, fits: impl Fn(&str) -> bool) -> Result<String> {

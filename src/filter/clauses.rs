@@ -4,6 +4,7 @@
 //! Parts differ only in key columns. If a list on another column were cut, an update could move a row from a part
 //! that has been read to one that has not, or the other way, and the row would come twice or never.
 
+use super::conditions::amounts::AmountTest;
 use super::conditions::condition::Condition;
 use super::conditions::context::Context;
 use super::conditions::limits::{
@@ -26,6 +27,8 @@ pub struct Clauses {
     pub parts: Vec<Condition>,
     /// What the client must still check, if the parts also select rows that the filter does not.
     pub residual: Option<Residual>,
+    /// What the client must check after it has scaled the amounts.
+    pub amount_tests: Vec<AmountTest>,
     /// Whether the filter asked for the logon client, which the parts leave to SAP.
     pub names_client: bool,
 }
@@ -41,6 +44,7 @@ pub(super) enum Term<'a> {
 #[derive(Default)]
 pub(super) struct Conjunction<'a> {
     pub terms: Vec<Term<'a>>,
+    pub amount_tests: Vec<AmountTest>,
     pub names_client: bool,
 }
 
@@ -74,7 +78,12 @@ impl Conjunction<'_> {
                 residual.get_or_insert_with(Residual::default).add(list, context)?;
             }
         }
-        Ok(Clauses { parts: product(&factors)?, residual, names_client: self.names_client })
+        Ok(Clauses {
+            parts: product(&factors)?,
+            residual,
+            amount_tests: self.amount_tests,
+            names_client: self.names_client,
+        })
     }
 }
 

@@ -21,6 +21,7 @@ mod user_filter;
 mod values;
 
 pub use clauses::Clauses;
+pub use conditions::amounts::AmountTest;
 pub use conditions::condition::Condition;
 pub use conditions::context::{Context, Translations, Visibility};
 pub use conditions::key::{Bound, Key, KeyColumns, KeyRange};

@@ -51,7 +51,9 @@ impl Predicate {
             && (is_text(column.stored.field) || column.stored.field.sap_type == SapType::Numc)
         {
             for value in &self.values {
-                if column.bound(value)?.as_deref() != Some(value.text()) {
+                let is_shown =
+                    column.stored.mode.exit.is_none_or(|exit| exit.show(value.text()) == value.text());
+                if !is_shown || column.bound(value)?.as_deref() != Some(value.text()) {
                     return Err(invalid_value(
                         column.stored.field,
                         value,
@@ -79,17 +81,21 @@ pub(super) fn add_alternatives<'a>(
             let (operator, values) = (predicate.operator, &predicate.values);
             all.terms.push(match predicate.column(context, mode, &mut all.names_client)? {
                 None => Term::Whole((!predicate.selects_nothing()).then(Condition::default)),
-                Some(column) if operator == Operator::In => {
+                Some(column) if operator == Operator::In && !column.needs_test() => {
                     Term::List(List::new(vec![(column, values.iter().collect())])?)
                 }
-                Some(column) => Term::Whole(Some(comparison::condition(&column, operator, values)?)),
+                Some(column) => {
+                    let condition = comparison::condition(&column, operator, values)?;
+                    all.amount_tests.extend(column.test(operator, values)?);
+                    Term::Whole(Some(condition))
+                }
             });
         }
         return Ok(());
     }
     // Alternatives can overlap, so they must share one call.
     let mut whole = |predicate: &Predicate| match predicate.column(context, mode, &mut all.names_client)? {
-        Some(column) => comparison::condition(&column, predicate.operator, &predicate.values),
+        Some(column) => comparison::condition(&column.without_test()?, predicate.operator, &predicate.values),
         None => Ok(Condition::default()),
     };
     let possible = alternatives.iter().filter_map(|predicates| {
@@ -120,7 +126,7 @@ pub(super) fn add_keys<'a>(
             return Err(Error::filter(format!("The table of keys has column {name} twice. Keep one.")));
         } else {
             let column = Column::new(context, position, mode(index))?.for_values(context, cells.clone())?;
-            columns.push((column, cells.collect()));
+            columns.push((column.without_test()?, cells.collect()));
         }
     }
     all.terms.push(if columns.is_empty() {

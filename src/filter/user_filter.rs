@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::abap;
-use super::clauses::{Clauses, Conjunction, Term};
+use super::clauses::{Clauses, Conjunction};
 use super::conditions::context::Context;
 use super::lexer::{Token, tokens};
 use super::predicate::{self, Predicate};
@@ -51,11 +51,7 @@ impl Filter {
 
     fn add_to<'a>(&self, all: &mut Conjunction<'a>, context: Context<'a>, mode: ValueMode) -> Result<()> {
         match self {
-            Self::Abap(text) => {
-                let condition = abap::condition(text, context, mode, &mut all.names_client)?;
-                all.terms.push(Term::Whole(Some(condition)));
-                Ok(())
-            }
+            Self::Abap(text) => abap::add(text, all, context, mode),
             Self::Any(alternatives) => predicate::add_alternatives(alternatives, all, context, mode),
             Self::Keys { columns, rows, exact } => {
                 let mode = |index| ValueMode { exact: mode.exact || exact.contains(&index), ..mode };

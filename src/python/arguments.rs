@@ -12,7 +12,7 @@ use crate::config::parse_size;
 use crate::error::{Error, Result};
 use crate::filter::{self, Filter, KeyRange, Operator, Predicate, Value};
 use crate::plan::Piece;
-use crate::scan::{self, AsText, PagingChoice, RouteChoice};
+use crate::scan::{self, AsText, PagingChoice, Presentation, RouteChoice};
 
 /// Converted once, since a filter can hold millions of values.
 #[pyclass(frozen, module = "erpl._core")]
@@ -50,6 +50,7 @@ struct ReadOptions {
     as_text: AsText,
     time_as_text: bool,
     actual_currency: bool,
+    presentation: Presentation,
     pieces: Option<Vec<PieceTuple>>,
     share_of: Option<String>,
 }
@@ -71,6 +72,7 @@ impl ReadOptions {
             as_text: self.as_text,
             time_as_text: self.time_as_text,
             actual_currency: self.actual_currency,
+            presentation: self.presentation,
             pieces: self.pieces.map(|pieces| pieces.into_iter().map(Piece::from).collect()),
             share_of: self.share_of,
             ..scan::Options::default()

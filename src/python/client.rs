@@ -39,6 +39,8 @@ struct ColumnDescription {
     description: String,
     reference: String,
     conversion_exit: String,
+    domain: String,
+    check_table: String,
 }
 
 #[derive(IntoPyObject)]
@@ -132,6 +134,8 @@ impl Client {
                 .map(|to| format!("{}.{}", to.table, to.field))
                 .unwrap_or_default(),
             conversion_exit: field.conversion_exit.clone(),
+            domain: field.domain.clone(),
+            check_table: field.check_table.clone(),
         };
         let typed = |field: &Arc<Field>| Column { field: field.clone(), form: Form::Typed }.arrow_field();
         let schema = Schema::new(table.fields.iter().map(typed).collect::<Vec<_>>());

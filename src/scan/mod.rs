@@ -14,9 +14,10 @@ mod options;
 mod outputs;
 mod prepare;
 mod run;
+mod selection;
 mod texts;
 
-pub use options::{AsText, Options, PagingChoice, RouteChoice};
+pub use options::{AsText, Options, PagingChoice, Presentation, RouteChoice};
 pub use outputs::schema;
 pub use prepare::{FirstCall, Scan};
 pub use run::{Event, Placement, Poll, Run, Stats};

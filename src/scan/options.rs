@@ -7,6 +7,7 @@ use crate::client::ReadShare;
 use crate::config::Partitions;
 use crate::filter::Filter;
 use crate::plan::Piece;
+use crate::schema::Field;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum PagingChoice {
@@ -34,6 +35,21 @@ pub enum AsText {
     Columns(Vec<String>),
 }
 
+/// The keywords that make a result easier for people to read.
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
+pub struct Presentation {
+    /// The new name of each item of [`Options::columns`], if any is renamed. An empty one keeps its name.
+    pub aliases: Vec<String>,
+    /// Whether columns without an alias are named by their descriptions.
+    pub labels: bool,
+    pub conversion_exits: bool,
+    /// The codes whose texts are added.
+    pub texts: Vec<String>,
+    /// The only columns of the result that a query engine needs, by their names there.
+    pub projection: Option<Vec<String>>,
+}
+
 /// `None` stands for all columns, all rows, or the connection's default.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -52,6 +68,9 @@ pub struct Options {
     pub as_text: AsText,
     pub time_as_text: bool,
     pub actual_currency: bool,
+    pub presentation: Presentation,
+    /// Whether every column comes in the decoder's `Form::Key`, for a look-up.
+    pub as_keys: bool,
     /// The share of the table that a split has given to this read.
     pub pieces: Option<Vec<Piece>>,
     /// The fingerprint of the scan that was split.
@@ -65,6 +84,20 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the read returns this column as SAP's text.
+    pub(super) fn is_as_text(&self, field: &Field) -> bool {
+        match &self.as_text {
+            AsText::None => false,
+            AsText::All => true,
+            AsText::Columns(names) => names.iter().any(|name| name.trim().eq_ignore_ascii_case(&field.name)),
+        }
+    }
+
+    /// Whether the read would return actual amounts for this field, be it among its columns or not.
+    pub(super) fn scales(&self, field: &Field) -> bool {
+        self.actual_currency && field.datatype == "CURR" && !self.is_as_text(field)
+    }
+
     /// For a small read that erpl makes for itself: one call at a time, and SAP's text.
     pub fn internal(table: &str, columns: &[&str]) -> Self {
         Self {

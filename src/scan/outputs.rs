@@ -5,73 +5,96 @@ use std::sync::Arc;
 use arrow_schema::{Schema, SchemaRef};
 
 use super::options::AsText;
+use super::selection::{Selected, Selection};
 use super::{Options, currency};
 use crate::decode::{Column, Form};
-use crate::error::{Error, Result};
-use crate::schema::Table;
+use crate::error::Result;
+use crate::schema::{Exit, Field, SapType, Table};
 
-/// A column that a read decodes. The result's columns come first. After them come those that only serve to scale an
-/// amount or to apply the local filter.
+/// A column that a read decodes. The result's columns come first. After them come those that only serve a look-up,
+/// the scaling of an amount or a filter that erpl applies itself.
 #[derive(Debug, Clone)]
 pub struct Output {
     /// In the table.
     pub position: usize,
     pub column: Column,
-    /// The output that holds this amount's currency, if it is to be scaled.
-    pub currency: Option<usize>,
+    pub conversion: Conversion,
 }
 
-/// The schema of a read with these options. It needs no call to SAP.
+/// What becomes of the decoded values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Conversion {
+    None,
+    Exit(Exit),
+    /// Amounts that are scaled by the currency in this output.
+    OwnCurrency(usize),
+    /// Amounts that are scaled by a currency from another table.
+    LookedUpCurrency(LookedUp),
+    /// Codes that are replaced by their texts.
+    Text(LookedUp),
+}
+
+/// One column of one of a read's look-ups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct LookedUp {
+    pub lookup: usize,
+    pub column: usize,
+}
+
+impl Output {
+    pub fn new(table: &Table, position: usize, form: Form) -> Self {
+        let column = Column { field: table.fields[position].clone(), form };
+        Self { position, column, conversion: Conversion::None }
+    }
+}
+
+/// The schema of a read with these options, if they have no conversion exits. It needs no call to SAP.
 pub fn schema(table: &Table, options: &Options) -> Result<SchemaRef> {
-    outputs(table, options).map(|(_, schema)| schema)
+    let selected = Selection::new(table, options)?.projected(None)?;
+    Ok(result_schema(table, options, &selected, &outputs(table, options, &selected)?))
 }
 
-pub fn outputs(table: &Table, options: &Options) -> Result<(Vec<Output>, SchemaRef)> {
-    let positions =
-        |names: &[String]| names.iter().map(|name| table.position(name)).collect::<Result<Vec<_>>>();
-    let chosen =
-        options.columns.as_deref().map_or_else(|| Ok((0..table.fields.len()).collect()), positions)?;
-    if chosen.is_empty() {
-        return Err(Error::config(
-            "columns is empty. Name at least one column, or leave the keyword out for all.",
-        ));
+/// An output for each selected column, still without its conversion.
+pub fn outputs(table: &Table, options: &Options, selected: &[Selected]) -> Result<Vec<Output>> {
+    if let AsText::Columns(names) = &options.as_text {
+        names.iter().try_for_each(|name| table.position(name).map(drop))?;
     }
-    if let Some((_, &twice)) =
-        chosen.iter().enumerate().find(|(index, position)| chosen[..*index].contains(position))
-    {
-        return Err(Error::config(format!(
-            "columns names {} twice. Name each column once.",
-            table.fields[twice].name
-        )));
-    }
-    let as_text = match &options.as_text {
-        AsText::None => Vec::new(),
-        AsText::All => chosen.clone(),
-        AsText::Columns(names) => positions(names)?,
+    let form = |column: &Selected| match () {
+        () if column.is_text || options.as_keys => Form::Key,
+        () if options.is_as_text(&table.fields[column.position]) => Form::Text,
+        () if options.time_as_text => Form::TimeAsText,
+        () => Form::Typed,
     };
-    let output = |position: usize, form| Output {
-        position,
-        column: Column { field: table.fields[position].clone(), form },
-        currency: None,
-    };
-    let typed = if options.time_as_text { Form::TimeAsText } else { Form::Typed };
-    let mut outputs: Vec<_> = chosen
-        .iter()
-        .map(|position| output(*position, if as_text.contains(position) { Form::Text } else { typed }))
-        .collect();
-    let mut fields = Vec::new();
-    for index in 0..chosen.len() {
-        let column = outputs[index].column.clone();
-        let mut field = column.arrow_field();
-        if options.actual_currency && column.field.datatype == "CURR" && column.form != Form::Text {
-            let position = currency::currency_column(table, &column.field)?;
-            if outputs.iter().all(|output| output.position != position) {
-                outputs.push(output(position, Form::Typed));
-            }
-            outputs[index].currency = outputs.iter().position(|output| output.position == position);
-            field = field.with_data_type(currency::actual_type(&column.field));
+    Ok(selected.iter().map(|column| Output::new(table, column.position, form(column))).collect())
+}
+
+pub fn result_schema(
+    table: &Table,
+    options: &Options,
+    selected: &[Selected],
+    outputs: &[Output],
+) -> SchemaRef {
+    let field = |(selected, output): (&Selected, &Output)| {
+        let (plain, own) = (selected.plain_name(table), &output.column.field);
+        let mut field = output.column.arrow_field();
+        let mut facts = Vec::new();
+        if selected.is_text {
+            let (datatype, description) = ("STRG".to_owned(), selected.description(table));
+            let text = Field { datatype, description, ..Field::new(&plain, SapType::String, 0, 0) };
+            field = Column { field: Arc::new(text), form: Form::Typed }.arrow_field();
+        } else if options.scales(own) {
+            field = field.with_data_type(currency::actual_type(own));
+            facts.push(("sap.currency", "actual"));
+        } else if matches!(output.conversion, Conversion::Exit(_)) {
+            facts.push(("sap.conversion_exit", &own.conversion_exit));
         }
-        fields.push(field);
-    }
-    Ok((outputs, Arc::new(Schema::new(fields))))
+        if selected.name != plain {
+            facts.extend([("sap.name", plain.as_str()), ("sap.alias", &selected.name)]);
+        }
+        for (key, value) in facts {
+            field.metadata_mut().insert(key.to_owned(), value.to_owned());
+        }
+        field.with_name(&selected.name)
+    };
+    Arc::new(Schema::new(Vec::from_iter(selected.iter().zip(outputs).map(field))))
 }

@@ -97,6 +97,9 @@ pub struct Field {
     pub conversion_exit: String,
     /// Whether SAP's screens keep lower case in it. Otherwise they store what is typed in upper case.
     pub lowercase: bool,
+    /// The dictionary's object that defines its type, and may list its fixed values.
+    pub domain: String,
+    /// The table whose key lists its valid values, if there is one.
     pub check_table: String,
     pub reference: Option<Reference>,
 }
@@ -116,6 +119,7 @@ impl Field {
             data_element: String::new(),
             conversion_exit: String::new(),
             lowercase: false,
+            domain: String::new(),
             check_table: String::new(),
             reference: None,
         }

@@ -46,6 +46,8 @@ pub struct NewColumn {
     pub description: Option<String>,
     /// `None` makes one up from the column's name. An empty text gives a column without a data element.
     pub data_element: Option<String>,
+    pub domain: Option<String>,
+    pub check_table: Option<String>,
     pub conversion_exit: Option<String>,
     pub lowercase: bool,
     pub reference: Option<(String, String)>,
@@ -79,6 +81,8 @@ impl NewColumn {
             key: self.key,
             description: self.description.unwrap_or_default(),
             data_element: self.data_element.unwrap_or(column.data_element),
+            domain: self.domain,
+            check_table: self.check_table.unwrap_or_default(),
             conversion_exit: self.conversion_exit.unwrap_or_default(),
             lowercase: self.lowercase,
             reference: self.reference,

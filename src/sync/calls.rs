@@ -13,7 +13,7 @@ use crate::filter::{Filter, Value};
 use crate::plan::{Piece, Query};
 use crate::runtime::POLL_INTERVAL;
 use crate::scan::{AsText, FirstCall, Options, Poll, Run, Scan, Stats, cell_text};
-use crate::schema::{SapType, Table};
+use crate::schema::Table;
 
 /// The most keys in one filter, which bounds its memory.
 const KEYS_PER_FILTER: usize = 50_000;
@@ -161,17 +161,12 @@ pub fn key_filters<'k>(
     columns: &'k [String],
     keys: impl IntoIterator<Item = &'k RowKey>,
 ) -> Result<impl Iterator<Item = Filter>> {
-    let as_value = |name: &String| {
-        Ok(match table.fields[table.position(name)?].sap_type {
-            SapType::Raw => Value::Bytes,
-            number if number.is_integer() || number.is_fixed_point() => Value::Number,
-            _ => Value::Text,
-        })
-    };
-    let (as_values, mut keys) = (columns.iter().map(as_value).collect::<Result<Vec<_>>>()?, keys.into_iter());
+    let field = |name: &String| Ok(table.fields[table.position(name)?].clone());
+    let (fields, mut keys) = (columns.iter().map(field).collect::<Result<Vec<_>>>()?, keys.into_iter());
     Ok(std::iter::from_fn(move || {
-        let row =
-            |key: &RowKey| key.texts().into_iter().zip(&as_values).map(|(text, value)| value(text)).collect();
+        let row = |key: &RowKey| {
+            key.texts().into_iter().zip(&fields).map(|(text, field)| Value::of_key(field, text)).collect()
+        };
         let rows: Arc<[Vec<Value>]> = keys.by_ref().take(KEYS_PER_FILTER).map(row).collect();
         let exact = (0..columns.len()).collect();
         (!rows.is_empty()).then(|| Filter::Keys { columns: columns.to_vec(), rows, exact })

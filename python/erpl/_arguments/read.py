@@ -19,7 +19,7 @@ SHORT_READ = dt.timedelta(seconds=5)
 
 
 class ReadKeywords(TypedDict, total=False):
-    columns: str | Iterable[str] | None
+    columns: str | Iterable[str] | Mapping[str, str | None] | None
     filter: "filters.FilterArgument | None"
     max_rows: int | None
     partitions: int | Literal["auto"] | None
@@ -31,6 +31,9 @@ class ReadKeywords(TypedDict, total=False):
     as_text: bool | str | Iterable[str] | None
     time_as: Literal["time", "string"]
     currency: Literal["stored", "actual"]
+    names: Literal["technical", "labels"]
+    conversion_exits: bool
+    texts: str | Iterable[str] | None
     progress: bool | Callable[[dict[str, Any]], object] | None
 
 
@@ -38,6 +41,17 @@ class ReadKeywords(TypedDict, total=False):
 _Bound: TypeAlias = tuple[list[str], bool] | None
 # The index of a part of the filter, and a range of keys.
 Piece: TypeAlias = tuple[int, _Bound, _Bound]
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """See `scan::Presentation` in the core."""
+
+    aliases: list[str]
+    labels: bool
+    conversion_exits: bool
+    texts: list[str]
+    projection: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,7 @@ class ReadOptions:
     as_text: bool | list[str]
     time_as_text: bool
     actual_currency: bool
+    presentation: Presentation
     # For a share of a split scan: its rows, and the fingerprint of that scan.
     pieces: list[Piece] | None = None
     share_of: str | None = None
@@ -68,7 +83,8 @@ _NEAR_MISSES = {
     "filter": ("where", "filters", "options", "predicate"),
     "max_rows": ("limit", "n_rows", "nrows", "rowcount", "num_rows"),
     "partitions": ("threads", "partition_num", "workers", "parallel", "num_partitions", "npartitions"),
-    "columns": ("fields", "usecols", "select"),
+    "columns": ("fields", "usecols", "select", "rename"),
+    "names": ("labels",),
     "package_size": ("batch_size", "page_size", "chunksize", "chunk_size"),
 }
 
@@ -123,6 +139,28 @@ def _options(table: object, keywords: Mapping[str, Any]) -> ReadOptions:
         as_text=as_text if isinstance(as_text, bool) else name_list("as_text", as_text),
         time_as_text=choice(given, "time_as", "time", "string") == "string",
         actual_currency=choice(given, "currency", "stored", "actual") == "actual",
+        presentation=_presentation(given),
+    )
+
+
+def _presentation(given: Mapping[str, Any]) -> Presentation:
+    renamed = given["columns"] if isinstance(given.get("columns"), Mapping) else {}
+    for column, alias in renamed.items():
+        if alias is not None and not (isinstance(alias, str) and alias.strip() and "\0" not in alias):
+            raise ConfigError(
+                f"columns gives {column} the name {alias!r}. Give it a text, or None to keep its name."
+            )
+    if not isinstance(exits := given.get("conversion_exits", False), bool):
+        raise ConfigError(f"conversion_exits is True or False, not {exits!r}.")
+    if not isinstance(given.get("names", ""), str):
+        raise ConfigError(
+            'names is "technical" or "labels". To rename columns, pass columns={"VBELN": "order"}.'
+        )
+    return Presentation(
+        aliases=[alias or "" for alias in renamed.values()],
+        labels=choice(given, "names", "technical", "labels") == "labels",
+        conversion_exits=exits,
+        texts=name_list("texts", given.get("texts", [])),
     )
 
 

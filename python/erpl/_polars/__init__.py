@@ -1,6 +1,7 @@
 """A scan as a Polars LazyFrame. Polars hands over its columns, predicate and limit, and applies none of them again."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 import pyarrow as pa
@@ -30,7 +31,7 @@ def _narrowed(scan: Scan, columns: list[str] | None, predicate: pl.Expr | None, 
     limit the predicate is not sent.
     """
     own_limit = scan._options.max_rows
-    narrow = scan._with(columns=columns) if columns else scan
+    narrow = scan._with(presentation=replace(scan._options.presentation, projection=columns or None))
     if limit is not None:
         # Only one partition is sure to bring the first rows.
         return narrow._with(max_rows=limit if own_limit is None else min(limit, own_limit), partitions="1")

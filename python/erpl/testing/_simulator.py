@@ -236,7 +236,8 @@ class Simulator:
                 holds the SAP client (tenant), and each client sees only its own rows.
             types: SAP types by column, such as "CHAR(10)", "NUMC(10)" (digits), "DATS" (date), "TIMS"
                 (time), "INT4" or "CURR(13,2)" (an amount). Instead of a text, give a dict with any of
-                `type`, `description`, `data_element` (SAP's name for the column's meaning),
+                `type`, `description`, `data_element` (SAP's name for the column's meaning), `domain` and
+                `check_table` (where the texts of its codes are found),
                 `conversion_exit` (the routine that formats it for display, such as "ALPHA"), `lowercase`
                 (whether it keeps lower case) and `reference` (the column of its currency or unit). What
                 you leave out comes from the field's metadata, or else from the values.

@@ -9,7 +9,16 @@ import pyarrow.compute as pc
 
 ColumnType = str | Mapping[str, str | bool]
 
-_DETAILS = ("type", "description", "data_element", "conversion_exit", "lowercase", "reference")
+_DETAILS = (
+    "type",
+    "description",
+    "data_element",
+    "domain",
+    "check_table",
+    "conversion_exit",
+    "lowercase",
+    "reference",
+)
 _LONGEST_CHAR = 255
 
 
@@ -22,6 +31,8 @@ class NewColumn:
     key: bool
     description: str | None
     data_element: str | None
+    domain: str | None
+    check_table: str | None
     conversion_exit: str | None
     lowercase: bool
     # The table and column that hold the currency or unit. An empty table name means the column's own table.
@@ -83,6 +94,8 @@ def define(
                 key=name in keys,
                 description=details.get("description"),
                 data_element=details.get("data_element"),
+                domain=details.get("domain"),
+                check_table=details.get("check_table"),
                 conversion_exit=details.get("conversion_exit"),
                 lowercase=bool(details.get("lowercase", name in stated and _has_lower_case(table[name]))),
                 reference=(of_table, field) if field else None,

@@ -1,16 +1,55 @@
 //! Amounts as `currency="actual"` returns them. SAP compares stored amounts, so `PRICE > 500` becomes one
 //! comparison for each number of decimals: `WAERS = 'JPY' AND PRICE > '5.00' OR ...`.
+//!
+//! If the currency is in another table, SAP gets those comparisons without the currencies. That also selects other
+//! rows, which an [`AmountTest`] removes once they are scaled.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::condition::Condition;
 use super::context::Context;
 use super::operator::Operator;
 use super::stored_column::StoredColumn;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::filter::values::convert::{Stored, ValueMode};
 use crate::filter::values::scale::{MOST_DECIMALS, STORED_DECIMALS, Scale, decimal_text, unit, unscaled};
 use crate::schema::Field;
+
+/// A comparison of actual amounts that the client must make, because their currency is in another table.
+#[derive(Debug, Clone)]
+pub struct AmountTest {
+    /// The column's position in the table.
+    pub position: usize,
+    pub(super) operator: Operator,
+    /// Sorted, and without their decimal point.
+    pub(super) values: Vec<i128>,
+}
+
+impl AmountTest {
+    pub fn keeps(&self, amount: i128) -> bool {
+        let order = self.values.first().map(|bound| amount.cmp(bound));
+        match self.operator {
+            Operator::In => self.values.binary_search(&amount).is_ok(),
+            Operator::NotIn => self.values.binary_search(&amount).is_err(),
+            Operator::Below => order.is_some_and(Ordering::is_lt),
+            Operator::AtMost => order.is_some_and(Ordering::is_le),
+            Operator::Above => order.is_some_and(Ordering::is_gt),
+            Operator::AtLeast => order.is_some_and(Ordering::is_ge),
+            Operator::Like => false,
+        }
+    }
+
+    /// The error for such a comparison that does not hold for every row of the result.
+    pub(in crate::filter) fn refusal(name: &str) -> Error {
+        let message = format!(
+            "SAP cannot compare the actual amounts of {name}, because their currency is in another table. erpl does \
+             that itself, but only for a condition that all rows must meet. Take {name} out of the OR or the table \
+             of keys, or filter the result."
+        );
+        Error::filter(message).on_column(name)
+    }
+}
 
 /// Writes the conditions on a column of amounts that is compared by its actual values. Each condition is repeated
 /// for every number of decimals that currencies have, so it is several times as long as usual.
@@ -20,25 +59,33 @@ pub struct ActualAmounts<'a> {
     pub scale: Scale,
     /// The same column, compared by its stored values.
     amounts: StoredColumn<'a>,
-    pub currency: StoredColumn<'a>,
-    /// The currencies, grouped by their [`unit`], with the condition that selects each group. Every row meets
-    /// exactly one of these conditions.
+    /// `None` if it is in another table.
+    pub currency: Option<StoredColumn<'a>>,
+    /// The currencies, grouped by their [`unit`], with the condition that selects each group. With a `currency`,
+    /// every row meets exactly one of these conditions, and without one it meets all.
     units: Vec<(i128, Condition)>,
 }
 
 impl<'a> ActualAmounts<'a> {
     pub fn new(amounts: StoredColumn<'a>, scale: Scale, context: Context<'a>) -> Result<Self> {
-        let currency = StoredColumn::new(context, scale.currency, ValueMode::default())?;
+        let currency =
+            scale.currency.map(|at| StoredColumn::new(context, at, ValueMode::default())).transpose()?;
         let mut listed = BTreeMap::<u32, Vec<Stored>>::new();
         for (key, &decimals) in BTreeMap::from_iter(&scale.decimals) {
-            if decimals != STORED_DECIMALS && key.encode_utf16().count() <= currency.field.length {
+            if decimals != STORED_DECIMALS
+                && currency.as_ref().is_none_or(|it| key.encode_utf16().count() <= it.field.length)
+            {
                 listed.entry(decimals).or_default().push(Some(key.clone()));
             }
         }
         let all: Vec<_> = listed.values().flatten().collect();
-        let mut units = vec![(unit(STORED_DECIMALS), currency.not_among(&all)?)];
+        let mut units = vec![(
+            unit(STORED_DECIMALS),
+            currency.as_ref().map(|it| it.not_among(&all)).transpose()?.unwrap_or_default(),
+        )];
         for (&decimals, keys) in &listed {
-            units.push((unit(decimals), currency.among(&Vec::from_iter(keys))?));
+            let selected = currency.as_ref().map(|it| it.among(&Vec::from_iter(keys))).transpose()?;
+            units.push((unit(decimals), selected.unwrap_or_default()));
         }
         let more = MOST_DECIMALS as usize;
         let field = Field { length: amounts.field.length + more, decimals: more, ..amounts.field.clone() };

@@ -1,14 +1,15 @@
 //! A column of a filter, compared by the values that the read returns.
 
-use super::amounts::ActualAmounts;
+use super::amounts::{ActualAmounts, AmountTest};
 use super::condition::Condition;
 use super::context::{Context, Translations};
 use super::operator::Operator;
 use super::stored_column::StoredColumn;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::filter::values::convert::{self, Stored, ValueMode};
+use crate::filter::values::scale::unscaled;
 use crate::filter::values::value::Value;
-use crate::schema::Field;
+use crate::schema::{Exit, Field};
 
 /// Converts the user's values for one column, and writes the conditions on it.
 ///
@@ -24,7 +25,8 @@ pub struct Column<'a> {
 impl<'a> Column<'a> {
     /// A column that compares stored values. Follow it with [`Self::for_values`] if it could hold amounts.
     pub fn new(context: Context<'a>, position: usize, mode: ValueMode) -> Result<Self> {
-        let stored = StoredColumn::new(context, position, mode)?;
+        let exit = (context.exit)(&context.table.fields[position])?;
+        let stored = StoredColumn::new(context, position, ValueMode { exit, ..mode })?;
         Ok(Self { stored, actual: None, translations: context.translations })
     }
 
@@ -47,7 +49,30 @@ impl<'a> Column<'a> {
 
     /// Whether its conditions name only key columns, so that no update can change whether a row meets them.
     pub fn is_key(&self) -> bool {
-        self.stored.field.key && self.actual.as_ref().is_none_or(|actual| actual.currency.field.key)
+        let is_key = |currency: &StoredColumn<'_>| currency.field.key;
+        self.stored.field.key
+            && self.actual.as_ref().is_none_or(|it| it.currency.as_ref().is_some_and(is_key))
+    }
+
+    /// Whether its conditions also select other rows, which an [`AmountTest`] must remove.
+    pub fn needs_test(&self) -> bool {
+        self.actual.as_ref().is_some_and(|actual| actual.currency.is_none())
+    }
+
+    /// The test that completes the condition for this comparison, if it needs one.
+    pub fn test(&self, operator: Operator, values: &[Value]) -> Result<Option<AmountTest>> {
+        if !self.needs_test() {
+            return Ok(None);
+        }
+        let bounds = values.iter().map(|value| self.bound(value)).collect::<Result<Vec<_>>>()?;
+        let mut values = Vec::from_iter(bounds.iter().flatten().filter_map(|text| unscaled(text)));
+        values.sort_unstable();
+        Ok(Some(AmountTest { position: self.stored.position, operator, values }))
+    }
+
+    /// For a place in the filter at which no [`AmountTest`] can stand.
+    pub fn without_test(self) -> Result<Self> {
+        if self.needs_test() { Err(AmountTest::refusal(&self.stored.field.name)) } else { Ok(self) }
     }
 
     fn returned_field(&self) -> &Field {
@@ -90,6 +115,12 @@ impl<'a> Column<'a> {
     }
 
     pub fn ordered(&self, operator: Operator, bound: &str) -> Result<Condition> {
+        if self.stored.mode.exit == Some(Exit::Language) {
+            let name = &self.stored.field.name;
+            let message =
+                format!("SAP orders {name} by its stored keys, and not by the codes. List the languages.");
+            return Err(Error::filter(message).on_column(name));
+        }
         match &self.actual {
             Some(actual) => actual.ordered(operator, bound),
             None => self.stored.ordered(operator, bound),

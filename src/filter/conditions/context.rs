@@ -10,7 +10,7 @@ use crate::filter::values::convert::{ValueMode, bound};
 use crate::filter::values::notation;
 use crate::filter::values::scale::Scale;
 use crate::filter::values::value::Value;
-use crate::schema::{Field, SapType, Table};
+use crate::schema::{Exit, Field, SapType, Table};
 
 /// Whether the values of a column arrive exactly as they are stored. The client can filter rows itself only if they
 /// do.
@@ -26,7 +26,7 @@ pub enum Visibility {
 /// The stored value of each code that SAP GUI translates, such as `ST` for the unit `PC`.
 pub type Translations = Arc<HashMap<String, String>>;
 
-/// The table and the system for which a filter is written. The three callbacks may call SAP, so they are used only
+/// The table and the system for which a filter is written. The callbacks may call SAP, so they are used only
 /// for a column that needs them.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -38,7 +38,13 @@ pub struct Context<'a> {
     pub scale: &'a dyn Fn(&Field) -> Result<Option<Scale>>,
     pub visibility: &'a dyn Fn(&Field) -> Result<Visibility>,
     pub translations: &'a dyn Fn(&Field) -> Result<Translations>,
+    /// The conversion exit that the read applies to a column.
+    pub exit: &'a dyn Fn(&Field) -> Result<Option<Exit>>,
+    /// The position of the column that has this name, in SAP or in the result.
+    pub position: Option<&'a PositionByName<'a>>,
 }
+
+type PositionByName<'a> = dyn Fn(&str) -> Result<usize> + 'a;
 
 impl<'a> Context<'a> {
     /// The context of a read that returns every value as it is stored.
@@ -50,13 +56,16 @@ impl<'a> Context<'a> {
             scale: &|_| Ok(None),
             visibility: &|_| Ok(Visibility::Exact),
             translations: &|_| Ok(Translations::default()),
+            exit: &|_| Ok(None),
+            position: None,
         }
     }
 
     /// Finds a column by name. Invisible characters are ignored, since the first header of a CSV file often starts
     /// with a byte order mark.
     pub(in crate::filter) fn position(&self, name: &str) -> Result<usize> {
-        self.table.position(&notation::visible(name))
+        let name = notation::visible(name);
+        self.position.map_or_else(|| self.table.position(&name), |position| position(&name))
     }
 
     pub(in crate::filter) fn is_client(&self, position: usize) -> bool {

@@ -3,7 +3,7 @@
 //! `literal` and `condition` are the syntax. `key` writes the conditions for key ranges. `comparison` writes those
 //! for a user's filter, through `column`, which hands the work to `stored_column` or to `amounts`.
 
-mod amounts;
+pub mod amounts;
 pub mod column;
 pub mod comparison;
 pub mod condition;

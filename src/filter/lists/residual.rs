@@ -68,7 +68,9 @@ impl Residual {
             columns.push(ClassLookup {
                 input: self.input(column.stored.position),
                 sap_type: column.stored.field.sap_type,
-                scale: column.actual.map(|actual| (actual.scale, self.input(actual.currency.position))),
+                scale: column
+                    .actual
+                    .and_then(|actual| Some((actual.scale, self.input(actual.currency?.position)))),
                 of_text: texts
                     .flat_map(|(class, it)| it.into_iter().flatten().map(move |it| (it, class)))
                     .collect(),

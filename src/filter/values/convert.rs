@@ -8,7 +8,7 @@ use super::notation::{self, Ambiguous};
 use super::texts;
 use super::value::{Value, is_date, is_digits, is_text};
 use crate::error::Result;
-use crate::schema::{Field, SapType};
+use crate::schema::{Exit, Field, SapType};
 
 /// The digits that a float, and so a spreadsheet, is sure to keep.
 const FLOAT_DIGITS: usize = 15;
@@ -27,6 +27,8 @@ pub struct ValueMode {
     /// The values stand in ABAP text, where an empty date sorts before all dates and a time stamp has seven
     /// decimals.
     pub abap: bool,
+    /// The conversion exit that the read applies to the column.
+    pub exit: Option<Exit>,
 }
 
 /// The stored values that `= value` looks for.
@@ -38,8 +40,15 @@ pub fn candidates(field: &Field, value: &Value, mode: ValueMode) -> Result<Vec<S
             return Err(lost_digits(field, value));
         }
     }
-    if is_text(field) && !mode.exact {
-        return Ok(texts::candidates(field, value)?.into_iter().map(Some).collect());
+    if is_text(field) {
+        let mut found = match mode.exact {
+            true => Vec::from_iter(bound(field, value, mode)?),
+            false => texts::candidates(field, value)?,
+        };
+        if mode.exit == Some(Exit::LeadingZeros) {
+            texts::add_paddings(field, &mut found);
+        }
+        return Ok(found.into_iter().map(Some).collect());
     }
     let stored = bound(field, value, mode)?;
     // A list could hold both this value and the microsecond that contains it, which could put one row into two

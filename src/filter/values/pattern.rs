@@ -5,7 +5,7 @@ use super::errors::invalid_value;
 use super::value::{Value, is_digits, is_text};
 use super::{notation, texts};
 use crate::error::Result;
-use crate::schema::{Field, SapType};
+use crate::schema::{Exit, Field, SapType};
 
 pub const ESCAPE: char = '#';
 
@@ -91,6 +91,18 @@ impl Pattern {
             && (least == count || (least < count && self.0.contains(&Element::Any)))
     }
 
+    /// Whether it matches a stored value exactly if it matches the value after this exit. A person's `47%` does,
+    /// since it gets variants with leading zeros.
+    fn survives(&self, exit: Exit, mode: ValueMode) -> bool {
+        let first = self.0.iter().position(|&element| element != Element::Any);
+        match (exit, first) {
+            (_, None) => true,
+            (Exit::Language, _) => false,
+            _ if !self.characters().all(|c| c.is_ascii_digit()) => true,
+            (_, Some(at)) => matches!(self.0[at], Element::Char('1'..='9')) && (at > 0 || !mode.exact),
+        }
+    }
+
     fn upper(&self) -> Self {
         let upper = |&element: &Element| {
             if let Element::Char(c) = element { Element::Char(notation::upper(c)) } else { element }
@@ -146,6 +158,12 @@ pub fn interpret(field: &Field, value: &Value, escape: Option<char>, mode: Value
             patterns.extend((!field.lowercase).then(|| clean.upper()));
             patterns.push(clean);
         }
+    }
+    if mode.exit.is_some_and(|exit| !itself.survives(exit, mode)) {
+        return refuse(
+            "but SAP would match that pattern with the stored values, and not with the converted ones. Filter the \
+             result instead, or leave conversion_exits out",
+        );
     }
     let mut distinct = Vec::new();
     for pattern in patterns {

@@ -12,8 +12,8 @@ pub const STORED_DECIMALS: u32 = 2;
 /// How a read scales the amounts of one column.
 #[derive(Debug, Clone)]
 pub struct Scale {
-    /// The position of the column that holds the currency.
-    pub currency: usize,
+    /// The position of the column that holds the currency. `None` if that is in another table.
+    pub currency: Option<usize>,
     /// The decimals of each currency. A currency that is not listed has two.
     pub decimals: HashMap<String, u32>,
 }

@@ -36,7 +36,7 @@ pub fn without_wildcard(field: &Field, value: &Value, text: &str) -> Result<Stri
         return Ok(text.replace("#*", "*"));
     }
     let why = format!(
-        "in which * could be a wildcard. For a pattern, write the ABAP text {} LIKE '{}'. For the character, write {}",
+        "in which * could be a wildcard. For a pattern, use the operator like, or the ABAP text {} LIKE '{}'. For the character, write {}",
         field.name,
         text.replace('*', "%"),
         text.replace("#*", "*").replace('*', "#*")
@@ -64,6 +64,19 @@ pub fn candidates(field: &Field, value: &Value) -> Result<Vec<String>> {
     variants.sort_unstable();
     variants.dedup();
     if variants.is_empty() { Err(does_not_fit(field, value)) } else { Ok(variants) }
+}
+
+/// Adds the texts that read as one of these numbers when their leading zeros are removed.
+pub fn add_paddings(field: &Field, texts: &mut Vec<String>) {
+    let numbers = texts.iter().filter(|text| is_digits(text) && (text.len() == 1 || !text.starts_with('0')));
+    let paddings = |digits: &String| {
+        let lengths = (digits.len()..=field.length.min(MAX_PADDED_DIGITS)).chain([field.length]);
+        let possible = lengths.filter(|&length| length <= MAX_LITERAL_LENGTH);
+        Vec::from_iter(possible.map(|length| format!("{digits:0>length$}")))
+    };
+    texts.extend(Vec::from_iter(numbers.flat_map(paddings)));
+    texts.sort_unstable();
+    texts.dedup();
 }
 
 /// The one text that `<` and `>` compare with. A number is refused if it is unclear how it is padded.

@@ -48,7 +48,16 @@ pub fn is_time(text: &str) -> bool {
 }
 
 impl Value {
-    pub(in crate::filter) fn text(&self) -> &str {
+    /// The value that a text in the decoder's `Form::Key` stands for.
+    pub fn of_key(field: &Field, text: String) -> Self {
+        match field.sap_type {
+            SapType::Raw => Self::Bytes(text),
+            number if number.is_fixed_point() => Self::Number(text),
+            _ => Self::Text(text),
+        }
+    }
+
+    pub fn text(&self) -> &str {
         match self {
             Self::Null => "None",
             Self::Text(text)

@@ -2,6 +2,7 @@
 
 use super::Scan;
 use crate::error::printable;
+use crate::scan::outputs::{Conversion, LookedUp, Output};
 use crate::scan::{RouteChoice, Stats};
 use crate::schema::{TableClass, Uniqueness};
 
@@ -27,13 +28,14 @@ impl Scan {
             ("Route", self.route_text(last_run)),
             ("Page size", self.page_text()),
             ("WHERE", self.where_text()),
+            ("Look-ups", self.lookups_text()),
             ("Load on SAP", self.load_text()),
             ("Under writes", self.writes_text()),
         ];
-        let lines = entries.map(|(name, text)| {
+        let lines = entries.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| {
             format!("{:15}{}", format!("{name}:"), text.replace('\n', &format!("\n{:15}", "")))
         });
-        printable(&lines.join("\n"))
+        printable(&Vec::from_iter(lines).join("\n"))
     }
 
     fn table_text(&self) -> String {
@@ -163,6 +165,9 @@ impl Scan {
         if self.plan.fetch.local_filter.is_some() {
             text += "\na list is too long for one call, so this also selects other rows, which erpl discards";
         }
+        if !self.plan.assembler.amount_tests.is_empty() {
+            text += "\nthis selects the amounts that match in any currency, and erpl discards those that do not in theirs";
+        }
         if self.plan.fetch.preselection.is_some() {
             text += "\na narrow call for each page finds the wanted rows, and then their columns are read";
         }
@@ -172,6 +177,20 @@ impl Scan {
             text += &format!("\nthis share starts with the range {range}");
         }
         text
+    }
+
+    fn lookups_text(&self) -> String {
+        let assembler = &self.plan.assembler;
+        let line = |output: &Output| {
+            let (what, LookedUp { lookup, column }) = match output.conversion {
+                Conversion::LookedUpCurrency(place) => ("currency", place),
+                Conversion::Text(place) => ("text", place),
+                _ => return None,
+            };
+            let origin = assembler.lookups[lookup].source.origin(column);
+            Some(format!("the {what} of {} from {origin}", output.column.field.name))
+        };
+        Vec::from_iter(assembler.outputs.iter().filter_map(line)).join("\n")
     }
 
     fn load_text(&self) -> String {

@@ -2,6 +2,7 @@
 //! refused here.
 
 mod clauses;
+mod conversions;
 mod explain;
 mod paging;
 mod route;

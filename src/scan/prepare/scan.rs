@@ -131,7 +131,7 @@ impl Scan {
 
     /// Whether SAP returns rows that erpl then filters out.
     pub fn has_local_filter(&self) -> bool {
-        self.plan.fetch.local_filter.is_some()
+        self.plan.assembler.drops_rows()
     }
 
     /// The most rows that SAP may have to hold for one call.

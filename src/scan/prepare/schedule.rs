@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::plan::{ColumnGroup, Grouping, ScheduleConfig, Sizing};
 use crate::scan::Options;
 use crate::scan::fetch::FetchPlan;
+use crate::scan::run::Assembler;
 use crate::schema::SapType::{Char, LongChar, Numc, ShortString};
 use crate::schema::{Field, SapType};
 
@@ -16,6 +17,7 @@ pub fn schedule_config(
     client: &Client,
     options: &Options,
     fetch: &FetchPlan,
+    assembler: &Assembler,
     compares_routes: bool,
 ) -> Result<ScheduleConfig> {
     let (config, FetchPlan { table, function, layout, .. }) = (&client.config, fetch);
@@ -24,7 +26,7 @@ pub fn schedule_config(
     let grouping = Grouping {
         groups: layout.groups.len() + usize::from(fetch.preselection.is_some()),
         preselects: fetch.preselection.is_some(),
-        has_unwanted_rows: fetch.local_filter.is_some(),
+        has_unwanted_rows: assembler.drops_rows(),
     };
     let fields = || layout.groups.iter().flat_map(|group| &group.fields).map(|&column| &table.fields[column]);
     let holds_lines = client.pool()?.holds_lines();

@@ -4,20 +4,22 @@ use std::sync::Arc;
 
 use super::Scan;
 use super::clauses::clauses;
+use super::conversions::Conversions;
 use super::paging::{PagingPlan, plan_paging};
 use super::route::RoutePlan;
 use super::schedule::schedule_config;
 use crate::client::{Client, diagnose, lookup};
-use crate::decode::{Column, Form};
+use crate::decode::Form;
 use crate::error::{Error, Kind, Result};
-use crate::filter::{Clauses, Residual};
+use crate::filter::{AmountTest, Clauses, Residual};
 use crate::plan::Layout;
 use crate::runtime::CancelToken;
 use crate::scan::Options;
 use crate::scan::fetch::FetchPlan;
 use crate::scan::local_filter::LocalFilter;
-use crate::scan::outputs::{Output, outputs};
+use crate::scan::outputs::{Output, outputs, result_schema};
 use crate::scan::run::{Assembler, ClientCheck, FlawMessages, RunPlan};
+use crate::scan::selection::Selection;
 use crate::schema::{ClientScope, Generation, ReadFunction, SapType, Table};
 use crate::transport::advice;
 
@@ -30,13 +32,21 @@ impl Scan {
         cancel: &CancelToken,
     ) -> Result<Self> {
         let cancel = &cancel.with_outage_retries();
-        let (mut outputs, schema) = outputs(&table, options)?;
+        // A mistake in the columns is reported before anything else is asked of SAP.
+        Selection::new(&table, options)?;
         let (function, system) = (client.function_for(&table, cancel)?, client.system(cancel)?);
         let table = client.with_key_guarantee(table, cancel)?;
         refuse_certain_dump(&table, &function)?;
 
-        let (Clauses { parts, residual, names_client }, currencies) =
-            clauses(client, &table, &function, options, &outputs, cancel)?;
+        let selection = Selection::new(&table, options)?;
+        let selected = selection.projected(options.presentation.projection.as_deref())?;
+        let mut outputs = outputs(&table, options, &selected)?;
+        let conversions = Conversions::new(client, &table, &function, options, cancel);
+        let Clauses { parts, residual, amount_tests, names_client } =
+            clauses(client, &table, &function, options.filter.as_ref(), &selection, &conversions, cancel)?;
+        let amount_tests = tested_outputs(&table, amount_tests, &mut outputs);
+        let (lookups, currencies) = conversions.plan(&selected, &mut outputs)?;
+        let schema = result_schema(&table, options, &selected, &outputs);
         let local_filter = residual.map(|residual| Arc::new(local_filter(&table, residual, &mut outputs)));
 
         let mut layout =
@@ -66,6 +76,8 @@ impl Scan {
                 .then(|| client_check(&table, &layout, system.client))
                 .transpose()?,
             currencies,
+            lookups,
+            amount_tests,
             invalid_as_null: options.invalid_as_null,
             messages: FlawMessages {
                 table: table.name.clone(),
@@ -88,7 +100,7 @@ impl Scan {
         };
         let plan = RunPlan {
             client: client.clone(),
-            schedule: schedule_config(client, options, &fetch, route.compares(&fetch))?,
+            schedule: schedule_config(client, options, &fetch, &assembler, route.compares(&fetch))?,
             route_reason: route.reason().to_owned(),
             fetch: Arc::new(fetch),
             assembler: Arc::new(assembler),
@@ -115,13 +127,27 @@ fn refuse_certain_dump(table: &Table, function: &ReadFunction) -> Result<()> {
     Err(Error::new(Kind::Server, message).on_table(&table.name).on_column(&column))
 }
 
+/// Finds the output for each test, and adds those that the result lacks.
+fn tested_outputs(
+    table: &Table,
+    tests: Vec<AmountTest>,
+    outputs: &mut Vec<Output>,
+) -> Vec<(usize, AmountTest)> {
+    let with_output = |test: AmountTest| {
+        let is_it = |output: &Output| output.position == test.position && output.column.form != Form::Key;
+        let index = outputs.iter().position(is_it).unwrap_or(outputs.len());
+        outputs.extend((index == outputs.len()).then(|| Output::new(table, test.position, Form::Typed)));
+        (index, test)
+    };
+    tests.into_iter().map(with_output).collect()
+}
+
 /// Also adds the columns that the filter tests to `outputs`.
 fn local_filter(table: &Table, residual: Residual, outputs: &mut Vec<Output>) -> LocalFilter {
     let mut tested = Vec::new();
     for &position in residual.columns() {
-        let field = table.fields[position].clone();
-        tested.push((outputs.len(), field.clone()));
-        outputs.push(Output { position, column: Column { field, form: Form::Key }, currency: None });
+        tested.push((outputs.len(), table.fields[position].clone()));
+        outputs.push(Output::new(table, position, Form::Key));
     }
     LocalFilter { table: table.name.clone(), residual, tested }
 }

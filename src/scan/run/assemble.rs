@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Decimal128Type;
+use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use arrow_schema::SchemaRef;
 
 use super::flaws::{FlawCounts, FlawMessages, becomes_null, row_with};
-use crate::decode::tracked;
+use super::lookup::{Lookup, Reader};
+use crate::decode::{Decoded, Flaw, FlawKind, tracked};
 use crate::error::{Error, Kind, Result};
+use crate::filter::AmountTest;
 use crate::plan::{Conflict, MOST_CHANGES, Page, ReplyRows};
 use crate::scan::currency::Currencies;
 use crate::scan::fetch::Fetched;
 use crate::scan::local_filter::LocalFilter;
-use crate::scan::outputs::Output;
+use crate::scan::outputs::{Conversion, LookedUp, Output};
 
-/// Joins, filters, checks and scales the pages of one scan. It copies a column only to filter or to scale it.
+/// Joins, filters, checks and converts the pages of one scan. It copies a column only to filter or to convert it.
 pub struct Assembler {
     pub schema: SchemaRef,
     pub outputs: Vec<Output>,
@@ -25,6 +29,9 @@ pub struct Assembler {
     pub local_filter: Option<Arc<LocalFilter>>,
     pub client_check: Option<ClientCheck>,
     pub currencies: Currencies,
+    pub lookups: Vec<Lookup>,
+    /// Each with the output that it tests.
+    pub amount_tests: Vec<(usize, AmountTest)>,
     pub invalid_as_null: bool,
     pub messages: FlawMessages,
 }
@@ -39,6 +46,11 @@ pub struct ClientCheck {
 }
 
 impl Assembler {
+    /// Whether SAP sends rows that erpl then filters out.
+    pub fn drops_rows(&self) -> bool {
+        self.local_filter.is_some() || !self.amount_tests.is_empty()
+    }
+
     /// Puts the groups of a page that has rows side by side, with the outputs in their order.
     pub(super) fn join(&self, page: Page<Fetched>) -> Result<Fetched> {
         let mut groups = page.groups.into_iter().skip(usize::from(self.has_preselection));
@@ -64,30 +76,82 @@ impl Assembler {
         Fetched::gather(&[&joined], &rows)
     }
 
-    /// The first `rows` rows of a joined page. A value that did not arrive as it is stored is an error, unless the
-    /// user takes null for it.
-    pub(super) fn batch(&self, page: &Fetched, rows: usize) -> Result<(RecordBatch, FlawCounts)> {
-        let mut counts = FlawCounts::default();
-        let mut arrays = Vec::new();
-        for (index, target) in self.schema.fields().iter().enumerate() {
-            let (output, column) = (&self.outputs[index], &page.columns[index].1);
-            for flaw in column.flaws.iter().filter(|flaw| flaw.row < rows) {
-                if becomes_null(flaw.kind) && !self.invalid_as_null {
-                    return Err(self.messages.error(&self.outputs, index, flaw, self.key_of(page, flaw.row)));
+    /// Scales the amounts, applies the conversion exits, and replaces codes by their texts.
+    pub(super) fn convert(&self, page: &mut Fetched, read: Reader<'_>) -> Result<()> {
+        let found =
+            self.lookups.iter().map(|lookup| lookup.columns(page, read)).collect::<Result<Vec<_>>>()?;
+        let looked_up = |LookedUp { lookup, column }| &found[lookup][column];
+        for (index, output) in self.outputs.iter().enumerate() {
+            let (field, decoded) = (&output.column.field, &page.columns[index].1);
+            let scale = |currencies| self.currencies.scale(field, decoded.array.as_primitive(), currencies);
+            let array: ArrayRef = match output.conversion {
+                Conversion::None => continue,
+                Conversion::Exit(exit) => {
+                    let stored = decoded.array.as_string::<i32>().iter();
+                    Arc::new(StringArray::from_iter(stored.map(|text| Some(exit.show(text?)))))
                 }
-                counts.count(index, flaw.kind);
+                Conversion::OwnCurrency(currency) => scale(page.columns[currency].1.array.as_string()),
+                Conversion::LookedUpCurrency(currency) => scale(looked_up(currency)),
+                Conversion::Text(text) => Arc::new(looked_up(text).clone()),
+            };
+            let decoded = &mut page.columns[index].1;
+            if let Conversion::LookedUpCurrency(_) = output.conversion {
+                flag_unscaled(decoded, &array);
             }
-            let array = column.array.slice(0, rows);
-            arrays.push(match output.currency {
-                Some(currency) => tracked(self.currencies.scale(
-                    &array,
-                    &page.columns[currency].1.array,
-                    target.data_type(),
-                )),
-                None => array,
-            });
+            decoded.array = tracked(array);
         }
-        Ok((RecordBatch::try_new(self.schema.clone(), arrays).map_err(Error::internal)?, counts))
+        Ok(())
+    }
+
+    /// Applies the filter's comparisons of actual amounts to a converted page. An amount that became null meets none.
+    pub(super) fn without_unwanted_amounts(&self, page: Fetched, counts: &mut FlawCounts) -> Result<Fetched> {
+        if self.amount_tests.is_empty() || page.rows == 0 {
+            return Ok(page);
+        }
+        let mut rows = Vec::from_iter((0..page.rows).map(|row| (0, row)));
+        for (index, test) in &self.amount_tests {
+            self.check_flaws(&page, *index, |row| rows.binary_search(&(0, row)).is_ok(), counts)?;
+            let amounts = page.columns[*index].1.array.as_primitive::<Decimal128Type>();
+            rows.retain(|&(_, row)| amounts.is_valid(row) && test.keeps(amounts.value(row)));
+        }
+        Fetched::gather(&[&page], &rows)
+    }
+
+    /// The first `rows` rows of a converted page.
+    pub(super) fn batch(&self, page: &Fetched, rows: usize, counts: &mut FlawCounts) -> Result<RecordBatch> {
+        let column = |index: usize| {
+            self.check_flaws(page, index, |row| row < rows, counts)?;
+            Ok(page.columns[index].1.array.slice(0, rows))
+        };
+        let arrays = (0..self.schema.fields().len()).map(column).collect::<Result<_>>()?;
+        RecordBatch::try_new(self.schema.clone(), arrays).map_err(Error::internal)
+    }
+
+    /// A value that did not arrive as it is stored is an error, unless the user takes null for it.
+    fn check_flaws(
+        &self,
+        page: &Fetched,
+        index: usize,
+        is_wanted: impl Fn(usize) -> bool,
+        counts: &mut FlawCounts,
+    ) -> Result<()> {
+        for flaw in page.columns[index].1.flaws.iter().filter(|flaw| is_wanted(flaw.row)) {
+            if becomes_null(flaw.kind) && !self.invalid_as_null {
+                let origin = match self.outputs[index].conversion {
+                    Conversion::LookedUpCurrency(it) => self.lookups[it.lookup].source.origin(it.column),
+                    _ => String::new(),
+                };
+                return Err(self.messages.error(
+                    &self.outputs,
+                    index,
+                    flaw,
+                    self.key_of(page, flaw.row),
+                    &origin,
+                ));
+            }
+            counts.count(index, flaw.kind);
+        }
+        Ok(())
     }
 
     /// The error for a page whose column groups cannot be joined.
@@ -125,4 +189,16 @@ impl Assembler {
         let names = self.key_names.iter().enumerate();
         names.map(|(column, name)| (name.clone(), reply.key_text(column, row).to_owned())).collect()
     }
+}
+
+/// Adds a flaw for each amount that is null in `scaled` alone.
+fn flag_unscaled(stored: &mut Decoded, scaled: &ArrayRef) {
+    let amounts = stored.array.as_primitive::<Decimal128Type>();
+    let rows = (0..amounts.len()).filter(|&row| scaled.is_null(row) && amounts.is_valid(row));
+    stored.flaws.extend(rows.map(|row| Flaw {
+        row,
+        kind: FlawKind::NoCurrency,
+        text: amounts.value_as_string(row),
+    }));
+    stored.flaws.sort_by_key(|flaw| flaw.row);
 }

@@ -37,7 +37,7 @@ impl FlawCounts {
 }
 
 pub(super) fn becomes_null(kind: FlawKind) -> bool {
-    matches!(kind, FlawKind::Invalid | FlawKind::Cut | FlawKind::Rounded)
+    matches!(kind, FlawKind::Invalid | FlawKind::Cut | FlawKind::Rounded | FlawKind::NoCurrency)
 }
 
 /// Names a row by its key, if it has one.
@@ -61,6 +61,7 @@ impl FlawMessages {
                 FlawKind::Invalid => "invalid for the column's type, and read as null",
                 FlawKind::Cut => "cut short by SAP, and read as null",
                 FlawKind::Rounded => "rounded by SAP, and read as null",
+                FlawKind::NoCurrency => "whose currency was not found, and read as null",
                 FlawKind::EndOfDay => "of 240000, read as 23:59:59.999999; time_as=\"string\" keeps it",
                 FlawKind::HalfSurrogate => "with half a surrogate pair, which became U+FFFD",
             };
@@ -69,18 +70,23 @@ impl FlawMessages {
         counts.values.iter().map(warning).collect()
     }
 
+    /// `origin` says where the currency of an amount should be.
     pub(super) fn error(
         &self,
         outputs: &[Output],
         output: usize,
         flaw: &Flaw,
         key: Vec<(String, String)>,
+        origin: &str,
     ) -> Error {
         let field = &outputs[output].column.field;
         let place = if key.is_empty() { String::new() } else { format!(" in {}", row_with(&key)) };
         let is_long_raw =
             matches!(field.sap_type, SapType::Raw | SapType::LongRaw) && field.length > LONGEST_RAW;
         let what = match flaw.kind {
+            FlawKind::NoCurrency => format!(
+                "has no currency in {origin}, because that row is missing or its currency is blank. Use on_invalid=\"null\", or currency=\"stored\""
+            ),
             FlawKind::Rounded => self.rounded(outputs),
             FlawKind::Cut if is_long_raw => format!(
                 "was cut short by SAP. No read function delivers more than {LONGEST_RAW} bytes of a RAW or LRAW. Leave the column out, or use on_invalid=\"null\""

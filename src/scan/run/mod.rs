@@ -2,6 +2,7 @@
 
 mod assemble;
 mod flaws;
+mod lookup;
 mod plan;
 mod route;
 mod stats;
@@ -9,6 +10,7 @@ mod worker;
 
 pub use assemble::{Assembler, ClientCheck};
 pub use flaws::{FlawCounts, FlawMessages};
+pub use lookup::{Found, KeyedRows, Lookup};
 pub use plan::RunPlan;
 pub use stats::{Event, Stats};
 
@@ -64,6 +66,7 @@ impl Run {
             stats: Stats { paging: if plan.by_offsets { "offsets" } else { "keys" }, ..Stats::default() },
             events: Vec::new(),
             flaw_counts: Default::default(),
+            lookups: Default::default(),
             active_read: None,
         };
         let shared = Arc::new(Shared {

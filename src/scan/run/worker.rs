@@ -3,17 +3,20 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use arrow_array::{ArrayRef, RecordBatch};
 
 use super::flaws::FlawCounts;
+use super::lookup::{Found, KeyedRows};
 use super::{Event, RunPlan, Stats};
 use crate::client::{CallPermit, diagnose};
 use crate::decode::ActiveRead;
 use crate::error::{Error, Kind, Result, guarded};
+use crate::filter::Key;
 use crate::plan::{FailureKind, Keys, Next, Package, Page, PageId, Purpose, RetryDecision, Schedule};
-use crate::runtime::{CancelToken, Monitor};
+use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
 use crate::scan::fetch::{Fetched, Fetcher};
 use crate::transport::{Failure, Pool};
 
@@ -45,7 +48,18 @@ pub struct State {
     pub events: Vec<Event>,
     /// The flaws in the pages that the consumer has taken.
     pub flaw_counts: FlawCounts,
+    pub lookups: LookupCalls,
     pub active_read: Option<ActiveRead>,
+}
+
+/// The look-ups in other tables, each of which takes the place of one of the schedule's calls.
+#[derive(Default)]
+pub struct LookupCalls {
+    running: usize,
+    /// Those that run, and those that wait for a place.
+    wanted: usize,
+    /// Only a failure cancels them. The run's own token also ends the calls that turn out to be unneeded.
+    cancel: CancelToken,
 }
 
 pub struct Shared {
@@ -82,6 +96,7 @@ impl Shared {
     pub fn fail(&self, state: &mut State, error: Error) {
         state.error.get_or_insert(error.on_table(&self.plan.fetch.table.name));
         self.cancel.cancel();
+        state.lookups.cancel.cancel();
         self.state.notify();
     }
 
@@ -107,7 +122,9 @@ impl Shared {
             if self.has_ended(&mut state) {
                 return Ok(None);
             }
-            let next = match state.ready.len() >= self.plan.most_waiting_pages {
+            let lookups = state.lookups.wanted;
+            let is_full = lookups > 0 && state.schedule.in_flight() + lookups >= state.schedule.limit();
+            let next = match is_full || state.ready.len() >= self.plan.most_waiting_pages {
                 true => Next::Wait(None),
                 false => {
                     self.with_shared_memory(&mut state, |schedule| schedule.next(self.started.elapsed()))?
@@ -116,7 +133,8 @@ impl Shared {
             match next {
                 Next::Call(package) => {
                     let in_flight = state.schedule.in_flight();
-                    state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(in_flight);
+                    state.stats.peak_calls_in_flight =
+                        state.stats.peak_calls_in_flight.max(in_flight + state.lookups.running);
                     return Ok(Some((package, in_flight, permit)));
                 }
                 Next::Wait(_) if self.plan.client.is_closed() => return Err(Error::closed()),
@@ -274,14 +292,43 @@ impl Shared {
         Ok(())
     }
 
+    /// Reads from another table, once the limits on calls leave a place.
+    fn look_up(&self, source: &dyn KeyedRows, keys: &[Key]) -> Result<Found> {
+        let mut state = self.state.lock();
+        let cancel = state.lookups.cancel.clone();
+        state.lookups.wanted += 1;
+        while state.schedule.in_flight() + state.lookups.running >= state.schedule.limit().max(1) {
+            cancel.check()?;
+            state = self.state.wait(state, POLL_INTERVAL);
+        }
+        state.lookups.running += 1;
+        let in_flight = state.schedule.in_flight() + state.lookups.running;
+        state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(in_flight);
+        drop(state);
+        let permit = self.plan.read_share.as_deref().map(|share| share.permit(&cancel)).transpose()?;
+        let found = source.read(keys, &cancel)?;
+        drop(permit);
+        self.fetcher.calls.fetch_add(found.calls, Ordering::Relaxed);
+        self.fetcher.bytes.fetch_add(found.bytes, Ordering::Relaxed);
+        self.state.update(|State { lookups, .. }| {
+            lookups.running -= 1;
+            lookups.wanted -= 1;
+        });
+        Ok(found)
+    }
+
     fn deliver(&self, page: Page<Fetched>) -> Result<()> {
         let (assembler, sent) = (&self.plan.assembler, page.first_rows());
         let Page { id, dropped, changed, .. } = page;
-        let (mut joined, mut observed) = (Fetched::default(), (0, 0));
+        let (mut joined, mut observed, mut flaw_counts) = (Fetched::default(), (0, 0), FlawCounts::default());
+        flaw_counts.vanished = dropped;
         if page.rows > 0 {
             joined = assembler.join(page)?;
             observed = (joined.rows, joined.bytes());
             joined = assembler.without_unwanted_rows(joined)?;
+            assembler.convert(&mut joined, &|source, keys| self.look_up(source, keys))?;
+            observed.1 = observed.1.max(joined.bytes());
+            joined = assembler.without_unwanted_amounts(joined, &mut flaw_counts)?;
         }
         let rows = self.state.update(|state| {
             state.schedule.observe_memory(observed.0, observed.1);
@@ -289,22 +336,20 @@ impl Shared {
         });
         let places_pages = self.plan.places_pages;
         let batch = match rows {
-            0 => places_pages
-                .then(|| (RecordBatch::new_empty(assembler.schema.clone()), FlawCounts::default())),
-            _ => Some(assembler.batch(&joined, rows)?),
+            0 => places_pages.then(|| RecordBatch::new_empty(assembler.schema.clone())),
+            _ => Some(assembler.batch(&joined, rows, &mut flaw_counts)?),
         };
         let keys = if places_pages { std::mem::take(&mut joined.keys) } else { Vec::new() };
         self.state.update(|state| {
             state.stats.rows_dropped += dropped;
             state.stats.rows_reread += changed;
             state.stats.rows_discarded += sent - dropped - joined.rows;
-            let Some((batch, mut flaw_counts)) = batch else {
-                state.flaw_counts.vanished += dropped;
+            let Some(batch) = batch else {
+                state.flaw_counts.add(flaw_counts);
                 return state.schedule.on_page_taken(id);
             };
             state.stats.rows += rows;
             state.stats.pages += 1;
-            flaw_counts.vanished = dropped;
             state.ready.push_back(ReadyPage { id, batch, keys, flaw_counts });
         });
         Ok(())

@@ -68,9 +68,17 @@ const TYPES: [(&str, &str, Kind, Length); 34] = [
 
 /// The columns of the built-in tables that keep lower case.
 #[rustfmt::skip]
-const TEXTS: [&str; 14] = [
-    "APPLSERVER", "ARKTX", "BKTXT", "BSTNK", "BUTXT", "CLASSNAME", "DDTEXT", "MAKTX", "MTEXT", "NAME1", "ORT01",
-    "SGTXT", "STRAS", "TXZ01",
+const TEXTS: [&str; 19] = [
+    "APPLSERVER", "ARKTX", "BEZEI", "BKTXT", "BSTNK", "BUTXT", "CLASSNAME", "DDTEXT", "LANDX", "LTEXT", "MAKTX",
+    "MTBEZ", "MTEXT", "NAME1", "ORT01", "SGTXT", "STRAS", "TXZ01", "WGBEZ",
+];
+
+/// The columns of the built-in tables that have a check table.
+#[rustfmt::skip]
+const CHECK_TABLES: [(&str, &str); 14] = [
+    ("AUART", "TVAK"), ("BLART", "T003"), ("BUKRS", "T001"), ("BUKRS_VF", "T001"), ("GEWEI", "T006"),
+    ("KUNNR", "KNA1"), ("LAND1", "T005"), ("MATKL", "T023"), ("MATNR", "MARA"), ("MEINS", "T006"),
+    ("MTART", "T134"), ("VRKME", "T006"), ("WAERK", "TCURC"), ("WAERS", "TCURC"),
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -85,6 +93,9 @@ pub struct Column {
     pub key: bool,
     pub description: String,
     pub data_element: String,
+    /// `None` stands for the name of the data element.
+    pub domain: Option<String>,
+    pub check_table: String,
     pub conversion_exit: String,
     /// Whether SAP's screens keep lower case. Nothing stops a program from storing it anyway.
     pub lowercase: bool,
@@ -134,6 +145,8 @@ impl Column {
             // The `Z` keeps a column named TIMESTAMP from getting the data element TIMESTAMP, which changes how a
             // number is rendered.
             data_element: format!("Z{name}").chars().take(30).collect(),
+            domain: None,
+            check_table: String::new(),
             conversion_exit: String::new(),
             lowercase: false,
             reference: None,
@@ -145,7 +158,11 @@ impl Column {
         let (name, sap_type) = definition.split_once(' ').expect("a built-in column has a name and a type");
         let column = Self::new(name.trim_end_matches('*'), sap_type).expect("built-in types are valid");
         let lowercase = TEXTS.contains(&column.name.as_str());
-        Self { key: name.ends_with('*'), data_element: column.name.clone(), lowercase, ..column }
+        let check_table =
+            CHECK_TABLES.iter().find(|(name, _)| *name == column.name).map_or("", |it| it.1).into();
+        let conversion_exit = if column.datatype == "LANG" { "ISOLA" } else { "" }.into();
+        let data_element = column.name.clone();
+        Self { key: name.ends_with('*'), data_element, check_table, conversion_exit, lowercase, ..column }
     }
 
     /// ABAP's letter for the type.

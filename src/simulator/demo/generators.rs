@@ -220,11 +220,12 @@ impl TableBuilder {
         let (definition, reference) = definition.split_once(" > ").unwrap_or((definition, ""));
         let (table, field) = reference.split_once('-').unwrap_or(("", reference));
         self.generators.columns.push((mix(self.seed, self.width() as u64), generator));
+        let column = Column::built_in(definition);
         self.definition.columns.push(Column {
             description: description.into(),
-            conversion_exit: exit.into(),
+            conversion_exit: if exit.is_empty() { column.conversion_exit } else { exit.into() },
             reference: (!field.is_empty()).then(|| (table.into(), field.into())),
-            ..Column::built_in(definition)
+            ..column
         });
         self
     }

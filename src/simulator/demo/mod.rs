@@ -3,6 +3,7 @@
 mod accounting;
 mod calendar;
 mod change_documents;
+mod code_texts;
 mod customizing;
 mod day;
 mod generators;

@@ -1,7 +1,9 @@
 //! The list of all demo tables, each built after those that it refers to.
 
 use super::change_documents::{self, Logged};
-use super::{accounting, customizing, line_items, master_data, purchasing, repository, sales, small};
+use super::{
+    accounting, code_texts, customizing, line_items, master_data, purchasing, repository, sales, small,
+};
 use crate::simulator::data::Table;
 
 pub fn tables(seed: u64) -> Vec<Table> {
@@ -14,7 +16,7 @@ pub fn tables(seed: u64) -> Vec<Table> {
     let bseg = line_items::bseg(seed, &bkpf, &kna1);
     let logged =
         Logged { bkpf: &bkpf, bseg: &bseg, kna1: &kna1, ekko: &ekko, ekpo: &ekpo, mara: &mara, vbak: &vbak };
-    vec![
+    let mut tables = vec![
         repository::reposrc(seed),
         repository::d010tab(seed),
         accounting::wide_bseg(seed),
@@ -37,5 +39,7 @@ pub fn tables(seed: u64) -> Vec<Table> {
         kna1,
         mara,
         makt,
-    ]
+    ];
+    tables.extend(code_texts::tables());
+    tables
 }

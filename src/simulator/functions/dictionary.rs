@@ -83,15 +83,20 @@ fn dfies(table: &Definition, index: usize, offset: usize, character_bytes: usize
         _ if signed => column.length + column.length / 3 + 1,
         _ => column.length,
     };
+    let check_table = match column.check_table.as_str() {
+        _ if index == 0 && table.is_client_dependent() => "T000",
+        own if own == table.name && column.key => "",
+        other => other,
+    };
     DFIES.row(&[
         ("TABNAME", Text(&table.name)),
         ("FIELDNAME", Text(&column.name)),
         ("LANGU", Text("E")),
         ("POSITION", Number(index + 1)),
         ("OFFSET", Number(offset)),
-        ("DOMNAME", Text(&column.data_element)),
+        ("DOMNAME", Text(column.domain.as_ref().unwrap_or(&column.data_element))),
         ("ROLLNAME", Text(&column.data_element)),
-        ("CHECKTABLE", Text(if index == 0 && table.is_client_dependent() { "T000" } else { "" })),
+        ("CHECKTABLE", Text(check_table)),
         ("LENG", Number(column.length)),
         ("INTLEN", Number(column.size_and_alignment(character_bytes).0)),
         ("OUTPUTLEN", Number(screen_width)),

@@ -12,7 +12,7 @@ from erpl._cli import connection_flags, read_flags, rows
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", metavar="TABLE")
     rows.add_arguments(parser)
-    read_flags.add(parser)
+    read_flags.add(parser, presents=True)
     connection_flags.add(parser)
 
 
