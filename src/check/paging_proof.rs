@@ -122,7 +122,7 @@ impl KeyReader<'_> {
     fn filter(&self, sample: Sample) -> Filter {
         let columns: Vec<_> = self.columns().into_iter().map(str::to_owned).collect();
         let rows = sample.rows.into_iter().map(|row| row.into_iter().map(Value::Text).collect()).collect();
-        Filter::Keys { exact: (0..columns.len()).collect(), columns, rows }
+        Filter::exact_keys(columns, rows)
     }
 
     fn prepare(&self, options: &Options) -> Result<Scan> {

@@ -54,7 +54,7 @@ pub fn filter(dir: &RunDir, state: &RunState, table: &Table) -> Result<Filter> {
         rows.extend((0..batch.num_rows()).map(cells));
     }
     let columns = state.key[client..].to_vec();
-    Ok(Filter::Keys { exact: (0..columns.len()).collect(), columns, rows: rows.into() })
+    Ok(Filter::exact_keys(columns, rows.into()))
 }
 
 fn value(column: &dyn Array, row: usize) -> Value {

@@ -11,7 +11,7 @@ use super::values::convert::ValueMode;
 use super::values::notation;
 use super::values::value::Value;
 use crate::error::Result;
-use crate::schema::Table;
+use crate::schema::{Exit, Table};
 
 /// Which rows a read wants. A filter knows no table and is not checked until [`Self::clauses`], so it can be built
 /// and stored without a connection.
@@ -28,6 +28,8 @@ pub enum Filter {
         rows: Arc<[Vec<Value>]>,
         /// The indexes of the columns whose values come from a read, and are taken as in [`Self::Exact`].
         exact: Vec<usize>,
+        /// Those of them to which that read has applied a conversion exit, each with the exit and its length.
+        converted: Vec<(usize, String, usize)>,
     },
     /// An AND of filters.
     All(Vec<Filter>),
@@ -39,6 +41,11 @@ impl Filter {
     /// [`Self::Any`], with values that are taken exactly as given.
     pub fn exact(alternatives: Vec<Vec<Predicate>>) -> Self {
         Self::Exact(Box::new(Self::Any(alternatives)))
+    }
+
+    /// [`Self::Keys`], with values that are taken exactly as given.
+    pub fn exact_keys(columns: Vec<String>, rows: Arc<[Vec<Value>]>) -> Self {
+        Self::Keys { exact: (0..columns.len()).collect(), columns, rows, converted: Vec::new() }
     }
 
     /// Checks the filter against a table, and writes its WHERE clauses.
@@ -53,8 +60,12 @@ impl Filter {
         match self {
             Self::Abap(text) => abap::add(text, all, context, mode),
             Self::Any(alternatives) => predicate::add_alternatives(alternatives, all, context, mode),
-            Self::Keys { columns, rows, exact } => {
-                let mode = |index| ValueMode { exact: mode.exact || exact.contains(&index), ..mode };
+            Self::Keys { columns, rows, exact, converted } => {
+                let mode = |index| {
+                    let origin = converted.iter().find(|(column, ..)| *column == index);
+                    let origin = origin.and_then(|(_, exit, length)| Some((Exit::named(exit)?, *length)));
+                    ValueMode { exact: mode.exact || exact.contains(&index), origin, ..mode }
+                };
                 predicate::add_keys(columns, rows, all, context, mode)
             }
             Self::All(filters) => filters.iter().try_for_each(|filter| filter.add_to(all, context, mode)),

@@ -153,6 +153,7 @@ impl FromPyObject<'_, '_> for Filter {
                 columns: filter.getattr("columns")?.extract()?,
                 rows: filter.getattr("rows")?.extract::<Vec<Vec<Value>>>()?.into(),
                 exact: filter.getattr("exact")?.extract()?,
+                converted: filter.getattr("converted")?.extract()?,
             },
             name => return Err(unknown(name)),
         })

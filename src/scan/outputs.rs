@@ -82,6 +82,7 @@ pub fn result_schema(
             let (datatype, description) = ("STRG".to_owned(), selected.description(table));
             let text = Field { datatype, description, ..Field::new(&plain, SapType::String, 0, 0) };
             field = Column { field: Arc::new(text), form: Form::Typed }.arrow_field();
+            facts.push(("sap.text_of", own.name.as_str()));
         } else if options.scales(own) {
             field = field.with_data_type(currency::actual_type(own));
             facts.push(("sap.currency", "actual"));
@@ -89,7 +90,7 @@ pub fn result_schema(
             facts.push(("sap.conversion_exit", &own.conversion_exit));
         }
         if selected.name != plain {
-            facts.extend([("sap.name", plain.as_str()), ("sap.alias", &selected.name)]);
+            facts.push(("sap.name", &plain));
         }
         for (key, value) in facts {
             field.metadata_mut().insert(key.to_owned(), value.to_owned());

@@ -14,14 +14,17 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn of(field: &Field) -> Option<Self> {
-        match (field.conversion_exit.as_str(), field.sap_type) {
-            ("ALPHA" | "MATN1", SapType::Char | SapType::Numc | SapType::ShortString) => {
-                Some(Self::LeadingZeros)
-            }
-            ("ISOLA", SapType::Char) => Some(Self::Language),
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "ALPHA" | "MATN1" => Some(Self::LeadingZeros),
+            "ISOLA" => Some(Self::Language),
             _ => None,
         }
+    }
+
+    pub fn of(field: &Field) -> Option<Self> {
+        let is_text = matches!(field.sap_type, SapType::Char | SapType::Numc | SapType::ShortString);
+        Self::named(&field.conversion_exit).filter(|_| is_text)
     }
 
     /// A value that the exit does not know stays as it is.

@@ -168,8 +168,7 @@ pub fn key_filters<'k>(
             key.texts().into_iter().zip(&fields).map(|(text, field)| Value::of_key(field, text)).collect()
         };
         let rows: Arc<[Vec<Value>]> = keys.by_ref().take(KEYS_PER_FILTER).map(row).collect();
-        let exact = (0..columns.len()).collect();
-        (!rows.is_empty()).then(|| Filter::Keys { columns: columns.to_vec(), rows, exact })
+        (!rows.is_empty()).then(|| Filter::exact_keys(columns.to_vec(), rows))
     }))
 }
 

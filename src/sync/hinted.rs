@@ -24,7 +24,9 @@ pub fn obstacle(source: &Source, scan: &Scan) -> Option<&'static str> {
     if !scan.has_unique_key() || scan.key().columns.fields.is_empty() {
         Some("SAP does not confirm that its key identifies a row, or erpl cannot page by that key")
     } else if scan.has_local_filter() {
-        Some("its filter has a list that is too long for SAP, so SAP cannot count its rows")
+        Some(
+            "its filter has a list that is too long for SAP, or an amount whose currency is in another table, so SAP cannot count its rows",
+        )
     } else if source
         .layout
         .values()

@@ -5,6 +5,7 @@ import pickle
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import erpl
@@ -43,8 +44,14 @@ def test_a_dict_selects_and_renames(system, connection):
     stored = system.rows("VBAK", ["KUNNR", "VBELN", "AUART"]).slice(6, 1)
     assert read.to_pylist() == stored.rename_columns(["Customer no.", "order", "AUART"]).to_pylist()
     assert connection.read_table("VBAK", columns=columns, filter="VBELN = 7") == read
-    items = connection.read_table("VBAP", filter=read.select(["order"]))
-    assert set(items["VBELN"].to_pylist()) == {"0000000007"}
+    items = connection.read_table("VBAP", columns={"VBELN": "order"}, filter=read.select(["order"]))
+    assert set(items["order"].to_pylist()) == {"0000000007"}
+
+
+def test_a_renamed_key_follows_a_reference(system, connection):
+    system.add_table("ZT", {"ID": ["1", "2"], "NEXT": ["2", "1"]}, key="ID")
+    keys = connection.read_table("ZT", columns={"NEXT": "ID"}, filter={"ID": "1"})
+    assert connection.read_table("ZT", filter=keys)["ID"].to_pylist() == ["2"]
 
 
 @pytest.mark.parametrize(
@@ -106,6 +113,38 @@ def test_every_returned_value_finds_its_rows(documents, connection):
                     connection.read_table("ZT", filter=filter, conversion_exits=True)["ID"].to_pylist()
                     == rows
                 )
+
+
+def test_converted_keys_mean_exactly_their_stored_values(system, connection, tmp_path):
+    wanted, others = ["0000004711", " X", "1.0", "A*1"], ["X", "0000000001", "00000004711"]
+    alpha, isola = (
+        {"type": "CHAR(10)", "conversion_exit": "ALPHA"},
+        {"type": "LANG", "conversion_exit": "ISOLA"},
+    )
+    system.add_table("ZKEYS", {"DOC": wanted, "L": ["c"] * 4}, key="DOC", types={"DOC": alpha, "L": isola})
+    rows = [{"DOC": doc, "L": language} for doc in wanted + others for language in "cC"]
+    system.add_table("ZLOG", rows, key=["DOC", "L"], types={"DOC": "CHAR(90)", "L": "LANG"})
+    keys = connection.read_table("ZKEYS", conversion_exits=True)
+    assert connection.read_table("ZLOG", filter=keys) == system.rows("ZLOG").filter(
+        pc.field("DOC").isin(wanted) & (pc.field("L") == "c")
+    )
+    assert connection.extract("ZLOG", tmp_path, filter=keys)["ZLOG"]["rows"] == 4
+    assert main(["verify", "ZLOG", str(tmp_path), "--url", system.url + "&transport=native"]) == 0
+
+
+def test_a_result_with_texts_is_a_table_of_keys(connection):
+    keys = connection.read_table("MARA", columns="MATNR", texts="MATNR", max_rows=3)
+    assert connection.read_table("MARA", filter=keys)["MATNR"] == keys["MATNR"]
+
+
+def test_workers_read_each_text_once(system, connection):
+    read = connection.read_table(
+        "EKPO", columns="MATNR", texts=["MATNR", "WERKS"], partitions=4, package_size=3000
+    )
+    calls = [call for call in system.calls if call["table"] == "MAKT"]
+    materials = len(set(read["MATNR"].to_pylist()))
+    assert (sum(call["rows"] for call in calls), read["WERKS_TEXT"].null_count) == (materials, 0)
+    assert len(calls) <= materials / 300
 
 
 def test_converted_keys_find_their_items(system, connection):

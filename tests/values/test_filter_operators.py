@@ -27,6 +27,8 @@ def in_keys(row):
             lambda row: int(row["CONNID"]) <= 17 or row["CARRID"] == "QF",
         ),
         ([KEYS, ("FLDATE", "between", JUNE)], lambda row: in_keys(row) and row["FLDATE"].month == 6),
+        ({"CARRID": ("IN", "LH")}, lambda row: row["CARRID"] == "LH"),
+        ([KEYS, {"CURRENCY": "EUR"}, "PRICE > 0"], lambda row: in_keys(row) and row["CURRENCY"] == "EUR"),
         ([("PRICE", ">", 500), KEYS.to_pandas()], lambda row: in_keys(row) and row["PRICE"] > 500),
         (
             [[KEYS, pd.DataFrame({"CARRID": ["LH", "QF"]})]],
@@ -49,6 +51,11 @@ def test_a_pattern_stays_text(system, connection):
     ("filter", "message"),
     [
         ([("FLDATE", "between", JUNE[::-1])], "lower value first"),
+        ([("FLDATE", "between", ("2026-12-31", "01.01.2020"))], "lower value first"),
+        ([("PRICE", "between", ("500", "100"))], "lower value first"),
+        ({"CONNID": ("BETWEEN", 1, 5)}, "only for equality"),
+        ({"CARRID": ("LIKE", "A%")}, "only for equality"),
+        ([("PLANETYPE", "like", "A#B%")], "Write ## for #"),
         ([("FLDATE", "between", set(JUNE))], "a pair"),
         ([("FLDATE", "between", JUNE[0])], "a pair"),
         ([("FLDATE", "between", (None, JUNE[1]))], "no order"),

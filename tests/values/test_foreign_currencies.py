@@ -200,3 +200,46 @@ def test_an_extract_and_a_copy_scale_within_their_cap(system, connection, tmp_pa
     assert sum(erpl.read_extract(tmp_path / "files", "EKPO").read_all()["NETWR"].to_pylist()) == expected
     assert pl.read_delta(str(tmp_path / "delta" / "EKPO"))["NETWR"].sum() == expected
     assert system.counters["peak_calls_in_flight"] <= 2
+
+
+def test_a_document_that_is_deleted_before_its_look_up_is_dropped(system, generation, connection):
+    add_documents(system, [("1", "JPY"), ("2", "JPY")], [("1", "1.00"), ("2", "2.00")])
+
+    def archive(call):
+        if call["table"] == "ZHEAD" and not call["no_data"]:
+            add_documents(system, [("1", "JPY")], [("1", "1.00")])
+
+    system._before_read(archive)
+    scan = connection.scan_table("ZITEM", currency="actual")
+    assert (pa.table(scan)["AMT"].to_pylist(), scan.stats["rows_dropped"]) == ([100], 1)
+
+
+@pytest.mark.parametrize(
+    ("sap_type", "values"), [("NUMC(4)", ["2025", "2026"]), ("DATS", ["20250101", "20260101"])]
+)
+def test_a_blank_key_does_not_read_the_whole_table(system, generation, connection, sap_type, values):
+    system.add_table("ZHEAD", {"DOC": ["", *values], "CUR": ["JPY"] * 3}, key="DOC", types={"DOC": sap_type})
+    types = {"DOC": sap_type, "AMT": {"type": "CURR(13,2)", "reference": "ZHEAD.CUR"}}
+    system.add_table("ZITEM", {"POS": [1], "DOC": [""], "AMT": ["1"]}, key="POS", types=types)
+    assert amounts(connection) == [100]
+    assert sum(call["rows"] for call in calls_on(system, "ZHEAD")) == 1
+
+
+def test_a_strained_database_is_not_taken_for_a_bad_filter(system, connection):
+    add_documents(system, [(str(it), "JPY") for it in range(9)], [(str(it), "1") for it in range(9)])
+    scan = connection.scan_table("ZITEM", currency="actual", package_size=3)
+    system.inject("db_error", table="ZHEAD", after=1, times=1)
+    assert (pa.table(scan)["AMT"].to_pylist(), scan.stats["retries"]) == ([100] * 9, 1)
+    system.inject("db_error", table="ZHEAD", times=100)
+    with pytest.raises(erpl.ServerError, match="ZHEAD"):
+        pa.table(scan)
+
+
+@pytest.mark.parametrize(("first", "second"), [("stored", "actual"), ("actual", "stored")])
+def test_amounts_from_a_read_need_the_same_currency(connection, first, second):
+    keys = connection.read_table(
+        "SFLIGHT", columns="PRICE,CURRENCY", filter={"CURRENCY": "JPY"}, currency=first
+    )
+    assert connection.read_table("SFLIGHT", filter=keys, currency=first).num_rows == 12
+    with pytest.raises(erpl.FilterError, match=f'currency="{first}"'):
+        connection.read_table("SFLIGHT", filter=[keys, {"CARRID": "JL"}], currency=second)

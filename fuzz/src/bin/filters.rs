@@ -215,7 +215,7 @@ fn keys(text: &str, generation: Generation) -> bool {
     let mut lines = text.lines().map(|line| line.split('\t'));
     let columns = lines.next().into_iter().flatten().map(str::to_owned).collect();
     let rows = lines.map(|row| row.map(value).collect()).collect();
-    let filter = Filter::Keys { columns, rows, exact: vec![1] };
+    let filter = Filter::Keys { columns, rows, exact: vec![1], converted: Vec::new() };
     read_with_supersets(filter, generation)
 }
 

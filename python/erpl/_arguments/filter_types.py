@@ -40,6 +40,10 @@ class Keys:
     columns: list[str]
     rows: list[tuple[Value, ...]]
     exact: list[int]
+    # Those of them to which that read has applied a conversion exit, each with the exit and its length.
+    converted: tuple[tuple[int, str, int], ...] = ()
+    # The names of those that hold amounts, each with whether they are actual ones.
+    amounts: tuple[tuple[str, bool], ...] = ()
 
 
 @dataclass(frozen=True)

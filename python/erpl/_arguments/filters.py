@@ -5,6 +5,7 @@ import datetime
 import decimal
 import math
 import numbers
+import re
 import uuid
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, TypeAlias
@@ -70,7 +71,9 @@ def predicate(column: object, operator: str, operand: object) -> Predicate:
 def _dict_item(column: object, wanted: object) -> Predicate:
     """`{"BUDAT": (">=", day)}` would otherwise look for the text ">="."""
     items = list(wanted) if isinstance(wanted, Mapping | tuple) else []
-    operators = [item for item in items if isinstance(item, str) and item in _OPERATORS]
+    operators = [item for item in items if isinstance(item, str) and _normalized(item) in _OPERATORS]
+    # ("IN", "US") are two countries.
+    operators = [item for item in operators if item != "IN" or not all(isinstance(it, str) for it in items)]
     if operators and (isinstance(wanted, Mapping) or (len(items) in (2, 3) and operators == items[:1])):
         first = operators[0]
         raise FilterError(
@@ -96,10 +99,9 @@ def _is_condition(item: object) -> bool:
 
 
 def _all_of(items: Any) -> Filter:
-    tables = [item for item in items if _is_table(item)] if isinstance(items, list | tuple) else []
-    if not tables:
+    if not isinstance(items, list | tuple) or not any(map(_is_table, items)):
         return AnyOf([_predicates(items)])
-    return AllOf([*map(_keys, tables), AnyOf([_predicates([item for item in items if not _is_table(item)])])])
+    return AllOf([parse(item) for item in items])
 
 
 def _predicates(items: Any) -> list[Predicate]:
@@ -124,13 +126,25 @@ def _between(column: str, operand: object) -> list[Predicate]:
     if ends is None or len(ends) != 2:
         raise FilterError(f"{column} between takes a pair of values, as in (first, last).", column=column)
     first, last = predicate(column, ">=", ends[0]), predicate(column, "<=", ends[1])
-    # Only SAP knows how texts sort.
+    low, high = map(_comparable, ends)
     with contextlib.suppress(TypeError, ArithmeticError):
-        if not isinstance(ends[0], str) and ends[0] > ends[1]:
+        if low > high:
             raise FilterError(
-                f"No {column} lies between {ends[0]} and {ends[1]}. Put the lower value first.", column=column
+                f"{column} between has {ends[0]} before {ends[1]}. Put the lower value first, or if SAP sorts them "
+                "that way, use >= and <=.",
+                column=column,
             )
     return [first, last]
+
+
+def _comparable(value: Any) -> Any:
+    """A text as the date or number that it plainly is, or else None, since only SAP knows how texts sort."""
+    if not isinstance(value, str):
+        return value
+    for form in ("%Y-%m-%d", "%d.%m.%Y"):
+        with contextlib.suppress(ValueError):
+            return datetime.datetime.strptime(value.strip(), form).date()
+    return decimal.Decimal(value) if re.fullmatch(r"\s*-?\d+(\.\d+)?\s*", value) else None
 
 
 def _keys(source: Any) -> Keys:
@@ -143,23 +157,47 @@ def _keys(source: Any) -> Keys:
         # Arrow has no column of both numbers and texts, which pandas makes of a spreadsheet.
         levels = [(name, source.index.get_level_values(name)) for name in source.index.names if name]
         pairs = [(str(name), column) for name, column in [*source.items(), *levels]]
-        return _rows([name for name, _ in pairs], [_values(name, it, it) for name, it in pairs], [])
+        return Keys([name for name, _ in pairs], _rows(_values(name, it, it) for name, it in pairs), [])
     # A DataFrame that has been filtered brings its row numbers along.
     table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
     if not table.num_columns:
         raise FilterError(f"The table of keys has no columns. {_FORMS}")
-    facts = [field.metadata or {} for field in table.schema]
-    # A column that a read has renamed stands for SAP's column, unless it has been renamed again.
-    names = [
-        it[b"sap.name"].decode() if it.get(b"sap.alias") == name.encode() else name
-        for name, it in zip(table.column_names, facts, strict=True)
-    ]
-    as_stored = [at for at, it in enumerate(facts) if b"sap.type" in it and b"sap.conversion_exit" not in it]
-    return _rows(names, map(_cells, names, table.columns), as_stored)
+    # A text says nothing that its code does not.
+    codes = {_fact(field, "name") or field.name for field in table.schema}
+    table = table.select(
+        [at for at, field in enumerate(table.schema) if _fact(field, "text_of") not in codes]
+    )
+    read = [(at, field) for at, field in enumerate(table.schema) if _fact(field, "type")]
+    converted = [(at, _fact(it, "conversion_exit"), int(_fact(it, "length") or 0)) for at, it in read]
+    amounts = [it for _, it in read if _fact(it, "type") == "CURR" and pa.types.is_decimal(it.type)]
+    return Keys(
+        table.column_names,
+        _rows(map(_cells, table.column_names, table.columns)),
+        [at for at, _ in read],
+        tuple(it for it in converted if it[1]),
+        tuple((field.name, _fact(field, "currency") == "actual") for field in amounts),
+    )
 
 
-def _rows(names: list[str], columns: Iterable[list[Value]], from_a_read: list[int]) -> Keys:
-    return Keys(names, list(zip(*columns, strict=True)), from_a_read)
+def _fact(field: pa.Field, name: str) -> str:
+    return str((field.metadata or {}).get(f"sap.{name}".encode(), b"").decode())
+
+
+def _rows(columns: Iterable[list[Value]]) -> list[tuple[Value, ...]]:
+    return list(zip(*columns, strict=True))
+
+
+def check_amounts(filter: Filter | None, are_actual: bool) -> None:
+    """Amounts from a read mean something else to a read with another `currency`."""
+    for part in filter.filters if isinstance(filter, AllOf) else ():
+        check_amounts(part, are_actual)
+    for name, is_actual in filter.amounts if isinstance(filter, Keys) else ():
+        if is_actual != are_actual:
+            theirs = "actual" if is_actual else "stored"
+            raise FilterError(
+                f'The table of keys has {theirs} amounts in {name}. Pass currency="{theirs}" to both reads.',
+                column=name,
+            )
 
 
 def _cells(name: str, column: pa.ChunkedArray) -> list[Value]:

@@ -77,6 +77,9 @@ class ReadOptions:
     pieces: list[Piece] | None = None
     share_of: str | None = None
 
+    def __post_init__(self) -> None:
+        filters.check_amounts(self.filter, self.actual_currency)
+
 
 # What other readers call our keywords.
 _NEAR_MISSES = {

@@ -32,11 +32,10 @@ fn fixed_point(probed: &ProbedTable<'_>, is_tested: fn(&Field) -> bool) -> Probe
         let value = |(index, text): (usize, &String)| {
             if index < key.len() { Value::Text(text.clone()) } else { Value::Number(text.clone()) }
         };
-        let filter = Filter::Keys {
-            columns: columns[..matched].iter().map(|&name| name.to_owned()).collect(),
-            rows: rows.iter().map(|row| row[..matched].iter().enumerate().map(value).collect()).collect(),
-            exact: (0..matched).collect(),
-        };
+        let filter = Filter::exact_keys(
+            columns[..matched].iter().map(|&name| name.to_owned()).collect(),
+            rows.iter().map(|row| row[..matched].iter().enumerate().map(value).collect()).collect(),
+        );
         Ok(same(probed.read(&columns, Some(filter), 2 * ROWS_READ, route)?, rows))
     };
     if probed.function.et_data && !rows.is_empty() {

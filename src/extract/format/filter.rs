@@ -23,6 +23,8 @@ pub enum StoredFilter {
         rows: Vec<Vec<Value>>,
         #[serde(default)]
         exact: Vec<usize>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        converted: Vec<(usize, String, usize)>,
     },
     All(Vec<StoredFilter>),
     Exact(Box<StoredFilter>),
@@ -123,10 +125,11 @@ impl From<&Filter> for StoredFilter {
             Filter::Any(alternatives) => {
                 Self::Any(sorted(alternatives.iter().map(|all| sorted(all.iter().map(predicate)))))
             }
-            Filter::Keys { columns, rows, exact } => Self::Keys {
+            Filter::Keys { columns, rows, exact, converted } => Self::Keys {
                 columns: columns.iter().map(name).collect(),
                 rows: sorted(rows.iter().map(|row| row.iter().map(Value::from).collect())),
                 exact: exact.clone(),
+                converted: converted.clone(),
             },
             Filter::All(filters) => Self::All(sorted(filters.iter().map(Self::from))),
             Filter::Exact(filter) => Self::Exact(Box::new(Self::from(&**filter))),
@@ -147,8 +150,8 @@ impl From<StoredFilter> for Filter {
             StoredFilter::Any(alternatives) => Self::Any(
                 alternatives.into_iter().map(|all| all.into_iter().map(predicate).collect()).collect(),
             ),
-            StoredFilter::Keys { columns, rows, exact } => {
-                Self::Keys { columns, rows: rows.into_iter().map(values).collect(), exact }
+            StoredFilter::Keys { columns, rows, exact, converted } => {
+                Self::Keys { columns, rows: rows.into_iter().map(values).collect(), exact, converted }
             }
             StoredFilter::All(filters) => Self::All(filters.into_iter().map(Self::from).collect()),
             StoredFilter::Exact(filter) => Self::Exact(Box::new(Self::from(*filter))),

@@ -7,6 +7,7 @@ use super::errors::{does_not_fit, empty_cell, invalid_value, lost_digits};
 use super::notation::{self, Ambiguous};
 use super::texts;
 use super::value::{Value, is_date, is_digits, is_text};
+use crate::config::language;
 use crate::error::Result;
 use crate::schema::{Exit, Field, SapType};
 
@@ -29,6 +30,8 @@ pub struct ValueMode {
     pub abap: bool,
     /// The conversion exit that the read applies to the column.
     pub exit: Option<Exit>,
+    /// For values from another read: the exit that it has applied, and the length of its column.
+    pub origin: Option<(Exit, usize)>,
 }
 
 /// The stored values that `= value` looks for.
@@ -41,12 +44,16 @@ pub fn candidates(field: &Field, value: &Value, mode: ValueMode) -> Result<Vec<S
         }
     }
     if is_text(field) {
-        let mut found = match mode.exact {
-            true => Vec::from_iter(bound(field, value, mode)?),
-            false => texts::candidates(field, value)?,
+        let conversion = mode.origin.or(mode.exit.map(|exit| (exit, field.length)));
+        let mut found = match (mode.exact, mode.origin, value.text()) {
+            (true, Some((Exit::Language, _)), code) if code.chars().count() == 2 => {
+                vec![language::key(code)?.into()]
+            }
+            (true, ..) => Vec::from_iter(bound(field, value, mode)?),
+            (false, ..) => texts::candidates(field, value)?,
         };
-        if mode.exit == Some(Exit::LeadingZeros) {
-            texts::add_paddings(field, &mut found);
+        if let Some((Exit::LeadingZeros, length)) = conversion {
+            texts::add_paddings(length.min(field.length), &mut found);
         }
         return Ok(found.into_iter().map(Some).collect());
     }

@@ -129,8 +129,11 @@ pub fn interpret(field: &Field, value: &Value, escape: Option<char>, mode: Value
         return refuse("but LIKE needs a text column. Use a range, as with BETWEEN");
     }
     let parse = |text: &str| {
-        let why = "in which the ESCAPE character must stand before %, _ or itself";
-        Pattern::parse(text, escape).ok_or_else(|| invalid_value(field, value, why))
+        let sign = escape.unwrap_or(ESCAPE);
+        let why = format!(
+            "in which {sign} is the ESCAPE character before %, _ or itself. Write {sign}{sign} for {sign}"
+        );
+        Pattern::parse(text, escape).ok_or_else(|| invalid_value(field, value, &why))
     };
     let itself = parse(value.text().trim_end_matches(' '))?;
     let mut patterns = vec![itself.clone()];

@@ -66,11 +66,11 @@ pub fn candidates(field: &Field, value: &Value) -> Result<Vec<String>> {
     if variants.is_empty() { Err(does_not_fit(field, value)) } else { Ok(variants) }
 }
 
-/// Adds the texts that read as one of these numbers when their leading zeros are removed.
-pub fn add_paddings(field: &Field, texts: &mut Vec<String>) {
+/// Adds the texts of up to `longest` digits that read as one of these numbers when their leading zeros are removed.
+pub fn add_paddings(longest: usize, texts: &mut Vec<String>) {
     let numbers = texts.iter().filter(|text| is_digits(text) && (text.len() == 1 || !text.starts_with('0')));
     let paddings = |digits: &String| {
-        let lengths = (digits.len()..=field.length.min(MAX_PADDED_DIGITS)).chain([field.length]);
+        let lengths = (digits.len()..=longest.min(MAX_PADDED_DIGITS)).chain([longest]);
         let possible = lengths.filter(|&length| length <= MAX_LITERAL_LENGTH);
         Vec::from_iter(possible.map(|length| format!("{digits:0>length$}")))
     };

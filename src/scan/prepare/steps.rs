@@ -77,6 +77,7 @@ impl Scan {
                 .transpose()?,
             currencies,
             lookups,
+            own_rows: conversions.own_rows(&layout, &outputs)?,
             amount_tests,
             invalid_as_null: options.invalid_as_null,
             messages: FlawMessages {

@@ -1,5 +1,6 @@
 //! From a page's decoded column groups to the record batch that the user gets.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -8,7 +9,7 @@ use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use arrow_schema::SchemaRef;
 
 use super::flaws::{FlawCounts, FlawMessages, becomes_null, row_with};
-use super::lookup::{Lookup, Reader};
+use super::lookup::{KeyedRows, Lookup, Reader};
 use crate::decode::{Decoded, Flaw, FlawKind, tracked};
 use crate::error::{Error, Kind, Result};
 use crate::filter::AmountTest;
@@ -30,6 +31,8 @@ pub struct Assembler {
     pub client_check: Option<ClientCheck>,
     pub currencies: Currencies,
     pub lookups: Vec<Lookup>,
+    /// The read's own table by the columns in [`Fetched::keys`], if a currency is looked up and those identify a row.
+    pub own_rows: Option<Box<dyn KeyedRows>>,
     /// Each with the output that it tests.
     pub amount_tests: Vec<(usize, AmountTest)>,
     pub invalid_as_null: bool,
@@ -101,6 +104,25 @@ impl Assembler {
             decoded.array = tracked(array);
         }
         Ok(())
+    }
+
+    /// A document that is deleted between a page and its look-up leaves amounts without a currency. So their rows are
+    /// asked for again, and dropped if they are gone too.
+    pub(super) fn without_deleted_rows(&self, page: Fetched, read: Reader<'_>) -> Result<Fetched> {
+        let flaws = page.columns.iter().flat_map(|(_, column)| &column.flaws);
+        let doubted =
+            BTreeSet::from_iter(flaws.filter(|it| it.kind == FlawKind::NoCurrency).map(|it| it.row));
+        let Some(own_rows) = self.own_rows.as_deref().filter(|_| !doubted.is_empty()) else {
+            return Ok(page);
+        };
+        let key =
+            |&row: &usize| (0..page.keys.len()).map(|column| page.key_text(column, row).to_owned()).collect();
+        let found = read(own_rows, &Vec::from_iter(doubted.iter().map(key)))?.rows;
+        let gone = BTreeSet::from_iter(
+            doubted.into_iter().zip(found).filter(|(_, it)| it.is_empty()).map(|it| it.0),
+        );
+        let rows = Vec::from_iter((0..page.rows).filter(|row| !gone.contains(row)).map(|row| (0, row)));
+        Fetched::gather(&[&page], &rows)
     }
 
     /// Applies the filter's comparisons of actual amounts to a converted page. An amount that became null meets none.

@@ -1,6 +1,6 @@
 //! Values from another table for the rows of a page: the currencies of amounts, and the texts of codes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::StringArray;
@@ -8,9 +8,9 @@ use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Decimal128Type;
 
-use crate::error::Result;
+use crate::error::{Result, guarded};
 use crate::filter::Key;
-use crate::runtime::{CancelToken, Monitor};
+use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
 use crate::scan::fetch::Fetched;
 
 /// What a cached row takes besides its characters, for each of its texts.
@@ -32,6 +32,7 @@ pub struct Found {
     /// In the order of the keys. A key without a row has no values.
     pub rows: Vec<Vec<String>>,
     pub calls: u64,
+    pub retries: usize,
     pub bytes: u64,
 }
 
@@ -51,6 +52,8 @@ pub struct Lookup {
 /// The rows that earlier pages needed. It is emptied when it is full.
 struct Cache {
     rows: HashMap<Key, Values>,
+    /// The keys that are being read.
+    pending: HashSet<Key>,
     bytes: usize,
     limit: usize,
 }
@@ -63,14 +66,19 @@ impl Lookup {
         amounts: Vec<usize>,
         cache_bytes: usize,
     ) -> Self {
-        let cache = Monitor::new(Cache { rows: HashMap::new(), bytes: 0, limit: cache_bytes });
+        let cache = Monitor::new(Cache {
+            rows: HashMap::new(),
+            pending: HashSet::new(),
+            bytes: 0,
+            limit: cache_bytes,
+        });
         Self { source, inputs, columns, amounts, cache }
     }
 
     /// Each of its columns for a joined page, with null where nothing was found.
     pub(super) fn columns(&self, page: &Fetched, read: Reader<'_>) -> Result<Vec<StringArray>> {
         let (keys, key_of_row) = self.distinct_keys(page);
-        let values = self.values(keys, read)?;
+        let values = self.values(&keys, read)?;
         let column = |column: usize| {
             let mut texts = StringBuilder::with_capacity(page.rows, 0);
             let value = |key: &Option<usize>| values[(*key)?].get(column).filter(|text| !text.is_empty());
@@ -103,20 +111,32 @@ impl Lookup {
         (keys, key_of_row)
     }
 
-    fn values(&self, keys: Vec<Key>, read: Reader<'_>) -> Result<Vec<Values>> {
-        let cache = self.cache.lock();
-        let mut values = Vec::from_iter(keys.iter().map(|key| cache.rows.get(key).cloned()));
-        drop(cache);
-        let (places, missing): (Vec<_>, Vec<_>) =
-            keys.into_iter().enumerate().filter(|(at, _)| values[*at].is_none()).unzip();
-        if !missing.is_empty() {
-            let found = read(&*self.source, &missing)?.rows;
-            let mut cache = self.cache.lock();
-            for ((at, key), row) in places.into_iter().zip(missing).zip(found) {
-                cache.insert(key, values[at].insert(row.into()).clone());
+    /// A key that another worker is reading is waited for, and not read again.
+    fn values(&self, keys: &[Key], read: Reader<'_>) -> Result<Vec<Values>> {
+        let mut values = vec![None; keys.len()];
+        let mut cache = self.cache.lock();
+        loop {
+            let unknown = values.iter_mut().zip(keys).filter(|(values, _)| values.is_none());
+            unknown.for_each(|(values, key)| *values = cache.rows.get(key).cloned());
+            if values.iter().all(Option::is_some) {
+                return Ok(values.into_iter().flatten().collect());
+            }
+            let is_ours = |at: &usize| values[*at].is_none() && cache.pending.insert(keys[*at].clone());
+            let places = Vec::from_iter((0..keys.len()).filter(is_ours));
+            if places.is_empty() {
+                cache = self.cache.wait(cache, POLL_INTERVAL);
+                continue;
+            }
+            drop(cache);
+            let missing = Vec::from_iter(places.iter().map(|&at| keys[at].clone()));
+            let found = guarded(|| read(&*self.source, &missing));
+            cache = self.cache.lock();
+            missing.iter().for_each(|key| _ = cache.pending.remove(key));
+            self.cache.notify();
+            for ((at, key), row) in places.into_iter().zip(missing).zip(found?.rows) {
+                cache.insert(key, values[at].insert(Values::from(row)).clone());
             }
         }
-        Ok(values.into_iter().map(Option::unwrap_or_default).collect())
     }
 }
 

@@ -319,21 +319,25 @@ impl Shared {
 
     fn deliver(&self, page: Page<Fetched>) -> Result<()> {
         let (assembler, sent) = (&self.plan.assembler, page.first_rows());
-        let Page { id, dropped, changed, .. } = page;
+        let Page { id, mut dropped, changed, .. } = page;
         let (mut joined, mut observed, mut flaw_counts) = (Fetched::default(), (0, 0), FlawCounts::default());
-        flaw_counts.vanished = dropped;
         if page.rows > 0 {
             joined = assembler.join(page)?;
             observed = (joined.rows, joined.bytes());
             joined = assembler.without_unwanted_rows(joined)?;
-            assembler.convert(&mut joined, &|source, keys| self.look_up(source, keys))?;
+            let (look_up, before) =
+                (|source: &dyn KeyedRows, keys: &[Key]| self.look_up(source, keys), joined.rows);
+            assembler.convert(&mut joined, &look_up)?;
             observed.1 = observed.1.max(joined.bytes());
+            joined = assembler.without_deleted_rows(joined, &look_up)?;
+            dropped += before - joined.rows;
             joined = assembler.without_unwanted_amounts(joined, &mut flaw_counts)?;
         }
         let rows = self.state.update(|state| {
             state.schedule.observe_memory(observed.0, observed.1);
             state.schedule.on_page_joined(id, joined.rows, joined.bytes() - joined.reply_bytes)
         });
+        flaw_counts.vanished = dropped;
         let places_pages = self.plan.places_pages;
         let batch = match rows {
             0 => places_pages.then(|| RecordBatch::new_empty(assembler.schema.clone())),

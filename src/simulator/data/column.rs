@@ -75,10 +75,11 @@ const TEXTS: [&str; 19] = [
 
 /// The columns of the built-in tables that have a check table.
 #[rustfmt::skip]
-const CHECK_TABLES: [(&str, &str); 14] = [
+const CHECK_TABLES: [(&str, &str); 16] = [
     ("AUART", "TVAK"), ("BLART", "T003"), ("BUKRS", "T001"), ("BUKRS_VF", "T001"), ("GEWEI", "T006"),
     ("KUNNR", "KNA1"), ("LAND1", "T005"), ("MATKL", "T023"), ("MATNR", "MARA"), ("MEINS", "T006"),
-    ("MTART", "T134"), ("VRKME", "T006"), ("WAERK", "TCURC"), ("WAERS", "TCURC"),
+    ("MTART", "T134"), ("VRKME", "T006"), ("WAERK", "TCURC"), ("WAERS", "TCURC"), ("LIFNR", "LFA1"),
+    ("WERKS", "T001W"),
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use super::calendar::{dates, soon_after};
 use super::generators::*;
 use super::items::ItemLayout;
 use super::lookup::{Lookup, copied};
-use super::master_data::{CUSTOMERS, local_currency};
+use super::master_data::{CUSTOMERS, SUPPLIERS, local_currency};
 use super::names::words;
 use super::prices::convert;
 use crate::simulator::data::Table;
@@ -94,7 +94,7 @@ impl Documents {
     }
 
     fn supplier(&self, item: u32) -> String {
-        let number = 70_000 + self.random(item) % 900;
+        let number = 70_000 + self.random(item) % u64::from(SUPPLIERS);
         if self.posting(item).account_type == "K" { format!("{number:010}") } else { String::new() }
     }
 }

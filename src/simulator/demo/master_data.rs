@@ -1,4 +1,4 @@
-//! What documents refer to: company codes, customers and the texts of materials.
+//! What documents refer to: company codes, plants, customers, suppliers and the texts of materials.
 
 use super::generators::*;
 use super::items::ItemLayout;
@@ -6,6 +6,7 @@ use super::lookup::copied;
 use crate::simulator::data::{Definition, Table};
 
 pub const CUSTOMERS: u32 = 5_000;
+pub const SUPPLIERS: u32 = 900;
 
 /// A country in which the demo company has customers and suppliers.
 pub struct Market {
@@ -57,6 +58,24 @@ pub fn t001() -> Table {
     };
     let rows: Vec<_> = MARKETS[..3].iter().map(row).collect();
     Table::built_in(Definition::built_in("T001", "Company Codes", &columns), &rows)
+}
+
+/// Each company code has one plant, with the same number.
+pub fn t001w() -> Table {
+    let row = |market: &Market| ["001", market.company, &format!("Plant {}", market.city)].map(String::from);
+    let definition =
+        Definition::built_in("T001W", "Plants", &["MANDT* CLNT", "WERKS* CHAR 4", "NAME1 CHAR 30"]);
+    Table::built_in(definition, &Vec::from_iter(MARKETS[..3].iter().map(row)))
+}
+
+pub fn lfa1(seed: u64) -> Table {
+    TableBuilder::new("LFA1", "General Data in Supplier Master", SUPPLIERS as usize, seed)
+        .with("MANDT* CLNT", "Client", one_of("001"))
+        .with("LIFNR* CHAR 10 = ALPHA", "Supplier", counter(70_000, 1, SUPPLIERS, 10))
+        .with("LAND1 CHAR 3", "Country", by_row(|row| market(row).country))
+        .with("NAME1 CHAR 35", "Name", by_row(|row| format!("Supplier {}", 70_000 + row)))
+        .with("ORT01 CHAR 35", "City", by_row(|row| market(row).city))
+        .finish()
 }
 
 pub fn kna1(seed: u64) -> Table {

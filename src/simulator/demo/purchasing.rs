@@ -4,7 +4,7 @@ use super::calendar::{created_on, dates, soon_after};
 use super::generators::*;
 use super::items::ItemLayout;
 use super::lookup::copied;
-use super::master_data::{english_text, market};
+use super::master_data::{SUPPLIERS, english_text, market};
 use super::prices;
 use crate::simulator::data::Table;
 
@@ -21,7 +21,7 @@ fn draw(seed: u64, row: u32) -> Draw {
 }
 
 fn supplier(seed: u64, order: u32) -> u32 {
-    draw(seed, order).below(0, 900)
+    draw(seed, order).below(0, SUPPLIERS)
 }
 
 pub fn ekko(seed: u64) -> Table {

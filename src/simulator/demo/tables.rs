@@ -28,6 +28,8 @@ pub fn tables(seed: u64) -> Vec<Table> {
         customizing::tcurr(),
         customizing::tcurx(),
         master_data::t001(),
+        master_data::t001w(),
+        master_data::lfa1(seed),
         change_documents::tcdob(),
         change_documents::cdhdr(seed, logged),
         sales::vbap(seed, &vbak, &mara, &makt),

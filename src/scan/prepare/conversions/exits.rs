@@ -8,9 +8,11 @@ use crate::runtime::CancelToken;
 /// as SAP ships them.
 pub fn materials_lose_their_zeros(client: &Client, cancel: &CancelToken) -> Result<bool> {
     let settings = match lookup::rows(client, "TMCNV", &["MASKE", "LEXFLAG", "FLAG0"], &[], cancel) {
-        Err(error) if matches!(error.kind, Kind::TableNotFound | Kind::Authorization) => {
-            client.log.info(
-                "Material numbers lose their leading zeros, as by default, because TMCNV cannot be read.",
+        Err(error) if error.kind == Kind::TableNotFound => Vec::new(),
+        Err(error) if error.kind == Kind::Authorization => {
+            client.log.warning(
+                "Material numbers lose their leading zeros, as by default. This user may not read TMCNV, which says \
+                 whether this system keeps them.",
             );
             Vec::new()
         }

@@ -105,10 +105,15 @@ impl<'a> KeyFilters<'a> {
             let context = Context::new(self.table, self.injection_check, "");
             Filter::exact(vec![vec![predicate.clone()]]).clauses(context).is_ok()
         };
-        let values = vec![Value::of_key(field, text.to_owned())];
+        let is_empty =
+            text.is_empty() && matches!(field.sap_type, SapType::Date | SapType::Time | SapType::UtcLong);
+        let values = vec![if is_empty { Value::Null } else { Value::of_key(field, text.to_owned()) }];
         let equal = Predicate { column: field.name.clone(), operator: Operator::In, values };
         if is_number(field, text) || can_be_sent(&equal) {
             return Some(equal);
+        }
+        if text.is_empty() && field.sap_type == SapType::Numc {
+            return Some(Predicate::of_texts(&field.name, Operator::Below, ["0".repeat(field.length)]));
         }
         // No SQL keyword has fewer than four letters.
         let hide = |(at, c): (usize, char)| if c.is_ascii_alphanumeric() && at % 4 != 3 { c } else { '_' };
@@ -165,5 +170,14 @@ fn packed(alternatives: Vec<Vec<Predicate>>) -> Vec<Filter> {
         }
         room = room.saturating_sub(size);
     }
-    filters.into_iter().map(Filter::exact).collect()
+    // A list that is the only alternative would be cut into several calls. A further one that selects nothing is
+    // never sent.
+    let whole = |mut alternatives: Vec<Vec<Predicate>>| {
+        let column = alternatives[0].first().map(|predicate| predicate.column.clone());
+        alternatives.extend(
+            column.map(|column| vec![Predicate { column, operator: Operator::In, values: Vec::new() }]),
+        );
+        Filter::exact(alternatives)
+    };
+    filters.into_iter().map(whole).collect()
 }

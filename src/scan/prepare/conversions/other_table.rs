@@ -137,6 +137,7 @@ impl OtherTable {
         })?;
         let stats = run.stats();
         found.calls += stats.calls;
+        found.retries += stats.retries;
         found.bytes += stats.bytes;
         Ok(())
     }

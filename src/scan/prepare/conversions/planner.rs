@@ -11,6 +11,7 @@ use crate::client::Client;
 use crate::decode::Form;
 use crate::error::Result;
 use crate::filter::Scale;
+use crate::plan::Layout;
 use crate::runtime::CancelToken;
 use crate::scan::Options;
 use crate::scan::currency::Currencies;
@@ -145,6 +146,16 @@ impl<'a> Conversions<'a> {
             Ok(Lookup::new(source, inputs, columns, amounts, cache_bytes))
         };
         Ok((drafts.into_iter().map(lookup).collect::<Result<_>>()?, currencies))
+    }
+
+    /// See [`crate::scan::run::Assembler::own_rows`].
+    pub fn own_rows(&self, layout: &Layout, outputs: &[Output]) -> Result<Option<Box<dyn KeyedRows>>> {
+        let looks_up =
+            outputs.iter().any(|output| matches!(output.conversion, Conversion::LookedUpCurrency(_)));
+        let Some(&first) = layout.key.first().filter(|_| looks_up && layout.unique) else { return Ok(None) };
+        let link = Link { other: self.table.clone(), key: layout.key.iter().map(|&at| (at, at)).collect() };
+        let values = vec![self.table.fields[first].name.clone()];
+        Ok(Some(Box::new(OtherTable::new(&self.tables, link, values, None, self.options)?)))
     }
 
     /// An output outside the result that holds this column in `Form::Key`, and is never converted.
