@@ -20,6 +20,8 @@ SUITES = (
     "start",
     "memory",
     "load",
+    "count",
+    "sql",
     "virtual",
     "published",
     "trial",

@@ -19,7 +19,9 @@ from erpl._compare import compare
 from erpl._connection import Connection, connect
 from erpl._core import __version__
 from erpl._default import (
+    count,
     describe,
+    explain_sql,
     extract,
     read_pandas,
     read_polars,
@@ -28,6 +30,7 @@ from erpl._default import (
     scan_table,
     search_tables,
     set_default,
+    sql,
     sync,
 )
 from erpl._errors import (
@@ -63,7 +66,9 @@ __all__ = [
     "__version__",
     "compare",
     "connect",
+    "count",
     "describe",
+    "explain_sql",
     "extract",
     "read_extract",
     "read_pandas",
@@ -73,6 +78,7 @@ __all__ = [
     "scan_table",
     "search_tables",
     "set_default",
+    "sql",
     "sync",
 ]
 

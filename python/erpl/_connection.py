@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import pyarrow as pa
 
-from erpl import _catalog
+from erpl import _catalog, _count
 from erpl._arguments import read as read_arguments
 from erpl._arguments.extract import EXTRACT
+from erpl._arguments.filters import FilterArgument
 from erpl._arguments.job import OVERLAP, Tables
 from erpl._arguments.read import ReadKeywords, hide_unknown
 from erpl._arguments.storage import StorageOptions
@@ -17,6 +18,7 @@ from erpl._arguments.sync import MAX_DELETES, RECHECK, SYNC
 from erpl._check import check
 from erpl._display.check_report import Report
 from erpl._display.listing import Listing
+from erpl._display.progress import Choice
 from erpl._errors import ConfigError
 from erpl._extras import require
 from erpl._handle import ClientHandle
@@ -27,6 +29,8 @@ from erpl._secrets import hides_variables
 if TYPE_CHECKING:
     import pandas
     import polars
+
+    from erpl._sql import Query
 
 
 class Connection:
@@ -178,6 +182,63 @@ class Connection:
         from erpl._polars import lazy_frame
 
         return lazy_frame(self.scan_table(table, **keywords))
+
+    def count(
+        self,
+        table: str,
+        *,
+        filter: "FilterArgument | None" = None,
+        partitions: int | Literal["auto"] | None = None,
+    ) -> int:
+        """Count the rows that `read_table` would return, while SAP sends next to none of them.
+
+        >>> sap.count("BKPF", filter={"GJAHR": 2026})
+
+        Args:
+            table: The table's name, in upper or lower case.
+            filter: The rows to count, as for `read_table`. Default: all.
+            partitions: The most calls to SAP at the same time, as for `read_table`.
+        """
+        return _count.count(self._handle, table, filter, partitions)
+
+    def sql(
+        self,
+        query: str,
+        *,
+        partitions: int | Literal["auto"] | None = None,
+        currency: Literal["stored", "actual"] = "stored",
+        progress: Choice = None,
+    ) -> pa.Table:
+        """Run a query in DuckDB's SQL, in which table names are SAP's. It needs the extra `sql`.
+
+        SAP gets the columns, the conditions, the limit and the join keys that it can take. DuckDB applies everything
+        again, so that changes the load on SAP and never the result. `explain_sql` shows what will be sent.
+
+        >>> sap.sql("SELECT BUKRS, count(*) FROM BKPF WHERE GJAHR = '2026' GROUP BY BUKRS")
+
+        Args:
+            query: One SELECT. Values compare as they are stored, so a document number has its leading zeros.
+            partitions: The most calls to SAP at the same time, as for `read_table`.
+            currency: "actual" corrects the amounts in currencies without two decimals, as for `read_table`.
+            progress: As for `read_table`, for each table that is read.
+        """
+        return self._query(query, partitions=partitions, currency=currency, progress=progress).run()
+
+    def explain_sql(
+        self,
+        query: str,
+        *,
+        partitions: int | Literal["auto"] | None = None,
+        currency: Literal["stored", "actual"] = "stored",
+    ) -> str:
+        """Say what `sql` would ask of SAP for each table of a query, without reading any rows."""
+        return self._query(query, partitions=partitions, currency=currency).explain()
+
+    def _query(self, query: str, **keywords: Unpack[ReadKeywords]) -> "Query":
+        require("duckdb", "sql")
+        from erpl._sql import Query
+
+        return Query(self._handle, query, keywords)
 
     @hides_variables
     def extract(

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
 import pyarrow as pa
 
+from erpl._arguments.filters import FilterArgument
 from erpl._arguments.job import OVERLAP, Tables
 from erpl._arguments.read import ReadKeywords, hide_unknown
 from erpl._arguments.storage import StorageOptions
 from erpl._arguments.sync import MAX_DELETES, RECHECK
 from erpl._connection import Connection, connect, environment
 from erpl._display.listing import Listing
+from erpl._display.progress import Choice
 from erpl._errors import ConfigError
 from erpl._job import Reports
 from erpl._scan import Scan
@@ -124,6 +126,37 @@ def scan_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFra
     """`Connection.scan_polars` on the default connection."""
     hide_unknown(keywords)
     return default().scan_polars(table, **keywords)
+
+
+@_with_method_help
+def count(
+    table: str, *, filter: "FilterArgument | None" = None, partitions: int | Literal["auto"] | None = None
+) -> int:
+    """`Connection.count` on the default connection."""
+    return default().count(table, filter=filter, partitions=partitions)
+
+
+@_with_method_help
+def sql(
+    query: str,
+    *,
+    partitions: int | Literal["auto"] | None = None,
+    currency: Literal["stored", "actual"] = "stored",
+    progress: Choice = None,
+) -> pa.Table:
+    """`Connection.sql` on the default connection."""
+    return default().sql(query, partitions=partitions, currency=currency, progress=progress)
+
+
+@_with_method_help
+def explain_sql(
+    query: str,
+    *,
+    partitions: int | Literal["auto"] | None = None,
+    currency: Literal["stored", "actual"] = "stored",
+) -> str:
+    """`Connection.explain_sql` on the default connection."""
+    return default().explain_sql(query, partitions=partitions, currency=currency)
 
 
 @_with_method_help

@@ -16,10 +16,15 @@ EXAMPLES = {
         erpl tables --text 'document header'""",
     "describe": """
         erpl describe BKPF""",
+    "count": """
+        erpl count BKPF --filter "GJAHR = '2026'\"""",
     "read": """
         erpl read SFLIGHT
         erpl read BKPF --columns BELNR,BUDAT --filter "GJAHR = '2026'" --output bkpf.csv
         erpl read MARA --partitions 4 --output mara.parquet""",
+    "sql": """
+        erpl sql "SELECT BUKRS, count(*) FROM BKPF WHERE GJAHR = '2026' GROUP BY BUKRS"
+        erpl sql --explain "SELECT * FROM VBAK JOIN VBAP USING (VBELN) WHERE VBAK.KUNNR = '0000010042'\"""",
     "sync": """
         erpl sync VBAK lake --watermark ERDAT,ERZET,AEDAT --timezone Europe/Berlin --deadline 5h30m
         printf '[VBAK]\\nwatermark = "ERDAT,ERZET,AEDAT"\\n[VBAP]\\nfollows = "VBAK"\\n' > orders.toml
