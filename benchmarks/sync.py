@@ -1,7 +1,7 @@
 """A Delta copy of a header table: what a night costs SAP (MODELLED, on "trial"), and the client's memory and CPU."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -106,10 +106,10 @@ def _costs(rows: int) -> Costs:
         return Costs(extract, load, night, quiet_night)
 
 
-def _seconds_in_sap(cost: Cost) -> float:
+def seconds_in_sap(counters: Mapping[str, float]) -> float:
     """Summed over all work processes."""
     calls, delivered, skipped, examined = (
-        cost.server[name] for name in ("calls", "rows_delivered", "rows_skipped", "rows_examined")
+        counters[name] for name in ("calls", "rows_delivered", "rows_skipped", "rows_examined")
     )
     return float(
         PER_CALL * calls
@@ -122,12 +122,12 @@ def _seconds_in_sap(cost: Cost) -> float:
 def measure(quick: bool) -> Iterator[Figure]:
     rows = 1_000_000 if quick else 10_000_000
     few, many = _costs(rows // 10), _costs(rows)
-    full = _seconds_in_sap(many.extract)
+    full = seconds_in_sap(many.extract.server)
     for name, cost, most in (("A night", many.night, 0.2), ("A night with no change", many.quiet_night, 0.1)):
-        note = f"{_seconds_in_sap(cost):.1f} and {full:.1f} s; {cost.server['calls']:,} calls"
+        note = f"{seconds_in_sap(cost.server):.1f} and {full:.1f} s; {cost.server['calls']:,} calls"
         yield Figure(
             f"{name}: SAP's modelled time over that of a full read",
-            _seconds_in_sap(cost) / full,
+            seconds_in_sap(cost.server) / full,
             at_most=most,
             note=note,
         )

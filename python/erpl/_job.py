@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from erpl import _core
@@ -44,7 +45,8 @@ class Job:
             Progress(self._progress, with_times=True) as progress,
             self._handle.use() as client,
         ):
-            job = self._kind.start(client, self._request, self._specs)
+            request = replace(self._request, count_after=progress.count_after)
+            job = self._kind.start(client, request, self._specs)
             try:
                 self._wait(job, progress)
             except BaseException as error:

@@ -183,14 +183,15 @@ class Scan:
                 "Read it again.",
                 table=self._name,
             )
-        run = self._runs[os.getpid()] = plan.start()
+        progress = Progress(self._progress)
+        run = self._runs[os.getpid()] = plan.start(progress.count_after)
 
         def report() -> None:
             self._handle.log()
-            progress.update(self._stats(run) | {"finished": False}, self._options.max_rows)
+            progress.update(self._stats(run) | {"finished": False})
 
         try:
-            with Progress(self._progress) as progress:
+            with progress:
                 yield run, report
                 progress.update(self._stats(run))
         finally:

@@ -1,4 +1,5 @@
-//! What the last runs on a connection have found out about their tables, so that the next ones need fewer scouts.
+//! What the last runs on a connection have found out about their tables, so that the next ones need fewer scouts,
+//! and can show how far they have come.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -6,6 +7,7 @@ use std::sync::Arc;
 use crate::plan::PageBounds;
 
 const MOST_RUNS: usize = 64;
+const MOST_COUNTS: usize = 1024;
 /// The newest run is kept whatever its size.
 const MOST_BYTES: usize = 4 << 20;
 
@@ -17,22 +19,40 @@ pub struct EarlierRun {
     pub bounds: PageBounds,
 }
 
-/// The latest run of each read, by the read's id. The oldest come first, and are the first to go.
+/// The oldest come first, and are the first to go.
 #[derive(Default)]
-pub struct EarlierRuns(VecDeque<(String, Arc<EarlierRun>, usize)>);
+pub struct EarlierRuns {
+    /// The latest run of each read, by the read's id, and its bytes.
+    runs: VecDeque<(String, Arc<EarlierRun>, usize)>,
+    /// The rows that have been counted since, by a read's id or a whole table's name.
+    counts: VecDeque<(String, usize)>,
+}
 
 impl EarlierRuns {
     pub fn get(&self, read: &str) -> Option<Arc<EarlierRun>> {
-        self.0.iter().find(|(id, ..)| id == read).map(|(_, run, _)| run.clone())
+        self.runs.iter().find(|(id, ..)| id == read).map(|(_, run, _)| run.clone())
     }
 
     pub fn set(&mut self, read: &str, run: Option<Arc<EarlierRun>>) {
-        self.0.retain(|(id, ..)| id != read);
-        self.0.extend(run.map(|run| (read.to_owned(), run.clone(), run.bounds.bytes())));
-        while self.0.len() > MOST_RUNS
-            || (self.0.len() > 1 && self.0.iter().map(|(.., bytes)| bytes).sum::<usize>() > MOST_BYTES)
+        self.set_count(read, None);
+        self.runs.retain(|(id, ..)| id != read);
+        self.runs.extend(run.map(|run| (read.to_owned(), run.clone(), run.bounds.bytes())));
+        while self.runs.len() > MOST_RUNS
+            || (self.runs.len() > 1 && self.runs.iter().map(|(.., bytes)| bytes).sum::<usize>() > MOST_BYTES)
         {
-            self.0.pop_front();
+            self.runs.pop_front();
+        }
+    }
+
+    pub fn count(&self, name: &str) -> Option<usize> {
+        self.counts.iter().find(|(own, _)| own == name).map(|(_, rows)| *rows)
+    }
+
+    pub fn set_count(&mut self, name: &str, rows: Option<usize>) {
+        self.counts.retain(|(own, _)| own != name);
+        self.counts.extend(rows.map(|rows| (name.to_owned(), rows)));
+        if self.counts.len() > MOST_COUNTS {
+            self.counts.pop_front();
         }
     }
 }

@@ -8,12 +8,14 @@ mod discovery;
 mod earlier_runs;
 mod guarantee;
 pub mod lookup;
+mod row_counts;
 mod server_group;
 mod shared_cap;
 mod system;
 
 pub use earlier_runs::EarlierRun;
 pub use guarantee::client_scope;
+pub use row_counts::database_can_count;
 pub use server_group::ServerGroup;
 pub use shared_cap::{CallPermit, ReadShare, SharedCap};
 pub use system::Client;

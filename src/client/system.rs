@@ -35,6 +35,8 @@ pub struct Client {
     function: Monitor<Option<KnownFunction>>,
     pub(super) server_group: OnceLock<ServerGroup>,
     pub(super) guarantees: Monitor<GuaranteeCache>,
+    /// Whether the user may have the database count a table, once that is known.
+    pub(super) may_count: Monitor<Option<bool>>,
     pub earlier_runs: Monitor<EarlierRuns>,
 }
 
@@ -76,6 +78,7 @@ impl Client {
             function: Monitor::default(),
             server_group: OnceLock::new(),
             guarantees: Monitor::default(),
+            may_count: Monitor::default(),
             earlier_runs: Monitor::default(),
         })
     }

@@ -10,7 +10,9 @@ mod servers;
 mod table;
 
 pub use function::{inspect_function, probe_generation};
-pub use queries::{ASK_AUTHORIZATION, COUNT_ROWS, authorization_query, may_call, row_counts};
+pub use queries::{
+    ASK_AUTHORIZATION, COUNT_ROWS, authorization_query, count_rows, exists, may_call, row_counts,
+};
 pub use read_call::{FieldPlace, ReadCall, RowOutput};
 pub use servers::Instance;
 pub use table::describe_table;

@@ -22,6 +22,8 @@ pub struct Copier<'a> {
     pub index: usize,
     pub dir: &'a RunDir,
     pub stamps: &'a [Stamp],
+    /// The rows of the table's last run.
+    pub last_rows: Option<usize>,
 }
 
 impl Copier<'_> {
@@ -40,6 +42,10 @@ impl Copier<'_> {
         let recurs = scan.is_by_key() && state.after().is_none() && state.files.is_empty();
         let bounds = recurs.then(|| BoundsFile::open(&dir.runs, &scan, &context.client.log));
         let run = scan.start_after(bounds.as_ref().and_then(|file| file.earlier.clone()))?;
+        if !recurs && state.after().is_none() {
+            run.expect_rows(self.last_rows.and_then(|rows| rows.checked_sub(state.rows())));
+        }
+        run.reads_rest_of_table(state.rows(), context.count_after);
         let (mut writer, mut due) = (None, context.next_checkpoint(Duration::ZERO));
         loop {
             if context.cancel.is_cancelled() {

@@ -78,11 +78,8 @@ impl<'a> TableRun<'a> {
         self.report(&state, false);
         if !state.complete {
             let scan = read.prepare(&mut state, attempt.id)?;
-            Copier { context, index: self.index, dir, stamps: &read.stamps }.copy(
-                scan,
-                &mut state,
-                &mut attempt,
-            )?;
+            Copier { context, index: self.index, dir, stamps: &read.stamps, last_rows: self.last_rows }
+                .copy(scan, &mut state, &mut attempt)?;
         }
         for location in integrity::set_foreign_files_aside(dir, &state)? {
             context.warn(format!(

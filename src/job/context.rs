@@ -18,6 +18,8 @@ pub struct JobContext<R> {
     pub client: Arc<Client>,
     pub cancel: CancelToken,
     pub(super) first_checkpoint: Duration,
+    /// See [`super::Request::count_after`].
+    pub count_after: Option<Duration>,
     /// The most calls in flight, for all tables together.
     pub(super) partitions: Partitions,
     /// The most bytes in flight, for all tables together.

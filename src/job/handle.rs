@@ -25,7 +25,7 @@ impl<R: Clone + Default + Send + 'static> Job<R> {
         names: impl IntoIterator<Item = String>,
         work: impl FnOnce(&Dispatcher<R>, Arc<Store>) -> Result<()> + Send + 'static,
     ) -> Result<Self> {
-        let Request { location, possible_table_name, limits, first_checkpoint } = request;
+        let Request { location, possible_table_name, limits, first_checkpoint, count_after } = request;
         let mut tables: Vec<TableStatus<R>> = Vec::new();
         for table in names {
             if tables.iter().any(|status| status.table == table) {
@@ -36,6 +36,7 @@ impl<R: Clone + Default + Send + 'static> Job<R> {
         let context = Arc::new(JobContext {
             cancel: CancelToken::default(),
             first_checkpoint,
+            count_after,
             partitions: limits.partitions.unwrap_or(client.config.partitions),
             fetch_size: limits.fetch_size.unwrap_or(client.config.fetch_size),
             status: Monitor::new(JobStatus { tables, warnings: Vec::new(), end: None }),

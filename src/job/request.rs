@@ -14,4 +14,6 @@ pub struct Request {
     pub limits: Options,
     /// The time from the start of a read to its first checkpoint.
     pub first_checkpoint: Duration,
+    /// How long a read lasts before its table is counted, for its progress. `None` if nobody would see that.
+    pub count_after: Option<Duration>,
 }

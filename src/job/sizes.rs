@@ -3,17 +3,15 @@
 use std::collections::HashMap;
 
 use crate::client::Client;
-use crate::dictionary::{COUNT_ROWS, row_counts};
+use crate::dictionary::COUNT_ROWS;
 use crate::runtime::CancelToken;
-use crate::wire::logon::System;
 
 /// The number of rows of each table in the logon client. Empty if SAP cannot count them.
 pub fn count(client: &Client, tables: &[&str], cancel: &CancelToken) -> HashMap<String, usize> {
     if tables.is_empty() {
         return HashMap::new();
     }
-    let ask = |system: System| row_counts(&|call| client.call(call, cancel), &system.user, tables).ok()?;
-    let counts = client.system(cancel).ok().and_then(ask).unwrap_or_default();
+    let counts = client.count_tables(&|call| client.call(call, cancel), tables, cancel);
     if counts.is_empty() {
         client.log.info(format!("{COUNT_ROWS} is not available, so tables without an earlier run go last."));
     }

@@ -30,7 +30,7 @@ pub struct Layout {
     /// Whether those are sure to tell all rows apart.
     pub unique: bool,
     pub groups: Vec<ColumnGroup>,
-    /// The key alone, for scouting.
+    /// The key alone, for scouting. Without a key it is the first group, because SAP takes no columns for all.
     pub probe: ColumnGroup,
 }
 
@@ -60,7 +60,8 @@ impl Layout {
             let (key, can_join) = (&whole[..length], identifies && length == whole.len());
             let groups = packer.groups(key, columns).filter(|groups| can_join || groups.len() == 1)?;
             let unique = can_join && table.guarantee.is_unique();
-            Some(Self { key: key.to_vec(), unique, groups, probe: packer.one_call(key)? })
+            let probe = if key.is_empty() { groups[0].clone() } else { packer.one_call(key)? };
+            Some(Self { key: key.to_vec(), unique, groups, probe })
         });
         layout.ok_or_else(|| packer.join_refusal(&whole, columns))
     }

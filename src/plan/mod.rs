@@ -17,6 +17,6 @@ pub use load::{
     FailureKind, RetryDecision, Route, RouteFinding, Servers, Sizing, back_off, outage_pause, quota,
 };
 pub use page::{Calls, Conflict, Grouping, MOST_CHANGES, Page, ReplyRows};
-pub use paging::{KeyRanges, KeyTraits, Offsets, PageBounds, Paging, PieceBounds, Probes, Splitter};
+pub use paging::{Counter, KeyRanges, KeyTraits, Offsets, PageBounds, Paging, PieceBounds, Probes, Splitter};
 pub use query::{Keys, PageId, Piece, Place, Purpose, Query, Step};
 pub use schedule::{Next, Package, Schedule, ScheduleConfig};

@@ -109,6 +109,8 @@ pub struct Schedule<G> {
     held: usize,
     /// The bytes of `fetch_size` that other reads hold.
     pub reserved_by_others: usize,
+    /// Whether one of the calls that may be in flight is used for something else.
+    has_lent_call: bool,
     delivered: usize,
     tickets: u64,
     not_before: Duration,
@@ -128,6 +130,7 @@ impl<G: Keys> Schedule<G> {
             reserved: HashMap::new(),
             held: 0,
             reserved_by_others: 0,
+            has_lent_call: false,
             delivered: 0,
             tickets: 0,
             not_before: Duration::ZERO,
@@ -199,6 +202,23 @@ impl<G: Keys> Schedule<G> {
         self.queued.is_empty() && self.open_pages.is_empty() && self.paging.is_idle()
     }
 
+    fn has_room_for_call(&self) -> bool {
+        let limit = if self.retries.must_go_alone() { 1 } else { self.limit() };
+        self.in_flight_calls.len() + usize::from(self.has_lent_call) < limit
+    }
+
+    /// Gives up one call until [`Self::return_call`], if one could start now and SAP is in no trouble.
+    pub fn lend_call(&mut self, now: Duration) -> bool {
+        let is_well = now >= self.not_before && self.outage_began().is_none();
+        let can_lend = is_well && !self.has_lent_call && !self.paging.is_idle() && self.has_room_for_call();
+        self.has_lent_call |= can_lend;
+        can_lend
+    }
+
+    pub fn return_call(&mut self) {
+        self.has_lent_call = false;
+    }
+
     pub fn next(&mut self, now: Duration) -> Result<Next> {
         if self.is_done() {
             return Ok(Next::Done);
@@ -206,7 +226,7 @@ impl<G: Keys> Schedule<G> {
         if now < self.not_before {
             return Ok(Next::Wait(Some(self.not_before - now)));
         }
-        if self.in_flight_calls.len() >= if self.retries.must_go_alone() { 1 } else { self.limit() } {
+        if !self.has_room_for_call() {
             return Ok(Next::Wait(None));
         }
         if let Some(search) = &self.route_search {
@@ -267,6 +287,7 @@ impl<G: Keys> Schedule<G> {
         if !self.opens_page(&step) {
             return Ok(self.add_to_round(step, reply));
         }
+        self.paging.on_call_time(id, now.saturating_sub(flight.started));
         let Some(accepted) = self.paging.on_reply(&step, &reply, &self.limits())? else {
             self.reserve(id, 0);
             return Ok(None);
@@ -414,9 +435,14 @@ impl<G: Keys> Schedule<G> {
         let (step, time) = (&flight.step, now.saturating_sub(flight.started));
         let is_first_group = step.purpose == Purpose::Read(0) && self.opens_page(step);
         let sizing = &mut self.settings.sizing;
-        let is_page = is_first_group && 2 * reply.rows() >= sizing.rows();
+        let rows = match self.paging.counted() {
+            // The rows that a count has SAP skip are its pages.
+            Some(_) if reply.rows() > 0 => step.query.window.skip() + reply.rows(),
+            None if is_first_group => reply.rows(),
+            _ => 0,
+        };
+        let is_page = 2 * rows >= sizing.rows();
         self.retries.on_success(step);
-        let rows = if is_first_group { reply.rows() } else { 0 };
         let seconds = time.as_secs_f64() / flight.calls as f64;
         self.throttle.on_success(flight.knee_round, Sample { full_pages: is_page.into(), rows, seconds });
         if let (Some(search), Some(_)) = (&mut self.route_search, flight.route) {

@@ -115,6 +115,13 @@ impl Client {
         self.run(log, prepare).map(Scan::new)
     }
 
+    fn count(&self, options: &Options, log: &Bound<'_, PyAny>) -> PyResult<usize> {
+        let options = options.0.clone();
+        self.run(log, move |client, cancel| {
+            scan::count(client, catalog::describe(client, &options.table, cancel)?, &options, cancel)
+        })
+    }
+
     /// A table's columns, and the schema in which they are read.
     fn describe(&self, py: Python<'_>, table: String) -> PyResult<(Vec<ColumnDescription>, PySchema)> {
         let client = self.core()?;

@@ -19,11 +19,13 @@ pub struct JobRequest<'py> {
     possible_table_name: Option<String>,
     limits: Bound<'py, Options>,
     first_checkpoint: Duration,
+    count_after: Option<Duration>,
 }
 
 impl From<JobRequest<'_>> for Request {
-    fn from(JobRequest { location, possible_table_name, limits, first_checkpoint }: JobRequest<'_>) -> Self {
-        Self { location, possible_table_name, limits: limits.get().0.clone(), first_checkpoint }
+    fn from(request: JobRequest<'_>) -> Self {
+        let JobRequest { location, possible_table_name, limits, first_checkpoint, count_after } = request;
+        Self { location, possible_table_name, limits: limits.get().0.clone(), first_checkpoint, count_after }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PySchema, PyTable};
@@ -43,8 +44,9 @@ impl Scan {
         Ok(shares.into_iter().map(|pieces| pieces.into_iter().map(Into::into).collect()).collect())
     }
 
-    fn start(&self, py: Python<'_>) -> PyResult<Run> {
-        detached(py, || Ok(Run(ThisProcess::new(self.0.get()?.start()?))))
+    #[pyo3(signature = (count_after=None))]
+    fn start(&self, py: Python<'_>, count_after: Option<Duration>) -> PyResult<Run> {
+        detached(py, || Ok(Run(ThisProcess::new(self.0.get()?.start_with_total(count_after)?))))
     }
 }
 

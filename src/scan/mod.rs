@@ -18,6 +18,6 @@ mod texts;
 
 pub use options::{AsText, Options, PagingChoice, RouteChoice};
 pub use outputs::schema;
-pub use prepare::{FirstCall, Scan};
+pub use prepare::{FirstCall, Scan, count};
 pub use run::{Event, Placement, Poll, Run, Stats};
 pub use texts::{cell_text, read_texts};

@@ -65,6 +65,12 @@ pub struct SimulatorConfig {
     /// Whether the system has a table access list. Without one, the early function records a suspicious clause and
     /// still runs it.
     pub access_list: bool,
+    /// Whether the system has RFC_SIMULATE_AUTH_CHECK.
+    pub auth_check: bool,
+    /// What EM_GET_NUMBER_OF_ENTRIES says instead of the truth, such as -1 for a count that has failed.
+    pub count_result: Option<i32>,
+    /// The real time that EM_GET_NUMBER_OF_ENTRIES takes.
+    pub count_seconds: f64,
 }
 
 impl Default for SimulatorConfig {
@@ -87,6 +93,9 @@ impl Default for SimulatorConfig {
             strict_literals: true,
             alignment_dump: false,
             access_list: true,
+            auth_check: true,
+            count_result: None,
+            count_seconds: 0.0,
         }
     }
 }
@@ -135,6 +144,9 @@ impl SimulatorConfig {
             "strict_literals" => self.strict_literals = switch()?,
             "alignment_dump" => self.alignment_dump = switch()?,
             "access_list" => self.access_list = switch()?,
+            "auth_check" => self.auth_check = switch()?,
+            "count_result" => self.count_result = Some(number(name, value, i32::MIN..=i32::MAX)?),
+            "count_seconds" => self.count_seconds = number(name, value, 0.0..=1000.0)?,
             _ => return Err(format!("{name:?} is nothing that a running simulator can change")),
         }
         Ok(())

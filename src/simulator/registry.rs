@@ -61,7 +61,7 @@ impl Function {
             "/SAPDS/RFC_READ_TABLE" | "/BODS/RFC_READ_TABLE" => variant(Output::Data(2048)),
             "/SAPDS/RFC_READ_TABLE2" | "/BODS/RFC_READ_TABLE2" => variant(Output::SmallestThatFits),
             "EM_GET_NUMBER_OF_ENTRIES" => Self::CountRows,
-            "RFC_SIMULATE_AUTH_CHECK" => Self::CheckAuthority,
+            "RFC_SIMULATE_AUTH_CHECK" if config.auth_check => Self::CheckAuthority,
             "TH_SERVER_LIST" => Self::ServerList,
             "TH_WPINFO" => Self::WorkProcessList,
             _ => return None,

@@ -98,6 +98,7 @@ impl<'a> Calls<'a> {
         let stats = Stats {
             finished: false,
             rows: before.rows + own.rows,
+            total_rows: own.total_rows.map(|rows| before.rows + rows),
             calls: before.calls + own.calls,
             retries: before.retries + own.retries,
             bytes: before.bytes + own.bytes,

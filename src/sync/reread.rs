@@ -121,6 +121,9 @@ pub fn read_scheduled<'d>(draft: &'d mut Draft<'_>, phase: Phase<'d>) -> Result<
             if fit_pages { FirstCall::Read(rows.collect()) } else { FirstCall::Any },
             calls.page_rows(),
         )?;
+        if draft.pending.full {
+            estimate_total(draft, &run);
+        }
         let mut reader = Reader { draft: &mut *draft, phase, origins, open: HashMap::new() };
         let mut due = calls.context.next_checkpoint(Duration::ZERO);
         let outcome = calls.drain(&run, |page| {
@@ -144,6 +147,17 @@ pub fn read_scheduled<'d>(draft: &'d mut Draft<'_>, phase: Phase<'d>) -> Result<
         }
     }
     Ok(())
+}
+
+/// For the progress of a full run: the rows that the copy has in the scheduled segments, or else the table's size.
+fn estimate_total(draft: &Draft<'_>, run: &Run) {
+    let scheduled = || draft.pending.state.segments.iter().filter(|segment| segment.reread.is_some());
+    let rereads = scheduled().flat_map(|segment| &segment.reread);
+    let done: usize = rereads.flat_map(|reread| &reread.done).map(|page| page.rows).sum();
+    match scheduled().map(|segment| segment.rows).sum::<usize>() {
+        0 if draft.pending.base.is_none() => run.reads_rest_of_table(done, draft.calls.context.count_after),
+        rows => run.expect_rows(rows.checked_sub(done)),
+    }
 }
 
 /// Chains the pages by their bounds, which also proves that they cover the range.

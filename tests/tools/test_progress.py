@@ -34,7 +34,7 @@ def in_terminal(code):
 
 def stats(table, rows, **others):
     usual = {"finished": False, "seconds": 10.0, "calls": 3, "calls_in_flight": 2, "retries": 0}
-    usual["waiting"] = None
+    usual |= {"waiting": None, "total_rows": None}
     return {"table": table, "rows": rows, **usual, **others}
 
 
@@ -82,11 +82,26 @@ def test_a_failed_read_is_never_shown_as_done(system, connect, capsys):
 
 
 @pytest.mark.parametrize(
-    ("max_rows", "end"), [(None, "10.0 s"), (4000, "25% of max_rows, 30.0 s to reach it")]
+    ("total", "line"),
+    [
+        (None, "1,000 rows, 100 rows/s, 2 in flight, 0 retries, 10.0 s"),
+        (4000, "1,000 of 4,000 rows (25%), 30.0 s left, 100 rows/s, 2 in flight, 0 retries"),
+        (1000, "1,000 of 1,000 rows (99%), 100 rows/s, 2 in flight, 0 retries, 10.0 s"),
+    ],
 )
-def test_only_max_rows_gives_a_share_and_a_time_left(capsys, max_rows, end):
-    Progress(True).update(stats("T", 1000), max_rows)
-    assert capsys.readouterr().err == f"T: 1,000 rows, 100 rows/s, 2 in flight, 0 retries, {end}\n"
+def test_a_total_gives_a_percentage_and_the_time_left(capsys, total, line):
+    Progress(True).update(stats("T", 1000, total_rows=total))
+    assert capsys.readouterr().err == f"T: {line}\n"
+
+
+def test_a_terminal_shows_the_percentage_of_a_long_first_read():
+    written, screen = in_terminal(
+        "import datetime, erpl._arguments.read as read; read.SHORT_READ = datetime.timedelta(0)\n"
+        "system.inject('stall', table='MARA', after=3, times=1, seconds=1)\n"
+        "sap.read_table('MARA', columns='MATNR', package_size=10_000)"
+    )
+    assert re.search(r"MARA: [234]0,000 of 50,000 rows \([468]0%\), [\d.]+ s left", written)
+    assert re.fullmatch(DONE + "0 retries", *screen)
 
 
 def test_each_of_several_tables_ends_in_one_line(capsys):

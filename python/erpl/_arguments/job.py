@@ -35,6 +35,7 @@ class Request:
     possible_table_name: str | None
     limits: _core.Options
     first_checkpoint: dt.timedelta
+    count_after: dt.timedelta | None = None
 
 
 @dataclass(frozen=True)

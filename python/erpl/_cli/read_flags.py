@@ -39,6 +39,10 @@ def add(parser: argparse.ArgumentParser, *, without: Collection[str] = ()) -> No
             group.add_argument("--" + keyword.replace("_", "-"), **details)
 
 
+def all_but(*keywords: str) -> list[str]:
+    return [keyword for keyword in _FLAGS if keyword not in keywords]
+
+
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
     """Only those that were given."""
     return {name: value for name in _FLAGS if (value := getattr(args, name, None)) is not None}

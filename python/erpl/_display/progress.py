@@ -1,8 +1,9 @@
 """Shows the progress of reads, a line for each table: in a terminal, in a notebook, to a callback, or in the log.
 
-A table's size is not known, since counting it would be load on SAP. Only `max_rows` gives a share and a time left.
+A line has a percentage and the time left if the read's statistics have `total_rows`.
 """
 
+import datetime as dt
 import logging
 import shutil
 import sys
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, Self
 
+from erpl._arguments import read as read_arguments
 from erpl._display import html
 from erpl._handle import logger
 
@@ -30,9 +32,10 @@ class Progress:
     """
 
     def __init__(self, choice: Choice, *, with_times: bool = False) -> None:
+        self._choice = choice
         self._callback = choice if callable(choice) else None
         self._display = _display(choice, with_times)
-        self._unfinished: dict[str, tuple[dict[str, Any], int | None]] = {}
+        self._unfinished: dict[str, dict[str, Any]] = {}
         self._ended: dict[str, str] = {}
         self._due = time.monotonic() + (
             0 if choice is True else max(_QUIET_SECONDS, self._display.first_delay)
@@ -45,13 +48,24 @@ class Progress:
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
-            for table, (stats, _) in self._unfinished.items():
+            for table, stats in self._unfinished.items():
                 self._ended[table] = f"stopped after {summary(stats)}"
             self._unfinished.clear()
             if self._shown:
                 self._draw()
 
-    def update(self, stats: dict[str, Any], max_rows: int | None = None) -> None:
+    @property
+    def count_after(self) -> dt.timedelta | None:
+        """How long a read must last before a total is worth a call to SAP. None if nobody would see it."""
+        if self._choice is False:
+            return None
+        if self._choice is not None or not isinstance(self._display, _Lines):
+            return read_arguments.SHORT_READ
+        is_logged = logger.isEnabledFor(logging.INFO) and logger.hasHandlers()
+        # In time for the log's first line.
+        return dt.timedelta(seconds=self._display.first_delay * 0.8) if is_logged else None
+
+    def update(self, stats: dict[str, Any]) -> None:
         """Takes a read's `stats`, which name its `table`, as often as they come."""
         table = stats["table"]
         with self._lock:
@@ -59,14 +73,14 @@ class Progress:
                 self._unfinished.pop(table, None)
                 self._ended[table] = summary(stats)
             else:
-                self._unfinished[table] = stats, max_rows
+                self._unfinished[table] = stats
             if time.monotonic() >= self._due:
                 self._draw()
         if self._callback is not None:
             self._callback(dict(stats))
 
     def _draw(self) -> None:
-        self._display.draw(self._ended, {table: _running(*read) for table, read in self._unfinished.items()})
+        self._display.draw(self._ended, {table: _running(stats) for table, stats in self._unfinished.items()})
         self._shown, self._due = True, time.monotonic() + self._display.interval
 
 
@@ -94,15 +108,19 @@ def _retries(stats: Mapping[str, Any]) -> str:
     return counted(stats["retries"], "retry", "retries")
 
 
-def _running(stats: Mapping[str, Any], max_rows: int | None) -> str:
-    rows, seconds = stats["rows"], stats["seconds"]
+def _running(stats: Mapping[str, Any]) -> str:
+    rows, total, seconds = stats["rows"], stats["total_rows"], stats["seconds"]
+    done = counted(rows, "row")
+    if total:
+        # The total is an estimate, and a job still has rows to store. So only the end is 100%.
+        done = f"{rows:,} of {counted(total, 'row')} ({min(100 * rows // total, 99)}%)"
     if stats["waiting"] is not None:
-        return f"{counted(rows, 'row')}, waiting for SAP, unreachable for {duration(stats['waiting'])}"
-    parts = [counted(rows, "row"), _rate(stats), f"{stats['calls_in_flight']} in flight", _retries(stats)]
-    if max_rows and rows:
-        left = duration(seconds * (max_rows - rows) / rows)
-        return ", ".join([*parts, f"{100 * rows // max_rows}% of max_rows, {left} to reach it"])
-    return ", ".join([*parts, duration(seconds)])
+        return f"{done}, waiting for SAP, unreachable for {duration(stats['waiting'])}"
+    load = [_rate(stats), f"{stats['calls_in_flight']} in flight", _retries(stats)]
+    if total and 0 < rows < total:
+        # A narrow terminal cuts off the line's end.
+        return ", ".join([done, f"{duration(seconds * (total - rows) / rows)} left", *load])
+    return ", ".join([done, *load, duration(seconds)])
 
 
 class _Display(Protocol):

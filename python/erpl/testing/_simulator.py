@@ -378,7 +378,7 @@ class Simulator:
     def _configure(self, **settings: object) -> None:
         """Change the running system: generation, profile, time_scale, compression, max_connections,
         memory_limit, shuffle, get_sorted, et_data, glue_lines, strict_parentheses, strict_literals,
-        alignment_dump, access_list.
+        alignment_dump, access_list, auth_check, count_result, count_seconds.
         """
         for name, value in settings.items():
             self._system.change(name, str(value))

@@ -1,6 +1,8 @@
 //! Which rows each call asks for. A [`Paging`] cuts a table into pages, by key ranges or by offsets.
 
 mod bounds;
+mod count;
+mod cuts;
 mod forecast;
 mod guess;
 mod hops;
@@ -11,10 +13,13 @@ mod ranges;
 mod split;
 
 pub use bounds::{PageBounds, PieceBounds};
+pub use count::Counter;
 pub use offsets::Offsets;
 pub use probes::Probes;
 pub use ranges::{KeyRanges, KeyTraits};
 pub use split::Splitter;
+
+use std::time::Duration;
 
 use super::{Keys, PageId, Piece, Place, Query, Step};
 use crate::error::Result;
@@ -72,6 +77,9 @@ pub trait Paging: Send {
     /// A call that can start now.
     fn next(&mut self, limits: &Limits) -> Result<Option<Step>>;
 
+    /// Says how long a step has taken, just before its reply.
+    fn on_call_time(&mut self, _: PageId, _: Duration) {}
+
     /// Takes the reply to a step. Returns `Some` if the reply starts a page.
     fn on_reply(&mut self, step: &Step, keys: &dyn Keys, limits: &Limits) -> Result<Option<Accepted>>;
 
@@ -118,6 +126,11 @@ pub trait Paging: Send {
     /// The number of rows in the reply to each query of [`Probes`], if it had one.
     fn reply_rows(&self) -> Vec<Option<usize>> {
         Vec::new()
+    }
+
+    /// The rows that a [`Counter`] has counted so far.
+    fn counted(&self) -> Option<usize> {
+        None
     }
 
     /// The shares that a [`Splitter`] has found.

@@ -6,7 +6,7 @@ use super::bounds::{self, PageBounds, Recorder};
 use super::forecast::{Advice, Expected, Forecast, Guess};
 use super::hops::HopBudget;
 use super::page_list::PageList;
-use super::{Accepted, End, Limits, Paging, Reread, guess};
+use super::{Accepted, End, Limits, Paging, Reread, cuts, guess};
 use crate::error::{Error, Result};
 use crate::filter::{Bound, Key, KeyColumns, KeyRange};
 use crate::plan::{Keys, PageId, Piece, Place, Purpose, Query, Step};
@@ -300,12 +300,10 @@ impl KeyRanges {
         let ends_a_page = matches!(reason, CutReason::Scout | CutReason::Earlier(_));
         let bound =
             start.map(|values| Bound { values, after: whole && ends_a_page && self.can_end_after_key() });
-        match bound.filter(|bound| range.low.as_ref() != Some(bound) && range.high.as_ref() != Some(bound)) {
+        match bound.filter(|bound| cuts::divides(range, bound)) {
             Some(bound) if !whole && *range != KeyRange::default() => {
-                let below = range.low.as_ref().map(|_| KeyRange { low: None, high: Some(bound.clone()) });
-                let above = range.high.as_ref().map(|_| KeyRange { low: Some(bound.clone()), high: None });
-                self.ranges[id].stage =
-                    Stage::Verify { bound, sides: above.into_iter().chain(below).collect(), reason };
+                let sides = cuts::sides_to_probe(range, &bound);
+                self.ranges[id].stage = Stage::Verify { bound, sides, reason };
                 Ok(())
             }
             bound => self.apply_cut(id, bound, reason),

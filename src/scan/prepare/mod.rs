@@ -2,6 +2,7 @@
 //! refused here.
 
 mod clauses;
+mod count;
 mod explain;
 mod paging;
 mod route;
@@ -10,4 +11,5 @@ mod schedule;
 mod steps;
 mod translations;
 
+pub use count::count;
 pub use scan::{FirstCall, Scan};

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::time::Duration;
 
 use arrow_schema::SchemaRef;
 use ring::digest;
@@ -9,7 +10,7 @@ use ring::digest;
 use super::route::RoutePlan;
 use crate::client::EarlierRun;
 use crate::error::Result;
-use crate::filter::Condition;
+use crate::filter::{Condition, KeyRange};
 use crate::plan::{KeyRanges, KeyTraits, Offsets, PageBounds, Piece, PieceBounds, Probes, Query, Splitter};
 use crate::runtime::CancelToken;
 use crate::scan::run::{Run, RunPlan};
@@ -45,6 +46,15 @@ impl Scan {
         self.start_after(None)
     }
 
+    /// As [`Self::start`], for a run whose progress is shown. See [`Run::reads_rest_of_table`] for `count_after`.
+    pub fn start_with_total(&self, count_after: Option<Duration>) -> Result<Run> {
+        let run = self.start()?;
+        if self.pieces.iter().all(|piece| piece.range == KeyRange::default()) {
+            run.reads_rest_of_table(0, count_after);
+        }
+        Ok(run)
+    }
+
     /// As [`Self::start`], but follows `stored` if there is such a run.
     pub fn start_after(&self, stored: Option<Arc<EarlierRun>>) -> Result<Run> {
         let (pieces, key) = (self.pieces.clone(), &self.plan.fetch.key);
@@ -62,7 +72,9 @@ impl Scan {
             ranges = ranges.following(&earlier.bounds);
         }
         let earlier_rows = earlier.map(|earlier| earlier.rows);
-        Run::start(RunPlan { read_id: Some(read_id), earlier_rows, ..self.plan.clone() }, Box::new(ranges))
+        let counted = self.plan.client.earlier_runs.lock().count(&read_id);
+        let plan = RunPlan { read_id: Some(read_id), earlier_rows, ..self.plan.clone() };
+        Run::start(plan, Box::new(ranges)).inspect(|run| run.expect_rows(counted.or(earlier_rows)))
     }
 
     /// A hash of what decides where the pages of a run lie: the logon, the table, its bound columns, the filter,

@@ -5,6 +5,7 @@ mod flaws;
 mod plan;
 mod route;
 mod stats;
+mod total;
 mod worker;
 
 pub use assemble::{Assembler, ClientCheck};
@@ -26,6 +27,7 @@ use crate::decode::ActiveRead;
 use crate::error::{Error, Result};
 use crate::plan::{PageId, Paging, Piece, Place, Schedule};
 use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
+use total::Total;
 use worker::{ReadyPage, Shared, State};
 
 /// Workers notice a cancellation within a poll interval or two. This limits the wait for one that does not.
@@ -65,6 +67,7 @@ impl Run {
             events: Vec::new(),
             flaw_counts: Default::default(),
             active_read: None,
+            total: Total::new(plan.schedule.max_rows),
         };
         let shared = Arc::new(Shared {
             pool: plan.client.pool()?,
@@ -87,6 +90,24 @@ impl Run {
     /// The shares that a run with a [`crate::plan::Splitter`] has found.
     pub(super) fn shares(&self) -> Vec<Vec<Piece>> {
         self.0.state.lock().schedule.paging().shares()
+    }
+
+    /// The rows that a run with a [`crate::plan::Counter`] has counted, or that any other has read.
+    pub(super) fn counted(&self) -> usize {
+        let state = self.0.state.lock();
+        state.schedule.paging().counted().unwrap_or(state.stats.rows)
+    }
+
+    /// Gives an estimate for [`Stats::total_rows`], if there is one.
+    pub fn expect_rows(&self, rows: Option<usize>) {
+        self.0.state.lock().total.expect(rows);
+    }
+
+    /// Says that no key range is left out, except for `rows_before` rows that have been read already. If the run
+    /// has no filter and no estimate either, the table's size gives its total. With `count_after`, the database is asked
+    /// for that size once the run has lasted so long.
+    pub fn reads_rest_of_table(&self, rows_before: usize, count_after: Option<Duration>) {
+        self.0.state.lock().total.use_table_size(&self.0.plan, rows_before, count_after);
     }
 
     /// The next page, if one comes within `limit`. After a failure, the pages that were complete before it come
@@ -184,6 +205,7 @@ impl Run {
             route,
             route_reason,
             finished: !running && state.error.is_none() && state.ready.is_empty(),
+            total_rows: state.total.rows(state.stats.rows, !running && state.error.is_none()),
             earlier_rows: self.0.plan.earlier_rows,
             calls: self.0.fetcher.calls.load(Ordering::Relaxed),
             bytes: self.0.fetcher.bytes.load(Ordering::Relaxed),

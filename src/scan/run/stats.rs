@@ -13,6 +13,8 @@ pub struct Stats {
     pub rows: usize,
     /// The rows of the last run of the same read, if that is remembered.
     pub earlier_rows: Option<usize>,
+    /// The rows that this run is expected to deliver. `None` without an estimate, and once that has proved too low.
+    pub total_rows: Option<usize>,
     pub pages: usize,
     /// Calls of the read function: pages, scouts and repeats.
     pub calls: u64,

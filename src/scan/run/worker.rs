@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use arrow_array::{ArrayRef, RecordBatch};
 
 use super::flaws::FlawCounts;
+use super::total::{self, LONGEST_PAUSE, Total};
 use super::{Event, RunPlan, Stats};
 use crate::client::{CallPermit, diagnose};
 use crate::decode::ActiveRead;
@@ -46,6 +47,7 @@ pub struct State {
     /// The flaws in the pages that the consumer has taken.
     pub flaw_counts: FlawCounts,
     pub active_read: Option<ActiveRead>,
+    pub total: Total,
 }
 
 pub struct Shared {
@@ -107,6 +109,12 @@ impl Shared {
             if self.has_ended(&mut state) {
                 return Ok(None);
             }
+            let (State { total, stats, schedule, .. }, now) = (&mut *state, self.started.elapsed());
+            if total.starts_count(now, stats.pages, || schedule.lend_call(now)) {
+                drop(state);
+                self.count_table();
+                continue;
+            }
             let next = match state.ready.len() >= self.plan.most_waiting_pages {
                 true => Next::Wait(None),
                 false => {
@@ -129,6 +137,20 @@ impl Shared {
                 Next::Done => return Ok(None),
             }
         }
+    }
+
+    /// Finds the run's total, in place of one of its calls.
+    fn count_table(&self) {
+        let rows = total::table_size(&self.plan, &self.pool, |so_far| {
+            let schedule = &self.state.lock().schedule;
+            self.cancel.is_cancelled()
+                || schedule.is_done()
+                || (schedule.limit() == 1 && so_far > LONGEST_PAUSE)
+        });
+        self.state.update(|state| {
+            state.schedule.return_call();
+            state.total.on_table_size(rows);
+        });
     }
 
     /// Changes the schedule, and keeps its memory in step with the reads that share its budget.

@@ -1,5 +1,7 @@
 //! The functions that tell about the system: row counts, authorizations, servers and work processes.
 
+use std::time::Duration;
+
 use super::context::{Context, Outcome};
 use super::tables::{table_of, texts};
 use crate::simulator::System;
@@ -21,6 +23,7 @@ fn only(table: Table) -> Parameters {
 
 /// The database cannot count a pool or cluster table, so the application server reads all of it.
 pub fn count_rows(context: &mut Context, input: &Parameters) -> Parameters {
+    context.pause = Duration::from_secs_f64(context.config.count_seconds);
     let rows = texts(input, "IT_TABLES", &TABLE_ROWS, "TABNAME").into_iter().map(|name| {
         let count = context.system.catalog.get(&name).map_or(0, |table| {
             let visible = Condition::ALWAYS.seen_from(&context.user.client, &table.definition);
@@ -30,7 +33,8 @@ pub fn count_rows(context: &mut Context, input: &Parameters) -> Parameters {
             }
             found
         });
-        TABLE_ROWS.row(&[("TABNAME", Text(&name)), ("TABROWS", Number(count))])
+        let count = context.config.count_result.unwrap_or(count as i32).to_le_bytes();
+        TABLE_ROWS.row(&[("TABNAME", Text(&name)), ("TABROWS", Bytes(&count))])
     });
     only(table_of("IT_TABLES", &TABLE_ROWS, rows))
 }

@@ -3,6 +3,7 @@
 //!
 //! `PLANNER_SEEDS=17` repeats one case and prints it, and `PLANNER_SEEDS=0..100000` runs many.
 
+mod count;
 mod earlier;
 mod run;
 mod server;
@@ -249,8 +250,7 @@ fn seeds() -> Range<u64> {
         .map_or_else(|| number(&text)..number(&text) + 1, |(first, end)| number(first)..number(end))
 }
 
-#[test]
-fn random_reads_keep_every_invariant() {
+fn for_each_seed(simulate: fn(u64, bool)) {
     let seeds = seeds();
     let verbose = seeds.end - seeds.start == 1;
     for seed in seeds {
@@ -259,4 +259,9 @@ fn random_reads_keep_every_invariant() {
             "Repeat this failure with PLANNER_SEEDS={seed}"
         );
     }
+}
+
+#[test]
+fn random_reads_keep_every_invariant() {
+    for_each_seed(simulate);
 }

@@ -40,6 +40,10 @@ pub struct Run<'a> {
     pub pages: Vec<(PageId, Vec<usize>)>,
     /// The most rows that a page's first call asked for.
     pub largest_call: usize,
+    /// The largest sum of ROWSKIPS and ROWCOUNT.
+    pub furthest_call: usize,
+    /// The rows behind a counter's number: as many of each call's first rows as its reply added.
+    pub counted: Vec<usize>,
     server: &'a Server,
     plan: &'a Plan,
     dice: &'a mut Rng,
@@ -75,6 +79,8 @@ impl<'a> Run<'a> {
             schedule: Schedule::new(paging, plan.settings.clone()),
             pages: Vec::new(),
             largest_call: 0,
+            furthest_call: 0,
+            counted: Vec::new(),
             server,
             plan,
             dice,
@@ -134,6 +140,8 @@ impl<'a> Run<'a> {
                     if package.purpose == Purpose::Read(0) && !self.is_rereading {
                         self.largest_call = self.largest_call.max(package.query.window.count());
                     }
+                    let window = package.query.window;
+                    self.furthest_call = self.furthest_call.max(window.skip() + window.count());
                     self.after(10, Event::Arrive(package));
                 }
                 Next::Wait(pause) => {
@@ -157,7 +165,7 @@ impl<'a> Run<'a> {
         let busy = self.events.iter().filter(|event| matches!(event.1, Event::Return(_, Ok(_)))).count();
         let outcome = if busy >= overload.0 {
             Err((overload.1, false))
-        } else if skipped + rows.len() > too_large.0 {
+        } else if skipped.len() + rows.len() > too_large.0 {
             Err((too_large.1, false))
         } else if package.reply_limit.is_some() && self.dice.f64() < long_strings {
             Err((FailureKind::TooLarge, false))
@@ -169,7 +177,7 @@ impl<'a> Run<'a> {
         } else {
             let is_read = matches!(package.purpose, Purpose::Read(_));
             let bytes = usize::from(is_read) * rows.len() * ROW_BYTES / self.plan.settings.grouping.groups;
-            Ok(Reply { server: self.server, rows, memory: Memory::take(bytes, &self.memory) })
+            Ok(Reply { server: self.server, rows, skipped, memory: Memory::take(bytes, &self.memory) })
         };
         self.after(30, Event::Return(package, outcome));
     }
@@ -183,7 +191,10 @@ impl<'a> Run<'a> {
         match outcome {
             Ok(reply) => {
                 self.has_reply = true;
+                let walked = [reply.skipped.clone(), reply.rows.iter().map(|it| it.row).collect()].concat();
                 let page = self.schedule.on_reply(package.ticket, reply, self.now);
+                let added = self.schedule.paging().counted().unwrap_or(0) - self.counted.len();
+                self.counted.extend(&walked[..added]);
                 if let Some(page) = page.map_err(|error| Cut::Refused(error.message))? {
                     self.after(5, Event::Join(Box::new(page)));
                     return Ok(());

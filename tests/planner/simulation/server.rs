@@ -45,6 +45,8 @@ pub struct Shown {
 pub struct Reply<'a> {
     pub server: &'a Server,
     pub rows: Vec<Shown>,
+    /// The rows that the call passed over.
+    pub skipped: Vec<usize>,
     pub memory: Memory,
 }
 
@@ -86,6 +88,7 @@ impl ReplyRows for Reply<'_> {
             replies.iter().filter_map(|reply| reply.memory.bytes.checked_div(reply.rows.len())).max();
         Ok(Self {
             server: replies[0].server,
+            skipped: Vec::new(),
             rows: rows.iter().map(|&(reply, row)| replies[reply].rows[row]).collect(),
             memory: Memory::take(rows.len() * row_bytes.unwrap_or(0), &replies[0].memory.total),
         })
@@ -138,8 +141,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// The rows of a reply, after those that it skipped.
-    pub fn execute(&self, query: &Query, dice: &mut Rng) -> (usize, Vec<Shown>) {
+    /// The rows that a call skips, and those of its reply.
+    pub fn execute(&self, query: &Query, dice: &mut Rng) -> (Vec<usize>, Vec<Shown>) {
         let (stored, call) = (&self.table.rows, self.calls.replace(self.calls.get() + 1));
         let (skip, count) = (query.window.skip(), query.window.count());
         assert!(count > 0, "ROWCOUNT 0 asks for the whole table");
@@ -168,6 +171,7 @@ impl Server {
             let is_garbled = self.recovers && stored[row].version(call + 1) != version;
             Shown { row, version, is_garbled, identity: (stored[row].rank as u64).to_le_bytes() }
         };
-        (skip.min(rows.len()), rows.into_iter().skip(skip).take(count).map(shown).collect())
+        let rest = rows.split_off(skip.min(rows.len()));
+        (rows, rest.into_iter().take(count).map(shown).collect())
     }
 }
