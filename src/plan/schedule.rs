@@ -8,7 +8,7 @@ use super::load::{Retries, RouteSearch, Sample, Throttle, Timing};
 use super::paging::{End, Limits};
 use super::{
     Calls, FailureKind, Grouping, Keys, Page, PageId, Paging, Purpose, Query, RetryDecision, Route,
-    RouteFinding, Sizing, Step,
+    RouteFinding, Sizing, Step, back_off,
 };
 use crate::error::Result;
 use crate::schema::RowSkips;
@@ -109,6 +109,9 @@ pub struct Schedule<G> {
     held: usize,
     /// The bytes of `fetch_size` that other reads hold.
     pub reserved_by_others: usize,
+    /// The calls that are used for something else, such as a look-up in another table, and those that are waited for.
+    lent_calls: usize,
+    asked_calls: usize,
     delivered: usize,
     tickets: u64,
     not_before: Duration,
@@ -128,6 +131,8 @@ impl<G: Keys> Schedule<G> {
             reserved: HashMap::new(),
             held: 0,
             reserved_by_others: 0,
+            lent_calls: 0,
+            asked_calls: 0,
             delivered: 0,
             tickets: 0,
             not_before: Duration::ZERO,
@@ -199,6 +204,60 @@ impl<G: Keys> Schedule<G> {
         self.queued.is_empty() && self.open_pages.is_empty() && self.paging.is_idle()
     }
 
+    /// The calls in flight, with those that are lent.
+    pub fn all_calls(&self) -> usize {
+        self.in_flight_calls.len() + self.lent_calls
+    }
+
+    /// How many more calls may be in flight.
+    fn room(&self) -> usize {
+        if self.retries.must_go_alone() { 1 } else { self.limit() }.saturating_sub(self.all_calls())
+    }
+
+    fn has_room_for_call(&self) -> bool {
+        self.room() > self.asked_calls
+    }
+
+    fn on_call_started(&mut self) {
+        let calls = self.all_calls();
+        self.in_flight_calls.values_mut().for_each(|flight| flight.calls = flight.calls.max(calls));
+    }
+
+    /// Gives up one call until [`Self::return_call`], if one could start now and SAP is in no trouble.
+    pub fn lend_call(&mut self, now: Duration) -> bool {
+        let can_spare = self.outage_began().is_none() && !self.paging.is_idle() && self.has_room_for_call();
+        can_spare && self.lend(now)
+    }
+
+    /// Keeps the next free call for [`Self::lend_asked_call`], for work that a page cannot do without.
+    pub fn ask_for_call(&mut self) {
+        self.asked_calls += 1;
+    }
+
+    pub fn lend_asked_call(&mut self, now: Duration) -> bool {
+        let is_lent = self.room() > 0 && self.lend(now);
+        self.asked_calls -= usize::from(is_lent);
+        is_lent
+    }
+
+    fn lend(&mut self, now: Duration) -> bool {
+        self.lent_calls += usize::from(now >= self.not_before);
+        self.on_call_started();
+        now >= self.not_before
+    }
+
+    pub fn return_call(&mut self) {
+        self.lent_calls -= 1;
+    }
+
+    /// SAP has answered a lent call with `DB_Error`, while `calls` were in flight.
+    pub fn on_lent_call_declined(&mut self, calls: usize, now: Duration) {
+        self.not_before = self.not_before.max(now + back_off(0));
+        if calls > 1 {
+            self.throttle.limit_permanently(calls);
+        }
+    }
+
     pub fn next(&mut self, now: Duration) -> Result<Next> {
         if self.is_done() {
             return Ok(Next::Done);
@@ -206,7 +265,7 @@ impl<G: Keys> Schedule<G> {
         if now < self.not_before {
             return Ok(Next::Wait(Some(self.not_before - now)));
         }
-        if self.in_flight_calls.len() >= if self.retries.must_go_alone() { 1 } else { self.limit() } {
+        if !self.has_room_for_call() {
             return Ok(Next::Wait(None));
         }
         if let Some(search) = &self.route_search {
@@ -235,8 +294,7 @@ impl<G: Keys> Schedule<G> {
         };
         let package = Package { ticket: self.tickets, purpose, query, reply_limit, tries_et_data };
         self.in_flight_calls.insert(package.ticket, flight);
-        let calls = self.in_flight_calls.len();
-        self.in_flight_calls.values_mut().for_each(|flight| flight.calls = flight.calls.max(calls));
+        self.on_call_started();
         Ok(Next::Call(package))
     }
 
@@ -267,6 +325,7 @@ impl<G: Keys> Schedule<G> {
         if !self.opens_page(&step) {
             return Ok(self.add_to_round(step, reply));
         }
+        self.paging.on_call_time(id, now.saturating_sub(flight.started));
         let Some(accepted) = self.paging.on_reply(&step, &reply, &self.limits())? else {
             self.reserve(id, 0);
             return Ok(None);
@@ -414,9 +473,14 @@ impl<G: Keys> Schedule<G> {
         let (step, time) = (&flight.step, now.saturating_sub(flight.started));
         let is_first_group = step.purpose == Purpose::Read(0) && self.opens_page(step);
         let sizing = &mut self.settings.sizing;
-        let is_page = is_first_group && 2 * reply.rows() >= sizing.rows();
+        let rows = match self.paging.counted() {
+            // The rows that a count has SAP skip are its pages.
+            Some(_) if reply.rows() > 0 => step.query.window.skip() + reply.rows(),
+            None if is_first_group => reply.rows(),
+            _ => 0,
+        };
+        let is_page = 2 * rows >= sizing.rows();
         self.retries.on_success(step);
-        let rows = if is_first_group { reply.rows() } else { 0 };
         let seconds = time.as_secs_f64() / flight.calls as f64;
         self.throttle.on_success(flight.knee_round, Sample { full_pages: is_page.into(), rows, seconds });
         if let (Some(search), Some(_)) = (&mut self.route_search, flight.route) {

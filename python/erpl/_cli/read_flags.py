@@ -55,6 +55,10 @@ def add(parser: argparse.ArgumentParser, *, without: Collection[str] = (), prese
             group.add_argument("--" + keyword.replace("_", "-"), **details)
 
 
+def all_but(*keywords: str) -> list[str]:
+    return [keyword for keyword in _FLAGS if keyword not in keywords]
+
+
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
     """Only those that were given."""
     flags = _FLAGS | _PRESENTATION_FLAGS

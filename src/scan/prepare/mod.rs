@@ -3,6 +3,7 @@
 
 mod clauses;
 mod conversions;
+mod count;
 mod explain;
 mod paging;
 mod route;
@@ -11,4 +12,5 @@ mod schedule;
 mod steps;
 mod translations;
 
+pub use count::count;
 pub use scan::{FirstCall, Scan};

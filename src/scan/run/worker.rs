@@ -10,6 +10,7 @@ use arrow_array::{ArrayRef, RecordBatch};
 
 use super::flaws::FlawCounts;
 use super::lookup::{Found, KeyedRows};
+use super::total::{self, LONGEST_PAUSE, Total};
 use super::{Event, RunPlan, Stats};
 use crate::client::{CallPermit, diagnose};
 use crate::decode::ActiveRead;
@@ -48,18 +49,8 @@ pub struct State {
     pub events: Vec<Event>,
     /// The flaws in the pages that the consumer has taken.
     pub flaw_counts: FlawCounts,
-    pub lookups: LookupCalls,
     pub active_read: Option<ActiveRead>,
-}
-
-/// The look-ups in other tables, each of which takes the place of one of the schedule's calls.
-#[derive(Default)]
-pub struct LookupCalls {
-    running: usize,
-    /// Those that run, and those that wait for a place.
-    wanted: usize,
-    /// Only a failure cancels them. The run's own token also ends the calls that turn out to be unneeded.
-    cancel: CancelToken,
+    pub total: Total,
 }
 
 pub struct Shared {
@@ -68,6 +59,8 @@ pub struct Shared {
     pub fetcher: Fetcher,
     pub state: Monitor<State>,
     pub cancel: CancelToken,
+    /// Only a failure cancels a look-up. The other token also ends the calls that turn out to be unneeded.
+    pub cancel_lookups: CancelToken,
     pub started: Instant,
 }
 
@@ -96,7 +89,7 @@ impl Shared {
     pub fn fail(&self, state: &mut State, error: Error) {
         state.error.get_or_insert(error.on_table(&self.plan.fetch.table.name));
         self.cancel.cancel();
-        state.lookups.cancel.cancel();
+        self.cancel_lookups.cancel();
         self.state.notify();
     }
 
@@ -122,9 +115,13 @@ impl Shared {
             if self.has_ended(&mut state) {
                 return Ok(None);
             }
-            let lookups = state.lookups.wanted;
-            let is_full = lookups > 0 && state.schedule.in_flight() + lookups >= state.schedule.limit();
-            let next = match is_full || state.ready.len() >= self.plan.most_waiting_pages {
+            let (State { total, stats, schedule, .. }, now) = (&mut *state, self.started.elapsed());
+            if total.starts_count(now, stats.pages, || schedule.lend_call(now)) {
+                drop(state);
+                self.count_table();
+                continue;
+            }
+            let next = match state.ready.len() >= self.plan.most_waiting_pages {
                 true => Next::Wait(None),
                 false => {
                     self.with_shared_memory(&mut state, |schedule| schedule.next(self.started.elapsed()))?
@@ -134,7 +131,7 @@ impl Shared {
                 Next::Call(package) => {
                     let in_flight = state.schedule.in_flight();
                     state.stats.peak_calls_in_flight =
-                        state.stats.peak_calls_in_flight.max(in_flight + state.lookups.running);
+                        state.stats.peak_calls_in_flight.max(state.schedule.all_calls());
                     return Ok(Some((package, in_flight, permit)));
                 }
                 Next::Wait(_) if self.plan.client.is_closed() => return Err(Error::closed()),
@@ -147,6 +144,20 @@ impl Shared {
                 Next::Done => return Ok(None),
             }
         }
+    }
+
+    /// Finds the run's total, in place of one of its calls.
+    fn count_table(&self) {
+        let rows = total::table_size(&self.plan, &self.pool, |so_far| {
+            let schedule = &self.state.lock().schedule;
+            self.cancel.is_cancelled()
+                || schedule.is_done()
+                || (schedule.limit() == 1 && so_far > LONGEST_PAUSE)
+        });
+        self.state.update(|state| {
+            state.schedule.return_call();
+            state.total.on_table_size(rows);
+        });
     }
 
     /// Changes the schedule, and keeps its memory in step with the reads that share its budget.
@@ -292,29 +303,57 @@ impl Shared {
         Ok(())
     }
 
-    /// Reads from another table, once the limits on calls leave a place.
+    /// Reads from another table. SAP's answer to a database under strain is also its answer to a bad clause, and the
+    /// look-up's own scan cannot tell them apart. So it is retried here, where the other calls are known.
     fn look_up(&self, source: &dyn KeyedRows, keys: &[Key]) -> Result<Found> {
+        let (client, cancel) = (&self.plan.client, &self.cancel_lookups);
+        let mut lone_retries = client.config.retries.min(1);
+        loop {
+            let at_start = self.borrow_call()?;
+            let permit = self.plan.read_share.as_deref().map(|share| share.permit(cancel)).transpose()?;
+            let outcome = source.read(keys, cancel);
+            let mut state = self.state.lock();
+            let calls = at_start.max(state.schedule.all_calls());
+            state.schedule.return_call();
+            self.state.notify();
+            let error = match outcome {
+                Err(error) if error.details.sap_key.as_deref() == Some("OPTION_NOT_VALID") => error,
+                outcome => return outcome.inspect(|found| self.count_calls(&mut state.stats, found)),
+            };
+            let calls = permit.map_or(calls, |permit| permit.on_declined());
+            if client.config.retries == 0 || (calls == 1 && std::mem::take(&mut lone_retries) == 0) {
+                let message = format!(
+                    "SAP declined the look-up of {}, with {}. If the database is under strain, try again later.",
+                    source.origin(0),
+                    error.details.sap_message.as_deref().unwrap_or_default()
+                );
+                return Err(Error { details: error.details, ..Error::new(Kind::Server, message) });
+            }
+            state.stats.retries += 1;
+            state.schedule.on_lent_call_declined(calls, self.started.elapsed());
+            client
+                .log
+                .warning(format!("Retrying the look-up of {}, which SAP has declined.", source.origin(0)));
+        }
+    }
+
+    /// Waits for a place among the read's calls. Returns how many are then in flight.
+    fn borrow_call(&self) -> Result<usize> {
         let mut state = self.state.lock();
-        let cancel = state.lookups.cancel.clone();
-        state.lookups.wanted += 1;
-        while state.schedule.in_flight() + state.lookups.running >= state.schedule.limit().max(1) {
-            cancel.check()?;
+        state.schedule.ask_for_call();
+        while !state.schedule.lend_asked_call(self.started.elapsed()) {
+            self.cancel_lookups.check()?;
             state = self.state.wait(state, POLL_INTERVAL);
         }
-        state.lookups.running += 1;
-        let in_flight = state.schedule.in_flight() + state.lookups.running;
-        state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(in_flight);
-        drop(state);
-        let permit = self.plan.read_share.as_deref().map(|share| share.permit(&cancel)).transpose()?;
-        let found = source.read(keys, &cancel)?;
-        drop(permit);
+        let calls = state.schedule.all_calls();
+        state.stats.peak_calls_in_flight = state.stats.peak_calls_in_flight.max(calls);
+        Ok(calls)
+    }
+
+    fn count_calls(&self, stats: &mut Stats, found: &Found) {
         self.fetcher.calls.fetch_add(found.calls, Ordering::Relaxed);
         self.fetcher.bytes.fetch_add(found.bytes, Ordering::Relaxed);
-        self.state.update(|State { lookups, .. }| {
-            lookups.running -= 1;
-            lookups.wanted -= 1;
-        });
-        Ok(found)
+        stats.retries += found.retries;
     }
 
     fn deliver(&self, page: Page<Fetched>) -> Result<()> {
