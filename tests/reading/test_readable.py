@@ -50,7 +50,7 @@ def test_a_dict_selects_and_renames(system, connection):
 
 def test_a_renamed_key_follows_a_reference(system, connection):
     system.add_table("ZT", {"ID": ["1", "2"], "NEXT": ["2", "1"]}, key="ID")
-    keys = connection.read_table("ZT", columns={"NEXT": "ID"}, filter={"ID": "1"})
+    keys = connection.read_table("ZT", columns={"NEXT": "ID"}, max_rows=1)
     assert connection.read_table("ZT", filter=keys)["ID"].to_pylist() == ["2"]
 
 

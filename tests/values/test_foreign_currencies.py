@@ -232,7 +232,7 @@ def test_a_strained_database_is_not_taken_for_a_bad_filter(system, connection):
     assert (pa.table(scan)["AMT"].to_pylist(), scan.stats["retries"]) == ([100] * 9, 1)
     system.inject("db_error", table="ZHEAD", times=100)
     with pytest.raises(erpl.ServerError, match="ZHEAD"):
-        pa.table(scan)
+        amounts(connection)
 
 
 @pytest.mark.parametrize(("first", "second"), [("stored", "actual"), ("actual", "stored")])

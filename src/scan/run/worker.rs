@@ -325,7 +325,7 @@ impl Shared {
                 let message = format!(
                     "SAP declined the look-up of {}, with {}. If the database is under strain, try again later.",
                     source.origin(0),
-                    error.details.sap_message.as_deref().unwrap_or_default()
+                    error.details.sap_message.as_deref().unwrap_or_default().trim_end_matches('.')
                 );
                 return Err(Error { details: error.details, ..Error::new(Kind::Server, message) });
             }
