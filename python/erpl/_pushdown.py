@@ -2,7 +2,9 @@
 keep at least the engine's rows, and any filter may be left out.
 """
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -17,6 +19,8 @@ Alternatives: TypeAlias = list[list[Predicate]]
 EVERY_ROW: Alternatives = [[]]
 OPPOSITES = {"in": "not in", "not in": "in", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 EQUALITY = ("in", "not in")
+# What a read returns for half a surrogate pair. SAP does not have it.
+REPLACEMENT_CHARACTER = "\ufffd"
 
 _MOST_ALTERNATIVES = 32
 # A filter with more values may be spread over several calls. Two such would multiply their calls.
@@ -26,8 +30,8 @@ _ORDER = (*EQUALITY, "<", "<=", ">", ">=")
 # The operators that SAP evaluates as the engines do. Ranges of texts are missing, because the database may sort
 # differently. Floats may arrive rounded, and a UTCLONG has lost its seventh decimal.
 _SAFE_FOR_STRINGS = {
-    **dict.fromkeys(("CHAR", "CUKY", "UNIT", "LANG", "SSTR"), (*EQUALITY, "like")),
-    **dict.fromkeys(("NUMC", "ACCP"), EQUALITY),
+    **dict.fromkeys(("CHAR", "CUKY", "UNIT", "LANG", "SSTR", "NUMC"), (*EQUALITY, "like")),
+    "ACCP": EQUALITY,
 }
 _SAFE_FOR_OTHERS = {
     "RAW": EQUALITY,
@@ -43,6 +47,19 @@ def safe_operators(field: pa.Field) -> tuple[str, ...]:
     return safe.get(field.metadata[b"sap.type"].decode(), ())
 
 
+def like(field: pa.Field, pattern: str) -> Alternatives:
+    """In `pattern`, `#` escapes a wildcard. SAP takes none that has more than twice the length of its column."""
+    fits = len(pattern.encode("utf-16-le")) // 2 <= 2 * int(field.metadata[b"sap.length"])
+    if not fits or "like" not in safe_operators(field) or REPLACEMENT_CHARACTER in pattern:
+        return EVERY_ROW
+    return [[Predicate(field.name, "like", [pattern])]]
+
+
+def escaped(text: str) -> str:
+    """The pattern that matches only this text."""
+    return re.sub("[#%_]", r"#\g<0>", text)
+
+
 def both(left: Alternatives, right: Alternatives) -> Alternatives:
     if len(left) * len(right) > _MOST_ALTERNATIVES:
         return left
@@ -56,17 +73,24 @@ def either(left: Alternatives, right: Alternatives) -> Alternatives:
 def narrowed(scan: Scan, candidates: Iterable[Filter]) -> Scan:
     """The scan with each of these filters that SAP can take beside those before it."""
     accepted = [own] if (own := scan._options.filter) else []
+    candidates = list(candidates)
+    # Each try costs a call. As a rule SAP takes them all.
+    if len(candidates) > 1 and sum(map(_is_long, [*accepted, *candidates])) <= 1:
+        with suppress(FilterError):
+            return _checked(scan, [*accepted, *candidates])
     for candidate in candidates:
         if _is_long(candidate) and any(map(_is_long, accepted)):
             continue
-        narrower = scan._with(filter=AllOf([*accepted, candidate]))
-        try:
-            narrower.explain()
-        except FilterError:
-            continue
-        scan = narrower
-        accepted.append(candidate)
+        with suppress(FilterError):
+            scan = _checked(scan, [*accepted, candidate])
+            accepted.append(candidate)
     return scan
+
+
+def _checked(scan: Scan, filters: list[Filter]) -> Scan:
+    narrower = scan._with(filter=AllOf(filters))
+    narrower.explain()
+    return narrower
 
 
 def _is_long(filter: Filter) -> bool:

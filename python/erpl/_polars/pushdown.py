@@ -13,10 +13,20 @@ import polars as pl
 import pyarrow as pa
 
 from erpl._arguments import filters
-from erpl._arguments.filter_types import AnyOf, Exact, Filter, Predicate
+from erpl._arguments.filter_types import AnyOf, Exact, Filter
 from erpl._arguments.read import ReadOptions
 from erpl._errors import FilterError
-from erpl._pushdown import EQUALITY, EVERY_ROW, OPPOSITES, Alternatives, both, either, safe_operators
+from erpl._pushdown import (
+    EQUALITY,
+    EVERY_ROW,
+    OPPOSITES,
+    Alternatives,
+    both,
+    either,
+    escaped,
+    like,
+    safe_operators,
+)
 
 Node: TypeAlias = Mapping[str, Any]
 
@@ -75,9 +85,8 @@ class Pushdown:
                 ):
                     return [[filters.predicate(name, "in" if wants_null else "not in", None)]]
             case {"StringExpr": "StartsWith"}, [{"Column": name}, {"Literal": {"Scalar": {"String": start}}}]:
-                if outcome and self._allows(name, "like"):
-                    pattern = "".join(f"#{sign}" if sign in "#%_" else sign for sign in start) + "%"
-                    return [[Predicate(name, "like", [pattern])]]
+                if outcome and name in self._fields:
+                    return like(self._fields[name], escaped(start) + "%")
         return EVERY_ROW
 
     def _compare(self, column: Node, operator: str, literal: Node, outcome: bool) -> Alternatives:
