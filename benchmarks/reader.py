@@ -42,6 +42,9 @@ class Erpl:
         table = request.pop("table")
         return int(self._sap.extract(table, **request, progress=False)[table]["rows"])
 
+    def sql(self, request: Request) -> pa.Table:
+        return self._sap.sql(request["query"], progress=False)
+
     def sync(self, request: Request) -> int:
         table = request.pop("table")
         return int(self._sap.sync(table, **request, progress=False)[table]["rows"])
@@ -76,6 +79,9 @@ class Peer:
     def table(self, request: Request) -> pa.Table:
         # Through the C stream, DuckDB would hold its partitions back.
         return self.database.sql(self.query(request)).to_arrow_table()
+
+    def sql(self, request: Request) -> pa.Table:
+        return self.database.sql(request["query"]).to_arrow_table()
 
     def batches(self, request: Request) -> Iterator[pa.RecordBatch]:
         yield from self.database.sql(self.query(request)).to_arrow_reader(32768)
@@ -141,6 +147,7 @@ ACTIONS: dict[str, Callable[[Any, Request], Any]] = {
     "csv": lambda reader, request: CSV.parse(),
     "drop": lambda reader, request: None,
     "parquet": lambda reader, request: reader.parquet(request),
+    "sql": lambda reader, request: reader.sql(request),
     "sync": lambda reader, request: reader.sync(request),
 }
 

@@ -21,7 +21,8 @@ def rows_of(table):
 def assert_as_duckdb(result, database, query, limit=None, offset=0):
     """`result` is that of `query` with this limit, which may pick any rows."""
     expected = database.sql(query).to_arrow_table()
-    assert result.schema == expected.schema, query
+    assert result.schema.types == expected.schema.types, query
+    assert all(map(str.startswith, result.column_names, expected.column_names)), query
     found, wanted = Counter(rows_of(result)), Counter(rows_of(expected))
     if limit is None:
         assert found == wanted, query

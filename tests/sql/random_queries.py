@@ -167,7 +167,7 @@ class Queries:
                 f"{second} QUALIFY rank() OVER (PARTITION BY {by} ORDER BY AMT) = 1",
                 f"SELECT * REPLACE (REF AS DOC, DOC AS REF) FROM ({inner})",
                 f"WITH ZHEAD AS ({inner}) SELECT a.* REPLACE (b.DAY AS DAY) FROM ZHEAD a JOIN ZHEAD b ON a.REF = b.DOC",
-                f"SELECT a.DOC, {', '.join(f'b.{it}' for it in COMMON)} FROM ({inner}) a LEFT JOIN {table} b USING (DOC)",
+                f"SELECT a.DOC, b.{', b.'.join(COMMON)} FROM ({inner}) a LEFT JOIN {table} b USING (DOC)",
             )
         )
 

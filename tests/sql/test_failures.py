@@ -38,6 +38,7 @@ import erpl
         ("SELECT 1; SET threads = 1", erpl.ConfigError, "only a query that reads"),
         ("SELECT st_area(1)", erpl.ConfigError, "loads no extension"),
         ("SELECT '\0'", erpl.ConfigError, "NUL"),
+        pytest.param("SELECT 1" + " + 1" * 900, erpl.ConfigError, "too deep|depth", id="deep"),
         (b"FROM VBAK", erpl.ConfigError, "not bytes"),
     ],
 )

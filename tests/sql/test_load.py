@@ -3,13 +3,14 @@
 import datetime as dt
 
 import pytest
-from oracle import clauses, delivered
+from oracle import assert_as_duckdb, clauses, database_of, delivered
+
+from erpl.testing import Simulator
 
 ORDERS = 3000
 
 
-@pytest.fixture
-def shop(system):
+def add_tables(system):
     """Each order has two items, and each item a material of its own, with two texts."""
     numbers = range(ORDERS)
     types = {"MANDT": "CLNT", "DOC": "CHAR(10)"}
@@ -37,13 +38,38 @@ def shop(system):
     system.add_table("ZT", texts, key=["MAT", "LANG"], types={"LANG": "LANG"})
 
 
-pytestmark = pytest.mark.usefixtures("shop")
+@pytest.fixture(scope="module")
+def shop():
+    with Simulator() as system:
+        add_tables(system)
+        yield system, database_of(system, ["ZO", "ZI", "ZT"])
+
+
+@pytest.fixture
+def system(shop):
+    """One for all these tests, which change no rows."""
+    shop[0]._configure(generation="late", profile="none")
+    shop[0].reset_counters()
+    yield shop[0]
+    assert (shop[0].counters["dumps"], shop[0].counters["audit_events"]) == (0, 0)
+
+
+@pytest.fixture
+def same(shop, system):
+    """Runs a query, and checks it against DuckDB on the stored rows."""
+
+    def run(query, limit=None, **keywords):
+        with system.connect() as sap:
+            result = sap.sql(query if limit is None else f"{query} LIMIT {limit}", **keywords)
+        assert_as_duckdb(result, shop[1], query, limit)
+        return result
+
+    return run
 
 
 def test_only_the_columns_that_matter_are_read(system, same):
     same(
         "WITH every AS (SELECT * EXCLUDE (DAY) FROM ZO) SELECT max(COLUMNS('^BU')) FROM every WHERE NET < 9",
-        "ZO",
     )
     fields = {
         name for call in system.calls if call["table"] == "ZO" and call["rows"] for name in call["fields"]
@@ -65,7 +91,7 @@ def test_only_the_columns_that_matter_are_read(system, same):
     ],
 )
 def test_sap_sends_just_the_rows_of_a_condition(system, same, condition):
-    assert len(same(f"SELECT DOC FROM ZO WHERE {condition}", "ZO")) == delivered(system, "ZO") > 0
+    assert len(same(f"SELECT DOC FROM ZO WHERE {condition}")) == delivered(system, "ZO") > 0
 
 
 @pytest.mark.parametrize(
@@ -80,7 +106,7 @@ def test_sap_sends_just_the_rows_of_a_condition(system, same, condition):
     ],
 )
 def test_a_query_for_three_rows_reads_few(system, same, query, most):
-    same(query, "ZO ZI ZT", limit=3, partitions=4)
+    same(query, limit=3, partitions=4)
     assert sum(delivered(system, table) for table in ("ZO", "ZI", "ZT")) <= most
 
 
@@ -93,8 +119,9 @@ def test_a_query_for_three_rows_reads_few(system, same, query, most):
         "SELECT DOC FROM ZO ANTI JOIN (FROM ZI WHERE DOC < '0000002990') USING (DOC)",
     ],
 )
-def test_a_limit_that_the_first_rows_do_not_fill_reads_on(same, generation, query):
-    assert len(same(query, "ZO ZI", limit=3)) > 0
+def test_a_limit_that_the_first_rows_do_not_fill_reads_on(system, same, query):
+    system._configure(generation="classic")
+    assert len(same(query, limit=3)) > 0
 
 
 @pytest.mark.parametrize(
@@ -117,37 +144,37 @@ def test_a_limit_that_the_first_rows_do_not_fill_reads_on(same, generation, quer
     ],
 )
 def test_the_keys_of_the_filtered_side_go_to_sap(system, same, query, orders, items):
-    same(query, "ZO ZI")
+    same(query)
     assert (delivered(system, "ZO"), delivered(system, "ZI")) == (orders, items)
 
 
 def test_keys_pass_along_a_chain(system, same, generation):
-    same("FROM ZT JOIN ZI USING (MAT) JOIN ZO USING (DOC) WHERE LANG = 'E' AND BUYER = 'B07'", "ZO ZI ZT")
+    same("FROM ZT JOIN ZI USING (MAT) JOIN ZO USING (DOC) WHERE LANG = 'E' AND BUYER = 'B07'")
     assert [delivered(system, table) for table in ("ZO", "ZI", "ZT")] == [30, 60, 60]
 
 
 @pytest.mark.parametrize("condition", ["true", "BUYER <> 'B07'"])
 def test_keys_that_most_rows_have_are_not_sent(system, same, condition):
-    same(f"SELECT count(*) FROM ZO JOIN ZI USING (DOC) WHERE {condition}", "ZO ZI")
+    same(f"SELECT count(*) FROM ZO JOIN ZI USING (DOC) WHERE {condition}")
     assert not any(" IN " in clause for clause in clauses(system, "ZI"))
     assert delivered(system, "ZI") <= 1.1 * 2 * ORDERS
 
 
 @pytest.mark.parametrize("condition", ["NET < 1100", "NET >= 1900", "BUYER < 'B37'"])
 def test_many_keys_are_sent_if_they_leave_most_rows_out(system, same, condition):
-    result = same(f"SELECT MAT FROM ZO JOIN ZI USING (DOC) WHERE {condition}", "ZO ZI")
+    result = same(f"SELECT MAT FROM ZO JOIN ZI USING (DOC) WHERE {condition}")
     assert delivered(system, "ZI") <= 1.1 * len(result) < ORDERS
 
 
 def test_keys_beyond_the_limit_are_not_sent(system, same, monkeypatch):
     monkeypatch.setattr("erpl._sql.keys._MOST", 1050)
-    same("SELECT MAT FROM ZO JOIN ZI USING (DOC) WHERE NET < 1100", "ZO ZI")
+    same("SELECT MAT FROM ZO JOIN ZI USING (DOC) WHERE NET < 1100")
     assert delivered(system, "ZI") == 2 * ORDERS
 
 
 def test_the_rows_of_another_client_are_not_looked_for(system, same):
     with pytest.warns(UserWarning, match="client 100 in ZO, and the logon is to another"):
-        same("FROM ZO WHERE MANDT = '100'", "ZO")
+        same("FROM ZO WHERE MANDT = '100'")
     assert delivered(system, "ZO") == 0
 
 

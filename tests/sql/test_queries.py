@@ -27,7 +27,7 @@ QUERIES = [
         UNION SELECT h.DOC, h.REF FROM chain JOIN ZHEAD h ON h.DOC = chain.REF) FROM chain""",
     """WITH RECURSIVE up (n) AS (SELECT 0 UNION SELECT n + 1 FROM up JOIN ZITEM ON QTY = n) FROM up""",
     # NULL
-    "FROM ZHEAD WHERE DAY = '2026-01-01' AND DAY NOT IN (SELECT DAY FROM ZITEM WHERE DAY IS DISTINCT FROM '2026-01-01')",
+    "FROM ZHEAD WHERE QTY = 1 AND DAY NOT IN (SELECT DAY FROM ZITEM WHERE DAY IS DISTINCT FROM '2026-01-01')",
     """FROM ZHEAD h LEFT JOIN ZITEM i ON h.DOC = i.DOC AND i.QTY = 77
         WHERE h.QTY = 1 AND i.DOC NOT IN (SELECT DOC FROM "/BIC/ZTEXT")""",
     "FROM ZHEAD h JOIN ZITEM i ON h.DAY IS NOT DISTINCT FROM i.DAY WHERE h.QTY = 1",
@@ -42,6 +42,10 @@ QUERIES = [
     "FROM (SELECT TXT COLLATE NOCASE AS t FROM ZITEM) WHERE t IN ('a', 'b')",
     "FROM (SELECT TXT COLLATE NOCASE AS t FROM ZITEM) JOIN (SELECT TXT AS t FROM ZHEAD WHERE TXT = 'a') USING (t)",
     "FROM ZHEAD h JOIN ZITEM i ON h.NUM = i.NUM WHERE h.NUM LIKE '4%'",
+    """FROM ZITEM WHERE abs(-QTY * 2 + 1 - AMT) / 2 > 1 AND QTY // 2 % 3 < 2 AND AMT < 'inf'::DOUBLE
+        AND AMT <> 'nan'::DOUBLE AND length(trim(TXT) || ltrim(NUM, '0') || rtrim(REF)) > 3""",
+    """FROM ZITEM WHERE right(DOC, 1) < substr(NUM, 2) AND NOT (TXT ^@ 'A' OR ends_with(TXT, 'B'))
+        AND date_trunc('month', DAY) > '2025-12-01' AND quarter(DAY) + month(DAY) + day(DAY + 1) < 9""",
     # Operators that see all rows
     "FROM (SELECT DOC, row_number() OVER (ORDER BY DOC) FROM ZHEAD) JOIN ZITEM i USING (DOC) WHERE i.QTY = 1",
     "FROM (FROM ZHEAD ORDER BY DOC LIMIT 9) JOIN ZITEM i USING (DOC) WHERE i.QTY = 1",
@@ -50,6 +54,16 @@ QUERIES = [
     "SELECT h.DOC, i.DOC FROM ZHEAD h ASOF JOIN (FROM ZITEM WHERE QTY = 1) i ON h.DOC >= i.DOC WHERE h.QTY = 2",
     "FROM ZHEAD h, LATERAL (FROM ZITEM i WHERE i.DOC = h.DOC ORDER BY POS DESC LIMIT 1) WHERE h.QTY = 1",
 ]
+
+
+@pytest.fixture
+def same(system, connection):
+    def run(query, table):
+        result = connection.sql(query)
+        assert_as_duckdb(result, database_of(system, [table]), query)
+        return result
+
+    return run
 
 
 @pytest.fixture(scope="module")
@@ -154,3 +168,19 @@ def test_the_default_connection_runs_a_query_without_tables(connection):
     erpl.set_default(connection)
     assert rows_of(erpl.sql("\ufeffSELECT DATE '2026-12-31'")) == [(dt.date(2026, 12, 31),)]
     assert erpl.explain_sql("FROM VBAK LIMIT 0") == "The query needs no rows from SAP."
+
+
+def test_a_repeated_name_is_numbered(connection):
+    assert connection.sql("SELECT 1 AS a, 2 AS a, 3 AS a_1, 4 AS a").column_names == [
+        "a",
+        "a_2",
+        "a_1",
+        "a_3",
+    ]
+
+
+def test_polars_finds_a_prefix_whose_pattern_is_too_long_for_sap(system, connection):
+    polars = pytest.importorskip("polars")
+    system.add_table("ZFLAG", {"K": ["_", "A"]}, key="K", types={"K": "CHAR(1)"})
+    found = connection.scan_polars("ZFLAG").filter(polars.col("K").str.starts_with("_")).collect()
+    assert found.rows() == [("_",)]

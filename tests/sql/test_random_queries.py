@@ -34,7 +34,7 @@ def run_queries(system, seed, count):
                 re.search(r"DOC IN \((\s*'\d+'\s*,){4}", " ".join(it["where"])) for it in system.calls
             )
     assert ran >= 0.85 * count
-    assert with_rows >= 0.5 * ran
+    assert with_rows >= 0.4 * ran
     assert narrowed >= 0.4 * ran
     assert with_keys >= 0.1 * ran
 

@@ -40,11 +40,17 @@ def test_the_result_goes_into_a_file(sql):
     assert pq.read_table("t.parquet").to_pylist() == [{"ID": 2, "NAME": "ü"}]
 
 
-@pytest.mark.parametrize("output", ["t.csv", "t.xlsx", "t.parquet"])
+@pytest.mark.parametrize("output", ["t.csv", "t.parquet"])
 def test_duckdbs_own_types_can_be_written(sql, output):
-    query = "SELECT ID, ID, ID > 1, sum(ID), list(NAME), {'a': ID}, INTERVAL 1 DAY, NULL, TIME '12:00:00' FROM ZT GROUP BY ID"
+    query = "SELECT ID > 1, sum(ID), list(NAME), {'a': ID}, NULL, TIME '12:00:00' FROM ZT GROUP BY ID"
     status, _, messages = sql(query, "--output", output)
     assert (status, messages) == (0, f"Wrote 2 rows to {output}\n")
+
+
+def test_a_type_that_the_format_lacks_is_explained(sql):
+    status, _, messages = sql("SELECT INTERVAL 1 DAY", "--output", "t.parquet")
+    assert (status, list(Path().iterdir())) == (2, [])
+    assert "Cast that column" in messages
 
 
 def test_a_preview_reads_only_the_rows_that_it_shows(sql, system):

@@ -5,6 +5,7 @@ and `reads` reads the tables in the `order` that lets one narrow the next.
 """
 
 import difflib
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -47,7 +48,7 @@ class Query:
             with database.opened() as duck:
                 found = tables.define(duck, self._template._handle, self._query, options.actual_currency)
                 try:
-                    names = duck.column_names(self._query)
+                    names = _unique(duck.column_names(self._query))
                 except duckdb.BinderException as error:
                     self._raise_for_missing_column(error, found.uses)
                     raise
@@ -57,6 +58,10 @@ class Query:
                 yield Reads(duck, self._template, found.query, needs), needs, names
         except duckdb.Error as error:
             raise errors.translated(error) from error
+        except RecursionError:
+            raise ConfigError(
+                "The query is nested too deeply. Write a long list of values with IN or VALUES."
+            ) from None
 
     def _raise_for_missing_column(self, error: duckdb.Error, uses: list[tables.TableUse]) -> None:
         """Lets a read of the likeliest table say what it says of that column."""
@@ -68,3 +73,12 @@ class Query:
             nearest = difflib.get_close_matches(name, [column for it in named for column in it.fields], 1)
             use = next((it for it in named if nearest and nearest[0] in it.fields), named[0])
             self._template._with(table=use.table, columns=[name]).explain()
+
+
+def _unique(names: list[str]) -> list[str]:
+    """As DuckDB does for a subquery. Parquet and Polars take no name twice, and SAP's tables share many."""
+    taken: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in itertools.count(1))
+        taken.append(next(it for it in numbered if it not in taken + names) if name in taken else name)
+    return taken

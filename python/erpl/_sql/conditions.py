@@ -210,7 +210,7 @@ def _text_ranges(use: TableUse, conditions: Sequence[Expression]) -> Iterator[Fi
                         yield Exact(AnyOf([[filters.predicate(name, "not in", bound)]]))
     for name in {**lows, **highs}:
         low, high = (re.split("[^0-9A-Z]", it.get(name, ""))[0][: use.length(name)] for it in (lows, highs))
-        shared = os.path.commonprefix([low, high])
+        shared = os.path.commonprefix([low, high])  # noqa: RUF071
         outside = [
             bound[:at] + other
             for at in range(len(shared), max(len(low), len(high)))

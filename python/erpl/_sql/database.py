@@ -38,7 +38,7 @@ _PLANNING_OPTIMIZERS = {
     "build_side_probe_side",
 }
 
-# In DuckDB 1.4 this filters the rows before a DISTINCT ON, which then keeps others.
+# With this, DuckDB 1.4 and 1.5 can return wrong rows for a join with a DISTINCT ON.
 _UNSOUND_OPTIMIZER = "join_filter_pushdown"
 
 _Result = TypeVar("_Result")
@@ -81,9 +81,14 @@ class Database:
         names = self.table("SELECT name FROM duckdb_optimizers()")[0].to_pylist()
         others = ",".join(name for name in names if name not in _PLANNING_OPTIMIZERS)
         self.execute(f"SET disabled_optimizers = {literal(others)}")
-        text = self.value(f"SELECT json_serialize_plan({literal(query)}, optimize := true)::VARCHAR")
+        # DuckDB 1 fails on a few optimized plans. Most conditions can also be found in the plain one.
+        texts = (
+            self.value(f"SELECT json_serialize_plan({literal(query)}, optimize := {optimize})::VARCHAR")
+            for optimize in (True, False)
+        )
+        plan = next((it["plans"][0] for it in map(json.loads, texts) if not it["error"]), None)
         self.execute(f"SET disabled_optimizers = {literal(_UNSOUND_OPTIMIZER)}")
-        return json.loads(text).get("plans", [None])[0]
+        return plan
 
     def consume(
         self, schema: pa.Schema, batches: Generator[pa.RecordBatch, None, None], *statements: str

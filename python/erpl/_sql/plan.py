@@ -113,6 +113,8 @@ class _Relation:
     scan: Need | None = None
     order: tuple[str, ...] = ()
     limit: ResultLimit | None = None
+    # The outputs that say whether a subquery has a matching row, and what matches.
+    marks: tuple[tuple[_Output, list["_Equality"]], ...] = ()
 
     def output(self, expression: Node) -> _Output:
         """What is known of an expression's values, which is nothing unless it is a plain column."""
@@ -264,6 +266,9 @@ def _projection(node: Node, child: _Relation) -> _Relation:
 def _filter(node: Node, child: _Relation) -> _Relation:
     scan = None if child.order else child.scan
     for condition in node["expressions"]:
+        for mark, equalities in child.marks:
+            if child.output(condition) is mark:
+                _link([it.flipped() for it in equalities])
         for target in {
             it: None for reference in _references(condition) for it in child.output(reference).targets
         }:
@@ -390,7 +395,10 @@ def _join(node: Node, left: _Relation, right: _Relation) -> _Relation:
         case "ANTI":
             return _Relation(kept.outputs, kept.monotone)
         case "MARK":
-            return _Relation(_beside(kept.outputs, [_Output()]), kept.monotone)
+            mark = _Output("BOOLEAN")
+            return _Relation(
+                _beside(kept.outputs, [mark]), kept.monotone, marks=(*kept.marks, (mark, equalities))
+            )
         case "FULL" | "OUTER":
             return _Relation(_beside(kept.changed(_outer), other.changed(_outer)))
     return _Relation()

@@ -213,5 +213,9 @@ def _describe(handle: ClientHandle, table: str, actual_currency: bool) -> tuple[
 
 def _create(database: Database, use: TableUse) -> None:
     database.execute(f"CREATE SCHEMA IF NOT EXISTS {use.namespace}")
-    database.consume(use.schema, (it for it in ()), f"CREATE TABLE {use.placeholder} AS FROM {STREAM}")
+    database.consume(
+        use.schema,
+        (it for it in use.schema.empty_table().to_batches()),
+        f"CREATE TABLE {use.placeholder} AS FROM {STREAM}",
+    )
     database.execute(f"CREATE VIEW {use.view} AS FROM {use.placeholder} LIMIT {BARRIER}")

@@ -9,6 +9,8 @@ import os
 import sys
 from pathlib import Path
 
+import pyarrow as pa
+
 from erpl._arguments.read import ReadKeywords
 from erpl._cli import connection_flags, read_flags, rows
 from erpl._errors import ConfigError
@@ -32,8 +34,14 @@ def run(args: argparse.Namespace) -> int:
         query = sap._query(text, **read_flags.keywords(args))
         if args.explain:
             print(query.explain())
-        else:
-            rows.write(args, query.run(max_rows))
+            return 0
+        result = query.run(max_rows)
+    try:
+        rows.write(args, result)
+    except pa.ArrowNotImplementedError as error:
+        raise ConfigError(
+            f"This format cannot hold a type in the result ({error}). Cast that column to VARCHAR."
+        ) from error
     return 0
 
 
