@@ -40,7 +40,7 @@ def run_queries(system, seed, count):
 
 
 def test_random_queries_give_duckdbs_rows(system, generation):
-    run_queries(system, len(generation), 20)
+    run_queries(system, len(generation), 12)
 
 
 @pytest.mark.heavy

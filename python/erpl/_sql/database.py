@@ -25,19 +25,25 @@ _CLOSED: dict[str, Any] = {
     "autoload_known_extensions": False,
     "allow_community_extensions": False,
 }
-# These move conditions and drop columns whatever the tables hold, so they also work on empty ones. Without the last,
-# DuckDB 1.5 cannot serialize a CTE from which it has dropped columns.
-_PLANNING_OPTIMIZERS = {
-    "expression_rewriter",
-    "filter_pullup",
-    "filter_pushdown",
-    "cte_inlining",
-    "cte_filter_pusher",
-    "deliminator",
-    "unused_columns",
-    "build_side_probe_side",
-}
-
+# These move conditions and drop columns whatever the tables hold, so they also work on empty ones.
+_PLANNING_OPTIMIZERS = frozenset(
+    {
+        "expression_rewriter",
+        "filter_pullup",
+        "filter_pushdown",
+        "cte_inlining",
+        "cte_filter_pusher",
+        "deliminator",
+    }
+)
+# DuckDB 1 cannot serialize a plan whose types an optimizer has left stale. `build_side_probe_side` renews them, unless
+# it swaps the sides of a join.
+_PLANNING_ATTEMPTS = (
+    _PLANNING_OPTIMIZERS | {"unused_columns"},
+    _PLANNING_OPTIMIZERS | {"unused_columns", "build_side_probe_side"},
+    _PLANNING_OPTIMIZERS,
+    frozenset({"expression_rewriter"}),
+)
 # With this, DuckDB 1.4 and 1.5 can return wrong rows for a join with a DISTINCT ON.
 _UNSOUND_OPTIMIZER = "join_filter_pushdown"
 
@@ -79,16 +85,15 @@ class Database:
     def plan(self, query: str) -> Any:
         """The logical plan, or None if DuckDB cannot serialize it."""
         names = self.table("SELECT name FROM duckdb_optimizers()")[0].to_pylist()
-        others = ",".join(name for name in names if name not in _PLANNING_OPTIMIZERS)
-        self.execute(f"SET disabled_optimizers = {literal(others)}")
-        # DuckDB 1 fails on a few optimized plans. Most conditions can also be found in the plain one.
-        texts = (
-            self.value(f"SELECT json_serialize_plan({literal(query)}, optimize := {optimize})::VARCHAR")
-            for optimize in (True, False)
-        )
-        plan = next((it["plans"][0] for it in map(json.loads, texts) if not it["error"]), None)
+        for enabled in _PLANNING_ATTEMPTS:
+            self.execute(f"SET disabled_optimizers = {literal(','.join(set(names) - enabled))}")
+            answer = json.loads(
+                self.value(f"SELECT json_serialize_plan({literal(query)}, optimize := true)::VARCHAR")
+            )
+            if not answer["error"]:
+                break
         self.execute(f"SET disabled_optimizers = {literal(_UNSOUND_OPTIMIZER)}")
-        return plan
+        return None if answer["error"] else answer["plans"][0]
 
     def consume(
         self, schema: pa.Schema, batches: Generator[pa.RecordBatch, None, None], *statements: str

@@ -29,7 +29,10 @@ _MISSING_COLUMN = (
 def syntax_error(query: str, message: str, position: str | None) -> ConfigError:
     where = ""
     if position is not None:
-        before = query.encode()[: int(position)].decode(errors="ignore").split("\n")
+        # DuckDB 1 counts characters, and later versions bytes.
+        is_first = duckdb.__version__.startswith("1.")
+        text = query[: int(position)] if is_first else query.encode()[: int(position)].decode(errors="ignore")
+        before = text.split("\n")
         where = f" (line {len(before)}, column {len(before[-1]) + 1})"
     advice = ""
     if re.search(r'(?<!["\w])/\w+/\w', query):
