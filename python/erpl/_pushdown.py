@@ -48,9 +48,8 @@ def safe_operators(field: pa.Field) -> tuple[str, ...]:
 
 
 def like(field: pa.Field, pattern: str) -> Alternatives:
-    """In `pattern`, `#` escapes a wildcard. SAP takes none that has more than twice the length of its column."""
-    fits = len(pattern.encode("utf-16-le")) // 2 <= 2 * int(field.metadata[b"sap.length"])
-    if not fits or "like" not in safe_operators(field) or REPLACEMENT_CHARACTER in pattern:
+    """In `pattern`, `#` escapes a wildcard."""
+    if "like" not in safe_operators(field) or REPLACEMENT_CHARACTER in pattern:
         return EVERY_ROW
     return [[Predicate(field.name, "like", [pattern])]]
 

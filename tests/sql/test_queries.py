@@ -30,7 +30,7 @@ QUERIES = [
     "FROM ZHEAD WHERE QTY = 1 AND DAY NOT IN (SELECT DAY FROM ZITEM WHERE DAY IS DISTINCT FROM '2026-01-01')",
     """FROM ZHEAD h LEFT JOIN ZITEM i ON h.DOC = i.DOC AND i.QTY = 77
         WHERE h.QTY = 1 AND i.DOC NOT IN (SELECT DOC FROM "/BIC/ZTEXT")""",
-    "FROM ZHEAD h JOIN ZITEM i ON h.DAY IS NOT DISTINCT FROM i.DAY WHERE h.QTY = 1",
+    "FROM ZHEAD h JOIN ZITEM i ON h.DAY IS NOT DISTINCT FROM i.DAY WHERE h.QTY < 400",
     "FROM ZHEAD h LEFT JOIN ZITEM i USING (DOC) WHERE i.TXT IS NULL OR i.TXT = 'A'",
     "FROM ZHEAD h FULL JOIN ZITEM i ON h.DOC = i.DOC AND h.QTY = 1 AND i.QTY = 1",
     # Values
@@ -179,8 +179,18 @@ def test_a_repeated_name_is_numbered(connection):
     ]
 
 
-def test_polars_finds_a_prefix_whose_pattern_is_too_long_for_sap(system, connection):
+def test_polars_too_finds_the_text_that_stands_for_half_a_surrogate_pair(system, connection):
     polars = pytest.importorskip("polars")
-    system.add_table("ZFLAG", {"K": ["_", "A"]}, key="K", types={"K": "CHAR(1)"})
-    found = connection.scan_polars("ZFLAG").filter(polars.col("K").str.starts_with("_")).collect()
-    assert found.rows() == [("_",)]
+    system.add_table("ZH", {"K": ["1"], "HALF": [b"\x3d\xd8"]}, key="K", types={"HALF": "CHAR(2)"})
+    for condition in (polars.col("HALF") == "\ufffd", polars.col("HALF").str.starts_with("\ufffd")):
+        with pytest.warns(UserWarning, match="HALF"):
+            assert connection.scan_polars("ZH").filter(condition).collect().rows() == [("1", "\ufffd")]
+
+
+def test_an_amount_whose_currency_is_in_another_table_is_scaled(system, connection):
+    query = "SELECT EBELN, EBELP, CAST({0} AS DECIMAL(20, 5)) FROM EKPO JOIN EKKO USING (EBELN) WHERE {1}"
+    condition = "WAERS = 'JPY' AND EBELN LIKE '%11' AND {} > 5000"
+    result = connection.sql(query.format("EKPO.NETWR", condition.format("EKPO.NETWR")), currency="actual")
+    in_yen = "EKPO.NETWR * 100"
+    expected = database_of(system, ["EKKO", "EKPO"]).sql(query.format(in_yen, condition.format(in_yen)))
+    assert sorted(rows_of(result)) == sorted(expected.fetchall()) != []

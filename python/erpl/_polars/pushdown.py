@@ -20,6 +20,7 @@ from erpl._pushdown import (
     EQUALITY,
     EVERY_ROW,
     OPPOSITES,
+    REPLACEMENT_CHARACTER,
     Alternatives,
     both,
     either,
@@ -93,7 +94,9 @@ class Pushdown:
         name, operator = column.get("Column", ""), operator if outcome else OPPOSITES[operator]
         if self._allows(name, operator):
             values = _values(literal, self._fields[name].type)
-            if values is not None:
+            if values is not None and not any(
+                REPLACEMENT_CHARACTER in it for it in values if isinstance(it, str)
+            ):
                 with suppress(FilterError):
                     return [
                         [filters.predicate(name, operator, values if operator in EQUALITY else values[0])]
