@@ -192,5 +192,6 @@ def test_an_amount_whose_currency_is_in_another_table_is_scaled(system, connecti
     condition = "WAERS = 'JPY' AND EBELN LIKE '%11' AND {} > 5000"
     result = connection.sql(query.format("EKPO.NETWR", condition.format("EKPO.NETWR")), currency="actual")
     in_yen = "EKPO.NETWR * 100"
-    expected = database_of(system, ["EKKO", "EKPO"]).sql(query.format(in_yen, condition.format(in_yen)))
+    database = database_of(system, ["EKKO", "EKPO"])
+    expected = database.sql(query.format(in_yen, condition.format(in_yen)))
     assert sorted(rows_of(result)) == sorted(expected.fetchall()) != []
