@@ -33,7 +33,7 @@ class Listing:
         return int(self._table.num_rows)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return iter(self._table.to_pylist())
+        yield from self._table.to_pylist()
 
     def to_pandas(self) -> "pandas.DataFrame":
         require("pandas", "pandas")
