@@ -33,6 +33,10 @@ impl Scan {
         detached(py, || Ok(self.0.get()?.explain(stats.as_ref())))
     }
 
+    fn is_limited_to_client(&self) -> PyResult<bool> {
+        Ok(self.0.get()?.is_limited_to_client())
+    }
+
     fn fingerprint(&self, py: Python<'_>) -> PyResult<String> {
         detached(py, || Ok(self.0.get()?.fingerprint()))
     }

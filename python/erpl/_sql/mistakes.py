@@ -33,8 +33,7 @@ def check(database: Database, template: Scan, need: Need) -> None:
             "another. Leave the condition out, or connect with that client.",
             stacklevel=_STACK_LEVEL,
         )
-        # Only of such a table has SAP confirmed that it shows no other client.
-        if "unique and never NULL" in scan.explain():
+        if scan._plan.is_limited_to_client():
             need.conditions.append(Constant(False, "BOOLEAN"))
 
 

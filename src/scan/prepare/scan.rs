@@ -14,6 +14,7 @@ use crate::filter::{Condition, KeyRange};
 use crate::plan::{KeyRanges, KeyTraits, Offsets, PageBounds, Piece, PieceBounds, Probes, Query, Splitter};
 use crate::runtime::CancelToken;
 use crate::scan::run::{Run, RunPlan};
+use crate::schema::ClientScope;
 
 /// How the reading of a piece begins.
 pub enum FirstCall {
@@ -139,6 +140,11 @@ impl Scan {
     /// The columns of a [`crate::scan::Placement`]'s keys. They start with the bound columns.
     pub fn key_names(&self) -> &[String] {
         &self.plan.assembler.key_names
+    }
+
+    /// Whether SAP has confirmed that the table shows only the rows of the logon client.
+    pub fn is_limited_to_client(&self) -> bool {
+        self.plan.fetch.table.guarantee.clients == ClientScope::Logon
     }
 
     /// Whether SAP returns rows that erpl then filters out.
