@@ -53,7 +53,7 @@ impl AccessCheck<'_> {
         self.function(
             dictionary::authorization_query(&system.user, dictionary::COUNT_ROWS),
             Status::Note,
-            "extracts of several tables, each of which otherwise leaves a short dump",
+            "asking for a table's size, which otherwise leaves a short dump on each connection",
         )?;
         if self.client.config.server_group.is_some() {
             self.function(Call::new("TH_SERVER_LIST"), Status::Failed, "server_group")?;
