@@ -202,6 +202,7 @@ class Connection:
         *,
         filter: "FilterArgument | None" = None,
         partitions: int | Literal["auto"] | None = None,
+        currency: Literal["stored", "actual"] = "stored",
     ) -> int:
         """Count the rows that `read_table` would return, while SAP sends next to none of them.
 
@@ -211,8 +212,9 @@ class Connection:
             table: The table's name, in upper or lower case.
             filter: The rows to count, as for `read_table`. Default: all.
             partitions: The most calls to SAP at the same time, as for `read_table`.
+            currency: "actual" if the filter's amounts are actual ones, as for `read_table`.
         """
-        return _count.count(self._handle, table, filter, partitions)
+        return _count.count(self._handle, table, filter=filter, partitions=partitions, currency=currency)
 
     def sql(
         self,

@@ -132,10 +132,14 @@ def scan_polars(table: str, **keywords: Unpack[ReadKeywords]) -> "polars.LazyFra
 
 @_with_method_help
 def count(
-    table: str, *, filter: "FilterArgument | None" = None, partitions: int | Literal["auto"] | None = None
+    table: str,
+    *,
+    filter: "FilterArgument | None" = None,
+    partitions: int | Literal["auto"] | None = None,
+    currency: Literal["stored", "actual"] = "stored",
 ) -> int:
     """`Connection.count` on the default connection."""
-    return default().count(table, filter=filter, partitions=partitions)
+    return default().count(table, filter=filter, partitions=partitions, currency=currency)
 
 
 @_with_method_help

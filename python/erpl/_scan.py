@@ -183,7 +183,7 @@ class Scan:
                 "Read it again.",
                 table=self._name,
             )
-        progress = Progress(self._progress)
+        progress = Progress(self._progress, max_rows=self._options.max_rows)
         run = self._runs[os.getpid()] = plan.start(progress.count_after)
 
         def report() -> None:

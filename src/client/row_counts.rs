@@ -33,8 +33,8 @@ impl Client {
             false => Ok(HashMap::new()),
         });
         let counts = counts.unwrap_or_else(|failure| {
-            // It may have left a short dump, and would do so again.
-            if matches!(failure, Failure::Fault(_)) {
+            // It may have left a short dump or taken very long, and would do so again.
+            if matches!(failure, Failure::Fault(_) | Failure::TimedOut(_)) {
                 *self.may_count.lock() = Some(false);
             }
             let error = advice::explain(failure, COUNT_ROWS, &format!("count {}", tables.join(", ")));
@@ -50,13 +50,23 @@ impl Client {
     /// Asks once for each connection. Calling a function that is missing or forbidden would leave a short dump. Only
     /// the right to ask about rights cannot be found out without trying.
     fn may_count(&self, caller: Caller<'_>, cancel: &CancelToken) -> Result<bool, Failure> {
-        if let Some(known) = *self.may_count.lock() {
+        let mut slot = self.may_count.lock();
+        if let Some(known) = *slot {
             return Ok(known);
         }
+        // Other threads do without the function meanwhile.
+        *slot = Some(false);
+        drop(slot);
+        let answer = self.ask_for_right(caller, cancel);
+        *self.may_count.lock() = answer.as_ref().ok().copied();
+        answer
+    }
+
+    fn ask_for_right(&self, caller: Caller<'_>, cancel: &CancelToken) -> Result<bool, Failure> {
         let exists =
             dictionary::exists(caller, ASK_AUTHORIZATION)? && dictionary::exists(caller, COUNT_ROWS)?;
         let user = self.system(cancel)?.user;
-        let answer = match exists.then(|| dictionary::may_call(caller, &user, COUNT_ROWS)) {
+        Ok(match exists.then(|| dictionary::may_call(caller, &user, COUNT_ROWS)) {
             Some(Err(Failure::Fault(fault))) => {
                 self.log.warning(format!(
                     "erpl cannot ask SAP for the size of a table, because {ASK_AUTHORIZATION} failed with {fault}. That \
@@ -66,8 +76,6 @@ impl Client {
                 false
             }
             answer => answer.transpose()?.unwrap_or(false),
-        };
-        *self.may_count.lock() = Some(answer);
-        Ok(answer)
+        })
     }
 }

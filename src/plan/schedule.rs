@@ -241,9 +241,12 @@ impl<G: Keys> Schedule<G> {
     }
 
     fn lend(&mut self, now: Duration) -> bool {
-        self.lent_calls += usize::from(now >= self.not_before);
+        if now < self.not_before {
+            return false;
+        }
+        self.lent_calls += 1;
         self.on_call_started();
-        now >= self.not_before
+        true
     }
 
     pub fn return_call(&mut self) {

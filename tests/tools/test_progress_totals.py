@@ -2,6 +2,7 @@
 
 import datetime as dt
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from calls import before_each_call
@@ -138,7 +139,39 @@ def test_a_read_does_not_wait_for_a_count_that_hangs(system, connection, partiti
     system._configure(count_seconds=1000)
     table = connection.read_table("ZP", partitions=partitions, progress=lambda stats: None, **READ)
     assert table.num_rows == 2000
-    assert system.counters["peak_calls_in_flight"] <= partitions + (partitions == 1)
+    assert "RFC_SIMULATE_AUTH_CHECK" in {call["function"] for call in system.calls}
+    assert system.counters["peak_connections"] <= partitions + 1, (
+        "SAP may notice late that the count was given up"
+    )
+
+
+@long_reads
+@pytest.mark.heavy
+def test_reads_do_not_wait_for_counts_that_hold_all_connections(system):
+    add(system, name="ZQ")
+    sap = system.connect(max_connections=2)
+    sap.count("MARA")
+    system._configure(count_seconds=1000)
+    with ThreadPoolExecutor() as threads:
+        keywords = {"partitions": 2, "progress": lambda stats: None, **READ}
+        reads = [threads.submit(sap.read_table, table, **keywords) for table in ("ZP", "ZQ")]
+        assert [read.result().num_rows for read in reads] == [2000, 2000]
+
+
+def test_threads_ask_for_the_right_to_count_only_once():
+    with erpl.testing.Simulator(profile="wan") as system, ThreadPoolExecutor() as threads:
+        system.deny(functions="RFC_SIMULATE_AUTH_CHECK")
+        assert list(threads.map(system.connect().count, ["MARA", "VBAK", "MAKT"])) == [50_000, 50_000, 62_500]
+        assert system.counters["dumps"] == 1
+
+
+def test_a_generous_limit_is_not_taken_for_the_total(system, connection):
+    assert connection.count("MARA") == 50_000
+    assert totals(connection.read_table, "MARA", columns="MATNR", max_rows=10**6, package_size=20_000) == {
+        50_000
+    }
+    stats = {"rows": 5, "total_rows": 10, "seconds": 1, "waiting": None, "calls_in_flight": 1, "retries": 0}
+    assert progress._running(stats, 10).startswith("5 of at most 10 rows (50%), at most 1.0 s left")
 
 
 @long_reads

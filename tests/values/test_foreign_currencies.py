@@ -133,6 +133,7 @@ def test_a_filter_compares_actual_amounts(system, generation, connection):
             )
             assert sorted(read["POS"].to_pylist()) == expected != []
         assert len(amounts(connection, filter=filter, max_rows=7)) == 7
+        assert connection.count("ZITEM", filter=filter, currency="actual") == len(expected)
     lazy = connection.scan_polars("ZITEM", currency="actual").filter(
         (pl.col("AMT") > 5) | (pl.col("POS") == 0)
     )

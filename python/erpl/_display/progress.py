@@ -31,7 +31,8 @@ class Progress:
     `choice` is the keyword `progress`. A table whose last update was not `finished` counts as stopped at the end.
     """
 
-    def __init__(self, choice: Choice, *, with_times: bool = False) -> None:
+    def __init__(self, choice: Choice, *, with_times: bool = False, max_rows: int | None = None) -> None:
+        self._max_rows = max_rows
         self._choice = choice
         self._callback = choice if callable(choice) else None
         self._display = _display(choice, with_times)
@@ -80,7 +81,9 @@ class Progress:
             self._callback(dict(stats))
 
     def _draw(self) -> None:
-        self._display.draw(self._ended, {table: _running(stats) for table, stats in self._unfinished.items()})
+        self._display.draw(
+            self._ended, {table: _running(stats, self._max_rows) for table, stats in self._unfinished.items()}
+        )
         self._shown, self._due = True, time.monotonic() + self._display.interval
 
 
@@ -108,18 +111,18 @@ def _retries(stats: Mapping[str, Any]) -> str:
     return counted(stats["retries"], "retry", "retries")
 
 
-def _running(stats: Mapping[str, Any]) -> str:
+def _running(stats: Mapping[str, Any], max_rows: int | None = None) -> str:
     rows, total, seconds = stats["rows"], stats["total_rows"], stats["seconds"]
-    done = counted(rows, "row")
+    done, about = counted(rows, "row"), "at most " if total == max_rows else ""
     if total:
         # The total is an estimate, and a job still has rows to store. So only the end is 100%.
-        done = f"{rows:,} of {counted(total, 'row')} ({min(100 * rows // total, 99)}%)"
+        done = f"{rows:,} of {about}{counted(total, 'row')} ({min(100 * rows // total, 99)}%)"
     if stats["waiting"] is not None:
         return f"{done}, waiting for SAP, unreachable for {duration(stats['waiting'])}"
     load = [_rate(stats), f"{stats['calls_in_flight']} in flight", _retries(stats)]
     if total and 0 < rows < total:
         # A narrow terminal cuts off the line's end.
-        return ", ".join([done, f"{duration(seconds * (total - rows) / rows)} left", *load])
+        return ", ".join([done, f"{about}{duration(seconds * (total - rows) / rows)} left", *load])
     return ", ".join([done, *load, duration(seconds)])
 
 

@@ -14,12 +14,12 @@ use crate::schema::{Field, RowSkips, SapType, Table};
 /// The number of rows that a read would return. `options` says which rows, and how hard SAP may be worked.
 pub fn count(client: &Arc<Client>, table: Table, options: &Options, cancel: &CancelToken) -> Result<usize> {
     let cancel = &cancel.with_outage_retries();
+    let column = Vec::from_iter(table.fields.iter().min_by_key(|it| cost(it)).map(|it| it.name.clone()));
     let options = Options {
-        columns: Some(
-            table.fields.iter().min_by_key(|it| cost(it)).map(|it| it.name.clone()).into_iter().collect(),
-        ),
-        as_text: AsText::All,
-        invalid_as_null: true,
+        columns: Some(column.clone()),
+        as_text: AsText::Columns(column),
+        // No value matters, but for an amount that erpl must compare itself.
+        invalid_as_null: !options.actual_currency,
         route: RouteChoice::Data,
         ..options.clone()
     };
@@ -46,7 +46,7 @@ impl Scan {
         let (client, fetch) = (&self.plan.client, &self.plan.fetch);
         // A copy of the function may apply rules of its own to the rows.
         let is_standard = fetch.function.name == "RFC_READ_TABLE";
-        let can_count = is_standard && self.plan.selects_all_rows() && database_can_count(&fetch.table);
+        let can_count = is_standard && self.plan.is_unfiltered() && database_can_count(&fetch.table);
         let page = self.plan.schedule.sizing.rows();
         let window = RowSkips::new(page - 1, 1).filter(|_| can_count && !fetch.key.refuses_skips);
         let (Some(window), [piece]) = (window, self.pieces()) else { return Ok(None) };

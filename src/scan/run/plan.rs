@@ -30,11 +30,11 @@ pub struct RunPlan {
 }
 
 impl RunPlan {
-    /// Whether neither a filter nor `max_rows` leaves out a row.
-    pub fn selects_all_rows(&self) -> bool {
-        let FetchPlan { key, parts, local_filter, has_max_rows, .. } = &*self.fetch;
-        let is_filtered = key.filtered || parts.is_empty() || local_filter.is_some();
-        !is_filtered && !has_max_rows && self.assembler.client_check.is_none()
+    /// Whether no filter leaves out a row.
+    pub fn is_unfiltered(&self) -> bool {
+        let FetchPlan { key, parts, .. } = &*self.fetch;
+        let is_filtered = key.filtered || parts.is_empty() || self.assembler.drops_rows();
+        !is_filtered && self.assembler.client_check.is_none()
     }
 
     /// The route on which a run starts, as in [`super::Stats::route`].

@@ -8,7 +8,7 @@ use crate::client::database_can_count;
 use crate::runtime::{CancelToken, POLL_INTERVAL};
 use crate::transport::Pool;
 
-/// How long a read that may make only one call at a time stands still for a count.
+/// How long a read stands still for a count, as it does if that has taken its only call or connection.
 pub const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// A read is long only if it has had this many pages too. Otherwise its time may have gone into waiting.
 const LEAST_PAGES: usize = 2;
@@ -40,11 +40,11 @@ impl Total {
 
     /// See [`super::Run::reads_rest_of_table`].
     pub fn use_table_size(&mut self, plan: &RunPlan, rows_before: usize, count_after: Option<Duration>) {
-        if self.expected.is_none() && plan.selects_all_rows() {
-            let table = &plan.fetch.table;
+        let table = &plan.fetch.table;
+        if self.expected == self.max_rows && plan.is_unfiltered() && database_can_count(table) {
             self.rows_before = rows_before;
             self.on_table_size(plan.client.earlier_runs.lock().count(&table.name));
-            self.count_after = count_after.filter(|_| self.expected.is_none() && database_can_count(table));
+            self.count_after = count_after.filter(|_| self.expected.is_none());
         }
     }
 

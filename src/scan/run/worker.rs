@@ -148,11 +148,13 @@ impl Shared {
 
     /// Finds the run's total, in place of one of its calls.
     fn count_table(&self) {
+        let last_advance = Monitor::new((0, Duration::ZERO));
         let rows = total::table_size(&self.plan, &self.pool, |so_far| {
-            let schedule = &self.state.lock().schedule;
-            self.cancel.is_cancelled()
-                || schedule.is_done()
-                || (schedule.limit() == 1 && so_far > LONGEST_PAUSE)
+            let (state, mut last_advance) = (self.state.lock(), last_advance.lock());
+            if state.stats.pages != last_advance.0 {
+                *last_advance = (state.stats.pages, so_far);
+            }
+            self.cancel.is_cancelled() || state.schedule.is_done() || so_far - last_advance.1 > LONGEST_PAUSE
         });
         self.state.update(|state| {
             state.schedule.return_call();

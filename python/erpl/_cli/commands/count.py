@@ -7,7 +7,7 @@ from erpl._cli import connection_flags, read_flags
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", metavar="TABLE")
-    read_flags.add(parser, without=read_flags.all_but("filter", "partitions"))
+    read_flags.add(parser, without=read_flags.all_but("filter", "partitions", "currency"))
     connection_flags.add(parser)
 
 
