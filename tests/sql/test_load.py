@@ -103,6 +103,8 @@ def test_sap_sends_just_the_rows_of_a_condition(system, same, condition):
         ("SELECT * FROM ZO WHERE regexp_matches(BUYER, '.5.')", 103),
         ("SELECT * FROM ZO JOIN ZI USING (DOC) LEFT JOIN ZT USING (MAT)", 12),
         ("SELECT DOC FROM ZO UNION ALL SELECT DOC FROM ZI", 6),
+        ("SELECT * FROM ZO LEFT JOIN ZI ON ZO.DOC = ZI.DOC AND POS > 0", 9),
+        ("SELECT * FROM ZO LEFT JOIN ZI USING (DOC) LEFT JOIN ZT ON ZT.MAT = ZI.MAT AND TEXT > 'E'", 15),
     ],
 )
 def test_a_query_for_three_rows_reads_few(system, same, query, most):
@@ -146,6 +148,30 @@ def test_a_limit_that_the_first_rows_do_not_fill_reads_on(system, same, query):
 def test_the_keys_of_the_filtered_side_go_to_sap(system, same, query, orders, items):
     same(query)
     assert (delivered(system, "ZO"), delivered(system, "ZI")) == (orders, items)
+
+
+@pytest.mark.parametrize(
+    ("query", "most"),
+    [
+        ("FROM ZO JOIN ZI USING (DOC) WHERE NET = 7 AND POS BETWEEN 1 AND 2", 3),
+        ("FROM ZO JOIN ZI USING (DOC) WHERE DAY = '2020-01-08' AND POS > 0 AND MAT <> 'x'", 3),
+        ("FROM ZO JOIN ZI USING (DOC) WHERE NET BETWEEN 1 AND 5 AND POS > 0 AND POS <> 9 AND MAT > 'A'", 15),
+        ("FROM ZO JOIN ZI USING (DOC) WHERE NET < 5 AND POS > 0 AND MAT <> 'x'", 15),
+        ("FROM ZO JOIN ZI USING (DOC) WHERE NET BETWEEN 1 AND 9999 AND MAT = 'M7-1'", 2),
+        ("FROM ZO JOIN ZI USING (DOC) WHERE NET > 0 AND (MAT = 'M7-1' OR MAT = 'M8-1' AND POS = 1)", 4),
+        ("FROM ZI JOIN ZT USING (MAT) WHERE TEXT = 'EM7-1' AND POS > 0", 2),
+        ("FROM ZO JOIN ZI USING (DOC) JOIN ZT USING (MAT) WHERE TEXT = 'EM7-1' AND NET > 0", 3),
+        ("FROM ZO LEFT JOIN ZI ON ZO.DOC = ZI.DOC AND POS = 1 WHERE NET < 5", 10),
+    ],
+)
+def test_the_table_with_the_best_kind_of_condition_is_read_first(system, same, query, most):
+    same(query)
+    assert sum(delivered(system, table) for table in ("ZO", "ZI", "ZT")) <= most
+
+
+def test_a_range_of_headers_goes_before_a_code_of_items(connection):
+    query = "FROM VBAP p JOIN VBAK k USING (VBELN) WHERE WERKS = '1000' AND k.ERDAT BETWEEN '2025-03-01' AND '2025-03-07'"
+    assert connection.explain_sql(query).split()[:3] == ["Read", "1:", "VBAK"]
 
 
 def test_keys_pass_along_a_chain(system, same, generation):

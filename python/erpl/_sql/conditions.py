@@ -53,13 +53,13 @@ def sap_filters(use: TableUse, conditions: Sequence[Expression]) -> list[Filter]
 
 def listed_values(condition: Expression) -> tuple[str, list[Any]] | None:
     """The column and the values of a condition `column = value` or `column IN (values)`."""
-    match _column_first(condition):
+    match column_first(condition):
         case Call("=" | "in", (Column(name, _), *items)) if (values := _values(items)) is not None:
             return name, values
     return None
 
 
-def _column_first(condition: Expression) -> Expression:
+def column_first(condition: Expression) -> Expression:
     match condition:
         case Call(name, (Constant() as value, other)) if name in _MIRRORED:
             return Call(_MIRRORED[name], (other, value))
@@ -78,7 +78,7 @@ class _Translator:
 
     def where(self, condition: Expression, outcome: bool) -> Alternatives:
         """Covers the rows for which `condition` is `outcome`. A NULL is neither."""
-        match _column_first(condition):
+        match column_first(condition):
             case Call("and" | "or" as connective, (first, *others)):
                 join = both if (connective == "and") == outcome else either
                 alternatives = self.where(first, outcome)
@@ -201,7 +201,7 @@ def _text_ranges(use: TableUse, conditions: Sequence[Expression]) -> Iterator[Fi
     lows: dict[str, str] = {}
     highs: dict[str, str] = {}
     for condition in conditions:
-        match _column_first(condition):
+        match column_first(condition):
             case Call("<" | "<=" | ">" | ">=" as operator, (Column(name, _), Constant(str(bound), _))):
                 if "like" in safe_operators(use.fields[name]):
                     bounds, tightest = (highs, min) if "<" in operator else (lows, max)
