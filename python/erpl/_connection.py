@@ -220,6 +220,7 @@ class Connection:
         *,
         partitions: int | Literal["auto"] | None = None,
         currency: Literal["stored", "actual"] = "stored",
+        on_invalid: Literal["raise", "null"] = "raise",
         progress: Choice = None,
     ) -> pa.Table:
         """Run a query in DuckDB's SQL, in which table names are SAP's. It needs the extra `sql`.
@@ -233,9 +234,12 @@ class Connection:
             query: One SELECT. Values compare as they are stored, so a document number has its leading zeros.
             partitions: The most calls to SAP at the same time, as for `read_table`.
             currency: "actual" corrects the amounts in currencies without two decimals, as for `read_table`.
+            on_invalid: "null" makes the query see NULL for an invalid value, as for `read_table`.
             progress: As for `read_table`, for each table that is read.
         """
-        return self._query(query, partitions=partitions, currency=currency, progress=progress).run()
+        return self._query(
+            query, partitions=partitions, currency=currency, on_invalid=on_invalid, progress=progress
+        ).run()
 
     def explain_sql(
         self,
@@ -243,9 +247,10 @@ class Connection:
         *,
         partitions: int | Literal["auto"] | None = None,
         currency: Literal["stored", "actual"] = "stored",
+        on_invalid: Literal["raise", "null"] = "raise",
     ) -> str:
         """Say what `sql` would ask of SAP for each table of a query, without reading any rows."""
-        return self._query(query, partitions=partitions, currency=currency).explain()
+        return self._query(query, partitions=partitions, currency=currency, on_invalid=on_invalid).explain()
 
     def _query(self, query: str, **keywords: Unpack[ReadKeywords]) -> "Query":
         require("duckdb", "sql")

@@ -144,10 +144,13 @@ def sql(
     *,
     partitions: int | Literal["auto"] | None = None,
     currency: Literal["stored", "actual"] = "stored",
+    on_invalid: Literal["raise", "null"] = "raise",
     progress: Choice = None,
 ) -> pa.Table:
     """`Connection.sql` on the default connection."""
-    return default().sql(query, partitions=partitions, currency=currency, progress=progress)
+    return default().sql(
+        query, partitions=partitions, currency=currency, on_invalid=on_invalid, progress=progress
+    )
 
 
 @_with_method_help
@@ -156,9 +159,10 @@ def explain_sql(
     *,
     partitions: int | Literal["auto"] | None = None,
     currency: Literal["stored", "actual"] = "stored",
+    on_invalid: Literal["raise", "null"] = "raise",
 ) -> str:
     """`Connection.explain_sql` on the default connection."""
-    return default().explain_sql(query, partitions=partitions, currency=currency)
+    return default().explain_sql(query, partitions=partitions, currency=currency, on_invalid=on_invalid)
 
 
 @_with_method_help

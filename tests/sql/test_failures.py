@@ -48,7 +48,7 @@ def test_a_wrong_query_says_what_to_do_before_rows_are_read(system, connection, 
     assert delivered(system, "VBAK") == 0
 
 
-@pytest.mark.parametrize("keywords", [{"partitions": 0}, {"currency": "real"}])
+@pytest.mark.parametrize("keywords", [{"partitions": 0}, {"currency": "real"}, {"on_invalid": "skip"}])
 def test_a_wrong_keyword_is_refused(connection, keywords):
     with pytest.raises(erpl.ConfigError, match=next(iter(keywords))):
         connection.sql("SELECT 1", **keywords)
@@ -77,7 +77,7 @@ def test_a_value_as_the_screens_show_it_finds_nothing_and_warns(connection, cond
 @pytest.mark.parametrize("query", ["SELECT max(DUE) FROM ZDUE", "FROM T000, ZDUE"])
 def test_the_error_of_a_read_keeps_its_class_and_details(system, connection, query):
     system.add_table("ZDUE", {"K": ["1"], "DUE": ["20260231"]}, key="K", types={"DUE": "DATS"})
-    with pytest.raises(erpl.DataError) as caught:
+    with pytest.raises(erpl.DataError, match="A query takes on_invalid") as caught:
         connection.sql(query)
     assert (caught.value.column, caught.value.raw) == ("DUE", "20260231")
 

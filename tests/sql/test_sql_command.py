@@ -79,3 +79,11 @@ def test_a_wrong_argument_is_explained(sql, argument, message):
     status, _, messages = sql(argument)
     assert status == 2
     assert message in messages
+
+
+def test_an_invalid_value_can_be_read_as_null(sql, system):
+    system.add_table(
+        "ZDUE", {"K": ["1", "2"], "DUE": ["20260131", "20260231"]}, key="K", types={"DUE": "DATS"}
+    )
+    status, out, _ = sql("SELECT K FROM ZDUE WHERE DUE IS NULL", "--on-invalid", "null")
+    assert (status, out.split()) == (0, ['"K"', '"2"'])

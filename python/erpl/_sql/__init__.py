@@ -13,7 +13,7 @@ import duckdb
 import pyarrow as pa
 
 from erpl._arguments import read as read_arguments
-from erpl._errors import ConfigError
+from erpl._errors import ConfigError, DataError
 from erpl._handle import ClientHandle
 from erpl._scan import Scan
 from erpl._sql import database, errors, explain, mistakes, plan, tables
@@ -46,7 +46,7 @@ class Query:
         options = self._template._options
         try:
             with database.opened() as duck:
-                found = tables.define(duck, self._template._handle, self._query, options.actual_currency)
+                found = tables.define(duck, self._template._handle, self._query, options)
                 try:
                     names = _unique(duck.column_names(self._query))
                 except duckdb.BinderException as error:
@@ -58,6 +58,12 @@ class Query:
                 yield Reads(duck, self._template, found.query, needs), needs, names
         except duckdb.Error as error:
             raise errors.translated(error) from error
+        except DataError as error:
+            if "as_text=" in str(error):
+                error.args = (
+                    f"{error} A query takes on_invalid, but as_text is only for the read of a table.",
+                )
+            raise
         except RecursionError:
             raise ConfigError(
                 "The query is nested too deeply. Write a long list of values with IN or VALUES."

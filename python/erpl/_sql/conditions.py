@@ -11,8 +11,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import pyarrow as pa
-
 from erpl._arguments import filters
 from erpl._arguments.filter_types import Abap, AnyOf, Exact, Filter
 from erpl._errors import FilterError
@@ -90,7 +88,9 @@ class _Translator:
             case Call("not", (inner,)):
                 return self.where(inner, not outcome)
             case Call("is null", (Column(name, _),)):
-                if not pa.types.is_temporal(self._use.fields[name].type):
+                if self._use.can_be_invalid(name):
+                    return EVERY_ROW
+                if not self._use.is_nullable(name):
                     return _NO_ROW if outcome else EVERY_ROW
                 return [[filters.predicate(name, "in" if outcome else "not in", None)]]
             case Call(name, (operand, *items)) if name == "in" or name in _OPERATORS:

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
 from erpl._sql import expressions
 from erpl._sql.expressions import UNKNOWN, Call, Column, Constant, Expression, Node, type_name
 from erpl._sql.tables import BARRIER, TableUse
@@ -207,7 +205,7 @@ class _Analysis:
             scan.columns.append(column.name)
             kind = type_name(node["returned_types"][index])
             targets = {scan: _Target(column.name)}
-            outputs.append(_Output(kind, {scan: column.name}, targets, None, _is_nullable(column)))
+            outputs.append(_Output(kind, {scan: column.name}, targets, None, use.is_nullable(column.name)))
         if any(node["table_filters"].values()):
             return _Relation()
         return _Relation(_picked(outputs, node.get("projection_ids")), frozenset([use]), scan)
@@ -220,11 +218,6 @@ class _Analysis:
         inner = self.relation(inner_node)
         self._correlated.pop()
         return _join(node, *[outer, inner][::step])
-
-
-def _is_nullable(column: pa.Field) -> bool:
-    """A read returns the database's NULL as a blank or a zero, except in dates and times."""
-    return bool(pa.types.is_temporal(column.type))
 
 
 def _picked(outputs: list[_Output] | None, indexes: list[int] | None) -> list[_Output] | None:
@@ -443,7 +436,7 @@ def _link(equalities: list[_Equality]) -> None:
     links: dict[tuple[Need, Need], dict[str, str]] = {}
     for left, right, matches_null in equalities:
         for scan, target in right.targets.items():
-            if matches_null and (target.is_outer or _is_nullable(scan.use.fields[target.column])):
+            if matches_null and (target.is_outer or scan.use.is_nullable(target.column)):
                 continue
             if left.constants and left.type:
                 scan.conditions.append(Call("in", (Column(target.column, left.type), *left.constants)))

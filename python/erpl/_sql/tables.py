@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from erpl._arguments.read import ReadOptions
 from erpl._errors import ConfigError, TableNotFoundError
 from erpl._handle import ClientHandle
 from erpl._sql import errors
@@ -22,6 +23,8 @@ _READ_FUNCTION = "sap_read_table"
 BARRIER = 4 * 10**18
 # `currency="actual"` gives an amount this many decimals, and as many more digits.
 _ACTUAL_DECIMALS = 5
+# Texts of a fixed length, which a read neither parses nor gets cut short.
+_ALWAYS_VALID = ("CHAR", "NUMC", "CLNT", "LANG", "CUKY", "UNIT")
 
 
 @dataclass(eq=False)
@@ -35,6 +38,7 @@ class TableUse:
     conversion_exits: Mapping[str, str]
     # The DuckDB schema in which the query finds the table.
     namespace: str
+    invalid_as_null: bool
     aliases: list[str] = field(default_factory=list)
 
     @cached_property
@@ -71,6 +75,14 @@ class TableUse:
     def length(self, column: str) -> int:
         return int(self.fields[column].metadata[b"sap.length"])
 
+    def can_be_invalid(self, column: str) -> bool:
+        """Whether a read may return NULL for a value that SAP's database holds, and compares."""
+        return self.invalid_as_null and self.sap_type(column) not in _ALWAYS_VALID
+
+    def is_nullable(self, column: str) -> bool:
+        """A read returns the database's NULL as a blank or a zero, except in dates and times."""
+        return bool(pa.types.is_temporal(self.fields[column].type)) or self.can_be_invalid(column)
+
     def view_of(self, source: str, columns: list[str]) -> str:
         """The statement that shows `source` to the query. The columns that decide nothing are NULL."""
         return (
@@ -90,7 +102,7 @@ class _Reference:
     is_function: bool = False
 
 
-def define(database: Database, handle: ClientHandle, query: str, actual_currency: bool) -> "Tables":
+def define(database: Database, handle: ClientHandle, query: str, options: ReadOptions) -> "Tables":
     """Describes the tables of the query, and makes an empty view for each use."""
     text = query.encode()
     references = list(dict.fromkeys(_references(_only_query(database, query), frozenset(), frozenset())))
@@ -99,7 +111,7 @@ def define(database: Database, handle: ClientHandle, query: str, actual_currency
     for reference in sorted(references, key=lambda it: it.offset or 0):
         table = reference.name.upper()
         try:
-            described[table] = described.get(table) or _describe(handle, table, actual_currency)
+            described[table] = described.get(table) or _describe(handle, table, options.actual_currency)
         except TableNotFoundError:
             if reference.may_be_cte:
                 continue
@@ -107,7 +119,7 @@ def define(database: Database, handle: ClientHandle, query: str, actual_currency
         place = (table, reference.offset if _can_be_qualified(reference, text) else None)
         if place not in uses:
             namespace = "main" if place[1] is None else f"erpl_{len(uses)}"
-            uses[place] = TableUse(len(uses), table, *described[table], namespace)
+            uses[place] = TableUse(len(uses), table, *described[table], namespace, options.invalid_as_null)
             _create(database, uses[place])
         use = uses[place]
         use.aliases.append(reference.alias or reference.name)

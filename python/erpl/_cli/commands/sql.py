@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--explain", action="store_true", help="say what SAP would be asked, and read no rows"
     )
     rows.add_arguments(parser)
-    read_flags.add(parser, without=ReadKeywords.__annotations__.keys() - {"partitions", "currency"})
+    read_flags.add(
+        parser, without=ReadKeywords.__annotations__.keys() - {"partitions", "currency", "on_invalid"}
+    )
     connection_flags.add(parser)
 
 
