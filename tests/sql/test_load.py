@@ -86,12 +86,28 @@ def test_only_the_columns_that_matter_are_read(system, same):
         "DAY < DATE '2020-01-01' + INTERVAL 1 MONTH",
         "year(DAY) = 2021",
         "YEAR = 2026",
+        "(DOC, BUYER) IN (('0000000007', 'B07'), ('0000000008', 'B09'), ('0000000009', 'B09'))",
+        "(DOC, DAY) IN (('0000000007', '2020-01-08'), ('0000000008', '2020-01-09'))",
+        "(BUYER, DAY) = ('B07', DATE '2020-01-08')",
+        pytest.param(f"(DOC, BUYER) IN {tuple((f'{it:010}', 'B07') for it in range(700))}", id="many tuples"),
+        "DOC IN (SELECT '0000000007')",
+        "DOC = ANY(['0000000007', NULL, '0000000009'])",
+        "DOC IN ['0000000007', '0000000009']",
         "YEAR > '2027'",
         "DOC BETWEEN '0000000123' AND '0000000456'",
     ],
 )
 def test_sap_sends_just_the_rows_of_a_condition(system, same, condition):
     assert len(same(f"SELECT DOC FROM ZO WHERE {condition}")) == delivered(system, "ZO") > 0
+
+
+@pytest.mark.parametrize("condition", ["DAY = a", "DAY BETWEEN a AND b", "b > DAY"])
+@pytest.mark.parametrize("tables", ["ZO, p", "p, ZO"])
+def test_a_constant_from_a_cte_goes_to_sap(system, same, tables, condition):
+    parameters = "WITH p AS (SELECT DATE '2020-02-01' AS a, DATE '2020-02-01' + 9 AS b)"
+    assert (
+        len(same(f"{parameters} SELECT DOC FROM {tables} WHERE {condition}")) == delivered(system, "ZO") > 0
+    )
 
 
 @pytest.mark.parametrize(

@@ -97,9 +97,12 @@ def parse(node: Node, resolve: Callable[[Node], Expression]) -> Expression:
     arguments = tuple(parse(it, resolve) for it in node.get("children", named))
     details = {**node, **(node.get("function_data") or {})}
     result = type_name(node.get("return_type", {"id": "BOOLEAN"}))
-    name = node["qname"]["path"][-1] if "qname" in node else node.get("name")
+    name = _function_name(node)
     if result is None:
         return UNKNOWN
+    if (implied := _implied(kind, name, node.get("children", named), resolve)) is not None:
+        # How NULL compares within a tuple or a list depends on DuckDB's version, so the rest stays unknown.
+        return Call("and", (implied, UNKNOWN))
     if kind in _OPERATORS:
         return Call(_OPERATORS[kind], arguments, result)
     if kind in _NEGATED:
@@ -114,6 +117,61 @@ def parse(node: Node, resolve: Callable[[Node], Expression]) -> Expression:
             above, below = ">=" if from_low else ">", "<=" if to_high else "<"
             return Call("and", (Call(above, (value, low)), Call(below, (value, high))))
     return UNKNOWN
+
+
+def _function_name(node: Node) -> str | None:
+    name: str | None = node["qname"]["path"][-1] if "qname" in node else node.get("name")
+    return name
+
+
+def _implied(
+    kind: str, name: str | None, operands: list[Node], resolve: Callable[[Node], Expression]
+) -> Expression | None:
+    """What holds for the rows that meet `(a, b) IN ((1, 2), (3, 4))` or `a IN [1, 2]`."""
+    if kind == "BOUND_FUNCTION" and name in ("contains", "list_contains"):
+        operand, items = parse(operands[1], resolve), members(operands[0])
+        if items and all(isinstance(it, Constant) and it.type == operand.type for it in items):
+            return Call("in", (operand, *items))
+    if kind not in ("COMPARE_IN", "COMPARE_EQUAL"):
+        return None
+    row, *tuples = operands
+    if row["type"] == "OPERATOR_CAST":
+        # This casts each member on its own. Below, only those count that keep their type.
+        row = row.get("child") or row["children"][0]
+    if row["type"] != "BOUND_FUNCTION" or _function_name(row) != "row":
+        return None
+    columns = [parse(it, resolve) for it in row["children"]]
+    alternatives = []
+    for values in map(members, tuples):
+        if len(values) != len(columns):
+            return None
+        equalities = tuple(
+            Call("=", (column, value))
+            for column, value in zip(columns, values, strict=True)
+            if isinstance(column, Column) and isinstance(value, Constant)
+            if value.type == column.type and value.value is not None
+        )
+        if not equalities:
+            return None
+        alternatives.append(Call("and", equalities))
+    return Call("or", tuple(alternatives))
+
+
+def members(node: Node) -> tuple[Expression, ...]:
+    """Those of a constant tuple or list. Any other expression has none."""
+    if node["type"] != "VALUE_CONSTANT" or node["value"]["is_null"]:
+        return ()
+    match node["value"]:
+        case {"type": {"id": "LIST", "type_info": {"child_type": kind}}, "value": {"children": items}}:
+            kinds = [kind] * len(items)
+        case {
+            "type": {"id": "STRUCT" | "TUPLE", "type_info": {"child_types": pairs}},
+            "value": {"children": items},
+        }:
+            kinds = [it["second"] for it in pairs]
+        case _:
+            return ()
+    return tuple(_constant({**item, "type": kind}) for item, kind in zip(items, kinds, strict=True))
 
 
 def _constant(node: Node) -> Expression:

@@ -5,7 +5,7 @@ which all its values occur, and its *targets*, the table columns that a conditio
 unknown here has neither, so that nothing passes through it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -151,6 +151,7 @@ class _Equality(NamedTuple):
 
 
 _MATCHES_NULL = {"COMPARE_EQUAL": False, "COMPARE_NOT_DISTINCT_FROM": True}
+_RANGES = ("<", "<=", ">", ">=")
 _MIRRORED = {"RIGHT": "LEFT", "RIGHT_SEMI": "SEMI", "RIGHT_ANTI": "ANTI"}
 
 
@@ -178,6 +179,9 @@ class _Analysis:
                 # Where subqueries nest, the plan does not say which of them this belongs to.
                 outer = self._correlated[0] if len(self._correlated) == 1 else None
                 return _Relation(_copied(outer, len(node["chunk_types"])))
+            case "UNNEST", [{"type": "LOGICAL_DUMMY_SCAN"}]:
+                lists = (it.get("child") or it["children"][0] for it in node["expressions"])
+                return _Relation([_Output(), *(_listed(expressions.members(it)) for it in lists)])
             case _ if kind in _OPERATORS:
                 return _OPERATORS[kind](node, *map(self.relation, children))
         for child in children:
@@ -253,7 +257,20 @@ def _references(node: Any) -> Iterator[Node]:
 
 
 def _projection(node: Node, child: _Relation) -> _Relation:
-    return replace(child, outputs=[child.output(it) for it in node["expressions"]])
+    outputs = [
+        _listed([expressions.parse(it, lambda _: UNKNOWN)])
+        if it["type"] == "VALUE_CONSTANT"
+        else child.output(it)
+        for it in node["expressions"]
+    ]
+    return replace(child, outputs=outputs)
+
+
+def _listed(values: Sequence[Expression]) -> _Output:
+    """An output that has no other values than these, and NULL."""
+    if values and all(isinstance(it, Constant) and it.type == values[0].type for it in values):
+        return _Output(values[0].type, constants=tuple(values))
+    return _Output()
 
 
 def _filter(node: Node, child: _Relation) -> _Relation:
@@ -349,12 +366,10 @@ def _set_difference(node: Node, *children: _Relation) -> _Relation:
 
 
 def _values(node: Node, *children: _Relation) -> _Relation:
-    outputs = []
-    for kind, cells in zip(node["expr_types"], zip(*node["expressions"], strict=True), strict=True):
-        constants = tuple(expressions.parse(it, lambda _: UNKNOWN) for it in cells)
-        is_listed = all(isinstance(it, Constant) and it.type == type_name(kind) for it in constants)
-        outputs.append(_Output(type_name(kind), constants=constants) if is_listed else _Output())
-    return _Relation(outputs)
+    columns = zip(*node["expressions"], strict=True)
+    return _Relation(
+        [_listed([expressions.parse(it, lambda _: UNKNOWN) for it in cells]) for cells in columns]
+    )
 
 
 def _join(node: Node, left: _Relation, right: _Relation) -> _Relation:
@@ -374,6 +389,7 @@ def _join(node: Node, left: _Relation, right: _Relation) -> _Relation:
         _link(equalities)
     if kind in ("INNER", "SEMI"):
         _link([it.flipped() for it in equalities])
+        _bound(node, left, right)
     match kind:
         case "INNER":
             outputs = _beside(*(it.changed(lambda output: _equated(output, equalities)) for it in sides))
@@ -445,6 +461,24 @@ def _link(equalities: list[_Equality]) -> None:
     for (scan, origin), columns in links.items():
         if (link := Link(origin.use, columns)) not in scan.links:
             scan.links.append(link)
+
+
+def _bound(node: Node, left: _Relation, right: _Relation) -> None:
+    """Notes the ranges of an inner join in which one side is a constant, such as a parameter from a CTE."""
+    for condition in node.get("conditions", ()):
+        operator = expressions.COMPARISONS.get(condition["comparison"], "")
+        sides = [left.output(condition["left"]), right.output(condition["right"])]
+        for step in (1, -1):
+            own, other = sides[::step]
+            if (
+                operator in _RANGES
+                and own.type
+                and own.type == other.type
+                and len(other.constants or ()) == 1
+            ):
+                for scan, target in own.targets.items():
+                    operands = (Column(target.column, own.type), *(other.constants or ()))
+                    scan.conditions.append(Call(operator, operands[::step]))
 
 
 def _equated(output: _Output, equalities: list[_Equality]) -> _Output:
