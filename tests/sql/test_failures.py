@@ -74,6 +74,36 @@ def test_a_value_as_the_screens_show_it_finds_nothing_and_warns(connection, cond
     assert caught[0].filename == __file__
 
 
+@pytest.mark.parametrize(
+    ("query", "advice"),
+    [
+        ("FROM VBAK WHERE VBELN BETWEEN '4711' AND '4720'", "as '00000047"),
+        ("FROM VBAK WHERE '4711' < VBELN", "as '0000004711'"),
+        ("FROM VBAP WHERE POSNR > '10'", "as '000010'"),
+        ("FROM VBAK WHERE AUART = 'ta'", "upper case, as 'TA'"),
+        ("FROM VBAK WHERE WAERK IN ('USD', 'eur')", "upper case, as 'EUR'"),
+    ],
+)
+def test_a_bound_without_zeros_and_a_code_in_lower_case_warn_once(connection, query, advice):
+    with pytest.warns(UserWarning, match=advice) as caught:
+        connection.explain_sql(query)
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM BKPF WHERE BELNR >= '49' AND BELNR < '50' AND GJAHR > '2025'",
+        "FROM VBAK WHERE VBELN < '00001' OR VBELN LIKE '471%' OR lower(AUART) = 'ta'",
+        "FROM KNA1 WHERE NAME1 = 'nobody'",
+        "FROM MAKT WHERE SPRAS = 'd'",
+    ],
+)
+def test_a_number_range_and_a_case_sensitive_text_do_not_warn(connection, query):
+    assert connection.explain_sql(query).startswith("Read 1")
+
+
 @pytest.mark.parametrize("query", ["SELECT max(DUE) FROM ZDUE", "FROM T000, ZDUE"])
 def test_the_error_of_a_read_keeps_its_class_and_details(system, connection, query):
     system.add_table("ZDUE", {"K": ["1"], "DUE": ["20260231"]}, key="K", types={"DUE": "DATS"})
