@@ -2,6 +2,7 @@
 
 import io
 import sys
+import zipfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -87,3 +88,21 @@ def test_an_invalid_value_can_be_read_as_null(sql, system):
     )
     status, out, _ = sql("SELECT K FROM ZDUE WHERE DUE IS NULL", "--on-invalid", "null")
     assert (status, out.split()) == (0, ['"K"', '"2"'])
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "xlsx"])
+def test_a_value_that_python_cannot_hold_is_written_as_text(sql, form):
+    if form == "xlsx":
+        pytest.importorskip("xlsxwriter")
+    texts = {
+        "DATE '9999-12-31' + 1": "10000-01-01",
+        "TIMESTAMP 'infinity'": "infinity",
+        "[DATE '9999-12-31' + 2]": "[10000-01-02]",
+        "INTERVAL 14 MONTH": "1 year 2 months",
+        "[INTERVAL 3 DAY]": "[3 days]",
+        "TIME '24:00:00'": "24:00:00",
+    }
+    columns = ", ".join(f"{value} AS c{index}" for index, value in enumerate(texts))
+    assert sql(f"SELECT {columns}", "--format", form, "--output", "out")[0] == 0
+    written = zipfile.Path("out", "xl/worksheets/sheet1.xml") if form == "xlsx" else Path("out")
+    assert [it for it in texts.values() if it not in written.read_text()] == []

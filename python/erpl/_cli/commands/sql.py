@@ -38,6 +38,11 @@ def run(args: argparse.Namespace) -> int:
             print(query.explain())
             return 0
         result = query.run(max_rows)
+    if rows.format_of(args) != "parquet":
+        # DuckDB is an extra, and slow to import.
+        from erpl._sql.texts import with_texts
+
+        result = with_texts(result)
     try:
         rows.write(args, result)
     except pa.ArrowNotImplementedError as error:
