@@ -22,6 +22,7 @@ QUERIES = [
     "SELECT (SELECT max(DOC) FROM ZHEAD), x FROM ZITEM AS t (client, x) WHERE x = '000007' -- ZHEAD",
     "FROM ZHEAD WHERE QTY = 1 AND REF IN (SELECT DOC FROM query_table('ZHEAD'))",
     "TABLE ZHEAD",
+    "FROM zitem_a: ZITEM JOIN zhead /* itself */ : ZHEAD USING (DOC) WHERE zitem_a.QTY = 1",
     "SELECT * FROM ZHEAD PIVOT (sum(AMT) FOR QTY IN (1, 2) GROUP BY TXT)",
     """WITH RECURSIVE chain AS (SELECT DOC, REF FROM ZHEAD WHERE QTY = 1
         UNION SELECT h.DOC, h.REF FROM chain JOIN ZHEAD h ON h.DOC = chain.REF) FROM chain""",

@@ -76,7 +76,10 @@ class Query:
         alias, name = missing[0], missing[1].upper()
         named = [it for it in uses if alias is None or alias.upper() in map(str.upper, it.aliases)]
         if named and not any(name in it.fields for it in named):
-            nearest = difflib.get_close_matches(name, [column for it in named for column in it.fields], 1)
+            columns = [column for it in named for column in it.fields]
+            if alias is None and not difflib.get_close_matches(name, columns, 1, 0.8):
+                errors.raise_for_quoted_text(self._query, missing[1])
+            nearest = difflib.get_close_matches(name, columns, 1)
             use = next((it for it in named if nearest and nearest[0] in it.fields), named[0])
             self._template._with(table=use.table, columns=[name]).explain()
 

@@ -5,6 +5,7 @@ import re
 import duckdb
 
 from erpl._errors import ConfigError, DataError, Error
+from erpl._sql.database import literal
 
 _ADVICE = {
     "Cannot compare values of type VARCHAR and": (
@@ -60,3 +61,11 @@ def missing_column(error: duckdb.Error) -> tuple[str | None, str] | None:
         if found := re.search(pattern, str(error)):
             return found.groupdict().get("alias"), found["column"]
     return None
+
+
+def raise_for_quoted_text(query: str, name: str) -> None:
+    """For a column that no table has, if it stands in double quotes where a value would."""
+    if re.search(rf'([=<>]|LIKE|BETWEEN|\bIN\s*\()\s*"{re.escape(name)}"', query, re.IGNORECASE):
+        raise ConfigError(
+            f'There is no column "{name}". Double quotes name a column, so put a text in single quotes: {literal(name)}.'
+        ) from None

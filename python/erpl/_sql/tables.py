@@ -3,6 +3,7 @@
 Two uses of one table can then hold different rows. Nothing but the name of that schema is added to the query's text.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,6 +20,8 @@ from erpl._sql.expressions import Node
 
 # The function by which DataZoo's ERPL names a table.
 _READ_FUNCTION = "sap_read_table"
+# White space or a comment.
+_GAP = r"\s|--[^\n]*|/\*.*?\*/"
 # A view ends in this limit, so that DuckDB leaves the conditions above the scan, as plain expressions.
 BARRIER = 4 * 10**18
 # `currency="actual"` gives an amount this many decimals, and as many more digits.
@@ -146,6 +149,10 @@ def _only_query(database: Database, query: str) -> Node:
     tree = database.syntax_tree(query)
     if tree["error"] and tree["error_type"] == "parser":
         raise errors.syntax_error(query, tree["error_message"], tree.get("position"))
+    if tree["error"] and re.match(rf"(?:{_GAP})*+EXPLAIN\b", query, re.I | re.S):
+        raise ConfigError(
+            "To see what SAP would be asked, leave out EXPLAIN and use explain_sql, or --explain."
+        )
     if tree["error"]:
         raise ConfigError(
             "erpl runs only a query that reads, such as SELECT, and a PIVOT only if it lists its values with IN. "
@@ -206,8 +213,10 @@ def _can_be_qualified(reference: _Reference, text: bytes) -> bool:
     if reference.offset is None or reference.may_be_cte:
         return False
     name = _READ_FUNCTION if reference.is_function else reference.name
-    spellings = tuple(it.encode().upper() for it in (name, identifier(name)))
-    return text[reference.offset :].upper().startswith(spellings)
+    spellings = b"|".join(re.escape(it.encode()) for it in (name, identifier(name)))
+    # In `alias: table`, the offset may be that of the alias, which can start with the name or equal it.
+    whole_name = rb'(?:%b)(?![\w$"\x80-\xff]|(?:%b)*+:)' % (spellings, _GAP.encode())
+    return bool(re.match(whole_name, text[reference.offset :].replace("\u00a0".encode(), b" "), re.I | re.S))
 
 
 def _describe(handle: ClientHandle, table: str, actual_currency: bool) -> tuple[pa.Schema, dict[str, str]]:
