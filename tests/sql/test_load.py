@@ -186,7 +186,7 @@ def test_the_table_with_the_best_kind_of_condition_is_read_first(system, same, q
 
 
 def test_a_range_of_headers_goes_before_a_code_of_items(connection):
-    query = "FROM VBAP p JOIN VBAK k USING (VBELN) WHERE WERKS = '1000' AND k.ERDAT BETWEEN '2025-03-01' AND '2025-03-07'"
+    query = "FROM VBAP p JOIN VBAK k USING (VBELN) WHERE WERKS = '1000' AND k.ERDAT BETWEEN '2025-03-01' AND '2025-3-7'"
     assert connection.explain_sql(query).split()[:3] == ["Read", "1:", "VBAK"]
 
 

@@ -221,18 +221,15 @@ def test_an_amount_whose_currency_is_in_another_table_is_scaled(system, connecti
         ("WHERE DUE IS NOT NULL", "1"),
         ("WHERE NOT DUE > '2026-02-01'", "1"),
         ("WHERE DUE < '2026-02-01' OR DUE IS NULL", "123"),
-        ("WHERE GUID IS NULL", "2"),
-        ("WHERE EXISTS (FROM ZDUE b WHERE b.K = '2' AND a.GUID IS NOT DISTINCT FROM b.GUID)", "2"),
-        ("WHERE K = '1' AND GUID NOT IN (SELECT GUID FROM ZDUE WHERE K > '1')", ""),
+        ("WHERE G IS NULL", "123"),
+        ("WHERE EXISTS (FROM ZDUE b WHERE b.K = '2' AND a.G IS NOT DISTINCT FROM b.G)", "123"),
+        ("WHERE K = '1' AND DUE NOT IN (SELECT DUE FROM ZDUE WHERE K = '2')", ""),
     ],
 )
 def test_an_invalid_value_is_null_to_every_condition(system, connection, rest, keys):
-    columns = {
-        "K": ["1", "2", "3"],
-        "DUE": ["20260131", "20260231", "00000000"],
-        "GUID": [b"a", b"b" * 300, b"c"],
-    }
-    system.add_table("ZDUE", columns, key="K", types={"DUE": "DATS", "GUID": "RAWSTRING"})
+    # SAP cuts every value of so long a RAW short.
     system._configure(generation="classic")
+    columns = {"K": ["1", "2", "3"], "DUE": ["20260131", "20260231", "00000000"], "G": [b"a"] * 3}
+    system.add_table("ZDUE", columns, key="K", types={"DUE": "DATS", "G": "RAW(200)"})
     result = connection.sql(f"SELECT K FROM ZDUE a {rest} ORDER BY K", on_invalid="null")
     assert "".join(result["K"].to_pylist()) == keys

@@ -88,7 +88,7 @@ class _Translator:
             case Call("not", (inner,)):
                 return self.where(inner, not outcome)
             case Call("is null", (Column(name, _),)):
-                if self._use.can_be_invalid(name):
+                if self._use.invalid_as_null:
                     return EVERY_ROW
                 if not self._use.is_nullable(name):
                     return _NO_ROW if outcome else EVERY_ROW

@@ -67,5 +67,5 @@ def raise_for_quoted_text(query: str, name: str) -> None:
     """For a column that no table has, if it stands in double quotes where a value would."""
     if re.search(rf'([=<>]|LIKE|BETWEEN|\bIN\s*\()\s*"{re.escape(name)}"', query, re.IGNORECASE):
         raise ConfigError(
-            f'There is no column "{name}". Double quotes name a column, so put a text in single quotes: {literal(name)}.'
+            f'There is no column "{name}". Double quotes name a column. Put a text in single quotes: {literal(name)}.'
         ) from None

@@ -58,7 +58,9 @@ def _misspellings(template: Scan, need: Need) -> Iterator[str]:
             advice = "SAP stores a language as one character, such as 'E' for English"
         elif not is_bound and value != value.upper() and len(value) <= length and name not in tried_case:
             tried_case.add(name)
-            if _is_upper_case(template._with(table=use.table, columns=[name]), name, value):
+            if kind != "LANG" and _is_upper_case(
+                template._with(table=use.table, columns=[name]), name, value
+            ):
                 advice = f"SAP stores this column in upper case, as {value.upper()!r}"
         if advice:
             told.add(name)
@@ -76,12 +78,12 @@ def _compared_texts(need: Need) -> Iterator[tuple[str, str, bool]]:
 
 
 def _is_upper_case(scan: Scan, column: str, value: str) -> bool:
-    """The core knows which columns are case-sensitive, and converts a filter's value for the others."""
+    """The core knows which columns are case-sensitive, and for the others adds a filter's value in upper case."""
     try:
         sent = scan._with(filter=filters.parse({column: value})).explain()
     except FilterError:
         return False
-    return literal(value.upper()) in sent and literal(value) not in sent
+    return literal(value.upper()) in sent
 
 
 def _other_clients(scan: Scan, need: Need) -> list[str]:

@@ -467,15 +467,12 @@ def _bound(node: Node, left: _Relation, right: _Relation) -> None:
     """Notes the ranges of an inner join in which one side is a constant, such as a parameter from a CTE."""
     for condition in node.get("conditions", ()):
         operator = expressions.COMPARISONS.get(condition["comparison"], "")
+        if operator not in _RANGES:
+            continue
         sides = [left.output(condition["left"]), right.output(condition["right"])]
         for step in (1, -1):
             own, other = sides[::step]
-            if (
-                operator in _RANGES
-                and own.type
-                and own.type == other.type
-                and len(other.constants or ()) == 1
-            ):
+            if own.type and own.type == other.type and len(other.constants or ()) == 1:
                 for scan, target in own.targets.items():
                     operands = (Column(target.column, own.type), *(other.constants or ()))
                     scan.conditions.append(Call(operator, operands[::step]))

@@ -26,8 +26,6 @@ _GAP = r"\s|--[^\n]*|/\*.*?\*/"
 BARRIER = 4 * 10**18
 # `currency="actual"` gives an amount this many decimals, and as many more digits.
 _ACTUAL_DECIMALS = 5
-# Texts of a fixed length, which a read neither parses nor gets cut short.
-_ALWAYS_VALID = ("CHAR", "NUMC", "CLNT", "LANG", "CUKY", "UNIT")
 
 
 @dataclass(eq=False)
@@ -41,6 +39,7 @@ class TableUse:
     conversion_exits: Mapping[str, str]
     # The DuckDB schema in which the query finds the table.
     namespace: str
+    # Any column, even a text, may then be NULL where SAP holds a value.
     invalid_as_null: bool
     aliases: list[str] = field(default_factory=list)
 
@@ -78,13 +77,9 @@ class TableUse:
     def length(self, column: str) -> int:
         return int(self.fields[column].metadata[b"sap.length"])
 
-    def can_be_invalid(self, column: str) -> bool:
-        """Whether a read may return NULL for a value that SAP's database holds, and compares."""
-        return self.invalid_as_null and self.sap_type(column) not in _ALWAYS_VALID
-
     def is_nullable(self, column: str) -> bool:
         """A read returns the database's NULL as a blank or a zero, except in dates and times."""
-        return bool(pa.types.is_temporal(self.fields[column].type)) or self.can_be_invalid(column)
+        return bool(pa.types.is_temporal(self.fields[column].type)) or self.invalid_as_null
 
     def view_of(self, source: str, columns: list[str]) -> str:
         """The statement that shows `source` to the query. The columns that decide nothing are NULL."""
