@@ -89,7 +89,9 @@ def test_only_the_columns_that_matter_are_read(system, same):
         "(DOC, BUYER) IN (('0000000007', 'B07'), ('0000000008', 'B09'), ('0000000009', 'B09'))",
         "(DOC, DAY) IN (('0000000007', '2020-01-08'), ('0000000008', '2020-01-09'))",
         "(BUYER, DAY) = ('B07', DATE '2020-01-08')",
-        pytest.param(f"(DOC, BUYER) IN {tuple((f'{it:010}', 'B07') for it in range(700))}", id="many tuples"),
+        pytest.param(
+            f"(DOC, BUYER) IN {tuple((f'{it:010}', 'B07') for it in range(2000))}", id="many tuples"
+        ),
         "DOC IN (SELECT '0000000007')",
         "DOC = ANY(['0000000007', NULL, '0000000009'])",
         "DOC IN ['0000000007', '0000000009']",

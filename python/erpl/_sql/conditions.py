@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from erpl._arguments import filters
-from erpl._arguments.filter_types import Abap, AnyOf, Exact, Filter
+from erpl._arguments.filter_types import Abap, AnyOf, Exact, Filter, Keys
 from erpl._errors import FilterError
 from erpl._pushdown import (
     EVERY_ROW,
@@ -39,14 +39,31 @@ _PATTERNS = {
 # With these, a text can be cast to an integer whose digits it does not have: 4e2, 399.6, 4_00, 0x190 and 0b1.
 _NUMBER_SIGNS = ("e", "E", ".", "#_", "x", "X", "b", "B")
 _MOST_EXCLUDED_PREFIXES = 200
+_FEW_TUPLES = 32
 
 
 def sap_filters(use: TableUse, conditions: Sequence[Expression]) -> list[Filter]:
     """Any of the filters can be left out."""
     translator = _Translator(use)
     each = (translator.where(condition, True) for condition in conditions)
-    found: list[Filter] = [Exact(AnyOf(it)) for it in each if it != EVERY_ROW]
+    found: list[Filter] = [Exact(_as_filter(it)) for it in each if it != EVERY_ROW]
     return found + list(_text_ranges(use, conditions))
+
+
+def _as_filter(alternatives: Alternatives) -> Filter:
+    """Many tuples become a table of keys, which the core can spread over several calls."""
+    shapes = {tuple(it.column for it in predicates) for predicates in alternatives}
+    if len(alternatives) > _FEW_TUPLES and len(shapes) == 1:
+        columns = list(shapes.pop())
+        if len(set(columns)) == len(columns) and all(
+            it.operator == "in" and len(it.values) == 1 and it.values != [None]
+            for predicates in alternatives
+            for it in predicates
+        ):
+            return Keys(
+                columns, [tuple(it.values[0] for it in predicates) for predicates in alternatives], []
+            )
+    return AnyOf(alternatives)
 
 
 def listed_values(condition: Expression) -> tuple[str, list[Any]] | None:
