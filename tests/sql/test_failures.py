@@ -25,6 +25,10 @@ import erpl
         ("FROM VBAK JOIN VBAP USING (VBELM)", erpl.ColumnNotFoundError, "Did you mean VBELN"),
         ("SELECT ERDAT FROM (SELECT VBELN FROM VBAK)", erpl.ConfigError, '"ERDAT" not found'),
         ("SELECT 'ä'\nFROM VBAK WHERE )", erpl.ConfigError, r"not valid SQL.*line 2, column 17"),
+        ('FROM VBAK WHERE KUNNR="0000010042"', erpl.ConfigError, "single quotes: '0000010042'"),
+        ('FROM VBAK WHERE AUART IN ("TA", "SO")', erpl.ConfigError, "single quotes: 'TA'"),
+        ('FROM VBAK WHERE KUNNR = "VBELM"', erpl.ColumnNotFoundError, "Did you mean VBELN"),
+        ("-- why?\nexplain SELECT * FROM VBAK", erpl.ConfigError, "explain_sql, or --explain"),
         ("FROM /BIC/ZX", erpl.ConfigError, "double quotes"),
         ("SELECT * FROM VBAK UP TO 10 ROWS", erpl.ConfigError, "LIMIT 10"),
         ("FROM SAPSR3.VBAK", erpl.ConfigError, "Write VBAK for SAPSR3.VBAK"),
@@ -48,7 +52,7 @@ def test_a_wrong_query_says_what_to_do_before_rows_are_read(system, connection, 
     assert delivered(system, "VBAK") == 0
 
 
-@pytest.mark.parametrize("keywords", [{"partitions": 0}, {"currency": "real"}])
+@pytest.mark.parametrize("keywords", [{"partitions": 0}, {"currency": "real"}, {"on_invalid": "skip"}])
 def test_a_wrong_keyword_is_refused(connection, keywords):
     with pytest.raises(erpl.ConfigError, match=next(iter(keywords))):
         connection.sql("SELECT 1", **keywords)
@@ -74,10 +78,40 @@ def test_a_value_as_the_screens_show_it_finds_nothing_and_warns(connection, cond
     assert caught[0].filename == __file__
 
 
+@pytest.mark.parametrize(
+    ("query", "advice"),
+    [
+        ("FROM VBAK WHERE VBELN BETWEEN '4711' AND '4720'", "as '00000047"),
+        ("FROM VBAK WHERE '4711' < VBELN", "as '0000004711'"),
+        ("FROM VBAP WHERE POSNR > '10'", "as '000010'"),
+        ("FROM VBAK WHERE AUART = 'ta'", "upper case, as 'TA'"),
+        ("FROM VBAK WHERE WAERK IN ('USD', 'eur')", "upper case, as 'EUR'"),
+    ],
+)
+def test_a_bound_without_zeros_and_a_code_in_lower_case_warn_once(connection, query, advice):
+    with pytest.warns(UserWarning, match=advice) as caught:
+        connection.explain_sql(query)
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM BKPF WHERE BELNR >= '49' AND BELNR < '50' AND GJAHR > '2025'",
+        "FROM VBAK WHERE VBELN < '00001' OR VBELN LIKE '471%' OR lower(AUART) = 'ta'",
+        "FROM KNA1 WHERE NAME1 = 'nobody'",
+        "FROM MAKT WHERE SPRAS = 'd'",
+    ],
+)
+def test_a_number_range_and_a_case_sensitive_text_do_not_warn(connection, query):
+    assert connection.explain_sql(query).startswith("Read 1")
+
+
 @pytest.mark.parametrize("query", ["SELECT max(DUE) FROM ZDUE", "FROM T000, ZDUE"])
 def test_the_error_of_a_read_keeps_its_class_and_details(system, connection, query):
     system.add_table("ZDUE", {"K": ["1"], "DUE": ["20260231"]}, key="K", types={"DUE": "DATS"})
-    with pytest.raises(erpl.DataError) as caught:
+    with pytest.raises(erpl.DataError, match="A query takes on_invalid") as caught:
         connection.sql(query)
     assert (caught.value.column, caught.value.raw) == ("DUE", "20260231")
 

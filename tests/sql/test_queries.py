@@ -22,6 +22,7 @@ QUERIES = [
     "SELECT (SELECT max(DOC) FROM ZHEAD), x FROM ZITEM AS t (client, x) WHERE x = '000007' -- ZHEAD",
     "FROM ZHEAD WHERE QTY = 1 AND REF IN (SELECT DOC FROM query_table('ZHEAD'))",
     "TABLE ZHEAD",
+    "FROM zitem_a: ZITEM JOIN zhead /* itself */ : ZHEAD USING (DOC) WHERE zitem_a.QTY = 1",
     "SELECT * FROM ZHEAD PIVOT (sum(AMT) FOR QTY IN (1, 2) GROUP BY TXT)",
     """WITH RECURSIVE chain AS (SELECT DOC, REF FROM ZHEAD WHERE QTY = 1
         UNION SELECT h.DOC, h.REF FROM chain JOIN ZHEAD h ON h.DOC = chain.REF) FROM chain""",
@@ -33,6 +34,21 @@ QUERIES = [
     "FROM ZHEAD h JOIN ZITEM i ON h.DAY IS NOT DISTINCT FROM i.DAY WHERE h.QTY < 400",
     "FROM ZHEAD h LEFT JOIN ZITEM i USING (DOC) WHERE i.TXT IS NULL OR i.TXT = 'A'",
     "FROM ZHEAD h FULL JOIN ZITEM i ON h.DOC = i.DOC AND h.QTY = 1 AND i.QTY = 1",
+    # Tuples, lists and constants
+    "FROM ZITEM WHERE (TXT, DAY) IN (('A', NULL), ('a', DATE '2026-01-01'))",
+    "FROM ZITEM WHERE (TXT, DAY) NOT IN (('A', NULL), ('a', DATE '2026-01-01'))",
+    "FROM ZITEM WHERE NOT (TXT, QTY) = ('A', 1) AND ((TXT, DAY) IN (('A', DATE '2026-01-01'))) IS NOT NULL",
+    "FROM ZITEM WHERE (TXT COLLATE NOCASE, QTY) IN (('a', 1), ('b', 2))",
+    "FROM ZITEM WHERE (TXT, QTY) IN (('a' COLLATE NOCASE, 1), ('b', 2.0))",
+    "FROM ZHEAD h LEFT JOIN ZITEM i USING (DOC) WHERE (h.QTY, i.TXT) IN ((1, NULL), (2, 'A'))",
+    "FROM ZITEM WHERE NOT list_contains(['A', NULL], TXT) AND QTY <> ALL([1, 2])",
+    "FROM ZITEM WHERE TXT = ANY(['a' COLLATE NOCASE]) OR TXT IN ['b' COLLATE NOCASE]",
+    "FROM ZITEM, (SELECT 'a' COLLATE NOCASE AS t) WHERE TXT = t",
+    "FROM ZITEM LEFT JOIN (SELECT 1 AS n, 'A' AS t) ON QTY > n AND TXT = t",
+    "FROM ZITEM ANTI JOIN (SELECT 1 AS n) ON QTY > n",
+    "FROM ZITEM, (SELECT 1 AS n UNION ALL SELECT 400) WHERE QTY < n",
+    "FROM ZHEAD h LEFT JOIN ZITEM i USING (DOC) JOIN (SELECT 1 AS n) ON i.QTY > n",
+    "FROM ZITEM JOIN (SELECT NULL::DATE AS d) ON DAY IS NOT DISTINCT FROM d",
     # Values
     "FROM ZITEM WHERE TRY_CAST(NUM AS INTEGER) = 400",
     "FROM ZITEM WHERE NUM IN ('400', '0010') OR TXT LIKE '_'",
@@ -195,3 +211,25 @@ def test_an_amount_whose_currency_is_in_another_table_is_scaled(system, connecti
     database = database_of(system, ["EKKO", "EKPO"])
     expected = database.sql(query.format(in_yen, condition.format(in_yen)))
     assert sorted(rows_of(result)) == sorted(expected.fetchall()) != []
+
+
+@pytest.mark.filterwarnings("ignore:ZDUE-")
+@pytest.mark.parametrize(
+    ("rest", "keys"),
+    [
+        ("WHERE DUE IS NULL", "23"),
+        ("WHERE DUE IS NOT NULL", "1"),
+        ("WHERE NOT DUE > '2026-02-01'", "1"),
+        ("WHERE DUE < '2026-02-01' OR DUE IS NULL", "123"),
+        ("WHERE G IS NULL", "123"),
+        ("WHERE EXISTS (FROM ZDUE b WHERE b.K = '2' AND a.G IS NOT DISTINCT FROM b.G)", "123"),
+        ("WHERE K = '1' AND DUE NOT IN (SELECT DUE FROM ZDUE WHERE K = '2')", ""),
+    ],
+)
+def test_an_invalid_value_is_null_to_every_condition(system, connection, rest, keys):
+    # SAP cuts every value of so long a RAW short.
+    system._configure(generation="classic")
+    columns = {"K": ["1", "2", "3"], "DUE": ["20260131", "20260231", "00000000"], "G": [b"a"] * 3}
+    system.add_table("ZDUE", columns, key="K", types={"DUE": "DATS", "G": "RAW(200)"})
+    result = connection.sql(f"SELECT K FROM ZDUE a {rest} ORDER BY K", on_invalid="null")
+    assert "".join(result["K"].to_pylist()) == keys

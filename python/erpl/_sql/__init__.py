@@ -13,7 +13,7 @@ import duckdb
 import pyarrow as pa
 
 from erpl._arguments import read as read_arguments
-from erpl._errors import ConfigError
+from erpl._errors import ConfigError, DataError
 from erpl._handle import ClientHandle
 from erpl._scan import Scan
 from erpl._sql import database, errors, explain, mistakes, plan, tables
@@ -46,7 +46,7 @@ class Query:
         options = self._template._options
         try:
             with database.opened() as duck:
-                found = tables.define(duck, self._template._handle, self._query, options.actual_currency)
+                found = tables.define(duck, self._template._handle, self._query, options)
                 try:
                     names = _unique(duck.column_names(self._query))
                 except duckdb.BinderException as error:
@@ -58,6 +58,12 @@ class Query:
                 yield Reads(duck, self._template, found.query, needs), needs, names
         except duckdb.Error as error:
             raise errors.translated(error) from error
+        except DataError as error:
+            if "as_text=" in str(error):
+                error.args = (
+                    f"{error} A query takes on_invalid, but as_text is only for the read of a table.",
+                )
+            raise
         except RecursionError:
             raise ConfigError(
                 "The query is nested too deeply. Write a long list of values with IN or VALUES."
@@ -70,7 +76,10 @@ class Query:
         alias, name = missing[0], missing[1].upper()
         named = [it for it in uses if alias is None or alias.upper() in map(str.upper, it.aliases)]
         if named and not any(name in it.fields for it in named):
-            nearest = difflib.get_close_matches(name, [column for it in named for column in it.fields], 1)
+            columns = [column for it in named for column in it.fields]
+            if alias is None and not difflib.get_close_matches(name, columns, 1, 0.8):
+                errors.raise_for_quoted_text(self._query, missing[1])
+            nearest = difflib.get_close_matches(name, columns, 1)
             use = next((it for it in named if nearest and nearest[0] in it.fields), named[0])
             self._template._with(table=use.table, columns=[name]).explain()
 

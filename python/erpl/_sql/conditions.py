@@ -11,10 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import pyarrow as pa
-
 from erpl._arguments import filters
-from erpl._arguments.filter_types import Abap, AnyOf, Exact, Filter
+from erpl._arguments.filter_types import Abap, AnyOf, Exact, Filter, Keys
 from erpl._errors import FilterError
 from erpl._pushdown import (
     EVERY_ROW,
@@ -41,25 +39,42 @@ _PATTERNS = {
 # With these, a text can be cast to an integer whose digits it does not have: 4e2, 399.6, 4_00, 0x190 and 0b1.
 _NUMBER_SIGNS = ("e", "E", ".", "#_", "x", "X", "b", "B")
 _MOST_EXCLUDED_PREFIXES = 200
+_FEW_TUPLES = 32
 
 
 def sap_filters(use: TableUse, conditions: Sequence[Expression]) -> list[Filter]:
     """Any of the filters can be left out."""
     translator = _Translator(use)
     each = (translator.where(condition, True) for condition in conditions)
-    found: list[Filter] = [Exact(AnyOf(it)) for it in each if it != EVERY_ROW]
+    found: list[Filter] = [Exact(_as_filter(it)) for it in each if it != EVERY_ROW]
     return found + list(_text_ranges(use, conditions))
+
+
+def _as_filter(alternatives: Alternatives) -> Filter:
+    """Many tuples become a table of keys, which the core can spread over several calls."""
+    shapes = {tuple(it.column for it in predicates) for predicates in alternatives}
+    if len(alternatives) > _FEW_TUPLES and len(shapes) == 1:
+        columns = list(shapes.pop())
+        if len(set(columns)) == len(columns) and all(
+            it.operator == "in" and len(it.values) == 1 and it.values != [None]
+            for predicates in alternatives
+            for it in predicates
+        ):
+            return Keys(
+                columns, [tuple(it.values[0] for it in predicates) for predicates in alternatives], []
+            )
+    return AnyOf(alternatives)
 
 
 def listed_values(condition: Expression) -> tuple[str, list[Any]] | None:
     """The column and the values of a condition `column = value` or `column IN (values)`."""
-    match _column_first(condition):
+    match column_first(condition):
         case Call("=" | "in", (Column(name, _), *items)) if (values := _values(items)) is not None:
             return name, values
     return None
 
 
-def _column_first(condition: Expression) -> Expression:
+def column_first(condition: Expression) -> Expression:
     match condition:
         case Call(name, (Constant() as value, other)) if name in _MIRRORED:
             return Call(_MIRRORED[name], (other, value))
@@ -78,7 +93,7 @@ class _Translator:
 
     def where(self, condition: Expression, outcome: bool) -> Alternatives:
         """Covers the rows for which `condition` is `outcome`. A NULL is neither."""
-        match _column_first(condition):
+        match column_first(condition):
             case Call("and" | "or" as connective, (first, *others)):
                 join = both if (connective == "and") == outcome else either
                 alternatives = self.where(first, outcome)
@@ -90,7 +105,9 @@ class _Translator:
             case Call("not", (inner,)):
                 return self.where(inner, not outcome)
             case Call("is null", (Column(name, _),)):
-                if not pa.types.is_temporal(self._use.fields[name].type):
+                if self._use.invalid_as_null:
+                    return EVERY_ROW
+                if not self._use.is_nullable(name):
                     return _NO_ROW if outcome else EVERY_ROW
                 return [[filters.predicate(name, "in" if outcome else "not in", None)]]
             case Call(name, (operand, *items)) if name == "in" or name in _OPERATORS:
@@ -201,7 +218,7 @@ def _text_ranges(use: TableUse, conditions: Sequence[Expression]) -> Iterator[Fi
     lows: dict[str, str] = {}
     highs: dict[str, str] = {}
     for condition in conditions:
-        match _column_first(condition):
+        match column_first(condition):
             case Call("<" | "<=" | ">" | ">=" as operator, (Column(name, _), Constant(str(bound), _))):
                 if "like" in safe_operators(use.fields[name]):
                     bounds, tightest = (highs, min) if "<" in operator else (lows, max)

@@ -5,11 +5,9 @@ which all its values occur, and its *targets*, the table columns that a conditio
 unknown here has neither, so that nothing passes through it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
-
-import pyarrow as pa
 
 from erpl._sql import expressions
 from erpl._sql.expressions import UNKNOWN, Call, Column, Constant, Expression, Node, type_name
@@ -153,6 +151,7 @@ class _Equality(NamedTuple):
 
 
 _MATCHES_NULL = {"COMPARE_EQUAL": False, "COMPARE_NOT_DISTINCT_FROM": True}
+_RANGES = ("<", "<=", ">", ">=")
 _MIRRORED = {"RIGHT": "LEFT", "RIGHT_SEMI": "SEMI", "RIGHT_ANTI": "ANTI"}
 
 
@@ -180,6 +179,9 @@ class _Analysis:
                 # Where subqueries nest, the plan does not say which of them this belongs to.
                 outer = self._correlated[0] if len(self._correlated) == 1 else None
                 return _Relation(_copied(outer, len(node["chunk_types"])))
+            case "UNNEST", [{"type": "LOGICAL_DUMMY_SCAN"}]:
+                lists = (it.get("child") or it["children"][0] for it in node["expressions"])
+                return _Relation([_Output(), *(_listed(expressions.members(it)) for it in lists)])
             case _ if kind in _OPERATORS:
                 return _OPERATORS[kind](node, *map(self.relation, children))
         for child in children:
@@ -207,7 +209,7 @@ class _Analysis:
             scan.columns.append(column.name)
             kind = type_name(node["returned_types"][index])
             targets = {scan: _Target(column.name)}
-            outputs.append(_Output(kind, {scan: column.name}, targets, None, _is_nullable(column)))
+            outputs.append(_Output(kind, {scan: column.name}, targets, None, use.is_nullable(column.name)))
         if any(node["table_filters"].values()):
             return _Relation()
         return _Relation(_picked(outputs, node.get("projection_ids")), frozenset([use]), scan)
@@ -220,11 +222,6 @@ class _Analysis:
         inner = self.relation(inner_node)
         self._correlated.pop()
         return _join(node, *[outer, inner][::step])
-
-
-def _is_nullable(column: pa.Field) -> bool:
-    """A read returns the database's NULL as a blank or a zero, except in dates and times."""
-    return bool(pa.types.is_temporal(column.type))
 
 
 def _picked(outputs: list[_Output] | None, indexes: list[int] | None) -> list[_Output] | None:
@@ -260,7 +257,20 @@ def _references(node: Any) -> Iterator[Node]:
 
 
 def _projection(node: Node, child: _Relation) -> _Relation:
-    return replace(child, outputs=[child.output(it) for it in node["expressions"]])
+    outputs = [
+        _listed([expressions.parse(it, lambda _: UNKNOWN)])
+        if it["type"] == "VALUE_CONSTANT"
+        else child.output(it)
+        for it in node["expressions"]
+    ]
+    return replace(child, outputs=outputs)
+
+
+def _listed(values: Sequence[Expression]) -> _Output:
+    """An output that has no other values than these, and NULL."""
+    if values and all(isinstance(it, Constant) and it.type == values[0].type for it in values):
+        return _Output(values[0].type, constants=tuple(values))
+    return _Output()
 
 
 def _filter(node: Node, child: _Relation) -> _Relation:
@@ -356,12 +366,10 @@ def _set_difference(node: Node, *children: _Relation) -> _Relation:
 
 
 def _values(node: Node, *children: _Relation) -> _Relation:
-    outputs = []
-    for kind, cells in zip(node["expr_types"], zip(*node["expressions"], strict=True), strict=True):
-        constants = tuple(expressions.parse(it, lambda _: UNKNOWN) for it in cells)
-        is_listed = all(isinstance(it, Constant) and it.type == type_name(kind) for it in constants)
-        outputs.append(_Output(type_name(kind), constants=constants) if is_listed else _Output())
-    return _Relation(outputs)
+    columns = zip(*node["expressions"], strict=True)
+    return _Relation(
+        [_listed([expressions.parse(it, lambda _: UNKNOWN) for it in cells]) for cells in columns]
+    )
 
 
 def _join(node: Node, left: _Relation, right: _Relation) -> _Relation:
@@ -381,6 +389,7 @@ def _join(node: Node, left: _Relation, right: _Relation) -> _Relation:
         _link(equalities)
     if kind in ("INNER", "SEMI"):
         _link([it.flipped() for it in equalities])
+        _bound(node, left, right)
     match kind:
         case "INNER":
             outputs = _beside(*(it.changed(lambda output: _equated(output, equalities)) for it in sides))
@@ -443,7 +452,7 @@ def _link(equalities: list[_Equality]) -> None:
     links: dict[tuple[Need, Need], dict[str, str]] = {}
     for left, right, matches_null in equalities:
         for scan, target in right.targets.items():
-            if matches_null and (target.is_outer or _is_nullable(scan.use.fields[target.column])):
+            if matches_null and (target.is_outer or scan.use.is_nullable(target.column)):
                 continue
             if left.constants and left.type:
                 scan.conditions.append(Call("in", (Column(target.column, left.type), *left.constants)))
@@ -452,6 +461,21 @@ def _link(equalities: list[_Equality]) -> None:
     for (scan, origin), columns in links.items():
         if (link := Link(origin.use, columns)) not in scan.links:
             scan.links.append(link)
+
+
+def _bound(node: Node, left: _Relation, right: _Relation) -> None:
+    """Notes the ranges of an inner join in which one side is a constant, such as a parameter from a CTE."""
+    for condition in node.get("conditions", ()):
+        operator = expressions.COMPARISONS.get(condition["comparison"], "")
+        if operator not in _RANGES:
+            continue
+        sides = [left.output(condition["left"]), right.output(condition["right"])]
+        for step in (1, -1):
+            own, other = sides[::step]
+            if own.type and own.type == other.type and len(other.constants or ()) == 1:
+                for scan, target in own.targets.items():
+                    operands = (Column(target.column, own.type), *(other.constants or ()))
+                    scan.conditions.append(Call(operator, operands[::step]))
 
 
 def _equated(output: _Output, equalities: list[_Equality]) -> _Output:

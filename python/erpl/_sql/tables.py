@@ -3,6 +3,7 @@
 Two uses of one table can then hold different rows. Nothing but the name of that schema is added to the query's text.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from erpl._arguments.read import ReadOptions
 from erpl._errors import ConfigError, TableNotFoundError
 from erpl._handle import ClientHandle
 from erpl._sql import errors
@@ -18,6 +20,8 @@ from erpl._sql.expressions import Node
 
 # The function by which DataZoo's ERPL names a table.
 _READ_FUNCTION = "sap_read_table"
+# White space or a comment.
+_GAP = r"\s|--[^\n]*|/\*.*?\*/"
 # A view ends in this limit, so that DuckDB leaves the conditions above the scan, as plain expressions.
 BARRIER = 4 * 10**18
 # `currency="actual"` gives an amount this many decimals, and as many more digits.
@@ -35,6 +39,8 @@ class TableUse:
     conversion_exits: Mapping[str, str]
     # The DuckDB schema in which the query finds the table.
     namespace: str
+    # Any column, even a text, may then be NULL where SAP holds a value.
+    invalid_as_null: bool
     aliases: list[str] = field(default_factory=list)
 
     @cached_property
@@ -71,6 +77,10 @@ class TableUse:
     def length(self, column: str) -> int:
         return int(self.fields[column].metadata[b"sap.length"])
 
+    def is_nullable(self, column: str) -> bool:
+        """A read returns the database's NULL as a blank or a zero, except in dates and times."""
+        return bool(pa.types.is_temporal(self.fields[column].type)) or self.invalid_as_null
+
     def view_of(self, source: str, columns: list[str]) -> str:
         """The statement that shows `source` to the query. The columns that decide nothing are NULL."""
         return (
@@ -90,7 +100,7 @@ class _Reference:
     is_function: bool = False
 
 
-def define(database: Database, handle: ClientHandle, query: str, actual_currency: bool) -> "Tables":
+def define(database: Database, handle: ClientHandle, query: str, options: ReadOptions) -> "Tables":
     """Describes the tables of the query, and makes an empty view for each use."""
     text = query.encode()
     references = list(dict.fromkeys(_references(_only_query(database, query), frozenset(), frozenset())))
@@ -99,7 +109,7 @@ def define(database: Database, handle: ClientHandle, query: str, actual_currency
     for reference in sorted(references, key=lambda it: it.offset or 0):
         table = reference.name.upper()
         try:
-            described[table] = described.get(table) or _describe(handle, table, actual_currency)
+            described[table] = described.get(table) or _describe(handle, table, options.actual_currency)
         except TableNotFoundError:
             if reference.may_be_cte:
                 continue
@@ -107,7 +117,7 @@ def define(database: Database, handle: ClientHandle, query: str, actual_currency
         place = (table, reference.offset if _can_be_qualified(reference, text) else None)
         if place not in uses:
             namespace = "main" if place[1] is None else f"erpl_{len(uses)}"
-            uses[place] = TableUse(len(uses), table, *described[table], namespace)
+            uses[place] = TableUse(len(uses), table, *described[table], namespace, options.invalid_as_null)
             _create(database, uses[place])
         use = uses[place]
         use.aliases.append(reference.alias or reference.name)
@@ -134,6 +144,10 @@ def _only_query(database: Database, query: str) -> Node:
     tree = database.syntax_tree(query)
     if tree["error"] and tree["error_type"] == "parser":
         raise errors.syntax_error(query, tree["error_message"], tree.get("position"))
+    if tree["error"] and re.match(rf"(?:{_GAP})*+EXPLAIN\b", query, re.I | re.S):
+        raise ConfigError(
+            "To see what SAP would be asked, leave out EXPLAIN and use explain_sql, or --explain."
+        )
     if tree["error"]:
         raise ConfigError(
             "erpl runs only a query that reads, such as SELECT, and a PIVOT only if it lists its values with IN. "
@@ -194,8 +208,10 @@ def _can_be_qualified(reference: _Reference, text: bytes) -> bool:
     if reference.offset is None or reference.may_be_cte:
         return False
     name = _READ_FUNCTION if reference.is_function else reference.name
-    spellings = tuple(it.encode().upper() for it in (name, identifier(name)))
-    return text[reference.offset :].upper().startswith(spellings)
+    spellings = b"|".join(re.escape(it.encode()) for it in (name, identifier(name)))
+    # In `alias: table`, the offset may be that of the alias, which can start with the name or equal it.
+    whole_name = rb'(?:%b)(?![\w$"\x80-\xff]|(?:%b)*+:)' % (spellings, _GAP.encode())
+    return bool(re.match(whole_name, text[reference.offset :].replace("\u00a0".encode(), b" "), re.I | re.S))
 
 
 def _describe(handle: ClientHandle, table: str, actual_currency: bool) -> tuple[pa.Schema, dict[str, str]]:

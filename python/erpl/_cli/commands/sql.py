@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--explain", action="store_true", help="say what SAP would be asked, and read no rows"
     )
     rows.add_arguments(parser)
-    read_flags.add(parser, without=ReadKeywords.__annotations__.keys() - {"partitions", "currency"})
+    read_flags.add(
+        parser, without=ReadKeywords.__annotations__.keys() - {"partitions", "currency", "on_invalid"}
+    )
     connection_flags.add(parser)
 
 
@@ -36,6 +38,11 @@ def run(args: argparse.Namespace) -> int:
             print(query.explain())
             return 0
         result = query.run(max_rows)
+    if rows.format_of(args) != "parquet":
+        # DuckDB is an extra, and slow to import.
+        from erpl._sql.texts import with_texts
+
+        result = with_texts(result)
     try:
         rows.write(args, result)
     except pa.ArrowNotImplementedError as error:
