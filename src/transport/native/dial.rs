@@ -67,6 +67,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(not(target_os = "linux"), ignore = "needs the way in which Linux refuses and drops")]
     fn addresses_that_refuse_or_drop_packets_do_not_hide_one_that_answers() {
         let [(_refusing, refusing), (full, dropping), (listener, answering)] = [bound(), bound(), bound()];
         listener.listen(8).unwrap();

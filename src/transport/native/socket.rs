@@ -1,8 +1,13 @@
 //! A TCP stream whose reads and writes end at a [`Deadline`].
+//!
+//! The socket does not block, and waits in `poll`. A socket's own time-outs would not do: on Windows a read or write
+//! that times out may have lost bytes, and leaves the socket unusable.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::time::Instant;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::dial::dial;
 use crate::runtime::{Deadline, POLL_INTERVAL};
@@ -32,12 +37,10 @@ impl Socket {
     /// Whether the connection is open, and the peer has sent nothing but a keepalive ping.
     pub fn is_idle(&self) -> bool {
         let mut waiting = [0; 12];
-        let seen = self.stream.set_nonblocking(true).and_then(|()| self.stream.peek(&mut waiting));
-        let quiet = match seen {
+        match self.stream.peek(&mut waiting) {
             Ok(_) => waiting.ends_with(frame::PING),
             Err(error) => error.kind() == ErrorKind::WouldBlock,
-        };
-        quiet && self.stream.set_nonblocking(false).is_ok()
+        }
     }
 
     /// Sends a final message without waiting for an answer, and closes the connection.
@@ -60,6 +63,7 @@ impl Socket {
     /// it. A reply that comes between two checks is read even after a cancel, which keeps the session.
     fn until_deadline<T>(
         &mut self,
+        awaited: PollFlags,
         mut attempt: impl FnMut(&mut TcpStream) -> io::Result<T>,
     ) -> io::Result<T> {
         loop {
@@ -68,27 +72,37 @@ impl Socket {
                 self.deadline.check().map_err(|_| io::Error::other("gave up waiting"))?;
                 self.next_check = now + POLL_INTERVAL;
             }
-            match attempt(&mut self.stream) {
+            let result = match attempt(&mut self.stream) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    self.wait_for(awaited).and_then(|()| attempt(&mut self.stream))
+                }
+                result => result,
+            };
+            match result {
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
-                Err(error) if cfg!(windows) && error.kind() == ErrorKind::TimedOut => {}
                 result => return result,
             }
             self.next_check = now;
         }
+    }
+
+    /// Waits for at most one poll interval. The next attempt finds out whether the socket is ready or broken.
+    fn wait_for(&self, event: PollFlags) -> io::Result<()> {
+        let limit = Timespec::try_from(POLL_INTERVAL).map_err(io::Error::other)?;
+        Ok(poll(&mut [PollFd::new(&self.stream, event)], Some(&limit)).map(drop)?)
     }
 }
 
 fn configured(stream: TcpStream) -> io::Result<TcpStream> {
     keepalive::enable(&stream);
     stream.set_nodelay(true)?;
-    stream.set_read_timeout(Some(POLL_INTERVAL))?;
-    stream.set_write_timeout(Some(POLL_INTERVAL))?;
+    stream.set_nonblocking(true)?;
     Ok(stream)
 }
 
 impl Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.until_deadline(|stream| stream.read(buffer))
+        self.until_deadline(PollFlags::IN, |stream| stream.read(buffer))
     }
 }
 
@@ -96,7 +110,7 @@ impl Write for Socket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // Nothing is sent after a cancel.
         self.next_check = Instant::now();
-        self.until_deadline(|stream| stream.write(bytes))
+        self.until_deadline(PollFlags::OUT, |stream| stream.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -125,5 +139,27 @@ mod tests {
         assert_eq!(socket.read(&mut [0]).unwrap(), 1);
         assert!(socket.write(b"c").is_err());
         assert!(socket.read(&mut [0]).is_err());
+    }
+
+    #[test]
+    fn no_byte_is_lost_while_a_peer_keeps_reads_and_writes_waiting_for_several_poll_intervals() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let deadline = Deadline::new(Duration::MAX, &CancelToken::default(), &CancelToken::default());
+        let mut socket =
+            Socket::connect("127.0.0.1", listener.local_addr().unwrap().port(), &deadline).unwrap();
+        let mut peer = listener.accept().unwrap().0;
+        // More than the buffers of both sides hold.
+        let sent = Vec::from_iter((0..16 << 20).map(|index| (index % 251) as u8));
+        let (mut at_peer, mut echoed) = (vec![0; sent.len()], Vec::new());
+        let echo = std::thread::spawn(move || {
+            std::thread::sleep(3 * POLL_INTERVAL);
+            peer.read_exact(&mut at_peer).unwrap();
+            std::thread::sleep(3 * POLL_INTERVAL);
+            peer.write_all(&at_peer).unwrap();
+        });
+        socket.write_all(&sent).unwrap();
+        socket.read_to_end(&mut echoed).unwrap();
+        echo.join().unwrap();
+        assert!(echoed == sent);
     }
 }
