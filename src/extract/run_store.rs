@@ -141,7 +141,7 @@ impl RunDir {
 
     /// The run's record, if it has one.
     pub fn finished(&self) -> Result<Option<RunState>> {
-        Ok(self.runs.load(&self.record_key(), "extract under another run")?.map(|(state, _)| state))
+        Ok(self.load(&self.record_key(), "extract under another run")?.map(|(state, _)| state))
     }
 
     /// The run's state at its last checkpoint, if it has one.
@@ -150,7 +150,22 @@ impl RunDir {
     }
 
     pub fn unfinished_with_version(&self) -> Result<Option<(RunState, Version)>> {
-        self.runs.load(&self.state_key(), &self.how_to_give_up())
+        self.load(&self.state_key(), &self.how_to_give_up())
+    }
+
+    /// Where file names ignore case, as on Windows and macOS, the key can lead to the state of another run.
+    fn load(&self, key: &str, advice: &str) -> Result<Option<(RunState, Version)>> {
+        match self.runs.load::<RunState>(key, advice)? {
+            Some((RunState { id, .. }, _))
+                if id.name != self.name && id.name.eq_ignore_ascii_case(&self.name) =>
+            {
+                Err(Error::extract(format!(
+                    "This folder ignores case in names, so {self} would share its files with run {:?}. Use another run.",
+                    id.name
+                )))
+            }
+            found => Ok(found),
+        }
     }
 
     /// Loads the filter of a finished run. Format 1 has it in the record, and format 2 in a file of its own.

@@ -2,6 +2,7 @@
 
 use object_store::path::Path;
 
+use super::windows;
 use crate::error::{Error, Result};
 
 /// The domains under which Azure serves storage accounts.
@@ -64,7 +65,8 @@ pub struct Address {
 impl Address {
     /// Returns `None` for a local folder.
     pub fn parse(path: &str) -> Result<Option<Self>> {
-        let Some((scheme, rest)) = path.split_once("://") else { return Ok(None) };
+        let url = path.split_once("://").filter(|(scheme, _)| !(cfg!(windows) && windows::is_drive(scheme)));
+        let Some((scheme, rest)) = url else { return Ok(None) };
         let scheme = Scheme::parse(scheme)?;
         let malformed =
             || Error::config(format!("Write the path as {}, without `..` or `//`.", scheme.form()));

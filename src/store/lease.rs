@@ -54,6 +54,7 @@ struct Holder {
 impl Lease {
     /// Takes the lease at `key`. Returns `None` if another process holds it.
     pub fn take(store: &Arc<Store>, key: &str, cancel: &CancelToken) -> Result<Option<Self>> {
+        store.path(key)?;
         let token = getrandom::u64().map_err(Error::internal)?;
         let path = store.local(key).unwrap_or_else(|| liveness_file(token));
         let Some(file) = lock(&path).map_err(|cause| store.error("lock", key, &cause))? else {

@@ -8,6 +8,7 @@ mod lease;
 mod location;
 mod redact;
 mod upload;
+mod windows;
 
 pub use address::{Address, Scheme};
 pub use cloud::{is_endpoint, option_name};
@@ -103,7 +104,7 @@ impl Store {
         Ok(Self {
             objects,
             prefix,
-            root: path.trim_end_matches('/').to_owned(),
+            root: path.trim_end_matches(std::path::is_separator).to_owned(),
             backend,
             redactor,
             runtime,
@@ -335,6 +336,9 @@ impl Store {
             (_, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)) => {
                 "Make room"
             }
+            _ if cfg!(windows) && system.is_some_and(windows::is_in_use) => {
+                "Close the program that has the file open"
+            }
             _ if is_forbidden => "Give this user permission",
             _ => "Check the folder",
         };
@@ -350,6 +354,15 @@ impl Store {
     }
 
     fn path(&self, key: &str) -> Result<Path> {
+        if cfg!(windows)
+            && let (Backend::Folder(_), Some(device)) = (&self.backend, windows::device_in(key))
+        {
+            return Err(Error::extract(format!(
+                "Cannot use {}: Windows reserves the name {device} for a device. If it names a run, choose another. \
+                 A table of that name needs an object store, or another operating system.",
+                self.location(key)
+            )));
+        }
         Path::parse(format!("{}/{key}", self.prefix)).map_err(|cause| self.error("name", key, &cause))
     }
 
@@ -398,6 +411,7 @@ fn rename_durably(source: &std::path::Path, target: &std::path::Path) -> std::io
     [target, parent, source].into_iter().try_for_each(sync_parent)
 }
 
+/// Only Unix lets a folder be opened and flushed like a file.
 fn sync_parent(path: &std::path::Path) -> std::io::Result<()> {
     path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |parent| File::open(parent)?.sync_all())
 }

@@ -2,13 +2,13 @@
 
 import argparse
 import importlib
-import io
 import os
 import sys
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from erpl import _console
 from erpl._cli import log
 from erpl._cli.examples import EXAMPLES
 from erpl._cli.parser import Parser
@@ -56,10 +56,8 @@ def _help(name: str, description: str) -> dict[str, Any]:
 @hides_variables
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 1 if the work failed, 2 if the arguments are wrong, and 130 on Ctrl-C."""
+    _console.prepare_streams()
     args = parser().parse(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # SAP's text may hold characters that the terminal's encoding lacks.
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with log.to_standard_error(getattr(args, "verbose", False)):
             status: int = args.run(args)
@@ -69,7 +67,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, ConfigError) else 1
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
+    except OSError as error:
+        if not _console.is_closed_pipe(error):
+            raise
         # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

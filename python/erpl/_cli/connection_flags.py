@@ -5,8 +5,10 @@ import getpass
 import os
 import sys
 import warnings
+from contextlib import suppress
 
 import erpl
+from erpl import _console
 from erpl._errors import ConfigError
 
 
@@ -41,9 +43,7 @@ def _password(args: argparse.Namespace) -> str | None:
         lack = "The variable of --password-env is empty or not exported. Give its name, without a $."
     elif args.password_prompt or args.password_stdin:
         try:
-            password = (
-                _prompt() if args.password_prompt or (sys.stdin and sys.stdin.isatty()) else _first_line()
-            )
+            password = _prompt() if args.password_prompt or _console.is_terminal(sys.stdin) else _first_line()
         except (EOFError, OSError):
             password = None
         except UnicodeError:
@@ -57,14 +57,14 @@ def _password(args: argparse.Namespace) -> str | None:
 
 
 def _prompt() -> str:
-    """Without a terminal, getpass would only warn, and go on with the echo on."""
-    try:
-        with warnings.catch_warnings(action="error", category=getpass.GetPassWarning):
+    """Without a terminal, getpass would only warn, and go on with the echo on. On Windows it would wait for ever."""
+    if not _console.IS_WINDOWS or _console.is_terminal(sys.stdin):
+        with (
+            suppress(getpass.GetPassWarning),
+            warnings.catch_warnings(action="error", category=getpass.GetPassWarning),
+        ):
             return getpass.getpass("SAP password: ")
-    except getpass.GetPassWarning:
-        raise ConfigError(
-            "--password-prompt needs a terminal. Use --password-stdin or --password-env."
-        ) from None
+    raise ConfigError("--password-prompt needs a terminal. Use --password-stdin or --password-env.")
 
 
 def _first_line() -> str | None:

@@ -12,6 +12,7 @@ import time
 from contextlib import suppress
 from typing import get_args
 
+from erpl import _console
 from erpl.testing._simulator import CLIENT, PASSWORD, USER, Compression, Generation, Profile, Simulator
 
 _SETTINGS = ("port", "generation", "work_processes", "profile", "time_scale", "compression", "seed")
@@ -56,7 +57,9 @@ def run(args: argparse.Namespace) -> int:
         print(f"erpl simulate: {error}", file=sys.stderr)
         return 2
     # SIGINT too, because a shell starts background jobs with it ignored.
-    stopping = (signal.SIGINT, signal.SIGTERM)
+    stopping = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform == "win32":
+        stopping.append(signal.SIGBREAK)
     handlers = {number: signal.signal(number, signal.default_int_handler) for number in stopping}
     try:
         _announce(system, args.json)
@@ -92,14 +95,16 @@ def _announce(system: Simulator, as_json: bool) -> None:
         return
     keywords = " ".join(f"{name.upper()}={value}" for name, value in logon.items())
     print("A simulated SAP system is running. Ctrl-C stops it.\n")
-    print(f"  erpl:           export ERPL_URL='{system.url}'")
+    print(f"  erpl:           {'$env:' if _console.IS_WINDOWS else 'export '}ERPL_URL='{system.url}'")
     print(f"  other clients:  {keywords}\n", flush=True)
 
 
 def _has_terminal() -> bool:
     """A background job has none, since the shell would stop it for reading."""
     try:
-        return os.isatty(0) and (sys.platform == "win32" or os.tcgetpgrp(0) == os.getpgrp())
+        return _console.is_terminal(sys.stdin) and (
+            sys.platform == "win32" or os.tcgetpgrp(0) == os.getpgrp()
+        )
     except OSError:
         return False
 
