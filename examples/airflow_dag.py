@@ -4,10 +4,17 @@ It needs erpl's extra `delta`, the Airflow connection `sap_prd`, and the variabl
 share, or a cloud URL. To try it without SAP, set AIRFLOW_CONN_SAP_PRD=demo:// and AIRFLOW_VAR_SAP_LAKE=/tmp/lake.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from airflow.sdk import Variable, dag, task
-from airflow.sdk.exceptions import AirflowFailException
+try:
+    from airflow.sdk import Variable, dag, task
+except ImportError:  # Airflow 2
+    from airflow.decorators import dag, task
+    from airflow.models import Variable
+try:
+    from airflow.sdk.exceptions import AirflowFailException
+except ImportError:  # Airflow 3.1 and earlier
+    from airflow.exceptions import AirflowFailException
 
 # The zone in which SAP writes dates and times, such as "Europe/Berlin". With None, a run misses nothing but rereads up
 # to 26 hours of changes. A zone that is east of the real one can miss changes.
@@ -25,7 +32,7 @@ TABLES = {
 }
 
 
-@dag(schedule="0 1 * * *", max_active_runs=1)
+@dag(schedule="0 1 * * *", start_date=datetime(2026, 1, 1), catchup=False, max_active_runs=1)
 def sap_nightly():
     # One task reads all tables, so that `partitions` limits their calls together.
     # A retry resumes a first load or a long run where the failed attempt stopped.

@@ -133,8 +133,25 @@ def _cloud_servers():
         server.stop()
 
 
+@pytest.fixture(scope="session")
+def _no_metadata_service():
+    """The address of a server on loopback that has no token for anybody."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(400)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
 @pytest.fixture(autouse=True)
-def _no_ambient_cloud(monkeypatch):
+def _no_ambient_cloud(monkeypatch, _no_metadata_service):
     """Neither a developer's own credentials nor a metadata service must ever be reached from here."""
     for name in [name for name in os.environ if name.upper().startswith(_VARIABLES)]:
         monkeypatch.delenv(name)
@@ -142,6 +159,8 @@ def _no_ambient_cloud(monkeypatch):
         monkeypatch.setenv(name, os.devnull)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential")
+    # Older versions of azure-identity ignore that variable, and would ask the metadata service.
+    monkeypatch.setenv("AZURE_POD_IDENTITY_AUTHORITY_HOST", _no_metadata_service)
     monkeypatch.setenv("NO_GCE_CHECK", "true")
     direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     for name in ("no_proxy", "NO_PROXY"):

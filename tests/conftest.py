@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from clouds import _cloud_servers, _no_ambient_cloud, cloud  # noqa: F401
+from clouds import _cloud_servers, _no_ambient_cloud, _no_metadata_service, cloud  # noqa: F401
 from outside import sdk_directory
 
 import erpl

@@ -4,10 +4,17 @@ import multiprocessing
 import os
 import warnings
 
+from platforms import IS_WINDOWS
+
 import erpl
 
-_PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["erpl.testing", "pyarrow.parquet", "pytest", "deltalake"])
+if IS_WINDOWS:
+    _PROCESSES = multiprocessing.get_context("spawn")
+else:
+    _PROCESSES = multiprocessing.get_context("forkserver")
+    _PROCESSES.set_forkserver_preload(["erpl.testing", "pyarrow.parquet", "pytest", "deltalake"])
+# The exit code after `kill`.
+KILLED = -15 if IS_WINDOWS else -9
 
 
 def start(method, url, *arguments, before=None, **keywords):

@@ -13,6 +13,8 @@ from erpl._display import differences
 from erpl._errors import ConfigError
 from erpl._scan import Scan
 
+# Polars and deltalake hand over strings and bytes as views.
+_LACKS_CASTS_OF_VIEWS = pa.cpp_version_info.major < 18
 _SHOWN_ROWS = 10
 _END_OF_DAY = ("23:59:59.999999", "24:00:00")
 
@@ -143,6 +145,14 @@ def _plain(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
+def _is_view(kind: pa.DataType) -> bool:
+    return (
+        _is_view(kind.value_type)
+        if pa.types.is_dictionary(kind)
+        else kind in (pa.string_view(), pa.binary_view())
+    )
+
+
 def _common_schema(left: pa.Schema, right: pa.Schema) -> pa.Schema | str:
     """The types in which both sides lose nothing, or else what stands in the way."""
     if not left.names or len(set(left.names)) < len(left.names):
@@ -191,6 +201,10 @@ def _as_given(rows: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def _converted(column: Any, kind: pa.DataType) -> Any:
     """A cast, which also goes between a time and the text that `time_as="string"` makes of it."""
+    if _LACKS_CASTS_OF_VIEWS and _is_view(column.type):
+        column = pa.array(column.to_pylist(), _plain(column.type))
+    if _LACKS_CASTS_OF_VIEWS and _is_view(kind):
+        return pa.array(_converted(column, _plain(kind)).to_pylist(), kind)
     if pa.types.is_time(column.type) == pa.types.is_time(kind) or pa.types.is_null(column.type):
         return column.cast(kind)
     import pyarrow.compute as pc

@@ -1,5 +1,6 @@
 """Connects to the SAP system that an Airflow connection names."""
 
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -26,9 +27,9 @@ def connect(conn_id: str, **options: Any) -> _connection.Connection:
         conn_id: The connection's id.
         **options: Keywords of `erpl.connect`, which beat the connection's.
     """
-    sdk = require("airflow.sdk", "airflow")
+    get_connection, mask_secret = _airflow_functions()
     try:
-        stored = sdk.Connection.get(conn_id)
+        stored = get_connection(conn_id)
     except require("airflow.exceptions", "airflow").AirflowNotFoundException as error:
         raise ConfigError(
             f"Airflow has no connection {conn_id!r}. Add one, or set AIRFLOW_CONN_{conn_id.upper()} to "
@@ -38,7 +39,7 @@ def connect(conn_id: str, **options: Any) -> _connection.Connection:
     settings = [pair for pair in (*fields.items(), *stored.extra_dejson.items()) if pair[1] not in (None, "")]
     for name, value in (*settings, *options.items()):
         if name.lower() in _SECRETS and value:
-            require("airflow.sdk.log", "airflow").mask_secret(str(value))
+            mask_secret(str(value))
     # Passed as a URL, the settings rank below the keywords, and keep the environment from naming another system.
     scheme = "demo" if stored.conn_type == "demo" else "sap"
     try:
@@ -46,3 +47,17 @@ def connect(conn_id: str, **options: Any) -> _connection.Connection:
         return _connection.open_connection(f"{scheme}://?{query}", options, is_generated=True)
     except ConfigError as error:
         raise ConfigError(f"Airflow connection {conn_id!r}: {error}") from None
+
+
+def _airflow_functions() -> tuple[Callable[[str], Any], Callable[[str], None]]:
+    """Those that get a connection and mask a secret. Airflow 3.0 moved both, and 3.1 the second again."""
+    version = require("airflow", "airflow").__version__
+    if version.startswith("2."):
+        get_connection = require("airflow.models", "airflow").Connection.get_connection_from_secrets
+        masker = "airflow.utils.log.secrets_masker"
+    else:
+        get_connection = require("airflow.sdk", "airflow").Connection.get
+        masker = (
+            "airflow.sdk.execution_time.secrets_masker" if version.startswith("3.0.") else "airflow.sdk.log"
+        )
+    return get_connection, require(masker, "airflow").mask_secret

@@ -45,10 +45,13 @@ def impostor():
 
 @pytest.fixture
 def closed_port():
-    """Reserved, so that nobody else listens there."""
+    """Reserved, so that nobody else listens there. macOS would not refuse a reserved port, but stay silent."""
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
-        yield reserved.getsockname()[1]
+        port = reserved.getsockname()[1]
+        if sys.platform == "darwin":
+            reserved.close()
+        yield port
 
 
 @pytest.fixture
@@ -59,6 +62,7 @@ def python(system, tmp_path):
         hidden = ("SAPNWRFC_HOME", "LD_LIBRARY_PATH", "RFC_TRACE_DIR")
         environment = {name: value for name, value in os.environ.items() if name not in hidden}
         environment |= {"ERPL_URL": system.url, "TMPDIR": tmp_path, "HOME": tmp_path, **variables}
+        environment = {name: str(value) for name, value in environment.items()}
         command = [sys.executable, "-c", textwrap.dedent(program), *arguments]
         ended = subprocess.run(
             command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=120

@@ -2,11 +2,11 @@
 
 import io
 import os
-import pty
 import subprocess
 import sys
 
 import pytest
+from platforms import posix_only
 
 from erpl._cli import main
 
@@ -41,10 +41,11 @@ def test_the_password_comes_from_a_variable(naming, monkeypatch):
     assert main(["describe", "T000", *naming, "--password-env", "THEIRS"]) == 0
 
 
+@posix_only("pseudo-terminals")
 @pytest.mark.parametrize("flag", ["--password-prompt", "--password-stdin"])
 def test_a_password_that_is_typed_is_not_echoed(system, flag):
     system.add_user("READER", SECRET)
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     url = f"sap://READER@127.0.0.1:{system.port}?client=001&transport=native"
     streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE}
     with subprocess.Popen([*COMMAND, "--url", url, flag], **streams, start_new_session=True) as process:

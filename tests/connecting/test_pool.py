@@ -4,6 +4,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from platforms import posix_only
 from waiting import eventually
 
 import erpl
@@ -91,6 +92,7 @@ def test_a_pickle_logs_on_anew_with_the_same_options(system, connect, monkeypatc
     assert system.counters["logons"] == 2
 
 
+@posix_only("fork")
 def test_a_forked_child_has_its_own_logon_and_leaves_the_parent_s_alone(system, transport, python):
     program = """
         import os, sys, erpl

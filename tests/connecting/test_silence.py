@@ -1,6 +1,5 @@
 """A server that stops answering costs the time that the user allowed, and Ctrl-C ends the wait."""
 
-import os
 import signal
 import socket
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from outside import sdk_directory
+from platforms import signal_this_process
 from waiting import eventually
 
 import erpl
@@ -37,6 +37,8 @@ def silent(request, system, firewalled_port):
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         port = deaf.getsockname()[1]
         if request.param == "firewall":
+            if sys.platform != "linux":
+                pytest.skip("only Linux drops packets when a queue of length 0 is full")
             yield {"gwserv": firewalled_port}
         elif request.param == "router":
             yield {"saprouter": f"/H/127.0.0.1/S/{port}"}
@@ -98,7 +100,7 @@ assert rows == 3, rows
 def test_ctrl_c_ends_the_wait_and_frees_the_connection(system, silent, connect):
     sap = connect(max_connections=1, connect_timeout=60, **silent)
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    ctrl_c = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    ctrl_c = threading.Timer(0.3, signal_this_process)
     started = time.monotonic()
     try:
         ctrl_c.start()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,6 +22,8 @@ from erpl.testing import assert_same_rows
 # Airflow needs the alarm signal for its own time-outs.
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.timeout(method="thread")]
 EXAMPLE = Path(__file__).parents[2] / "examples" / "airflow_dag.py"
+IS_AIRFLOW_2 = version("apache-airflow").startswith("2.")
+DATE_OF_A_RUN = "execution_date" if IS_AIRFLOW_2 else "logical_date"
 PASSWORD = "s3cr@t/#?&%+x"
 
 
@@ -83,7 +86,7 @@ def test_a_task_that_fails_in_mid_table_resumes_and_its_report_passes_through_xc
 
 def test_a_night_whose_load_failed_is_loaded_with_the_next(example, system, tmp_path, monkeypatch):
     def night(day):
-        run = example.nightly.test(logical_date=datetime(2026, 1, day, tzinfo=UTC))
+        run = example.nightly.test(**{DATE_OF_A_RUN: datetime(2026, 1, day, tzinfo=UTC)})
         return run.state, run.get_task_instance("load").xcom_pull("load")
 
     example.nightly.get_task("load").retries = 0
@@ -104,7 +107,11 @@ def test_a_time_out_ends_the_read(example, system):
     task = example.nightly.get_task("sync")
     task.execution_timeout, task.retries = timedelta(seconds=5), 0
     system.inject("stall", table="ACDOCA", after=1)
-    assert example.nightly.test().state == "failed"
+    if IS_AIRFLOW_2:
+        with pytest.raises(BaseException, match="Timeout, PID"):
+            example.nightly.test()
+    else:
+        assert example.nightly.test().state == "failed"
     while system.counters["open_connections"]:
         time.sleep(0.05)
     assert system.counters["read_calls"] > 1
@@ -128,6 +135,15 @@ def test_keywords_beat_a_generic_connection_in_json(system, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_OTHER", json.dumps(stored | {"extra": {"sysnr": "00", "client": "001"}}))
     with erpl.airflow.connect("other", password=PASSWORD, transport="native") as sap:
         assert sap.read_table("SFLIGHT").num_rows == 94
+
+
+def test_airflow_learns_of_the_secrets_that_it_would_not_mask(monkeypatch):
+    monkeypatch.setenv(
+        "AIRFLOW_CONN_OTHER", "sap://A:b@127.0.0.1/?sysnr=00&client=001&saprouter=/H/127.0.0.1/W/r0uter"
+    )
+    erpl.airflow.connect("other", password="k3yword").close()
+    masker = sys.modules[erpl.airflow._airflow_functions()[1].__module__]._secrets_masker()
+    assert masker.redact("k3yword and /H/127.0.0.1/W/r0uter") == "*** and ***"
 
 
 def test_the_type_demo_names_the_simulator(monkeypatch):

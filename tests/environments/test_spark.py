@@ -22,6 +22,11 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 COLUMNS = ["BUKRS", "BELNR", "GJAHR", "AEDAT", "BKTXT", "FRATH"]
 
 
+def collected(frame):
+    """Spark 3 has no `toArrow`."""
+    return frame.toArrow() if hasattr(frame, "toArrow") else pa.Table.from_batches(frame._collect_as_arrow())
+
+
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
     os.environ.update(
@@ -62,7 +67,7 @@ def test_planning_logs_on_once_and_each_task_once_more(spark, process, system):
     scan = erpl.connect(url, partitions=3).scan_table("BKPF", columns=COLUMNS, package_size=500)
     frame = erpl.spark.read(spark, scan)
     assert counters()["logons"] == 1
-    assert_same_rows(frame.toArrow(), system.rows("BKPF", COLUMNS))
+    assert_same_rows(collected(frame), system.rows("BKPF", COLUMNS))
     assert counters()["logons"] == 1 + 3
     assert counters()["peak_connections"] <= 3
     assert frame.filter("BUKRS = '3000'").union(frame).count() == 5_000 + 25_000
@@ -79,7 +84,7 @@ def test_a_task_that_fails_halfway_runs_again_without_repeating_a_row(spark, pro
     url, counters = process
     scan = erpl.connect(url).scan_table("BKPF", columns=COLUMNS, package_size=500)
     frame = erpl.spark.read(spark, scan, tasks=2)
-    assert_same_rows(frame.mapInArrow(fail_once, frame.schema).toArrow(), system.rows("BKPF", COLUMNS))
+    assert_same_rows(collected(frame.mapInArrow(fail_once, frame.schema)), system.rows("BKPF", COLUMNS))
     assert (tmp_path / "failed").exists()
     assert counters()["peak_connections"] <= 2
 
@@ -89,7 +94,7 @@ def test_a_task_whose_connection_breaks_runs_again(spark, system):
     frame = erpl.spark.read(spark, scan, tasks=2)
     system.reset_counters()
     system.inject("drop_mid_reply", after=9, times=1)
-    assert_same_rows(frame.toArrow(), system.rows("BKPF", COLUMNS))
+    assert_same_rows(collected(frame), system.rows("BKPF", COLUMNS))
     assert system.counters["logons"] == 2 + 1
 
 
@@ -105,7 +110,7 @@ def test_every_type_arrives_exactly(spark, system):
     types = {"CLOCK": {"type": "TIMS", "description": "Entered at"}}
     system.add_table("ZTYPES", data | {"CLOCK": ["000000", "240000"]}, key="ID", types=types)
     frame = erpl.spark.read(spark, system.connect().scan_table("ZTYPES"), tasks=4)
-    assert_same_rows(frame.toArrow(), pa.table(data | {"CLOCK": ["00:00:00", "24:00:00"]}))
+    assert_same_rows(collected(frame), pa.table(data | {"CLOCK": ["00:00:00", "24:00:00"]}))
     assert frame.schema["CLOCK"].metadata == {"comment": "Entered at"}
 
 

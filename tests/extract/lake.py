@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from calls import before_each_call
-from jobs import start
+from jobs import KILLED, start
 from waiting import eventually
 
 import erpl
@@ -71,7 +71,7 @@ def survive_kills(system, path, kills, read, **keywords):
                 outcome = None
         process.join()
         if outcome is None:
-            assert process.exitcode == -9
+            assert process.exitcode == KILLED
             kills -= 1
             continue
         assert not isinstance(outcome, Exception), outcome

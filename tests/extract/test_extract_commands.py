@@ -54,7 +54,7 @@ def test_an_ambiguous_time_is_refused(command, flag):
         (["--filter", "MTART ="], "filter"),
         (["--run", "done", "--columns", "MATNR"], "another value for columns"),
         (["--url", "nowhere"], "URL"),
-        pytest.param(["--password-env", "HOME"], "password", marks=pytest.mark.traces),
+        pytest.param(["--password-env", "PATH"], "password", marks=pytest.mark.traces),
     ],
 )
 def test_a_mistake_exits_with_2_has_its_reason_in_json_and_asks_for_no_retry(command, flags, reason):

@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import resource
 import shutil
 import tempfile
 import zlib
@@ -14,6 +13,7 @@ from calls import calls_on
 from jobs import start
 from lake import add_items, half_finished, rows_of, snapshot
 from orders import Orders
+from platforms import posix_only
 
 import erpl
 from erpl.testing import assert_same_rows
@@ -196,7 +196,10 @@ def failure_in_a_process(system, before, *arguments, **keywords):
     return str(error)
 
 
+@posix_only("limit on the size of a file")
 def test_a_full_disk_loses_nothing(system, connection, tmp_path):
+    import resource
+
     kept = half_finished(system, tmp_path, "MARA", time_as="time")["rows"]
     no_room = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (4096, 4096))
     assert "Make room" in failure_in_a_process(system, no_room, "MARA", tmp_path, time_as="time")
@@ -206,6 +209,7 @@ def test_a_full_disk_loses_nothing(system, connection, tmp_path):
     assert system.counters["rows_delivered"] <= report["MARA"]["rows"] - kept + 100
 
 
+@posix_only("mode bits for folders")
 def test_a_folder_without_write_permission_is_named_before_any_row_is_read(system):
     # Permissions do not bind root.
     as_a_user = functools.partial(os.setuid, NOBODY) if os.getuid() == 0 else None

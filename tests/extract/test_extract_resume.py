@@ -1,6 +1,5 @@
 """A run that stops goes on from where it was, and ends with every row once."""
 
-import os
 import signal
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from jobs import start
 from lake import add_items, half_finished, rows_of, survive_kills
+from platforms import signal_this_process
 from waiting import eventually
 
 import erpl
@@ -136,7 +136,7 @@ def test_a_signal_ends_a_stalled_call_and_keeps_every_page(system, connection, t
 
     def interrupt(stats):
         if stats["rows"] and stats["calls"] > 3:
-            os.kill(os.getpid(), number)
+            signal_this_process(number)
 
     with pytest.raises(SystemExit if status else KeyboardInterrupt) as end:
         connection.extract("ZITEMS", tmp_path, package_size=100, progress=interrupt)

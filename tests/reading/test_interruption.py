@@ -1,13 +1,12 @@
 """A read leaves Python free: other threads run, Ctrl-C ends it, and so does dropping it."""
 
 import contextlib
-import os
-import signal
 import threading
 import time
 
 import pyarrow as pa
 import pytest
+from platforms import signal_this_process
 from waiting import eventually
 
 import erpl
@@ -26,9 +25,7 @@ def when_stalled(system, calls, action):
 
 def test_ctrl_c_ends_a_read_within_a_second(system, connection):
     pressed = []
-    thread = when_stalled(
-        system, 4, lambda: (pressed.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))
-    )
+    thread = when_stalled(system, 4, lambda: (pressed.append(time.monotonic()), signal_this_process()))
     with pytest.raises(KeyboardInterrupt):
         connection.read_table("D010TAB", partitions=4, paging="offsets")
     assert time.monotonic() - pressed[0] < 1
@@ -63,7 +60,7 @@ def test_a_dropped_stream_ends_its_calls(system, connection):
 
 
 def test_ctrl_c_is_not_lost_in_the_arrow_c_stream(system, connection):
-    thread = when_stalled(system, 1, lambda: os.kill(os.getpid(), signal.SIGINT))
+    thread = when_stalled(system, 1, signal_this_process)
 
     def swallow_errors():
         with contextlib.suppress(Exception):

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import time
+import warnings
 from datetime import timedelta
 
 import pytest
@@ -14,6 +15,7 @@ from clouds import on
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from gcs_mock import TOKEN
+from platforms import IS_WINDOWS
 from seaweed import KEY, SECRET
 
 import erpl
@@ -33,6 +35,8 @@ def aws_config(tmp_path, monkeypatch):
 @pytest.fixture
 def program(tmp_path, monkeypatch):
     """Puts a program on the PATH that prints an expression as JSON. In it, `n` counts the calls."""
+    if IS_WINDOWS:
+        pytest.skip("Windows has no #! line")
 
     def make(name, expression):
         (file := tmp_path / name).write_text(
@@ -44,7 +48,17 @@ def program(tmp_path, monkeypatch):
 
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "AzureCliCredential")
+    # Older versions of azure-identity ignore that variable, and first look for tokens in the home folder.
+    monkeypatch.setenv("HOME", str(tmp_path))
+    warnings.filterwarnings("ignore", r"Use list\(search", DeprecationWarning)
     return make
+
+
+def az_token(token, seconds):
+    """What `az` prints. Older versions of azure-identity read only the local time."""
+    end = f"dt.datetime.now() + dt.timedelta(seconds={seconds})"
+    local = f"({end}).isoformat(' ', 'microseconds')"
+    return f"dict(accessToken={token}, expires_on=int(time.time()) + {seconds}, expiresOn={local})"
 
 
 @pytest.fixture
@@ -117,16 +131,14 @@ def test_aws_credentials_that_expire_are_renewed(cloud, aws_config, program, no_
 @on("gcs")
 @pytest.mark.parametrize(("seconds", "numbers"), [(3600, (1, 1)), (400, (2, 3))])
 def test_the_token_of_az_login_is_kept_until_it_nears_its_end(cloud, program, seconds, numbers):
-    program("az", f"dict(accessToken=f'token{{n}}', expires_on=int(time.time()) + {seconds})")
+    program("az", az_token("f'token{n}'", seconds))
     location, seen = authorizations(cloud, AZURE)
     assert set(seen) == {f"Bearer token{numbers[0]}"}
     assert location.for_deltalake("T")[1]["azure_storage_token"] == f"token{numbers[1]}"
 
 
 def test_a_failed_renewal_matters_only_once_the_token_has_run_out(program, monkeypatch):
-    program(
-        "az", "dict(accessToken='token', expires_on=int(time.time()) + 400) if n == 1 else exit('Offline')"
-    )
+    program("az", az_token("'token'", 400) + " if n == 1 else exit('Offline')")
     location = storage.parse(AZURE, LOOPBACK)
     assert location.for_deltalake("T")[1]["azure_storage_token"] == "token"
     later = time.time() + 390

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 from clouds import on
 from deltalake import CommitProperties, DeltaTable, write_deltalake
+from platforms import posix_only
 
 import erpl
 from erpl._arguments import storage
@@ -24,7 +25,10 @@ def write_and_count(location):
     return pa.table(DeltaTable(uri, storage_options=options).scan()).num_rows
 
 
-@pytest.mark.parametrize("name", ["plain", "a b", "a#b", "größe", "a?b", "100%", "a b%#ü"])
+@pytest.mark.parametrize(
+    "name",
+    ["plain", "a b", "a#b", "größe", pytest.param("a?b", marks=posix_only("? in names")), "100%", "a b%#ü"],
+)
 def test_a_table_lands_in_the_local_folder(tmp_path, name):
     assert write_and_count(storage.parse(tmp_path / name)) == 4
     assert (tmp_path / name / FIRST_COMMIT).exists()

@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 from outside import program
+from platforms import posix_only
 
 from erpl._cli import main
 
+pytestmark = posix_only("bash, zsh or fish")
 CASES = [
     ("erpl de", ["demo", "describe"]),
     ("erpl read MARA --part", ["--partitions"]),

@@ -34,7 +34,13 @@ def test_pandas_keeps_the_last_date_and_23_digits(system, connection, way):
     data = {"ID": [1, 2], "UNTIL": [date.max, None], "HSL": [AMOUNT, -AMOUNT]}
     system.add_table("ZEDGES", data, key="ID", types={"HSL": "CURR(23,2)"})
     if way == "stream":
-        frame = pd.DataFrame.from_arrow(connection.scan_table("ZEDGES"))
+        scan = connection.scan_table("ZEDGES")
+        # pandas takes a stream by itself from version 3 on.
+        frame = (
+            pd.DataFrame.from_arrow(scan)
+            if hasattr(pd.DataFrame, "from_arrow")
+            else pa.table(scan).to_pandas()
+        )
     else:
         frame = connection.read_pandas("ZEDGES")
     assert (frame["UNTIL"][0], frame["UNTIL"].isna()[1]) == (date.max, True)

@@ -32,7 +32,10 @@ def test_the_wheel_is_abi3_typed_and_holds_no_library_but_its_own(wheel):
     others = {name for name in names if not name.endswith(".py") and ".dist-info/" not in name}
     assert others == {"erpl/_core.abi3.so", "erpl/_core.pyi", "erpl/py.typed"}
     assert {"LICENSE-MIT", "LICENSE-APACHE"} <= {Path(name).name for name in names}
-    assert [need for need in metadata.get_all("Requires-Dist") if "extra" not in need] == ["pyarrow>=18"]
+    assert [need for need in metadata.get_all("Requires-Dist") if "extra" not in need] == [
+        "pyarrow>=17",
+        "tzdata ; sys_platform == 'win32'",
+    ]
     assert all(
         metadata[field] for field in ("Summary", "License-Expression", "Requires-Python", "Classifier")
     )

@@ -15,6 +15,7 @@ from polars.testing import assert_frame_equal
 
 import erpl
 
+IS_POLARS_1 = pl.__version__.startswith("1.")
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 TEXTS = ["", "1", "0001", "a", "A", " A", "A B", "A%", "A_", "A#", "O'B", "A*", "A|B", "LEFT", "Ä", "😀"]
 # The type, what is stored, and what queries compare it with.
@@ -140,7 +141,12 @@ def test_every_comparison_keeps_the_eager_rows(system, name):
         (pl.col("DAYN") > date(2026, 1, 1)) & (pl.col("CLOCKN") != time.max),
         pl.col("YEAR").is_in(["2025", "2026"]),
         pl.col("DAY").is_null() | (pl.col("NET") < 0),
-        pl.col("DAY").dt.year() == 2026,
+        pytest.param(
+            pl.col("DAY").dt.year() == 2026,
+            marks=pytest.mark.skipif(
+                IS_POLARS_1, reason="Polars 1 does not turn a year into a range of dates"
+            ),
+        ),
         ~pl.col("CLOCK").is_between(time(1), time(13)),
         (pl.col("STAMP") >= NOON) & (pl.col("COUNT") > 0),
     ],
@@ -206,15 +212,24 @@ def test_a_start_is_found_in_a_pooled_table(system, generation, connection, star
 
 def test_a_query_that_has_enough_ends_the_read(system, connection):
     lazy = connection.scan_polars("D010TAB", package_size=1000, fetch_size="1MiB")
-    assert lazy.filter(pl.col("MASTER").str.len_chars() > 0).head(3).collect().height == 3
+    # The default engine of Polars 1 takes all rows before it applies the limit.
+    engine = "streaming" if IS_POLARS_1 else "auto"
+    assert lazy.filter(pl.col("MASTER").str.len_chars() > 0).head(3).collect(engine=engine).height == 3
     assert system.counters["rows_delivered"] < 1_000_000
+
+
+def raises(kind, words):
+    """Polars 1 wraps the error of a source in one of its own."""
+    if IS_POLARS_1:
+        return pytest.raises(pl.exceptions.ComputeError, match=f"{kind.__name__}: .*{words}")
+    return pytest.raises(kind, match=words)
 
 
 def test_a_failed_read_raises_its_own_error(system, connect):
     system.add_table("ZONE", pa.table({"ID": [1]}), key="ID")
     lazy = connect(retries=0).scan_polars("ZONE")
     system.inject("drop")
-    with pytest.raises(erpl.CommunicationError):
+    with raises(erpl.CommunicationError, "the connection to SAP broke"):
         lazy.collect()
 
 
@@ -234,5 +249,5 @@ def test_a_lazy_frame_refuses_a_table_whose_columns_have_changed(system, connect
     lazy = connection.scan_polars("ZT")
     system.add_table("ZT", {"ID": [1], "V": ["1.5"]}, key="ID", types={"V": "DEC(5,2)"})
     assert lazy.select("ID").collect().height == 1
-    with pytest.raises(erpl.ConfigError, match="have changed"):
+    with raises(erpl.ConfigError, "have changed"):
         lazy.collect()
