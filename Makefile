@@ -5,8 +5,8 @@ S3 := .venv-s3
 AZURE := .venv-azure
 CAPTURES := .captures
 BIN := $(VENV)/bin
-# Each of these is tested in an environment of its own, made from the dependency group of its name.
-TOOLS := spark airflow notebook
+# Each of these is tested in an environment of its own, made from the dependency group of its name. The longest is first.
+TOOLS := spark oldest-spark airflow oldest-airflow notebook dlt
 CARGO_FUZZ := fuzz/target/tools/bin/cargo-fuzz
 CARGO_MUTANTS := target/tools/bin/cargo-mutants
 MUTANTS ?= --file "src/plan/**/*.rs"
@@ -20,27 +20,59 @@ export ERPL_RECORDINGS ?= $(abspath $(wildcard ../shared/sap/recordings))
 # The dependencies are those of `make build`. Less optimization of erpl itself saves more time than it costs.
 CARGO_TEST := cargo test --release --locked --config profile.release.package.erpl.opt-level=1
 
+WITH_CAPTURES = $(if $(ERPL_CAPTURES),-- --include-ignored $(if $(ERPL_RECORDINGS),,--skip recordings::))
+# A Rust of its own, with the standard libraries of the other systems.
+CROSS := .venv-cross
+CROSS_RUST := 1.94.0
+LINT_TARGETS := x86_64-pc-windows-msvc aarch64-apple-darwin
+ARM := aarch64-unknown-linux-gnu
+CROSS_ENV := PATH="$(abspath $(CROSS))/bin:$$PATH" CARGO_TARGET_DIR=target/cross
+
 export DATAZOO_DISABLE_TELEMETRY := 1
+export RUNTIME__DLTHUB_TELEMETRY := false
 # The tools' modules are compiled at their first import, and only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-sources bench fuzz mutants soak valgrind lint lint-workflow build captures
+.PHONY: demo test test-all test-oldest test-sources test-platforms test-arm bench fuzz mutants soak valgrind lint lint-workflow build captures
 
 demo: build
 	$(BIN)/erpl demo
 
 test: $(VENV)/.dev build
-	$(CARGO_TEST) $(if $(ERPL_CAPTURES),-- --include-ignored $(if $(ERPL_RECORDINGS),,--skip recordings::))
+	$(CARGO_TEST) $(WITH_CAPTURES)
 	$(if $(ERPL_CAPTURES),$(if $(ERPL_RECORDINGS),,$(CARGO_TEST) --test protocol -- recordings::))
 	$(BIN)/pytest -m "not heavy" --numprocesses 2
 
-test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready $(TOOLS:%=.venv-%/.ready) test
+test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready test
 	$(BIN)/pytest -m heavy --ignore tests/sync
 	$(BIN)/pytest -m heavy tests/sync --numprocesses 2
-	for tool in $(TOOLS); do .venv-$$tool/bin/pytest tests/environments/test_$$tool.py || exit; done
+	$(MAKE) --no-print-directory --jobs 2 --output-sync --assume-old build $(TOOLS:%=test-with-%)
+	$(MAKE) --no-print-directory --assume-old build test-oldest
+
+test-with-%: .venv-%/.ready build
+	.venv-$*/bin/pytest tests/environments/test_$(*:oldest-%=%).py
+
+# erpl's metadata brings its pytest plugin along.
+test-oldest: .venv-oldest/.ready build
+	cp -r $(VENV)/lib/*/site-packages/erpl_arrow-*.dist-info .venv-oldest/lib/*/site-packages
+	.venv-oldest/bin/pytest -m "not heavy" --numprocesses 2
 
 test-sources: $(VENV)/.dev build
 	$(BIN)/pytest tests/environments/test_sources.py
+
+test-platforms: $(LINT_TARGETS:%=lint-for-%) test-arm
+
+# Clippy links nothing, so stand-ins will do for the other system's C compiler and archiver.
+lint-for-%: $(CROSS)/bin/cargo
+	$(CROSS_ENV) env CC_$*=true AR_$*=$(abspath .ci/empty-archive) PYO3_NO_PYTHON=1 \
+		cargo clippy --locked --target $* --all-targets --all-features -- -D warnings
+
+# The tests spend their time in erpl's own code, so the dependencies are not optimized.
+test-arm: $(CROSS)/bin/cargo
+	@.ci/install qemu-aarch64:qemu-user aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu,libc6-dev-arm64-cross
+	$(CROSS_ENV) $(CARGO_TEST) --target $(ARM) --config 'profile.release.package."*".opt-level=0' \
+		--config 'target.$(ARM).linker="aarch64-linux-gnu-gcc"' \
+		--config 'target.$(ARM).runner="qemu-aarch64 -L /usr/aarch64-linux-gnu"' $(WITH_CAPTURES)
 
 bench: $(PEER)/.ready $(VENV)/.dev build
 	$(BIN)/python -m benchmarks $(BENCH)
@@ -71,6 +103,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 python
 
 lint-workflow: .venv-actionlint/bin/actionlint
 	$< .github/workflows/*.yml
@@ -96,10 +129,15 @@ $(VENV)/.dev: $(VENV)/.build
 $(PEER)/.ready: pyproject.toml
 	$(call environment,$(PEER),peer)
 
-# A path file lends them the package that `make build` has compiled in place.
-.venv-%/.ready: pyproject.toml
-	$(call environment,.venv-$*,$*,--no-compile)
+# uv installs these in seconds, and links the files that they share. A path file lends them the package that
+# `make build` has compiled in place.
+.PRECIOUS: .venv-%/.ready
+.venv-%/.ready: pyproject.toml $(VENV)/.dev
+	@echo "Installing the group $* into .venv-$*"
+	@$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-$*
+	@$(BIN)/uv pip install --quiet --python .venv-$* --group $*
 	@echo $(abspath python) > "$$(echo .venv-$*/lib/*/site-packages)/erpl.pth"
+	@touch $@
 
 # The saprfclib project publishes the captures in its source distribution, under the Mozilla Public License 2.0.
 captures: $(CAPTURES)
@@ -113,6 +151,10 @@ $(CAPTURES): | $(VENV)/.build
 
 .venv-actionlint/bin/actionlint:
 	micromamba create --quiet --yes --prefix $(abspath .venv-actionlint) --override-channels -c conda-forge actionlint
+
+$(CROSS)/bin/cargo:
+	micromamba create --quiet --yes --prefix $(abspath $(CROSS)) --override-channels --channel conda-forge \
+		$(patsubst %,"%=$(CROSS_RUST)",rust $(addprefix rust-std-,$(LINT_TARGETS) $(ARM)))
 
 $(CARGO_MUTANTS):
 	cargo install cargo-mutants --locked --debug --root target/tools
