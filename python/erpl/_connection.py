@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import pyarrow as pa
 
-from erpl import _catalog
+from erpl import _catalog, _pandas
 from erpl._arguments import read as read_arguments
 from erpl._arguments.extract import EXTRACT
 from erpl._arguments.job import OVERLAP, Tables
@@ -114,12 +114,13 @@ class Connection:
 
         Args:
             table: The table's name, in upper or lower case.
-            columns: The columns to return, in this order. Default: all. Fewer columns are much faster.
+            columns: The columns to return, in this order. Default: all. Fewer columns are much faster. A dict such
+                as `{"VBELN": "order"}` also renames them.
             filter: The rows to return, which SAP selects. One of: a dict such as `{"BUKRS": ["1000", "2000"]}`; a
                 list of conditions that must all hold, such as `[("BUDAT", ">=", date(2026, 1, 1))]`; a list of such
                 lists, of which one must hold; an Arrow table or DataFrame of keys; or ABAP text such as `"GJAHR =
-                '2026'"`. The operators are =, !=, <, <=, >, >=, in and not in.
-                In a dict, several values mean "one of these", never a range.
+                '2026'"`. The operators are =, !=, <, <=, >, >=, in, not in, between and like. A table of keys may be
+                an item of a list of conditions. In a dict, several values mean "one of these", never a range.
             max_rows: Stop after this many rows. With one partition they are the first in key order.
             partitions: The most calls to SAP at the same time. Each occupies one of SAP's work processes, so ask
                 your Basis team what the system can spare. "auto" adds calls for as long as that makes the read
@@ -137,7 +138,11 @@ class Connection:
             as_text: Columns to return as SAP's text, unparsed, or True for all.
             time_as: "time", the default, or "string" for HH:MM:SS, which can also hold SAP's 24:00:00.
             currency: SAP stores every amount with two decimals, so that 1,000 yen is 10.00. "stored", the default,
-                returns that. "actual" returns the real amount.
+                returns that. "actual" returns the real amount, and looks the currency up if it is in another table.
+            names: "technical", the default, for SAP's names of the columns, or "labels" for their descriptions.
+            conversion_exits: True for values as SAP's screens show them: numbers without their leading zeros, and
+                languages as "EN".
+            texts: Columns of codes, each of which gets its text beside it, as MATNR gets MATNR_TEXT.
             progress: True or False to show or hide progress. By default a terminal or notebook shows it for a longer
                 read. A function is called with a dict like `Scan.stats`, at least once for each page.
 
@@ -148,15 +153,23 @@ class Connection:
         hide_unknown(keywords)
         return self.scan_table(table, **keywords)._table()
 
-    def read_pandas(self, table: str, **keywords: Unpack[ReadKeywords]) -> "pandas.DataFrame":
-        """Read a table into a pandas DataFrame. The keywords are those of `read_table`.
+    def read_pandas(
+        self,
+        table: str,
+        *,
+        dtype_backend: Literal["pyarrow", "numpy"] = "pyarrow",
+        **keywords: Unpack[ReadKeywords],
+    ) -> "pandas.DataFrame":
+        """Read a table into a pandas DataFrame. The other keywords are those of `read_table`.
 
-        The columns have Arrow types (`pandas.ArrowDtype`), so amounts stay exact and dates can reach 9999-12-31.
+        Args:
+            dtype_backend: With "pyarrow", the default, the columns have Arrow's types, and amounts stay exact. With
+                "numpy", amounts are `float64` and dates `datetime64`, which every part of pandas can work with.
         """
         hide_unknown(keywords)
-        arrow_types = require("pandas", "pandas").ArrowDtype
-        frame: pandas.DataFrame = self.read_table(table, **keywords).to_pandas(types_mapper=arrow_types)
-        return frame
+        backend = read_arguments.choice({"dtype_backend": dtype_backend}, "dtype_backend", "pyarrow", "numpy")
+        require("pandas", "pandas")
+        return _pandas.to_frame(self.read_table(table, **keywords), backend)
 
     def read_polars(self, table: str, **keywords: Unpack[ReadKeywords]) -> "polars.DataFrame":
         """Read a table into a Polars DataFrame. The keywords are those of `read_table`."""
