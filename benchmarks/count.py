@@ -90,7 +90,7 @@ def _figure(system: Simulator, items: pa.Table, label: str, case: Case) -> Figur
 
 def measure(quick: bool) -> Iterator[Figure]:
     items = _items(500_000 if quick else 3_000_000)
-    systems = [
+    systems: list[tuple[str, dict[str, object], list[Case]]] = [
         ("Late", {"generation": "late"}, SORTED),
         ("Classic", {"generation": "classic"}, UNSORTED),
         ("Classic in key order", {"generation": "classic", "shuffle": False}, SORTED[:1]),

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +21,13 @@ COUNT_ROWS = "EM_GET_NUMBER_OF_ENTRIES"
 # Makes pages of 256 rows, or of 64 with four partitions.
 SMALL = "24KiB"
 SOME = "FLAG = 'X'"
+
+
+@pytest.fixture
+def connect_native(system):
+    """For tests that need a page size, which `fetch_size` gives differently on each transport."""
+    with ExitStack() as connections:
+        yield lambda **options: connections.enter_context(system.connect(**options))
 
 
 def add(system, keys, *, types=None, **keywords):
@@ -56,10 +64,10 @@ def test_a_filtered_count_of_a_large_table_brings_few_rows(system, generation, c
 
 
 @pytest.mark.parametrize("shuffle", [True, False])
-def test_every_size_around_a_page_is_exact(system, generation, connect, shuffle):
+def test_every_size_around_a_page_is_exact(system, generation, connect_native, shuffle):
     system._configure(shuffle=shuffle)
     add(system, unique(1100))
-    sap = connect(fetch_size=SMALL)
+    sap = connect_native(fetch_size=SMALL)
     sizes = [0, 1, 15, 16, 17, 143, 144, 145, 255, 256, 257, 399, 400, 401, 511, 512, 513, 1100]
     assert [sap.count("ZC", filter=f"N < '{size:06}'") for size in sizes] == sizes
     assert furthest(system) == 256
@@ -96,10 +104,10 @@ TABLES = {
 
 
 @pytest.mark.parametrize("name", TABLES)
-def test_any_kind_of_table_is_counted_exactly(system, generation, connect, name):
+def test_any_kind_of_table_is_counted_exactly(system, generation, connect_native, name):
     keys, keywords = TABLES[name]
     rows, flagged = add(system, keys, **keywords)
-    sap = connect(fetch_size="192KiB")
+    sap = connect_native(fetch_size="192KiB")
     for partitions in (1, 4):
         assert sap.count("ZC", partitions=partitions) == rows
         assert sap.count("ZC", filter=SOME, partitions=partitions) == flagged
@@ -108,27 +116,29 @@ def test_any_kind_of_table_is_counted_exactly(system, generation, connect, name)
         assert delivered(system) < (rows + flagged) / 2
 
 
-def test_a_first_key_column_that_no_clause_may_name_is_counted_without_ranges(system, generation, connect):
+def test_a_first_key_column_that_no_clause_may_name_is_counted_without_ranges(
+    system, generation, connect_native
+):
     rows = {"A": [f"{n:070}" for n in range(3000)], "FLAG": ["X", ""] * 1500}
     system.add_table("ZC", rows, key="A", types={"A": "NUMC(70)"})
-    assert connect(fetch_size="1MiB").count("ZC", filter=SOME, partitions=8) == 1500
+    assert connect_native(fetch_size="1MiB").count("ZC", filter=SOME, partitions=8) == 1500
     assert delivered(system) < 100
     with pytest.raises(erpl.ConfigError, match=r"counted in one call.*narrower filters"):
-        connect(fetch_size=SMALL).count("ZC", filter=SOME)
+        connect_native(fetch_size=SMALL).count("ZC", filter=SOME)
 
 
 @pytest.mark.parametrize("key", [None, ["A", "B"]], ids=["no key", "all key"])
-def test_a_view_that_sap_cannot_sort_is_counted(system, generation, connect, key):
+def test_a_view_that_sap_cannot_sort_is_counted(system, generation, connect_native, key):
     rows = [{"A": f"{n // 2:04}", "B": "b" * 200} for n in range(1500)]
     # Without a key, the row is too wide for a call that names no columns.
     more = {} if key else {"C": "c" * 200, "D": "d" * 200}
     system.add_table("ZC", [row | more for row in rows], key=key, kind="view")
-    assert connect(fetch_size="2MiB").count("ZC", partitions=4) == 1500
+    assert connect_native(fetch_size="2MiB").count("ZC", partitions=4) == 1500
 
 
 @pytest.mark.parametrize("denied", [[], ["DD02L"]], ids=["DD02L", "no DD02L"])
 @pytest.mark.parametrize("cross_client", [True, False])
-def test_the_clients_are_those_of_a_read(system, generation, connect, denied, cross_client):
+def test_the_clients_are_those_of_a_read(system, generation, connect_native, denied, cross_client):
     rows = [
         {"MANDT": client, "ID": f"{n:04}"}
         for client, size in (("001", 700), ("002", 400))
@@ -136,7 +146,7 @@ def test_the_clients_are_those_of_a_read(system, generation, connect, denied, cr
     ]
     system.add_table("ZC", rows, key=["MANDT", "ID"], types={"MANDT": "CLNT"}, cross_client=cross_client)
     system.deny(tables=denied)
-    sap = connect(fetch_size=SMALL)
+    sap = connect_native(fetch_size=SMALL)
     assert sap.count("ZC") == (1100 if cross_client else 700)
     assert database_counts(system) == (not denied and not cross_client)
     if denied and cross_client and generation == "classic":
@@ -146,9 +156,9 @@ def test_the_clients_are_those_of_a_read(system, generation, connect, denied, cr
         assert sap.count("ZC", filter={"MANDT": "001"}) == 700
 
 
-def test_a_cds_entity_has_the_rows_that_the_roles_allow(system, generation, connect):
+def test_a_cds_entity_has_the_rows_that_the_roles_allow(system, generation, connect_native):
     _, flagged = add(system, unique(1000), kind="cds", access_control=SOME)
-    assert connect(fetch_size=SMALL).count("ZC") == flagged
+    assert connect_native(fetch_size=SMALL).count("ZC") == flagged
 
 
 def test_long_lists_and_tables_of_keys_are_counted(system, generation, connection):
@@ -218,7 +228,7 @@ def test_it_raises_as_a_read_does(system, generation, connection):
 
 @pytest.mark.parametrize("kind", ["table", "pool"])
 @pytest.mark.parametrize("write", ["delete", "insert"])
-def test_writes_behind_the_count_shift_no_row(system, generation, connect, kind, write):
+def test_writes_behind_the_count_shift_no_row(system, generation, connect_native, kind, write):
     """Each write hits a lower key than any steady row, so with offsets it would move all of those."""
     steady, passing = [(f"5{n:05}", "X") for n in range(3000)], [(f"0{n:05}", "X") for n in range(3)]
     add(system, steady + (passing if write == "delete" else []), kind=kind)
@@ -230,37 +240,42 @@ def test_writes_behind_the_count_shift_no_row(system, generation, connect, kind,
             system.upsert("ZC", [{"A": passing[call - 1][0], "B": "X", "N": "000000"}])
 
     before_each_call(system, "ZC", change)
-    counted = connect(fetch_size=SMALL).count("ZC", filter="B = 'X'")
+    counted = connect_native(fetch_size=SMALL).count("ZC", filter="B = 'X'")
     # A sorted count has passed those keys in its first call. An unsorted one comes to them after the last write.
     assert counted == 3000 + 3 * ((write == "delete") != (generation == "classic"))
 
 
-def test_a_count_ends_while_rows_keep_coming(system, generation, connect):
+def test_a_count_ends_while_rows_keep_coming(system, generation, connect_native):
     add(system, unique(1000))
-    before_each_call(
-        system,
-        "ZC",
-        lambda call: system.upsert(
-            "ZC", [{"A": f"9{call:05}", "B": f"{n}", "N": "000000"} for n in range(9)]
-        ),
-    )
-    assert 1000 <= connect(fetch_size=SMALL).count("ZC", filter="N >= '000000'") <= system.rows("ZC").num_rows
+
+    def append(call):
+        # After 100 calls the count has missed its chance, and may end.
+        rows = [
+            {"A": f"9{call:05}", "B": f"{n:04}", "N": "000000"}
+            for n in range(20 if generation != "classic" else 5)
+        ]
+        return call < 100 and system.upsert("ZC", rows)
+
+    before_each_call(system, "ZC", append)
+    counted = connect_native(fetch_size=SMALL).count("ZC", filter="N >= '000000'")
+    assert 1000 <= counted <= system.rows("ZC").num_rows
+    assert calls_on(system, "ZC") < 100
 
 
 @pytest.mark.parametrize("partitions", [3, "auto"])
-def test_partitions_count_side_by_side(system, generation, connect, partitions):
+def test_partitions_count_side_by_side(system, generation, connect_native, partitions):
     system._configure(profile="trial", time_scale=0.4)
     add(system, unique(8000))
-    sap = connect(fetch_size=SMALL, max_connections=3)
+    sap = connect_native(fetch_size=SMALL, max_connections=3)
     assert sap.count("ZC", filter="N >= '000000'", partitions=partitions) == 8000
     assert 2 <= system.counters["peak_calls_in_flight"] <= 3
 
 
-def test_a_server_group_shares_the_calls(system, connect):
+def test_a_server_group_shares_the_calls(system, connect_native):
     system._configure(profile="trial", time_scale=0.4)
     system._add_server()
     add(system, unique(8000))
-    sap = connect(fetch_size=SMALL, server_group="parallel_generators")
+    sap = connect_native(fetch_size=SMALL, server_group="parallel_generators")
     assert sap.count("ZC", filter="N >= '000000'", partitions=4) == 8000
     assert all(server["counters"]["rows_skipped"] for server in system._servers)
 
@@ -271,13 +286,13 @@ def test_a_slow_search_is_not_repeated(system, connection):
     assert (connection.count("ZC", filter=SOME), calls_on(system, "ZC")) == (2000, 3)
 
 
-def test_lost_calls_are_retried(system, generation, connect):
+def test_lost_calls_are_retried(system, generation, connect_native):
     _, flagged = add(system, unique(2000))
     system.inject("drop_mid_reply", table="ZC", after=3, times=1)
-    assert connect(fetch_size=SMALL).count("ZC", filter=SOME) == flagged
+    assert connect_native(fetch_size=SMALL).count("ZC", filter=SOME) == flagged
     system.inject("drop", table="ZC", after=3)
     with pytest.raises(erpl.CommunicationError):
-        connect(fetch_size=SMALL, retries=0).count("ZC", filter=SOME)
+        connect_native(fetch_size=SMALL, retries=0).count("ZC", filter=SOME)
 
 
 @pytest.mark.traces
@@ -287,7 +302,7 @@ def test_a_lack_of_memory_in_sap_shortens_the_strides(system, connection):
     assert (connection.count("ZC", filter=SOME), system.counters["dumps"]) == (flagged, 1)
 
 
-def test_a_count_waits_for_an_outage_to_end(system, connect, caplog):
+def test_a_count_waits_for_an_outage_to_end(system, connect_native, caplog):
     _, flagged = add(system, unique(2000))
 
     def go_down(call):
@@ -301,7 +316,7 @@ def test_a_count_waits_for_an_outage_to_end(system, connect, caplog):
 
     before_each_call(system, "ZC", go_down)
     (thread := threading.Thread(target=come_back)).start()
-    assert connect(fetch_size=SMALL, retries=1).count("ZC", filter=SOME) == flagged
+    assert connect_native(fetch_size=SMALL, retries=1).count("ZC", filter=SOME) == flagged
     thread.join()
     assert "Waiting for SAP" in caplog.text
 

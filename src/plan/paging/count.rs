@@ -284,7 +284,7 @@ impl Counter {
     }
 
     /// Counts the `rows` before `bound`, and goes on from there.
-    fn advance(&mut self, mut range: Range, rows: usize, bound: Bound, limits: &Limits) {
+    fn advance(&mut self, mut range: Range, rows: usize, bound: Bound, stage: Stage, limits: &Limits) {
         self.counted += rows;
         if range.piece.range.high.as_ref() == Some(&bound) {
             return;
@@ -303,7 +303,7 @@ impl Counter {
         let most = range.most.and_then(|most| most.checked_sub(rows));
         range.reset();
         (range.piece.range.low, range.most, range.lacks_bounds) = (Some(bound), most, false);
-        let id = self.add(range);
+        let id = self.add(Range { stage, ..range });
         self.queue.push_front(id);
     }
 
@@ -334,7 +334,9 @@ impl Counter {
         let mut has_grown = false;
         if *sorted && can_cut {
             if let Some((before, bound)) = cuts::last_change(columns, keys, columns.unique) {
-                self.advance(range, skip + before, bound, limits);
+                // Rows that keep coming could outrun one bisection after the other.
+                let stage = if was_last { Stage::Page } else { Stage::Search };
+                self.advance(range, skip + before, bound, stage, limits);
                 return Ok(None);
             }
             has_grown = count == range.window && count < few;
