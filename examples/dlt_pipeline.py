@@ -10,18 +10,19 @@ import pyarrow as pa
 import erpl
 
 
-def sap_table(sap, table, **keywords):
-    """A dlt resource for a table. `keywords` are those of `scan_table`, and `columns` must include the whole key.
+def sap_table(sap, table, as_text=(), **keywords):
+    """A dlt resource for a table. The keywords are those of `scan_table`.
 
-    A merge adds and updates rows, but keeps those that were deleted in SAP. It also keeps only one row for each key.
-    So load a view, whose key need not be unique, with `write_disposition="replace"`.
+    A merge adds and updates rows, but keeps those that were deleted in SAP. It would keep only one row for each key,
+    so a result without a primary key, such as a view's, replaces the destination's table instead.
     """
-    key = [field for field in sap.scan_table(table).schema if field.metadata[b"sap.key"] == b"true"]
+    fields = sap.scan_table(table).schema
     # An empty date would be null, which a primary key cannot hold. As text it is "00000000".
-    dates = [field.name for field in key if pa.types.is_temporal(field.type)]
-    scan = sap.scan_table(table, as_text=dates, **keywords)
+    dates = [it.name for it in fields if it.metadata[b"sap.key"] == b"true" and pa.types.is_temporal(it.type)]
+    scan = sap.scan_table(table, as_text=[*dates, *as_text], **keywords)
+    key = scan.primary_key
     return dlt.resource(
-        scan.batches(), name=table, primary_key=[field.name for field in key], write_disposition="merge"
+        scan.batches(), name=table, primary_key=key, write_disposition="merge" if key else "replace"
     )
 
 

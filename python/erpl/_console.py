@@ -4,14 +4,14 @@ import errno
 import io
 import os
 import sys
-from typing import TextIO
+from typing import IO, Any, TextIO
 
 # A variable, unlike `sys.platform`, lets the tests of every system reach both branches.
 IS_WINDOWS = sys.platform == "win32"
 _ENABLE_VIRTUAL_TERMINAL_PROCESSING = 4
 
 
-def is_terminal(stream: TextIO | None) -> bool:
+def is_terminal(stream: IO[Any] | None) -> bool:
     """On Windows `isatty` is also true of NUL, which schedulers give to their jobs."""
     return stream is not None and stream.isatty() and (not IS_WINDOWS or _add_console_mode(stream, 0))
 
@@ -47,7 +47,7 @@ def is_closed_pipe(error: OSError) -> bool:
     )
 
 
-def _add_console_mode(stream: TextIO, flags: int) -> bool:
+def _add_console_mode(stream: IO[Any], flags: int) -> bool:
     """False if the stream is no console, or the console refuses the flags."""
     if sys.platform == "win32":
         import ctypes

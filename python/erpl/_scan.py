@@ -80,6 +80,19 @@ class Scan:
         return pa.schema(self._plan.schema())
 
     @property
+    def primary_key(self) -> list[str] | None:
+        """The columns of the result that identify a row, for a merge.
+
+        It is None if SAP does not confirm that the key is unique, as for a view, if `columns` lacks a part of the
+        key, or if a conversion exit could make two keys equal.
+        """
+        key = [it for it in self.schema if it.metadata[b"sap.key"] == b"true"]
+        key = [it for it in key if b"sap.conversion_exit" not in it.metadata]
+        in_sap = {it.metadata.get(b"sap.name", b"").decode() or it.name for it in key}
+        needed = self._plan.unique_key()
+        return [it.name for it in key] if key and needed is not None and in_sap.issuperset(needed) else None
+
+    @property
     def stats(self) -> dict[str, Any]:
         """Counts for the last run, which may still be going. It is empty before the first.
 

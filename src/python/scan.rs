@@ -33,6 +33,12 @@ impl Scan {
         detached(py, || Ok(self.0.get()?.explain(stats.as_ref())))
     }
 
+    /// The key columns, if SAP has confirmed that they identify a row.
+    fn unique_key(&self) -> PyResult<Option<Vec<String>>> {
+        let scan = self.0.get()?;
+        Ok(scan.has_unique_key().then(|| scan.key_names().to_vec()))
+    }
+
     fn is_limited_to_client(&self) -> PyResult<bool> {
         Ok(self.0.get()?.is_limited_to_client())
     }

@@ -68,7 +68,16 @@ def test_a_merge_goes_by_the_whole_key_even_with_an_empty_date_and_a_namespace(s
     ]
 
 
-def test_columns_that_leave_out_a_part_of_the_key_load_nothing(system):
-    with pytest.raises(Exception, match=r"(?i)fldate"):
-        load(system, "SFLIGHT", columns=["MANDT", "CARRID", "CONNID", "PRICE"])
-    assert query("SELECT table_name FROM duckdb_tables() WHERE table_name = 'sflight'") == []
+def test_without_a_unique_key_every_row_is_loaded_once(system):
+    system.add_table("ZV", {"ID": [1, 1, 2]}, key="ID", kind="view")
+    for _ in range(2):
+        load(system, "ZV")
+        load(system, "SFLIGHT", columns=["CARRID", "CONNID", "PRICE"])
+    assert query("SELECT (SELECT count(*) FROM erp.zv), (SELECT count(*) FROM erp.sflight)") == [(3, 94)]
+
+
+def test_a_renamed_key_is_passed_on(system):
+    columns = {"CARRID": None, "CONNID": "flight", "FLDATE": None, "PLANETYPE": "CONNID"}
+    for filter in (None, {"CARRID": "LH"}):
+        load(system, "SFLIGHT", columns=columns, filter=filter, as_text=["PLANETYPE"])
+    assert query("SELECT count(*) FROM erp.sflight") == [(94,)]

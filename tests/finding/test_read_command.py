@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from platforms import IS_WINDOWS
 
 from erpl._cli import main
 
@@ -29,7 +30,9 @@ def erpl_command(system, capsysbinary, monkeypatch, tmp_path):
     system.add_table("ZT", {"ID": range(len(TEXTS)), "TEXT": TEXTS}, key="ID")
 
     def run(*arguments, terminal=False):
-        monkeypatch.setattr(sys.stdout.buffer, "isatty", lambda: terminal, raising=False)
+        monkeypatch.setattr(
+            "erpl._console.is_terminal", lambda stream: terminal and stream in (sys.stdout, sys.stdout.buffer)
+        )
         status = main(arguments)
         out, messages = capsysbinary.readouterr()
         return status, out, messages.decode()
@@ -66,7 +69,8 @@ def test_a_csv_file_guards_formulas_and_counts_them(erpl_command, tmp_path):
 
 def test_csv_is_guarded_in_a_redirected_file_and_not_in_a_pipe(erpl_command, tmp_path):
     command = [sys.executable, "-m", "erpl", "read", "ZT"]
-    assert texts(subprocess.run(command, capture_output=True, check=True).stdout) == TEXTS
+    piped = texts(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert piped == (GUARDED if IS_WINDOWS else TEXTS)
     with (tmp_path / "t.csv").open("wb") as file:
         subprocess.run(command, stdout=file, stderr=subprocess.DEVNULL, check=True)
     assert texts((tmp_path / "t.csv").read_bytes()) == GUARDED
@@ -75,7 +79,7 @@ def test_csv_is_guarded_in_a_redirected_file_and_not_in_a_pipe(erpl_command, tmp
 
 @pytest.mark.parametrize(("given", "separator"), [(";", ";"), ("tab", "\t"), (r"\t", "\t"), ("|", "|")])
 def test_csv_takes_another_separator(erpl_command, given, separator):
-    out = erpl_command("read", "ZT", "--separator", given)[1]
+    out = erpl_command("read", "ZT", "--separator", given, "--no-formula-guard")[1]
     rows = list(csv.reader(io.StringIO(out.decode(), newline=""), delimiter=separator))
     assert rows == [["ID", "TEXT"], *([str(number), text] for number, text in enumerate(TEXTS))]
 

@@ -1,8 +1,6 @@
 """`count` gives the number of rows that a read returns, and SAP sends next to none of them."""
 
-import os
 import random
-import signal
 import subprocess
 import sys
 import threading
@@ -13,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from calls import before_each_call, calls_on
+from platforms import signal_this_process
 from waiting import eventually
 
 import erpl
@@ -329,7 +328,7 @@ def test_ctrl_c_ends_a_count(system, connection, stalled):
 
     def press():
         eventually(lambda: system.counters["calls_in_flight"] and not time.sleep(0.3))
-        os.kill(os.getpid(), signal.SIGINT)
+        signal_this_process()
 
     (thread := threading.Thread(target=press)).start()
     with pytest.raises(KeyboardInterrupt):

@@ -284,3 +284,15 @@ def test_the_command_takes_them_as_flags(system, capsys):
     assert main(["read", "MARA", "--url", system.url + "&transport=native", "--max-rows", "1", *flags]) == 0
     head, row = capsys.readouterr().out.splitlines()
     assert (head, row[:9]) == ('"number","Material type","Material type (text)"', '"100000",')
+
+
+def test_the_primary_key_is_given_only_where_it_identifies_a_row(system, connection):
+    def key(table="VBAP", **keywords):
+        return connection.scan_table(table, **keywords).primary_key
+
+    system.add_table("ZR", {"ID": [1, 1]}, key="ID", replacement_object="ZR_V")
+    assert key() == ["MANDT", "VBELN", "POSNR"]
+    assert key(columns={"POSNR": "item", "VBELN": None, "MATNR": "POSNR"}) == ["item", "VBELN"]
+    assert [key(columns={"VBELN": None, "MATNR": "POSNR"}), key(conversion_exits=True), key("ZR")] == [
+        None
+    ] * 3

@@ -1,12 +1,11 @@
 """Wrong queries, failing reads and Ctrl-C, and what a query cannot reach."""
 
-import os
-import signal
 import threading
 
 import pyarrow as pa
 import pytest
 from oracle import delivered
+from platforms import signal_this_process
 from waiting import eventually
 
 import erpl
@@ -139,7 +138,7 @@ def test_ctrl_c_ends_a_query_while_sap_or_duckdb_works(system, connection, query
     def press():
         eventually(lambda: delivered(system, "D010TAB") or delivered(system, "T000"))
         threading.Event().wait(0.3)
-        os.kill(os.getpid(), signal.SIGINT)
+        signal_this_process()
 
     thread = threading.Thread(target=press)
     thread.start()

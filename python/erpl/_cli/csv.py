@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from erpl import _console
 from erpl._display.listing import cell, printable
 from erpl._display.progress import counted
 
@@ -51,7 +52,7 @@ class _Writer:
         self._separator = separator
         self._sink = sink
         self._guards = guard_formulas
-        self._to_terminal = sink.isatty()
+        self._to_terminal = _console.is_terminal(sink)
         self._names = self._column(pa.array(map(printable, schema.names), pa.string())).to_pylist()
         self._header_due = True
 

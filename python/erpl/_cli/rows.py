@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+from erpl import _console
 from erpl._cli import output
 from erpl._display.listing import as_text
 from erpl._errors import ConfigError
@@ -56,7 +57,7 @@ def format_of(args: argparse.Namespace) -> str:
     if args.format:
         form: str = args.format
     elif args.output is None:
-        form = "table" if sys.stdout.isatty() and not args.separator else "csv"
+        form = "table" if _console.is_terminal(sys.stdout) and not args.separator else "csv"
     elif args.output.suffix.lower() in _SUFFIXES:
         form = _SUFFIXES[args.output.suffix.lower()]
     else:
@@ -98,7 +99,7 @@ def _write_batches(
         is_tsv = args.output is not None and args.output.suffix.lower() == ".tsv"
         guards = _is_for_people(sink) if args.formula_guard is None else args.formula_guard
         csv.write(schema, batches, sink, args.separator or ("\t" if is_tsv else ","), guard_formulas=guards)
-    elif sink.isatty():
+    elif _console.is_terminal(sink):
         raise ConfigError(f"The format {form} is not for a terminal. Name a file with --output.")
     elif form == "xlsx":
         from erpl._cli import xlsx
@@ -111,16 +112,22 @@ def _write_batches(
 
 
 def _is_for_people(sink: BinaryIO) -> bool:
-    """A file may be opened in a spreadsheet, also one that a shell has made of the output."""
+    """A file may be opened in a spreadsheet, also one that a shell has made of the output. PowerShell's `>` looks
+    like a pipe.
+    """
+    if _console.IS_WINDOWS:
+        return True
     try:
-        return sink.isatty() or stat.S_ISREG(os.fstat(sink.fileno()).st_mode)
+        return _console.is_terminal(sink) or stat.S_ISREG(os.fstat(sink.fileno()).st_mode)
     except OSError:
         return False
 
 
 def _write_table(table: pa.Table, sink: BinaryIO, is_preview: bool) -> None:
     text = as_text(table[:PREVIEW_ROWS] if is_preview else table) + "\n"
-    sink.write(text.encode(sys.stdout.encoding if sink.isatty() else "utf-8", "backslashreplace"))
+    sink.write(
+        text.encode(sys.stdout.encoding if _console.is_terminal(sink) else "utf-8", "backslashreplace")
+    )
     sink.flush()
     if is_preview and table.num_rows > PREVIEW_ROWS:
         print(

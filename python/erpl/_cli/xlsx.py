@@ -28,7 +28,7 @@ def write(schema: pa.Schema, batches: Iterable[pa.RecordBatch], sink: BinaryIO) 
     if len(schema) > _MOST_COLUMNS:
         raise Error(f"Excel holds at most {_MOST_COLUMNS:,} columns. {_WAY_OUT}.")
     # The library completes a workbook even after a failure, so the sink gets a copy.
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "rows.xlsx")
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         try:

@@ -128,7 +128,9 @@ class Database:
 @contextmanager
 def opened() -> Iterator[Database]:
     with ExitStack() as stack:
-        spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="erpl-sql-"))
+        spill = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="erpl-sql-", ignore_cleanup_errors=True)
+        )
         connection = stack.enter_context(duckdb.connect(config={**_CLOSED, "temp_directory": spill}))
         database = Database(connection, stack.enter_context(ThreadPoolExecutor(1, "erpl-sql")))
         database.execute("SET enable_external_access = false")
