@@ -147,6 +147,7 @@ def test_every_comparison_keeps_the_eager_rows(system, name):
                 IS_POLARS_1, reason="Polars 1 does not turn a year into a range of dates"
             ),
         ),
+        pl.col("NET").is_between(-2, 0),
         ~pl.col("CLOCK").is_between(time(1), time(13)),
         (pl.col("STAMP") >= NOON) & (pl.col("COUNT") > 0),
     ],
@@ -251,3 +252,9 @@ def test_a_lazy_frame_refuses_a_table_whose_columns_have_changed(system, connect
     assert lazy.select("ID").collect().height == 1
     with raises(erpl.ConfigError, "have changed"):
         lazy.collect()
+
+
+def test_a_cast_that_drops_decimals_is_not_compared_in_sap(system, connection):
+    system.add_table("ZT", {"ID": [1, 2], "V": ["1.25", "2.00"]}, key="ID", types={"V": "DEC(5,2)"})
+    lazy = connection.scan_polars("ZT").filter(pl.col("V").cast(pl.Decimal(38, 0)) == 1)
+    assert lazy.collect()["ID"].to_list() == [1]

@@ -33,7 +33,9 @@ def test_the_pins_of_the_oldest_groups_equal_the_declared_floors():
 
 def test_the_polars_extra_suffices_for_a_python_function_in_a_filter(system):
     assert "cloudpickle" in {Requirement(need).name for need in EXTRAS["polars"]}
-    wanted = pl.col("CARRID").map_elements(lambda carrier: "".join(reversed(carrier)) == "HL", return_dtype=pl.Boolean)
+    wanted = pl.col("CARRID").map_elements(
+        lambda carrier: "".join(reversed(carrier)) == "HL", return_dtype=pl.Boolean
+    )
     with system.connect() as sap:
         found = sap.scan_polars("SFLIGHT").filter(wanted).select("CARRID", "FLDATE").collect()
     stored = system.rows("SFLIGHT", ["CARRID", "FLDATE"])

@@ -4,6 +4,7 @@ import errno
 import io
 import shutil
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -116,3 +117,15 @@ def test_a_run_is_not_taken_for_one_whose_name_differs_in_case(system, tmp_path)
 def test_a_run_cannot_have_the_name_of_a_device(system, tmp_path, run):
     with system.connect() as sap, pytest.raises(erpl.ExtractError, match="Windows reserves the name"):
         sap.extract("T000", tmp_path, run=run)
+
+
+def test_a_backslash_that_python_has_taken_for_an_escape_is_named(system):
+    with system.connect() as sap, pytest.raises(erpl.ConfigError, match="Write r'C:"):
+        sap.extract("T000", "C:\temp")
+
+
+def test_a_time_stamp_goes_into_csv_as_text_in_utc(windows, system):
+    stamps = [datetime(2026, 1, 1, 23, 59, 59, 999999, UTC), None]
+    system.add_table("ZS", {"ID": [1, 2], "AT": stamps}, key="ID")
+    assert main(["read", "ZS", "--output", "s.csv"]) == 0
+    assert Path("s.csv").read_text().splitlines()[1:] == ['1,"2026-01-01 23:59:59.999999Z"', "2,"]
