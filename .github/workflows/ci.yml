@@ -22,6 +22,11 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # Spark 3.5 runs on no later Java.
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: "17"
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -56,6 +61,7 @@ jobs:
           python -m pip install --upgrade pip
           python -m pip install dist/*.whl
           erpl demo --max-rows 100000
+          erpl read T000 --url demo:// | grep 東京
       - name: Run the quick Python tests
         env:
           # For the tests' own files and pipes.

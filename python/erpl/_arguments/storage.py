@@ -101,6 +101,11 @@ def option_names(path: str) -> OptionNames | None:
 
 def _text(path: object) -> str:
     text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if isinstance(text, str) and re.match(r"[A-Za-z]:", text) and not text.isprintable():
+        raise ConfigError(
+            "The path holds a control character, as Python makes of the \\t in 'C:\\temp'. "
+            "Write r'C:\\temp' or 'C:/temp'."
+        )
     if not isinstance(text, str) or not text.strip() or not text.isprintable():
         is_plain = path is None or (isinstance(text, str | int) and ":" not in str(text))
         shown = repr(path) if is_plain else f"this {type(path).__name__}, which may hold a secret"

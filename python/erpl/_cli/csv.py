@@ -80,6 +80,11 @@ class _Writer:
 
     def _column(self, column: pa.Array) -> pa.Array:
         kind = column.type
+        if _console.IS_WINDOWS and getattr(kind, "tz", None):
+            # There Arrow's writer needs a database of time zones that must be downloaded, even for UTC.
+            return pc.binary_join_element_wise(
+                column.cast(pa.timestamp(kind.unit)).cast(pa.string()), "Z", ""
+            )
         if getattr(kind, "scale", 0) > _PLAIN_SCALE:
             return _as_texts(column)
         if kind != pa.string():

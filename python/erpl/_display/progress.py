@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, Self
 
 from erpl._arguments import read as read_arguments
+from erpl._console import enable_escapes
 from erpl._display import html
 from erpl._handle import logger
 
@@ -139,7 +140,7 @@ def _display(choice: Choice, with_times: bool) -> _Display:
         ipython = sys.modules.get("IPython")
         if ipython is not None and hasattr(ipython.get_ipython(), "kernel"):
             return _Notebook()
-        if sys.stderr is not None and sys.stderr.isatty():
+        if enable_escapes(sys.stderr):
             return _Terminal()
     if choice is True:
         start = f"{TIME_FORMAT} " if with_times else ""

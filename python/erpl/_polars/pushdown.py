@@ -91,7 +91,7 @@ class Pushdown:
         return EVERY_ROW
 
     def _compare(self, column: Node, operator: str, literal: Node, outcome: bool) -> Alternatives:
-        name, operator = column.get("Column", ""), operator if outcome else OPPOSITES[operator]
+        name, operator = self._name(column), operator if outcome else OPPOSITES[operator]
         if self._allows(name, operator):
             values = _values(literal, self._fields[name].type)
             if values is not None and not any(
@@ -102,6 +102,22 @@ class Pushdown:
                         [filters.predicate(name, operator, values if operator in EQUALITY else values[0])]
                     ]
         return EVERY_ROW
+
+    def _name(self, column: Node) -> str:
+        """Polars often casts a decimal to more digits before it compares it, which changes no value."""
+        match column:
+            case {
+                "Cast": {
+                    "expr": {"Column": str(name)},
+                    "dtype": {"Literal": {"Decimal": [int(digits), int(scale)]}},
+                }
+            }:
+                own = self._fields[name].type if name in self._fields else pa.null()
+                if pa.types.is_decimal(own) and own.scale <= scale <= digits - own.precision + own.scale:
+                    return name
+            case {"Column": str(name)}:
+                return name
+        return ""
 
     def _allows(self, name: str, operator: str) -> bool:
         return name in self._fields and operator in safe_operators(self._fields[name])
