@@ -92,6 +92,7 @@ def test_an_airflow_connection_stays_out(extra, monkeypatch):
     stored = SimpleNamespace(
         conn_type="sap", host="a", port=None, login="U", password=SECRET, extra_dejson=extra
     )
+    monkeypatch.setitem(sys.modules, "airflow", SimpleNamespace(__version__="3.1.0"))
     monkeypatch.setitem(sys.modules, "airflow.sdk", MagicMock(**{"Connection.get.return_value": stored}))
     monkeypatch.setitem(sys.modules, "airflow.sdk.log", MagicMock())
     text = shown(lambda: erpl.airflow.connect("prd", proxy_passwd=SECRET))

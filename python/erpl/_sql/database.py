@@ -135,7 +135,9 @@ def opened() -> Iterator[Database]:
         database = Database(connection, stack.enter_context(ThreadPoolExecutor(1, "erpl-sql")))
         database.execute("SET enable_external_access = false")
         database.execute("SET python_enable_replacements = false")
-        database.execute("SET enable_progress_bar = false")
+        # In a notebook without ipywidgets DuckDB refuses the setting, and shows no bar anyway.
+        with suppress(duckdb.InvalidInputException):
+            database.execute("SET enable_progress_bar = false")
         database.execute("SET TimeZone = 'UTC'")
         # DuckDB 2 would plan a correlated subquery as a CTE, through which no join keys pass.
         with suppress(duckdb.CatalogException):
