@@ -44,7 +44,7 @@ test: $(VENV)/.dev build
 	$(BIN)/pytest -m "not heavy" --numprocesses 2
 
 test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready test
-	$(BIN)/pytest -m heavy --ignore tests/sync
+	$(BIN)/pytest -m heavy --ignore tests/sync --numprocesses 3 --dist worksteal
 	$(BIN)/pytest -m heavy tests/sync --numprocesses 2
 	$(MAKE) --no-print-directory --jobs 2 --output-sync --assume-old build $(TOOLS:%=test-with-%)
 	$(MAKE) --no-print-directory --assume-old build test-oldest
