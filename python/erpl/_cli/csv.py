@@ -88,7 +88,7 @@ class _Writer:
         if getattr(kind, "scale", 0) > _PLAIN_SCALE:
             return _as_texts(column)
         if kind != pa.string():
-            if (pa.types.is_primitive(kind) or pa.types.is_decimal(kind)) and not pa.types.is_interval(kind):
+            if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
                 return column
             column = _as_texts(column)
         if self._guards and pc.any(suspect := pc.match_substring_regex(column, _FORMULA)).as_py():

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from erpl._arguments.read import ReadKeywords
 from erpl._cli import connection_flags, read_flags, rows
 from erpl._errors import ConfigError
 
@@ -24,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--explain", action="store_true", help="say what SAP would be asked, and read no rows"
     )
     rows.add_arguments(parser)
-    read_flags.add(
-        parser, without=ReadKeywords.__annotations__.keys() - {"partitions", "currency", "on_invalid"}
-    )
+    read_flags.add(parser, without=read_flags.all_but("partitions", "currency", "on_invalid"))
     connection_flags.add(parser)
 
 
