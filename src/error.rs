@@ -16,6 +16,8 @@ pub enum Kind {
     Filter,
     Data,
     Server,
+    /// A function has raised an ABAP exception, or has reported a failure in RETURN.
+    Function,
     Communication,
     /// A folder or bucket cannot be used, or what an extract has stored is missing, damaged or does not fit.
     Extract,
@@ -43,6 +45,7 @@ impl Kind {
             Self::Filter => "FilterError",
             Self::Data => "DataError",
             Self::Server => "ServerError",
+            Self::Function => "FunctionError",
             Self::Communication => "CommunicationError",
             Self::Extract | Self::DamagedCopy => "ExtractError",
             Self::Closed | Self::Resources | Self::Cancelled | Self::Internal => "Error",

@@ -23,6 +23,8 @@ pub mod compare;
 
 pub mod catalog;
 
+pub mod function;
+
 pub mod scan;
 
 pub mod client;

@@ -21,6 +21,7 @@ from erpl._display.listing import Listing
 from erpl._display.progress import Choice
 from erpl._errors import ConfigError
 from erpl._extras import require
+from erpl._functions import FunctionMethods
 from erpl._handle import ClientHandle
 from erpl._job import Job, Reports
 from erpl._scan import Scan
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from erpl._sql import Query
 
 
-class Connection:
+class Connection(FunctionMethods):
     """One SAP system, as `erpl.connect` returns it.
 
     It logs on at its first use, and keeps its logons for later reads until `close()` or the end of a `with` block.
@@ -62,7 +63,7 @@ class Connection:
         return f"<erpl.Connection {self._handle}{' (closed)' if self._handle.closed else ''}>"
 
     def close(self) -> None:
-        """Cancel the reads in progress, and log off. Any later use raises `erpl.Error`."""
+        """Cancel the reads and calls in progress, and log off. Any later use raises `erpl.Error`."""
         self._handle.close()
 
     def describe(self, table: str) -> Listing:

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
@@ -241,3 +241,22 @@ def sync(
         storage_options=storage_options,
         **keywords,
     )
+
+
+@_with_method_help
+def describe_function(name: str, *, fields: bool = False) -> Listing:
+    """`Connection.describe_function` on the default connection."""
+    return default().describe_function(name, fields=fields)
+
+
+@_with_method_help
+def read_texts(
+    object: str,
+    *,
+    names: str | Iterable[str] | None = None,
+    ids: str | Iterable[str] | None = None,
+    languages: str | Iterable[str] | None = None,
+    partitions: int | Literal["auto"] | None = None,
+) -> pa.Table:
+    """`Connection.read_texts` on the default connection."""
+    return default().read_texts(object, names=names, ids=ids, languages=languages, partitions=partitions)

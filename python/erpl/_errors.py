@@ -16,7 +16,18 @@ class Error(Exception):
         column: The column concerned.
         key: The primary key of the row concerned, as SAP's text by column.
         raw: SAP's text for the value concerned.
+        ran: After a call of a function module, whether that ran. None if it may have.
+        result: What the function returned all the same.
+        message_type, message_class, message_number, message_variables: The ABAP message that came with a function's
+            failure, such as "E", "V1", "302" and four texts.
     """
+
+    ran: bool | None = None
+    result: dict[str, Any] | None = None
+    message_type: str | None = None
+    message_class: str | None = None
+    message_number: str | None = None
+    message_variables: tuple[str, ...] | None = None
 
     def __init__(
         self,
@@ -68,6 +79,10 @@ class DataError(Error):
 
 class ServerError(Error):
     """SAP declined the call, or the call crashed there. `sap_key` names the exception or short dump."""
+
+
+class FunctionError(Error):
+    """A function module raised an ABAP exception, which `sap_key` names, or reported a failure in RETURN."""
 
 
 class CommunicationError(Error):

@@ -77,6 +77,7 @@ class ClientHandle:
         """
         if self._refusal is not None and self.client.refusal() is None:
             raise copy.copy(self._refusal)
+        self.client.check_room()
         with self.use_even_if_refused() as client:
             yield client
 

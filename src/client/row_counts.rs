@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Client;
-use crate::dictionary::{self, ASK_AUTHORIZATION, COUNT_ROWS, Caller};
+use crate::dictionary::{self, COUNT_ROWS, Caller};
 use crate::runtime::CancelToken;
 use crate::schema::{ClientScope, Table, TableClass, Uniqueness};
 use crate::transport::{Failure, advice};
@@ -28,14 +28,16 @@ impl Client {
         tables: &[&str],
         cancel: &CancelToken,
     ) -> HashMap<String, usize> {
-        let counts = self.may_count(caller, cancel).and_then(|may_count| match may_count {
-            true => dictionary::count_rows(caller, tables),
-            false => Ok(HashMap::new()),
+        let counts = self.may_call(COUNT_ROWS, caller, cancel).and_then(|may_count| match may_count {
+            Some(true) => {
+                dictionary::count_rows(caller, &*self.own_interface(COUNT_ROWS, caller, cancel)?, tables)
+            }
+            _ => Ok(HashMap::new()),
         });
         let counts = counts.unwrap_or_else(|failure| {
             // It may have left a short dump or taken very long, and would do so again.
             if matches!(failure, Failure::Fault(_) | Failure::TimedOut(_)) {
-                *self.may_count.lock() = Some(false);
+                self.do_without(COUNT_ROWS);
             }
             let error = advice::explain(failure, COUNT_ROWS, &format!("count {}", tables.join(", ")));
             if !cancel.is_cancelled() {
@@ -45,37 +47,5 @@ impl Client {
         });
         counts.iter().for_each(|(table, &rows)| self.earlier_runs.lock().set_count(table, Some(rows)));
         counts
-    }
-
-    /// Asks once for each connection. Calling a function that is missing or forbidden would leave a short dump. Only
-    /// the right to ask about rights cannot be found out without trying.
-    fn may_count(&self, caller: Caller<'_>, cancel: &CancelToken) -> Result<bool, Failure> {
-        let mut slot = self.may_count.lock();
-        if let Some(known) = *slot {
-            return Ok(known);
-        }
-        // Other threads do without the function meanwhile.
-        *slot = Some(false);
-        drop(slot);
-        let answer = self.ask_for_right(caller, cancel);
-        *self.may_count.lock() = answer.as_ref().ok().copied();
-        answer
-    }
-
-    fn ask_for_right(&self, caller: Caller<'_>, cancel: &CancelToken) -> Result<bool, Failure> {
-        let exists =
-            dictionary::exists(caller, ASK_AUTHORIZATION)? && dictionary::exists(caller, COUNT_ROWS)?;
-        let user = self.system(cancel)?.user;
-        Ok(match exists.then(|| dictionary::may_call(caller, &user, COUNT_ROWS)) {
-            Some(Err(Failure::Fault(fault))) => {
-                self.log.warning(format!(
-                    "erpl cannot ask SAP for the size of a table, because {ASK_AUTHORIZATION} failed with {fault}. That \
-                     may have left a short dump. Ask your Basis team for {}.",
-                    advice::function_authorization(ASK_AUTHORIZATION)
-                ));
-                false
-            }
-            answer => answer.transpose()?.unwrap_or(false),
-        })
     }
 }

@@ -1,5 +1,6 @@
 //! `server_group`: spreads calls over the application servers of an RZ12 group.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::diagnose;
@@ -9,6 +10,7 @@ use crate::error::Result;
 use crate::plan::{Servers, quota};
 use crate::runtime::{CancelToken, Log, Monitor, POLL_INTERVAL};
 use crate::transport::{Failure, Pool, advice};
+use crate::wire::abap::Interface;
 
 /// Other users come and go, so the free work processes are counted again this often.
 const COUNT_INTERVAL: Duration = Duration::from_secs(30);
@@ -17,6 +19,8 @@ const COUNT_INTERVAL: Duration = Duration::from_secs(30);
 /// them. It costs one small call for each server every [`COUNT_INTERVAL`].
 pub struct ServerGroup {
     instances: Vec<Instance>,
+    /// Describes the function that lists a server's work processes.
+    work_processes: Arc<Interface>,
     state: Monitor<State>,
     started: Instant,
 }
@@ -28,13 +32,13 @@ struct State {
 }
 
 impl ServerGroup {
-    pub(super) fn new(instances: Vec<Instance>) -> Self {
+    pub(super) fn new(instances: Vec<Instance>, work_processes: Arc<Interface>) -> Self {
         // One call at a time, until the work processes have been counted.
         let state = State {
             servers: Servers::new(instances.iter().map(|_| Some(0))),
             next_count: Some(Duration::ZERO),
         };
-        Self { instances, state: Monitor::new(state), started: Instant::now() }
+        Self { instances, work_processes, state: Monitor::new(state), started: Instant::now() }
     }
 
     /// Does `work` on a server that is below its quota, and on another if that one cannot be reached. `rows`
@@ -106,7 +110,7 @@ impl ServerGroup {
     ) -> Result<(), Failure> {
         let mut quotas = Vec::new();
         for (index, instance) in self.instances.iter().enumerate() {
-            quotas.push(match instance.dialog_processes(&|call| pool.call(Some(through), call, cancel)) {
+            quotas.push(match instance.dialog_processes(&|call| pool.call(Some(through), call, cancel), &self.work_processes) {
                 // A process that is busy with our call counts as free, since no other user has taken it.
                 Ok((dialog, free)) => Some(quota(dialog, free + self.state.lock().servers.in_flight(index))),
                 Err(Failure::Fault(fault)) if advice::lacks_function_authorization(&fault) => {

@@ -15,6 +15,7 @@ use crate::plan::{back_off, outage_pause};
 use crate::runtime::{CancelToken, Log, Monitor, POLL_INTERVAL};
 use crate::schema::{ReadFunction, Table};
 use crate::transport::{self, Call, Failure, NetworkError, Pool, Results, advice};
+use crate::wire::abap::Interface;
 use crate::wire::logon::System;
 
 /// The most calls in flight for `partitions="auto"`, unless `max_connections` says otherwise.
@@ -35,8 +36,9 @@ pub struct Client {
     function: Monitor<Option<KnownFunction>>,
     pub(super) server_group: OnceLock<ServerGroup>,
     pub(super) guarantees: Monitor<GuaranteeCache>,
-    /// Whether the user may have the database count a table, once that is known.
-    pub(super) may_count: Monitor<Option<bool>>,
+    pub(super) rights: Monitor<RightsCache>,
+    /// The descriptions of function modules, and when each was fetched.
+    pub(super) interfaces: Monitor<HashMap<String, (Arc<Interface>, Instant)>>,
     pub earlier_runs: Monitor<EarlierRuns>,
 }
 
@@ -45,6 +47,25 @@ struct KnownFunction {
     function: ReadFunction,
     /// Whether a probe has told the early generation from the late.
     is_probed: bool,
+}
+
+/// What SAP has said about the user's right to call functions.
+#[derive(Default)]
+pub(super) struct RightsCache {
+    pub answers: HashMap<&'static str, Option<bool>>,
+    pub means: Means,
+    /// One thread asks at a time, so that a refusal leaves one short dump.
+    pub is_asking: bool,
+}
+
+/// What SAP can be asked about a function.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Means {
+    #[default]
+    Untried,
+    Nothing,
+    Existence,
+    Rights,
 }
 
 /// What DD02L has said about the keys of tables.
@@ -78,7 +99,8 @@ impl Client {
             function: Monitor::default(),
             server_group: OnceLock::new(),
             guarantees: Monitor::default(),
-            may_count: Monitor::default(),
+            rights: Monitor::default(),
+            interfaces: Monitor::default(),
             earlier_runs: Monitor::default(),
         })
     }
@@ -105,6 +127,12 @@ impl Client {
         wanted.min(cap.unwrap_or(MOST_WORKERS)).min(MOST_WORKERS)
     }
 
+    /// Fails if open sessions of this thread hold every connection, so that it would wait for one for ever.
+    pub fn check_room(&self) -> Result<()> {
+        let pool = self.pool.lock().clone();
+        pool.map_or(Ok(()), |pool| pool.check_room(std::thread::current().id()))
+    }
+
     pub fn is_closed(&self) -> bool {
         self.closed.load(Ordering::Relaxed)
     }
@@ -120,14 +148,24 @@ impl Client {
         self.pool()?.system(cancel).map_err(|failure| advice::explain(failure, "RFCPING", "log on"))
     }
 
-    /// Makes one small call, and retries it if the network fails. A system that has never answered is not tried
-    /// again, since a wrong address is likelier than an outage. Work that has reached SAP before waits for it as
-    /// long as `retry_for` allows.
+    /// Makes one small call of a function that only reads, and retries it if the network fails.
     pub fn call(&self, call: &Call, cancel: &CancelToken) -> Result<Box<dyn Results>, Failure> {
+        self.with_retries(&call.function, cancel, |pool| pool.call(None, call, cancel))
+    }
+
+    /// Repeats `work` while it fails with `Lost` or `Unreachable`, which it may do only if repeating it is harmless.
+    /// A system that has never answered is not tried again, since a wrong address is likelier than an outage. Work
+    /// that has reached SAP before waits for it as long as `retry_for` allows.
+    pub fn with_retries<T>(
+        &self,
+        function: &str,
+        cancel: &CancelToken,
+        mut work: impl FnMut(&Arc<Pool>) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let (pool, Config { retries, retry_for, .. }) = (self.pool()?, &self.config);
         let (mut earlier, mut outage) = (0, None);
         loop {
-            let outcome = pool.call(None, call, cancel);
+            let outcome = work(&pool);
             let was_reached = self.reached.fetch_or(outcome.is_ok(), Ordering::Relaxed);
             let pause = match &outcome {
                 Err(Failure::Unreachable(cause)) if cancel.retries_outages && *retries > 0 => {
@@ -139,7 +177,7 @@ impl Client {
                 }
                 Err(Failure::Unreachable(_)) if !was_reached => return outcome,
                 Err(Failure::Lost(cause) | Failure::Unreachable(cause)) if earlier < *retries => {
-                    self.log.warning(format!("Retrying {}: {cause}", call.function));
+                    self.log.warning(format!("Retrying {function}: {cause}"));
                     earlier += 1;
                     back_off(earlier - 1)
                 }
@@ -194,7 +232,7 @@ impl Client {
 }
 
 /// Sleeps, unless the work is cancelled or the connection closed meanwhile.
-pub(super) fn pause_for(pool: &Pool, pause: Duration, cancel: &CancelToken) -> Result<(), Failure> {
+pub fn pause_for(pool: &Pool, pause: Duration, cancel: &CancelToken) -> Result<(), Failure> {
     let until = Instant::now() + pause;
     while let Some(rest) = until.checked_duration_since(Instant::now()) {
         pool.check(cancel)?;

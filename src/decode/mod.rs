@@ -18,7 +18,7 @@ mod strip;
 #[cfg(test)]
 mod tests;
 mod types;
-mod unicode;
+pub mod unicode;
 mod vector;
 
 use arrow_array::ArrayRef;
@@ -27,6 +27,7 @@ pub use column::{Column, Form};
 pub use lines::{LineDecoder, LineFormat, WrongPartCount};
 pub use memory::{ActiveRead, tracked};
 pub use rows::{RowDecoder, Slot};
+pub use types::{MICROSECONDS_A_DAY, days_since_1970, microseconds};
 
 /// One decoded column of one reply.
 #[derive(Debug, Clone)]

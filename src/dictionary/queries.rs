@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::Caller;
-use crate::transport::{Call, Failure, Parameter};
-use crate::wire::layout::{RFC_FUNINT, TABLE_ROWS, Value};
+use super::{Caller, call_described};
+use crate::transport::{Call, Failure};
+use crate::wire::abap::{Interface, Literal, View};
+use crate::wire::layout::RFC_FUNINT;
 
 pub const ASK_AUTHORIZATION: &str = "RFC_SIMULATE_AUTH_CHECK";
 pub const COUNT_ROWS: &str = "EM_GET_NUMBER_OF_ENTRIES";
 
 pub fn authorization_query(user: &str, function: &str) -> Call {
     Call::new(ASK_AUTHORIZATION)
-        .with("EV_AUTHORIZED", Parameter::TextOut { width: 1 })
+        .text_out("EV_AUTHORIZED", 1)
         .text("IV_FM", 30, function)
         .text("IV_USER", 12, user)
 }
@@ -32,23 +33,19 @@ pub fn exists(caller: Caller<'_>, function: &str) -> Result<bool, Failure> {
     }
 }
 
-/// The rows of each table in the logon client. `None` if the user may not count them.
-pub fn row_counts(
+/// The rows of each table in the logon client. `function` describes [`COUNT_ROWS`]. A table whose count has failed is
+/// left out.
+pub fn count_rows(
     caller: Caller<'_>,
-    user: &str,
+    function: &Interface,
     tables: &[&str],
-) -> Result<Option<HashMap<String, usize>>, Failure> {
-    may_call(caller, user, COUNT_ROWS)?.then(|| count_rows(caller, tables)).transpose()
-}
-
-/// As [`row_counts`], for a user who is known to be allowed. A table whose count has failed is left out.
-pub fn count_rows(caller: Caller<'_>, tables: &[&str]) -> Result<HashMap<String, usize>, Failure> {
-    let rows = tables.iter().flat_map(|table| TABLE_ROWS.row(&[("TABNAME", Value::Text(table))])).collect();
-    let call = Call::new(COUNT_ROWS).with("IT_TABLES", Parameter::Table { layout: &TABLE_ROWS, rows });
-    let counted = |row: &Vec<u8>| {
+) -> Result<HashMap<String, usize>, Failure> {
+    let names = Literal::Rows(tables.iter().map(|table| Literal::texts([("TABNAME", table)])).collect());
+    let [counts] = call_described(caller, function, &[("IT_TABLES", names)], ["IT_TABLES"])?;
+    let counted = |row: View<'_>| {
         // SAP gives -1 for a count that failed. Any other negative one has overflowed, and is large.
-        let rows = TABLE_ROWS.int(row, "TABROWS").filter(|&rows| rows != -1)?;
-        Some((TABLE_ROWS.text(row, "TABNAME"), rows as u32 as usize))
+        let rows = row.field("TABROWS")?.digits().filter(|&rows| rows != -1)?;
+        Some((row.text_of("TABNAME"), usize::try_from(rows).unwrap_or(rows as u32 as usize)))
     };
-    Ok(caller(&call)?.rows("IT_TABLES")?.iter().filter_map(counted).collect())
+    Ok(counts.view().rows().filter_map(counted).collect())
 }

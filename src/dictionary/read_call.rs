@@ -56,7 +56,7 @@ impl<'a> ReadCall<'a> {
             call = call.with("ET_DATA", Parameter::Lines);
         }
         if function.outputs[0].0 != "DATA" {
-            call = call.with("OUT_TABLE", Parameter::TextOut { width: 30 });
+            call = call.text_out("OUT_TABLE", 30);
         }
         if let RowOutput::EtData { delimiter } = self.route {
             call = call.text("DELIMITER", 1, &delimiter.to_string());
@@ -70,7 +70,7 @@ impl<'a> ReadCall<'a> {
         call = call.text("QUERY_TABLE", 30, self.table);
         for (name, number) in [("ROWCOUNT", self.window.count()), ("ROWSKIPS", self.window.skip())] {
             if number > 0 {
-                call = call.with(name, Parameter::Int(number as i32));
+                call = call.int(name, number as i32);
             }
         }
         let needed = match self.route {
@@ -93,8 +93,11 @@ impl<'a> ReadCall<'a> {
         };
         let fields = self.fields.iter().map(|name| RFC_DB_FLD.row(&[("FIELDNAME", Value::Text(name))]));
         let lines = self.lines.iter().map(|line| RFC_DB_OPT.row(&[("TEXT", Value::Text(line))]));
-        call.with("FIELDS", Parameter::Table { layout: &RFC_DB_FLD, rows: Vec::from_iter(fields).concat() })
-            .with("OPTIONS", Parameter::Table { layout: &RFC_DB_OPT, rows: Vec::from_iter(lines).concat() })
+        call.table("FIELDS", &RFC_DB_FLD, Vec::from_iter(fields).concat()).table(
+            "OPTIONS",
+            &RFC_DB_OPT,
+            Vec::from_iter(lines).concat(),
+        )
     }
 
     /// The place of each field that was asked for. SAP may reorder fields, and silently drop some.

@@ -1,11 +1,12 @@
 //! A system's application servers, and how busy they are.
 
-use super::Caller;
+use super::{Caller, call_described};
 use crate::config::Server;
-use crate::error::Result;
-use crate::transport::{Call, Failure, advice};
-use crate::wire::layout::{MSXXLIST, WPINFO};
+use crate::transport::Failure;
+use crate::wire::abap::{Interface, Literal, View};
 
+pub const LIST_SERVERS: &str = "TH_SERVER_LIST";
+pub const LIST_WORK_PROCESSES: &str = "TH_WPINFO";
 /// A server's gateway port is its dispatcher port plus this.
 const GATEWAY_OFFSET: u16 = 100;
 /// WP_ISTATUS of a free work process. WP_STATUS is translated, and so of no use.
@@ -19,16 +20,12 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// The application servers that are running.
-    pub fn list(caller: Caller<'_>) -> Result<Vec<Self>> {
-        let call = Call::new("TH_SERVER_LIST").table_out("LIST", &MSXXLIST);
-        let rows = caller(&call).and_then(|results| Ok(results.rows("LIST")?));
-        let rows = rows.map_err(|failure| {
-            advice::explain(failure, &call.function, "list the servers for server_group")
-        })?;
-        let instance = |row: &Vec<u8>| {
-            let (name, host) = (MSXXLIST.text(row, "NAME"), MSXXLIST.text(row, "HOST"));
-            let dispatcher = u16::from_be_bytes(MSXXLIST.bytes(row, "SERVNO").try_into().ok()?);
+    /// The application servers that are running. `function` describes [`LIST_SERVERS`].
+    pub fn list(caller: Caller<'_>, function: &Interface) -> Result<Vec<Self>, Failure> {
+        let [list] = call_described(caller, function, &[], ["LIST"])?;
+        let instance = |row: View<'_>| {
+            let (name, host) = (row.text_of("NAME"), row.text_of("HOST"));
+            let dispatcher = u16::from_be_bytes(row.field("SERVNO")?.bytes.try_into().ok()?);
             let system_number = name.rsplit('_').next()?.to_owned();
             let gateway_port = dispatcher.checked_add(GATEWAY_OFFSET)?;
             Some(Self {
@@ -36,14 +33,19 @@ impl Instance {
                 server: Server { gateway_host: host.clone(), host, system_number, gateway_port },
             })
         };
-        Ok(rows.iter().filter_map(instance).collect())
+        Ok(list.view().rows().filter_map(instance).collect())
     }
 
-    /// How many dialog work processes it has, and how many of those are free.
-    pub fn dialog_processes(&self, caller: Caller<'_>) -> Result<(usize, usize), Failure> {
-        let call = Call::new("TH_WPINFO").text("SRVNAME", 40, &self.name).table_out("WPLIST", &WPINFO);
-        let mut rows = caller(&call)?.rows("WPLIST")?;
-        rows.retain(|row| WPINFO.text(row, "WP_TYP") == "DIA");
-        Ok((rows.len(), rows.iter().filter(|row| WPINFO.bytes(row, "WP_ISTATUS") == [WAITING]).count()))
+    /// How many dialog work processes it has, and how many of those are free. `function` describes
+    /// [`LIST_WORK_PROCESSES`].
+    pub fn dialog_processes(
+        &self,
+        caller: Caller<'_>,
+        function: &Interface,
+    ) -> Result<(usize, usize), Failure> {
+        let [list] = call_described(caller, function, &[("SRVNAME", Literal::text(&self.name))], ["WPLIST"])?;
+        let dialog = list.view().rows().filter(|row| row.text_of("WP_TYP") == "DIA");
+        let is_free = |row: &View<'_>| row.field("WP_ISTATUS").is_some_and(|it| it.bytes == [WAITING]);
+        Ok((dialog.clone().count(), dialog.filter(is_free).count()))
     }
 }

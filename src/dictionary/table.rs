@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Caller;
 use crate::error::{Error, Kind, Result};
 use crate::schema::{Field, Reference, SapType, Table, TableClass};
-use crate::transport::{Call, Failure, Parameter, advice};
+use crate::transport::{Call, Failure, advice};
 use crate::wire::Malformed;
 use crate::wire::layout::DFIES;
 
@@ -14,7 +14,7 @@ const FUNCTION: &str = "DDIF_FIELDINFO_GET";
 pub fn describe_table(caller: Caller<'_>, name: &str) -> Result<Table> {
     let name = Table::normal_name(name)?;
     let call = Call::new(FUNCTION)
-        .with("DDOBJTYPE", Parameter::TextOut { width: 8 })
+        .text_out("DDOBJTYPE", 8)
         .text("TABNAME", Table::MAX_NAME, &name)
         .table_out("DFIES_TAB", &DFIES);
     let described = caller(&call).and_then(|results| {

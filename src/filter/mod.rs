@@ -31,5 +31,6 @@ pub use conditions::operator::Operator;
 pub use lists::residual::Residual;
 pub use predicate::Predicate;
 pub use user_filter::Filter;
+pub use values::notation;
 pub use values::scale::{MOST_DECIMALS, Scale};
 pub use values::value::Value;

@@ -175,8 +175,11 @@ impl Packer<'_> {
             _ => (format!("is wider than {width} characters"), format!("Leave it out, {note}, or {WIDER}")),
         };
         let message = format!(
-            "Cannot read {} through {}, which has no ET_DATA on this system: column {} {what}. {way_out}.",
-            self.table.name, self.function.name, field.name
+            "Cannot read {} through {}, which has no ET_DATA on this system: column {} {what}. {way_out}.{}",
+            self.table.name,
+            self.function.name,
+            field.name,
+            Table::packed_content_advice(&self.table.name)
         );
         Error::new(Kind::Data, message).on_table(&self.table.name).on_column(&field.name)
     }

@@ -3,8 +3,10 @@
 //!
 //! Before a read, [`Layout`] decides which columns travel in which call. During the read, [`Schedule`] is the one entry
 //! point. It asks a [`Paging`] (in `paging`) which rows come next, and `load` how many rows and calls SAP may get. A
-//! [`Page`] decides whether rows that took several calls must be read again.
+//! [`Page`] decides whether rows that took several calls must be read again. [`CallQueue`] hands out the calls of
+//! any other function, under the same limits of `load`.
 
+mod call_queue;
 mod groups;
 mod load;
 mod page;
@@ -12,6 +14,7 @@ mod paging;
 mod query;
 mod schedule;
 
+pub use call_queue::{CallQueue, QueueLimits, Ticket};
 pub use groups::{ColumnGroup, Layout};
 pub use load::{
     FailureKind, RetryDecision, Route, RouteFinding, Servers, Sizing, back_off, outage_pause, quota,

@@ -101,6 +101,10 @@ impl Client {
         py.detach(|| self.core().ok()?.pool().ok()?.refusal()).map(Into::into)
     }
 
+    fn check_room(&self) -> PyResult<()> {
+        Ok(self.core()?.check_room()?)
+    }
+
     fn most_calls(&self, options: &Options) -> PyResult<usize> {
         Ok(self.core()?.most_calls(options.0.partitions))
     }

@@ -6,12 +6,15 @@ mod client;
 mod compare;
 mod error;
 mod extract;
+mod function;
 mod job;
 mod process;
 mod scan;
+mod simulated_function;
 mod simulator;
 mod storage;
 mod sync;
+mod values;
 
 use pyo3::prelude::*;
 
@@ -21,6 +24,11 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<arguments::Options>()?;
     module.add_class::<scan::Scan>()?;
     module.add_class::<scan::Run>()?;
+    module.add_class::<function::Session>()?;
+    module.add_class::<function::ManyCalls>()?;
+    module.add_function(wrap_pyfunction!(function::call, module)?)?;
+    module.add_function(wrap_pyfunction!(function::describe_function, module)?)?;
+    module.add_function(wrap_pyfunction!(function::read_texts, module)?)?;
     module.add_class::<compare::Difference>()?;
     module.add_class::<job::AnyJob>()?;
     module.add_function(wrap_pyfunction!(extract::start_extract, module)?)?;

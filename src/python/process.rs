@@ -24,7 +24,7 @@ impl<T> ThisProcess<T> {
         let own = self.value.as_ref().filter(|_| self.process == std::process::id());
         own.ok_or_else(|| {
             Error::config(
-                "This read was started before a fork, and goes on only in the parent. Start it again here.",
+                "This work was started before a fork, and goes on only in the parent. Start it again here.",
             )
         })
     }

@@ -6,9 +6,10 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3_arrow::{PyRecordBatch, PyTable};
 
+use super::simulated_function::custom_function;
 use crate::simulator::{
     self, Call, Counters, Injection, NewTable, ReadHook, RowCounts, ServerConfig, ServerInfo,
-    SimulatorConfig, System, User,
+    SimulatorConfig, System, TextKey, TextLines, User,
 };
 use crate::wire::Secret;
 
@@ -60,6 +61,7 @@ impl Simulator {
         py.detach(|| self.0.stop());
         if let Ok(system) = self.0.system() {
             system.replace_read_hook(None);
+            system.functions.remove_custom();
         }
     }
 
@@ -137,6 +139,25 @@ impl Simulator {
 
     fn add_read_function(&self, py: Python<'_>, name: &str, generation: Option<&str>) -> PyResult<()> {
         self.with(py, |system| system.functions.add_copy(name, generation.map(str::parse).transpose()?))
+    }
+
+    fn add_function(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        parameters: Vec<(String, String, Bound<'_, PyAny>)>,
+        optional: Vec<String>,
+        code: Py<PyAny>,
+    ) -> PyResult<()> {
+        let function = custom_function(name, parameters, &optional, code)?;
+        self.with(py, |system| {
+            system.functions.add(function);
+            Ok(())
+        })
+    }
+
+    fn add_texts(&self, py: Python<'_>, texts: Vec<(TextKey, TextLines)>) -> PyResult<()> {
+        self.with(py, |system| system.add_texts(texts))
     }
 
     fn add_user(

@@ -81,6 +81,11 @@ impl Table {
     }
 
     /// The positions of the key columns, without the client.
+    /// A sentence, with a blank before it, if erpl has another way to what the table of this name packs into bytes.
+    pub fn packed_content_advice(name: &str) -> &'static str {
+        if name == "STXL" { " For the long texts in STXL, use read_texts()." } else { "" }
+    }
+
     pub fn key(&self) -> Vec<usize> {
         (usize::from(self.has_client())..self.fields.len()).filter(|&index| self.fields[index].key).collect()
     }

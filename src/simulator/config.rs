@@ -67,6 +67,10 @@ pub struct SimulatorConfig {
     pub access_list: bool,
     /// Whether the system has RFC_SIMULATE_AUTH_CHECK.
     pub auth_check: bool,
+    /// Whether the system has RFC_METADATA_GET.
+    pub metadata_get: bool,
+    /// Whether DDIF_FIELDINFO_GET says as little about a structure as a live system has been reported to.
+    pub bare_field_info: bool,
     /// What EM_GET_NUMBER_OF_ENTRIES says instead of the truth, such as -1 for a count that has failed.
     pub count_result: Option<i32>,
     /// The real time that EM_GET_NUMBER_OF_ENTRIES takes.
@@ -94,6 +98,8 @@ impl Default for SimulatorConfig {
             alignment_dump: false,
             access_list: true,
             auth_check: true,
+            metadata_get: true,
+            bare_field_info: false,
             count_result: None,
             count_seconds: 0.0,
         }
@@ -117,6 +123,11 @@ impl SimulatorConfig {
             }
         }
         Ok(config)
+    }
+
+    /// The releases of the system and of its kernel.
+    pub fn releases(&self) -> (&'static str, &'static str) {
+        if self.generation == Generation::Classic { ("731", "722") } else { ("758", "793") }
     }
 
     /// Sets one of the options that may change while the system runs.
@@ -145,6 +156,8 @@ impl SimulatorConfig {
             "alignment_dump" => self.alignment_dump = switch()?,
             "access_list" => self.access_list = switch()?,
             "auth_check" => self.auth_check = switch()?,
+            "metadata_get" => self.metadata_get = switch()?,
+            "bare_field_info" => self.bare_field_info = switch()?,
             "count_result" => self.count_result = Some(number(name, value, i32::MIN..=i32::MAX)?),
             "count_seconds" => self.count_seconds = number(name, value, 0.0..=1000.0)?,
             _ => return Err(format!("{name:?} is nothing that a running simulator can change")),

@@ -11,6 +11,8 @@ use crate::wire::Fault;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Failure {
     Drop,
+    /// Runs the function, and sends no reply.
+    DropReply,
     DropMidReply,
     /// Sends no reply for this long, or with `None` until the client gives up.
     Stall(Option<Duration>),
@@ -38,8 +40,9 @@ pub fn out_of_memory() -> Box<Fault> {
     Fault::dump(OUT_OF_MEMORY.0, OUT_OF_MEMORY.1).into()
 }
 
-const FAILURES: [(&str, Failure); 11] = [
+const FAILURES: [(&str, Failure); 12] = [
     ("drop", Failure::Drop),
+    ("drop_reply", Failure::DropReply),
     ("drop_mid_reply", Failure::DropMidReply),
     ("stall", Failure::Stall(None)),
     ("dump", Failure::Dump("SQL_CAUGHT_RABAX", "An exception occurred in the database interface.")),
@@ -54,8 +57,9 @@ const FAILURES: [(&str, Failure); 11] = [
 
 /// A fault, and when to trigger it.
 ///
-/// A fault counts *candidates*: the calls that read rows and meet all of `table`, `above_calls` and `above_rows`,
-/// or for a `silent_` fault the new connections. With `after: 1, times: Some(2)`, the second and third candidates
+/// A fault counts *candidates*: the calls of `function`, or else those that read rows, if they meet all of `table`,
+/// `above_calls` and `above_rows`. For a `silent_` fault they are the new connections.
+/// With `after: 1, times: Some(2)`, the second and third candidates
 /// fail.
 #[derive(Debug, Clone, Default)]
 #[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
@@ -66,6 +70,7 @@ pub struct Injection {
     pub after: usize,
     /// How many candidates fail after those. `None` is all of them.
     pub times: Option<usize>,
+    pub function: Option<String>,
     pub table: Option<String>,
     /// Only while more calls than this are in flight.
     pub above_calls: Option<usize>,
@@ -80,9 +85,11 @@ pub struct Faults(Monitor<Vec<(Failure, Injection)>>);
 
 impl Faults {
     pub fn inject(&self, injection: Injection) -> Result<(), String> {
-        let Injection { table, above_calls, above_rows, .. } = &injection;
+        let Injection { function, table, above_calls, above_rows, .. } = &injection;
         let failure = match (choose("fault", &injection.fault, &FAILURES)?, injection.seconds) {
-            (Failure::Silence(_), _) if table.is_some() || above_calls.is_some() || above_rows.is_some() => {
+            (Failure::Silence(_), _)
+                if function.is_some() || table.is_some() || above_calls.is_some() || above_rows.is_some() =>
+            {
                 return Err(format!(
                     "{} strikes before any call, so give only after and times",
                     injection.fault
@@ -107,10 +114,14 @@ impl Faults {
         self.trigger(|failure, _| failure == Failure::Silence(step)).is_some()
     }
 
-    /// The failure, if any, for this call that reads rows.
-    pub fn for_read(&self, call: &Call, calls_in_flight: usize) -> Option<Failure> {
+    /// The failure, if any, for this call.
+    pub fn for_call(&self, call: &Call, reads_rows: bool, calls_in_flight: usize) -> Option<Failure> {
         self.trigger(|failure, injection| {
             !matches!(failure, Failure::Silence(_))
+                && injection
+                    .function
+                    .as_ref()
+                    .map_or(reads_rows, |name| name.eq_ignore_ascii_case(&call.function))
                 && injection.table.as_ref().is_none_or(|table| table.eq_ignore_ascii_case(&call.table))
                 && injection.above_calls.is_none_or(|most| calls_in_flight > most)
                 && injection.above_rows.is_none_or(|most| call.count > most || call.count == 0)

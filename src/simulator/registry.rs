@@ -1,24 +1,56 @@
 //! Which function modules the system has, by name. The code that runs them is in `functions`.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::config::Generation::{self, Classic};
 use super::config::SimulatorConfig;
+use super::custom::CustomFunction;
+use super::types;
 use crate::runtime::Monitor;
+use crate::wire::abap::Type;
 
-/// SAP's standard functions, and the copies of RFC_READ_TABLE that a test has installed.
+/// SAP's standard functions, and those that a test has installed.
 #[derive(Default)]
 pub struct FunctionRegistry {
-    /// The generation of each copy. `None` follows the system's generation.
+    /// The generation of each copy of RFC_READ_TABLE. `None` follows the system's generation.
     copies: Monitor<BTreeMap<String, Option<Generation>>>,
+    custom: Monitor<BTreeMap<String, Arc<CustomFunction>>>,
 }
 
 impl FunctionRegistry {
     pub fn find(&self, name: &str, config: SimulatorConfig) -> Option<Function> {
-        Function::standard(name, &config).or_else(|| {
+        let custom = self.custom.lock().get(name).cloned();
+        custom.map(Function::Custom).or_else(|| Function::standard(name, &config)).or_else(|| {
             let generation = self.copies.lock().get(name)?.unwrap_or(config.generation);
             Function::standard("RFC_READ_TABLE", &SimulatorConfig { generation, ..config })
         })
+    }
+
+    /// A structure or a table type in some function's interface.
+    pub fn find_type(&self, name: &str) -> Option<Type> {
+        types::standard(name).or_else(|| {
+            let mut found = Vec::new();
+            for function in self.custom.lock().values() {
+                function
+                    .interface
+                    .parameters
+                    .iter()
+                    .for_each(|it| types::collect_named(&it.type_, &mut found));
+            }
+            found.into_iter().find(|type_| types::name_of(type_) == name)
+        })
+    }
+
+    /// It takes the place of any other function of its name.
+    pub fn add(&self, function: CustomFunction) {
+        self.custom.lock().insert(function.interface.name.clone(), Arc::new(function));
+    }
+
+    /// Their code is dropped without the lock, since dropping it may run a test's own.
+    pub fn remove_custom(&self) {
+        let removed = std::mem::take(&mut *self.custom.lock());
+        drop(removed);
     }
 
     /// Installs a copy of RFC_READ_TABLE under another name, as SAP's customers do.
@@ -35,17 +67,39 @@ impl FunctionRegistry {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum Function {
     Ping,
     PingAndWait,
+    ResetContext,
     Interface,
     FieldInfo,
+    Metadata,
     Read(ReadFunction),
+    Typed(TypedFunction),
+    Custom(Arc<CustomFunction>),
+}
+
+/// The standard functions that take and return typed values, as a test's own do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TypedFunction {
     CountRows,
     CheckAuthority,
     ServerList,
     WorkProcessList,
+    Connection,
+    Changing,
+    Structure,
+    DeepTable,
+    Exception,
+    Screen,
+    RaiseError,
+    UserDetail,
+    ReadText,
+    CreateOrder,
+    OrderStatus,
+    Commit,
+    Rollback,
 }
 
 impl Function {
@@ -60,28 +114,43 @@ impl Function {
             "BBP_RFC_READ_TABLE" => variant(Output::Data(512)),
             "/SAPDS/RFC_READ_TABLE" | "/BODS/RFC_READ_TABLE" => variant(Output::Data(2048)),
             "/SAPDS/RFC_READ_TABLE2" | "/BODS/RFC_READ_TABLE2" => variant(Output::SmallestThatFits),
-            "EM_GET_NUMBER_OF_ENTRIES" => Self::CountRows,
-            "RFC_SIMULATE_AUTH_CHECK" if config.auth_check => Self::CheckAuthority,
-            "TH_SERVER_LIST" => Self::ServerList,
-            "TH_WPINFO" => Self::WorkProcessList,
-            _ => return None,
+            "SYSTEM_RESET_RFC_SERVER" => Self::ResetContext,
+            "RFC_METADATA_GET" if config.metadata_get => Self::Metadata,
+            _ => Self::Typed(match name {
+                "EM_GET_NUMBER_OF_ENTRIES" => TypedFunction::CountRows,
+                "RFC_SIMULATE_AUTH_CHECK" if config.auth_check => TypedFunction::CheckAuthority,
+                "TH_SERVER_LIST" => TypedFunction::ServerList,
+                "TH_WPINFO" => TypedFunction::WorkProcessList,
+                "STFC_CONNECTION" => TypedFunction::Connection,
+                "STFC_CHANGING" => TypedFunction::Changing,
+                "STFC_STRUCTURE" => TypedFunction::Structure,
+                "STFC_DEEP_TABLE" => TypedFunction::DeepTable,
+                "STFC_EXCEPTION" => TypedFunction::Exception,
+                "STFC_SAPGUI" => TypedFunction::Screen,
+                "RFC_RAISE_ERROR" => TypedFunction::RaiseError,
+                "BAPI_USER_GET_DETAIL" => TypedFunction::UserDetail,
+                "RFC_READ_TEXT" => TypedFunction::ReadText,
+                "BAPI_SALESORDER_CREATEFROMDAT2" => TypedFunction::CreateOrder,
+                "BAPI_SALESORDER_GETSTATUS" => TypedFunction::OrderStatus,
+                "BAPI_TRANSACTION_COMMIT" => TypedFunction::Commit,
+                "BAPI_TRANSACTION_ROLLBACK" => TypedFunction::Rollback,
+                _ => return None,
+            }),
         })
     }
 
     /// The main program of the function's group, which a reply names.
-    pub fn program(self) -> &'static str {
+    pub fn program(&self) -> &'static str {
         match self {
-            Self::Ping | Self::PingAndWait | Self::CheckAuthority => "SAPLSYSU",
+            Self::Ping | Self::PingAndWait | Self::ResetContext => "SAPLSYSU",
             Self::Interface => "SAPLRFC1",
             Self::FieldInfo => "SAPLSDIFRUNTIME",
-            Self::Read(_) | Self::CountRows => "SAPLSDTX",
-            Self::ServerList | Self::WorkProcessList => "SAPLTHFB",
+            Self::Metadata => "SAPLRFC_METADATA",
+            Self::Read(_) => "SAPLSDTX",
+            Self::Typed(_) | Self::Custom(_) => "SAPLSTFC",
         }
     }
 }
-
-/// The row widths of the output tables of the `/SAPDS/` and `/BODS/` functions that end in 2.
-pub const TABLE_WIDTHS: [usize; 5] = [128, 512, 2048, 8192, 30_000];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Output {

@@ -11,6 +11,7 @@ use super::data::{Catalog, dd40l};
 use super::demo::{Business, RowCounts};
 use super::faults::Faults;
 use super::listener::Listener;
+use super::long_texts::{LongTexts, TextKey, TextLines};
 use super::network::Network;
 use super::registry::{Function, FunctionRegistry};
 use super::server::rzllitab;
@@ -53,7 +54,8 @@ pub struct System {
     pub functions: FunctionRegistry,
     pub(super) catalog: Catalog,
     pub(super) network: Network,
-    business: Monitor<Business>,
+    pub(super) business: Monitor<Business>,
+    pub(super) long_texts: LongTexts,
     /// Shuffles unsorted results.
     pub(super) rng: Monitor<fastrand::Rng>,
     read_hook: Monitor<Option<ReadHook>>,
@@ -74,6 +76,7 @@ impl System {
             faults: Faults::default(),
             users,
             functions: FunctionRegistry::default(),
+            long_texts: LongTexts::demo(&catalog),
             catalog,
             network: Network::default(),
             business,
@@ -132,6 +135,10 @@ impl System {
     /// Changes the demo tables as a business day would, and returns what it did to each.
     pub fn pass_day(&self) -> Result<BTreeMap<&'static str, RowCounts>, String> {
         self.business.lock().pass_day(&self.catalog, Utc::now().naive_utc())
+    }
+
+    pub fn add_texts(&self, texts: Vec<(TextKey, TextLines)>) -> Result<(), String> {
+        self.long_texts.add(&self.catalog, texts).map_err(|reason| format!("Cannot add the text: {reason}."))
     }
 
     pub fn add_user(&self, user: User) {

@@ -2,27 +2,15 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::wire::abap::{self, Direction, Heap, Kind, Scalar, Type, Value};
 use crate::wire::layout::Structure;
+use crate::wire::text::{padded, trimmed};
 use crate::wire::{LineBlock, Malformed, RowBlock};
 
 /// A parameter with its type, so that no transport has to ask SAP for the function's interface.
 #[derive(Debug, Clone)]
 pub enum Parameter {
-    /// A CHAR import of this many characters.
-    Text {
-        width: usize,
-        value: String,
-    },
-    Int(i32),
-    /// A CHAR export of this many characters.
-    TextOut {
-        width: usize,
-    },
-    /// A TABLES parameter, in and out. The rows are end to end.
-    Table {
-        layout: &'static Structure,
-        rows: Vec<u8>,
-    },
+    Typed(Argument),
     /// A TABLES parameter that comes back with one CHAR field, WA. Only its first `characters` are needed.
     Rows {
         width: usize,
@@ -30,6 +18,23 @@ pub enum Parameter {
     },
     /// An exported table with one STRING field, LINE. Its lines go to the call's `line_sink`.
     Lines,
+}
+
+/// A parameter of any type that is sent, asked for, or both. Unless it is an import, it comes back.
+#[derive(Debug, Clone)]
+pub struct Argument {
+    pub direction: Direction,
+    pub type_: Type,
+    pub input: Option<Arc<Value>>,
+    /// Whether the type is a layout of our own, which a release may have made a little longer or shorter.
+    pub is_fixed_layout: bool,
+}
+
+impl Argument {
+    pub fn described(parameter: &abap::Parameter, input: Option<Value>) -> Self {
+        let (direction, type_) = (parameter.direction, parameter.type_.clone());
+        Self { direction, type_, input: input.map(Arc::new), is_fixed_layout: false }
+    }
 }
 
 /// Takes the lines of a reply as they arrive, so that the reply is never whole in memory. They count only if the call
@@ -46,7 +51,7 @@ pub trait LineSink: Send {
 pub struct Call {
     pub function: String,
     /// In the order in which they are sent.
-    pub parameters: Vec<(&'static str, Parameter)>,
+    pub parameters: Vec<(String, Parameter)>,
     /// A reply of more bytes than this is malformed. `None` if any size is possible.
     pub reply_limit: Option<usize>,
     /// A reply that takes more memory than this is dropped as it arrives, which ends its session.
@@ -66,24 +71,68 @@ impl Call {
         }
     }
 
-    pub fn with(mut self, name: &'static str, parameter: Parameter) -> Self {
-        self.parameters.push((name, parameter));
+    pub fn with(mut self, name: &str, parameter: Parameter) -> Self {
+        self.parameters.push((name.to_owned(), parameter));
         self
     }
 
-    pub fn text(self, name: &'static str, width: usize, value: &str) -> Self {
-        self.with(name, Parameter::Text { width, value: value.to_owned() })
+    /// `bytes` are those of a flat value, or the rows of a table.
+    fn fixed(self, name: &str, direction: Direction, type_: Type, bytes: Option<Vec<u8>>) -> Self {
+        let fill = |bytes: Vec<u8>, slot: &mut [u8], heap: &mut Heap| {
+            if type_.is_flat() {
+                slot.copy_from_slice(&bytes);
+                return Ok(());
+            }
+            heap.store(bytes, slot)
+        };
+        let input = bytes.map(|bytes| Value::filled(&type_, |slot, heap| fill(bytes, slot, heap)));
+        let input = input.map(|value| Arc::new(value.expect("erpl's own inputs are small")));
+        self.with(name, Parameter::Typed(Argument { direction, type_, input, is_fixed_layout: true }))
+    }
+
+    fn import(self, name: &str, kind: Kind, bytes: Vec<u8>) -> Self {
+        let type_ = Type::Scalar(Scalar { kind, width: bytes.len(), decimals: 0 });
+        self.fixed(name, Direction::Import, type_, Some(bytes))
+    }
+
+    /// A CHAR import of this many characters.
+    pub fn text(self, name: &str, width: usize, value: &str) -> Self {
+        self.import(name, Kind::Char, padded(value, width))
+    }
+
+    pub fn int(self, name: &str, value: i32) -> Self {
+        self.import(name, Kind::Int4, value.to_le_bytes().to_vec())
+    }
+
+    pub fn byte(self, name: &str, value: u8) -> Self {
+        self.import(name, Kind::Raw, vec![value])
+    }
+
+    /// A CHAR export of this many characters.
+    pub fn text_out(self, name: &str, width: usize) -> Self {
+        let type_ = Type::Scalar(Scalar { kind: Kind::Char, width: 2 * width, decimals: 0 });
+        self.fixed(name, Direction::Export, type_, None)
+    }
+
+    pub fn structure_out(self, name: &str, layout: &Structure) -> Self {
+        self.fixed(name, Direction::Export, layout.to_type(), None)
+    }
+
+    /// A TABLES parameter, in and out. The rows are end to end.
+    pub fn table(self, name: &str, layout: &Structure, rows: Vec<u8>) -> Self {
+        let type_ = Type::table("", layout.to_type()).expect("a fixed layout is flat");
+        self.fixed(name, Direction::Tables, type_, Some(rows))
     }
 
     /// A TABLES parameter that is only read.
-    pub fn table_out(self, name: &'static str, layout: &'static Structure) -> Self {
-        self.with(name, Parameter::Table { layout, rows: Vec::new() })
+    pub fn table_out(self, name: &str, layout: &Structure) -> Self {
+        self.table(name, layout, Vec::new())
     }
 
     /// The name of its `Lines`, if they have a sink. Otherwise they are not read at all.
-    pub fn lines(&self) -> Option<&'static str> {
+    pub fn lines(&self) -> Option<&str> {
         let lines = self.parameters.iter().find(|(_, it)| matches!(it, Parameter::Lines));
-        lines.map(|(name, _)| *name).filter(|_| self.line_sink.is_some())
+        lines.map(|(name, _)| name.as_str()).filter(|_| self.line_sink.is_some())
     }
 
     /// Runs `receive` with a function that gives blocks to the restarted `line_sink`, if there is one.
@@ -104,13 +153,21 @@ impl Call {
 
 /// What a call returned. It stays valid after the session is back in the pool, and cannot leave its thread.
 pub trait Results {
+    /// The bytes of a flat export.
+    fn bytes(&self, name: &str) -> Result<Vec<u8>, Malformed>;
+
     /// A CHAR export without its padding.
-    fn text(&self, name: &str) -> Result<String, Malformed>;
+    fn text(&self, name: &str) -> Result<String, Malformed> {
+        self.bytes(name).map(|bytes| trimmed(&bytes))
+    }
+
+    /// An output of the type that the call gave it. `None` if SAP has left it as it was.
+    fn value(&self, name: &str, type_: &Type) -> Result<Option<Value>, Malformed>;
 
     /// The rows in a table of any kind.
     fn count(&self, name: &str) -> Result<usize, Malformed>;
 
-    /// The rows of a `Table` in their Unicode layout, or those of `Rows` in UTF-16LE.
+    /// The rows of a flat TABLES parameter in their Unicode layout, or those of `Rows` in UTF-16LE.
     fn blocks(&self, name: &str, sink: &mut dyn FnMut(RowBlock<'_>)) -> Result<(), Malformed>;
 
     /// The bytes of the reply, or an estimate of the memory that it takes.

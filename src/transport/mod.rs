@@ -10,10 +10,10 @@ pub mod native;
 mod pool;
 mod sdk;
 
-pub use call::{Call, LineSink, Parameter, Results};
+pub use call::{Argument, Call, LineSink, Parameter, Results};
 pub use choice::{connector, validate};
 pub use failure::{Failure, NetworkError};
-pub use pool::Pool;
+pub use pool::{Lease, Pool, RESET_CONTEXT};
 pub use sdk::wait_for_sdk_threads;
 
 use crate::config::Server;

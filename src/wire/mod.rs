@@ -1,10 +1,13 @@
 //! Classic RFC as bytes and messages, in both directions. It opens no socket and reads no clock.
 //!
 //! From the outside in: [`frame`] (a length and a payload), [`gateway`] (the conversation), [`record`] (tags
-//! and values), and then the messages: [`logon`], [`Request`] and [`Reply`].
+//! and values), and then the messages: [`logon`], [`Request`] and [`Reply`]. [`abap`] has the types and values of
+//! their parameters.
 
+pub mod abap;
 mod collector;
 mod fault;
+mod forms;
 pub mod frame;
 pub mod gateway;
 pub mod layout;
@@ -23,6 +26,7 @@ pub mod text;
 pub mod xml;
 
 pub use fault::{Fault, FaultKind};
+pub use forms::{check_width, travels_as_rows};
 pub use parameters::Parameters;
 pub use reply::{Reply, ReplyContext};
 pub use request::Request;

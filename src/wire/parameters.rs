@@ -1,8 +1,8 @@
 //! The values and tables of a call or of its reply.
 
-use super::Table;
 use super::record::{Writer, tag};
 use super::text::{padded, trimmed};
+use super::{Table, xml};
 
 /// Real servers cut XML into records of this size.
 const XML_PIECE_LEN: usize = 1024;
@@ -47,12 +47,13 @@ impl Parameters {
     }
 
     pub fn xml(&self, name: &str) -> Option<&[u8]> {
-        self.deep.iter().map(Vec::as_slice).find(|xml| deep_name(xml) == name.as_bytes())
+        let element = xml::element_name(name);
+        self.deep.iter().map(Vec::as_slice).find(|xml| deep_name(xml) == element.as_bytes())
     }
 
     /// The names of all parameters but the tables.
     pub(super) fn outputs(&self) -> impl Iterator<Item = String> {
-        let deep = self.deep.iter().map(|xml| String::from_utf8_lossy(deep_name(xml)).into_owned());
+        let deep = self.deep.iter().map(|xml| xml::parameter_name(&String::from_utf8_lossy(deep_name(xml))));
         deep.chain(self.values.iter().map(|(name, _)| name.clone()))
     }
 

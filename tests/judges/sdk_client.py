@@ -53,26 +53,43 @@ class Sdk:
         self("GetTable", container, wide(name), byref(table))
         return table
 
+    def structure(self, container, name):
+        structure = c_void_p()
+        self("GetStructure", container, wide(name), byref(structure))
+        return structure
+
     def put(self, container, values):
+        """A row without fields is a dict whose one key is empty."""
         for name, value in values.items():
             if isinstance(value, list):
+                table = self.table(container, name)
                 for row in value:
-                    self.put(self("AppendNewRow", self.table(container, name)), row)
+                    self.put(self("AppendNewRow", table), row)
+            elif isinstance(value, dict):
+                self.put(self.structure(container, name), value)
             else:
                 text = wide(str(value))
                 self("SetString", container, wide(name), text, len(text) // 2 - 1)
 
-    def get(self, container, name, fields=None):
-        if fields is None:
+    def get(self, container, name, shape=None):
+        """`shape` is None for a text, a dict of shapes for a structure, and for a table a list of its fields' names,
+        or a list with one dict of their shapes.
+        """
+        if shape is None:
             length = c_uint32()
             self("GetString", container, wide(name), self.value, LONGEST_VALUE, byref(length))
             return ctypes.string_at(self.value, 2 * length.value).decode("utf-16-le", "surrogatepass")
+        if isinstance(shape, dict):
+            return self.fields(self.structure(container, name), shape)
         table, count, rows = self.table(container, name), c_uint32(), []
         self("GetRowCount", table, byref(count))
         for index in range(count.value):
             self("MoveTo", table, index)
-            rows.append({field: self.get(table, field) for field in fields})
+            rows.append(self.fields(table, shape[0] if isinstance(shape[0], dict) else dict.fromkeys(shape)))
         return rows
+
+    def fields(self, container, shapes):
+        return {name: self.get(container, name, shape) for name, shape in shapes.items()}
 
     def invoke(self, connection, function, inputs, outputs, cancel_after=None):
         container = self("CreateFunction", self("GetFunctionDesc", connection, wide(function)))
@@ -80,7 +97,7 @@ class Sdk:
         if cancel_after:
             threading.Timer(cancel_after, self, ("Cancel", connection)).start()
         self("Invoke", connection, container)
-        return {name: self.get(container, name, fields) for name, fields in outputs.items()}
+        return self.fields(container, outputs)
 
 
 def main():

@@ -24,6 +24,7 @@ _COMMANDS = (
     "count",
     "read",
     "sql",
+    "call",
     "sync",
     "extract",
     "verify",

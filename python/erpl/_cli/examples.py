@@ -25,6 +25,11 @@ EXAMPLES = {
     "sql": """
         erpl sql "SELECT BUKRS, count(*) FROM BKPF WHERE GJAHR = '2026' GROUP BY BUKRS"
         erpl sql --explain "SELECT * FROM VBAK JOIN VBAP USING (VBELN) WHERE VBAK.KUNNR = '0000010042'\"""",
+    "call": """
+        erpl call BAPI_USER_GET_DETAIL --describe
+        erpl call BAPI_USER_GET_DETAIL '{"USERNAME": "DEMO"}' --skip PROFILES
+        echo '[{"SALESDOCUMENT": "0000000001"}, {"SALESDOCUMENT": "0000000002"}]' > orders.json
+        erpl call BAPI_SALESORDER_GETSTATUS orders.json --partitions 2""",
     "sync": """
         erpl sync VBAK lake --watermark ERDAT,ERZET,AEDAT --timezone Europe/Berlin --deadline 5h30m
         printf '[VBAK]\\nwatermark = "ERDAT,ERZET,AEDAT"\\n[VBAP]\\nfollows = "VBAK"\\n' > orders.toml

@@ -32,6 +32,9 @@ class Progress:
     `choice` is the keyword `progress`. A table whose last update was not `finished` counts as stopped at the end.
     """
 
+    # The item of the statistics that names a line.
+    subject = "table"
+
     def __init__(self, choice: Choice, *, with_times: bool = False, max_rows: int | None = None) -> None:
         self._max_rows = max_rows
         self._choice = choice
@@ -49,9 +52,12 @@ class Progress:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.end()
+
+    def end(self) -> None:
         with self._lock:
             for table, stats in self._unfinished.items():
-                self._ended[table] = f"stopped after {summary(stats)}"
+                self._ended[table] = f"stopped after {self._summary(stats)}"
             self._unfinished.clear()
             if self._shown:
                 self._draw()
@@ -69,11 +75,11 @@ class Progress:
 
     def update(self, stats: dict[str, Any]) -> None:
         """Takes a read's `stats`, which name its `table`, as often as they come."""
-        table = stats["table"]
+        table = stats[self.subject]
         with self._lock:
             if stats["finished"]:
                 self._unfinished.pop(table, None)
-                self._ended[table] = summary(stats)
+                self._ended[table] = self._summary(stats)
             else:
                 self._unfinished[table] = stats
             if time.monotonic() >= self._due:
@@ -81,9 +87,15 @@ class Progress:
         if self._callback is not None:
             self._callback(dict(stats))
 
+    def _summary(self, stats: Mapping[str, Any]) -> str:
+        return summary(stats)
+
+    def _running(self, stats: Mapping[str, Any]) -> str:
+        return _running(stats, self._max_rows)
+
     def _draw(self) -> None:
         self._display.draw(
-            self._ended, {table: _running(stats, self._max_rows) for table, stats in self._unfinished.items()}
+            self._ended, {table: self._running(stats) for table, stats in self._unfinished.items()}
         )
         self._shown, self._due = True, time.monotonic() + self._display.interval
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ import pyarrow as pa
 
 from erpl import _core
 from erpl._secrets import hides_variables
+from erpl.testing import _functions
+from erpl.testing._functions import Code, ParameterType
+from erpl.testing._long_texts import text_lines
 from erpl.testing._tables import ColumnType, NewTable, as_table, define, internal, names
 
 if TYPE_CHECKING:
@@ -22,6 +26,7 @@ Kind = Literal["table", "view", "cds", "pool", "structure"]
 Compression = Literal["fast", "sap"]
 Fault = Literal[
     "drop",
+    "drop_reply",
     "drop_mid_reply",
     "stall",
     "dump",
@@ -44,6 +49,7 @@ class _Injection:
     fault: Fault
     after: int
     times: int | None
+    function: str | None
     table: str | None
     above_calls: int | None
     above_rows: int | None
@@ -58,8 +64,8 @@ class Simulator:
     tables.) It copies SAP's known flaws, but has not been compared with a live system.
 
     It starts with demo tables such as SFLIGHT (94 rows), BKPF (25,000), VBAK (50,000) and REPOSRC (2.87
-    million), and runs until it is closed. `add_table` adds your own, `inject` makes calls fail, and `rows`
-    gives what a correct read must return. An invalid argument raises `ValueError`.
+    million), and runs until it is closed. `add_table` and `add_function` add your own, `inject` makes calls
+    fail, and `rows` gives what a correct read must return. An invalid argument raises `ValueError`.
 
     >>> with Simulator(generation="classic") as system:
     ...     system.add_table("ZPRICES", {"ID": ["A", "B"], "PRICE": [12, 7]}, key="ID")
@@ -295,12 +301,15 @@ class Simulator:
         *,
         after: int = 0,
         times: int | None = None,
+        function: str | None = None,
         table: str | None = None,
         above_calls: int | None = None,
         above_rows: int | None = None,
         seconds: float | None = None,
     ) -> None:
-        """Make calls that read rows fail, until `clear_faults`. A "silent_" fault hits new connections.
+        """Make the calls that read rows fail, or those of `function`. A "silent_" fault hits new connections.
+
+        A fault lasts until `clear_faults`.
 
         `table`, `above_calls` and `above_rows` choose the calls that count, and `after` and `times` choose
         which of those fail: `inject("drop", table="MARA", after=1, times=2)` drops the second and third
@@ -310,7 +319,8 @@ class Simulator:
         Args:
             fault: What goes wrong.
 
-                - "drop", "drop_mid_reply": the connection closes before the reply, or halfway through it.
+                - "drop", "drop_reply", "drop_mid_reply": the connection closes before the function runs, after
+                  it, or halfway through the reply.
                 - "stall": no reply comes for `seconds`.
                 - "dump", "time_limit", "out_of_memory": the call crashes in SAP, with the short dump
                   SQL_CAUGHT_RABAX, TIME_OUT or TSV_TNEW_PAGE_ALLOC_FAILED.
@@ -321,6 +331,7 @@ class Simulator:
                   first, second or third step.
             after: How many calls succeed first.
             times: How many calls fail after those. None is all of them.
+            function: Count the calls of this function module, and not those that read rows.
             table: Count only calls that read this table.
             above_calls: Count a call only if more than this many are in flight, itself included.
             above_rows: Count a call only if it asks for more than this many rows.
@@ -331,7 +342,9 @@ class Simulator:
             is_whole = isinstance(count, int) and not isinstance(count, bool)
             if count is not None and not (is_whole and 0 <= count < 2**31):
                 raise ValueError(f"{name} must be a whole number from 0, not {count!r}.")
-        self._system.inject(_Injection(fault, after, times, table, above_calls, above_rows, seconds))
+        self._system.inject(
+            _Injection(fault, after, times, function, table, above_calls, above_rows, seconds)
+        )
 
     def clear_faults(self) -> None:
         """Remove all injected faults. A call that is already stalled stays stalled."""
@@ -374,12 +387,79 @@ class Simulator:
         """
         self._system.add_read_function(name, generation)
 
+    def add_function(
+        self,
+        name: str,
+        code: Code,
+        *,
+        imports: Mapping[str, ParameterType] | None = None,
+        exports: Mapping[str, ParameterType] | None = None,
+        changing: Mapping[str, ParameterType] | None = None,
+        tables: Mapping[str, ParameterType] | None = None,
+        optional: str | Sequence[str] = (),
+    ) -> None:
+        """Add a function module whose code is Python, or replace the one of that name.
+
+        A type is a text such as "CHAR(10)" or "BAPIRET2", a dict of fields for a structure, or a list with the
+        type of one row for a table.
+
+        >>> system.add_function("Z_DOUBLE", lambda N: {"N": 2 * N}, changing={"N": "INT4"})
+
+        Args:
+            name: The function's name. All names are turned into upper case.
+            code: Takes every input as a keyword, and returns a dict of the outputs that it sets. Calls run on
+                several threads at once. `erpl.FunctionError("NOT_FOUND")` raises that ABAP exception, and any other
+                error is a short dump.
+            imports, exports, changing: The types of the parameters that go in, that come back, and that do both.
+            tables: The types of the rows of the TABLES parameters, which go both ways.
+            optional: The imports and changing parameters that a caller may leave out.
+        """
+        if not callable(code):
+            raise ValueError(f"code is a Python function, not {type(code).__name__}.")
+        classes = {"I": imports, "E": exports, "C": changing, "T": tables}
+        parameters: list[tuple[str, str, object]] = [
+            (kind, name, type_)
+            for kind, declared in classes.items()
+            for name, type_ in (declared or {}).items()
+        ]
+        self._system.add_function(name, parameters, names(optional), functools.partial(_functions.run, code))
+
+    def on_commit(self, update: Callable[[], object]) -> None:
+        """Inside the code of `add_function`, leave work for the caller's commit, as a BAPI does.
+
+        `update` never runs if the caller rolls back or goes away. If it raises, the commit fails.
+        """
+        _functions.on_commit(update)
+
+    def add_text(
+        self,
+        object: str,
+        name: str,
+        text: str | Sequence[tuple[str, str]],
+        *,
+        id: str = "0001",
+        language: str = "E",
+        client: str = CLIENT,
+    ) -> None:
+        """Add a long text for `read_texts` to find, or replace the one that has its key.
+
+        Args:
+            object: What the text belongs to, such as "VBBK".
+            name: The key of that thing, such as an order number.
+            text: The text. Or its lines as SAP stores them, each a format such as "*" and at most 132 characters.
+            id: The kind of text.
+            language: SAP's one-letter key.
+            client: The SAP client (tenant) that has the text.
+        """
+        lines = text_lines(text) if isinstance(text, str) else [(form, line) for form, line in text]
+        self._system.add_texts([([client, object.upper(), name, id, language], lines)])
+
     # What follows serves erpl's own tests, and may change.
 
     def _configure(self, **settings: object) -> None:
         """Change the running system: generation, profile, time_scale, compression, max_connections,
         memory_limit, shuffle, get_sorted, et_data, glue_lines, strict_parentheses, strict_literals,
-        alignment_dump, access_list, auth_check, count_result, count_seconds.
+        alignment_dump, access_list, auth_check, metadata_get, bare_field_info, count_result, count_seconds.
         """
         for name, value in settings.items():
             self._system.change(name, str(value))

@@ -1,7 +1,7 @@
 //! The functions other than the read function, whose layouts come from other projects' code.
 
 use super::context::{ProbeContext, ProbeResult, Unconfirmed, only_if, require};
-use crate::dictionary::{self, ASK_AUTHORIZATION, COUNT_ROWS, Instance, ReadCall};
+use crate::dictionary::{self, ASK_AUTHORIZATION, COUNT_ROWS, ReadCall};
 use crate::schema::{RowSkips, TableClass};
 use crate::transport::{Failure, advice};
 
@@ -38,9 +38,13 @@ pub fn row_counts(context: &ProbeContext<'_>) -> ProbeResult {
     context.needs(ASK_AUTHORIZATION)?;
     let probed = context.table("TCURX")?;
     let user = context.client.system(context.cancel)?.user;
-    let counts = dictionary::row_counts(&|call| context.client.call(call, context.cancel), &user, &["TCURX"]);
-    let counts =
-        counts.map_err(failed(COUNT_ROWS))?.ok_or_else(|| Unconfirmed::function_denied(COUNT_ROWS))?;
+    let caller = &|call: &_| context.client.call(call, context.cancel);
+    if !dictionary::may_call(caller, &user, COUNT_ROWS).map_err(failed(COUNT_ROWS))? {
+        return Err(Unconfirmed::function_denied(COUNT_ROWS));
+    }
+    let function =
+        context.client.own_interface(COUNT_ROWS, caller, context.cancel).map_err(failed(COUNT_ROWS))?;
+    let counts = dictionary::count_rows(caller, &function, &["TCURX"]).map_err(failed(COUNT_ROWS))?;
     let rows = probed
         .call(&ReadCall { window: RowSkips::first(MOST_CURRENCIES), ..probed.select(&["CURRKEY"])? })?;
     require(
@@ -53,10 +57,13 @@ pub fn servers(context: &ProbeContext<'_>) -> ProbeResult {
     only_if(context.client.config.server_group.is_some(), "only server_group needs it")?;
     context.needs("TH_SERVER_LIST").and(context.needs("TH_WPINFO"))?;
     let caller = &|call: &_| context.client.call(call, context.cancel);
-    let instances = Instance::list(caller)?;
+    let instances = context.client.instances(context.cancel)?;
     let first = instances
         .first()
         .ok_or(Unconfirmed::Broken("TH_SERVER_LIST shows no server, so server_group fails"))?;
-    let (_, free) = first.dialog_processes(caller).map_err(failed("TH_WPINFO"))?;
+    let function = context.client.own_interface("TH_WPINFO", caller, context.cancel);
+    let (_, free) = function
+        .and_then(|function| first.dialog_processes(caller, &function))
+        .map_err(failed("TH_WPINFO"))?;
     require(free > 0, "TH_WPINFO shows no free dialog work process, so server_group makes one call at a time")
 }

@@ -13,6 +13,8 @@ mod time;
 mod timestamp;
 
 pub use builder::{SlowPath, ValueBuilder};
+pub use date::days_since_1970;
+pub use time::{MICROSECONDS_A_DAY, microseconds};
 
 use arrow_array::types::{
     Decimal128Type, Float64Type, Int16Type, Int32Type, Int64Type, TimestampMicrosecondType,

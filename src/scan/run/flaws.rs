@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::decode::{Flaw, FlawKind};
 use crate::error::{Error, Kind};
 use crate::scan::outputs::Output;
-use crate::schema::{ReadFunction, SapType};
+use crate::schema::{ReadFunction, SapType, Table};
 
 /// The bytes of a RAW that fit into ET_DATA's buffer.
 const LONGEST_RAW: usize = 127;
@@ -104,7 +104,9 @@ impl FlawMessages {
             ),
             _ => format!("is no valid {}. Use as_text=[\"{}\"] for SAP's text, or on_invalid=\"null\"", field.datatype, field.name),
         };
-        let message = format!("The value '{}' of {}-{}{place} {what}.", flaw.text, self.table, field.name);
+        let advice = Table::packed_content_advice(&self.table);
+        let message =
+            format!("The value '{}' of {}-{}{place} {what}.{advice}", flaw.text, self.table, field.name);
         let mut error = Error::new(Kind::Data, message).on_table(&self.table).on_column(&field.name);
         (error.details.key, error.details.raw) = (key, Some(flaw.text.clone()));
         error

@@ -19,5 +19,5 @@ mod sales;
 mod small;
 mod tables;
 
-pub use day::{Business, RowCounts};
+pub use day::{Business, NewItem, NewOrder, RowCounts, find_rows};
 pub use tables::tables;

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use crate::simulator::costs::Work;
+use crate::simulator::custom::Update;
+use crate::simulator::demo::NewOrder;
 use crate::simulator::faults::Failure;
 use crate::simulator::{ApplicationServer, Call, SimulatorConfig, System, User};
 use crate::wire::{Fault, Parameters};
@@ -10,12 +12,20 @@ use crate::wire::{Fault, Parameters};
 /// A result, or the exception, short dump or message with which the function fails.
 pub type Outcome<T = Parameters> = Result<T, Box<Fault>>;
 
+/// What the calls of a session have done since its last commit. It is lost with the session.
+#[derive(Default)]
+pub struct Transaction {
+    pub orders: Vec<NewOrder>,
+    pub updates: Vec<Update>,
+}
+
 /// The state of one call. A function reads the system through it, and reports its `work` and `pause` in it.
 pub struct Context<'a> {
     pub system: &'a System,
     pub server: &'a ApplicationServer,
     pub config: SimulatorConfig,
     pub user: User,
+    pub transaction: &'a mut Transaction,
     /// Whether the client accepts compressed tables.
     pub compress: bool,
     pub call: Call,

@@ -1,46 +1,22 @@
-//! DDIF_FIELDINFO_GET, for tables and for the structures in the functions' own interfaces.
+//! DDIF_FIELDINFO_GET for tables. Any other type goes to `type_info`.
 
-use std::sync::Arc;
-
-use super::context::Outcome;
+use super::context::{Context, Outcome};
 use super::tables::table_of;
-use crate::simulator::System;
-use crate::simulator::data::{Column, Definition, ET_DATA_LINE_TYPE, ET_DATA_TYPE, Kind, TableClass};
-use crate::simulator::registry::TABLE_WIDTHS;
+use super::type_info::TypeInfo;
+use crate::simulator::data::{Definition, Kind, TableClass};
 use crate::wire::layout::Value::{Bytes, Number, Text};
-use crate::wire::layout::{self, DFIES, X030L};
+use crate::wire::layout::{DFIES, X030L};
 use crate::wire::{Fault, Parameters};
 
-/// The definition of a structure in some function's interface. For a table type, the structure of its lines.
-pub fn structure(name: &str) -> Option<Definition> {
-    let columns = if name == ET_DATA_TYPE || name == ET_DATA_LINE_TYPE {
-        vec!["LINE STRING".to_owned()]
-    } else if let Some(width) = TABLE_WIDTHS.iter().find(|width| name == format!("TAB{width}")) {
-        vec![format!("WA CHAR {width}")]
-    } else {
-        use layout::*;
-        let layouts =
-            [&RFC_DB_OPT, &RFC_DB_FLD, &RFC_FUNINT, &DFIES, &X030L, &MSXXLIST, &WPINFO, &TABLE_ROWS];
-        let members = layouts.into_iter().find(|layout| layout.name == name)?.members.iter();
-        let columns = members.map(|(member, kind)| match kind {
-            Kind::Char(length) => format!("{member} CHAR {length}"),
-            Kind::Numc(length) => format!("{member} NUMC {length}"),
-            Kind::Bytes(1) if name == WPINFO.name => format!("{member} INT1"),
-            Kind::Bytes(length) => format!("{member} RAW {length}"),
-            Kind::Int4 => format!("{member} INT4"),
-        });
-        columns.collect()
-    };
-    let columns = columns.iter().map(|column| Column::built_in(column)).collect();
-    Some(Definition { name: name.into(), class: TableClass::Structure, columns, ..Definition::default() })
-}
-
-pub fn field_info(system: &System, input: &Parameters) -> Outcome {
+pub fn field_info(context: &Context, input: &Parameters) -> Outcome {
     let name = input.text("TABNAME").to_uppercase();
     let not_found = || Fault::exception("NOT_FOUND", "DA", "300", &[&name]);
-    let stored = system.catalog.get(&name).map(|table| table.definition.clone());
-    let definition = stored.or_else(|| structure(&name).map(Arc::new)).ok_or_else(not_found)?;
     let character_bytes = if input.value("UCLEN") == Some(&[1]) { 1 } else { 2 };
+    let Some(definition) = context.system.catalog.get(&name).map(|table| table.definition.clone()) else {
+        let type_ = context.system.functions.find_type(&name).ok_or_else(not_found)?;
+        return Ok(TypeInfo { name: &name, character_bytes, is_bare: context.config.bare_field_info }
+            .results(&type_));
+    };
     let (offsets, row_length) = definition.offsets(character_bytes);
 
     let only = input.text("FIELDNAME");
@@ -52,7 +28,6 @@ pub fn field_info(system: &System, input: &Parameters) -> Outcome {
         return Err(not_found().into());
     }
     let (class, kind) = match definition.class {
-        _ if name == ET_DATA_TYPE => ("TTYP", "L"),
         TableClass::Structure => ("INTTAB", "J"),
         _ => (definition.class_name(), "T"),
     };
@@ -65,7 +40,6 @@ pub fn field_info(system: &System, input: &Parameters) -> Outcome {
         ("FLDCNT", Bytes(&(offsets.len() as u16).to_be_bytes())),
         ("TABLEN", Bytes(&(row_length as u32).to_be_bytes())),
         ("TABTYPE", Text(kind)),
-        ("REFNAME", Text(if name == ET_DATA_TYPE { ET_DATA_LINE_TYPE } else { "" })),
         ("UNICODELG", Number(character_bytes)),
     ]);
     results.set("X030L_WA", header);

@@ -1,120 +1,39 @@
-//! RFC_GET_FUNCTION_INTERFACE: the parameters of each function, in the order in which SAP lists them.
+//! RFC_GET_FUNCTION_INTERFACE and RFC_METADATA_GET: the parameters of a function, and with the second its types too.
 
 use super::context::Outcome;
-use super::dictionary::structure;
-use super::tables::table_of;
+use super::signatures::interface;
+use super::tables::{table_of, texts};
 use crate::simulator::System;
-use crate::simulator::data::ET_DATA_TYPE;
-use crate::simulator::registry::{Function, Output, ReadFunction, TABLE_WIDTHS};
-use crate::wire::layout::RFC_FUNINT;
+use crate::simulator::types::{codes, collect_named, decimals, name_of};
+use crate::wire::abap::{Direction, Interface, Type};
 use crate::wire::layout::Value::{Number, Text};
+use crate::wire::layout::{
+    RFC_FUNC_ERROR, RFC_FUNINT, RFC_METADATA_DDIC, RFC_METADATA_DDIC_INDIRECT, RFC_METADATA_PARAMS,
+    RFCFUNCTIONNAME, Structure,
+};
 use crate::wire::{Fault, Parameters};
 
-#[derive(Clone)]
-enum Type {
-    /// The dictionary field that the parameter is declared LIKE, and its length.
-    Char(&'static str, usize),
-    Int(&'static str),
-    Byte(&'static str),
-    Structure(String),
-    Lines,
-    Exception,
-}
-
-use Type::{Byte, Char, Exception, Int, Lines};
-
-/// A parameter's class, name and type. The class is `I` (import), `E` (export), `T` (table) or `X` (exception), in
-/// lower case if the parameter is optional.
-type Parameter = (char, String, Type);
-
-const TABLE_NAME: Type = Char("DD02L-TABNAME", 30);
-const FUNCTION_NAME: Type = Char("RS38L-NAME", 30);
-const FLAG: Type = Char("SONV-FLAG", 1);
-const BOOLEAN: Type = Char("BOOLE_D", 1);
-
-fn one(class: char, name: &str, like: Type) -> Parameter {
-    (class, name.to_owned(), like)
-}
-
-fn rows(class: char, name: &str, structure: &str) -> Parameter {
-    one(class, name, Type::Structure(structure.to_owned()))
-}
-
-fn parameters(function: Function) -> Vec<Parameter> {
-    match function {
-        Function::Ping => Vec::new(),
-        Function::PingAndWait => vec![one('i', "SECONDS", Int("SYST-INDEX"))],
-        Function::Interface => vec![
-            one('E', "REMOTE_BASXML_SUPPORTED", FLAG),
-            one('E', "REMOTE_CALL", FLAG),
-            one('E', "UPDATE_TASK", FLAG),
-            one('I', "FUNCNAME", FUNCTION_NAME),
-            one('i', "LANGUAGE", Char("SYST-LANGU", 1)),
-            one('i', "NONE_UNICODE_LENGTH", FLAG),
-            rows('T', "PARAMS", "RFC_FUNINT"),
-            one('X', "FU_NOT_FOUND", Exception),
-        ],
-        Function::FieldInfo => vec![
-            one('E', "DDOBJTYPE", Char("DD02V-TABCLASS", 8)),
-            rows('E', "DFIES_WA", "DFIES"),
-            rows('E', "X030L_WA", "X030L"),
-            one('i', "ALL_TYPES", FLAG),
-            one('i', "FIELDNAME", Char("DFIES-FIELDNAME", 30)),
-            one('i', "LANGU", Char("SYST-LANGU", 1)),
-            one('I', "TABNAME", TABLE_NAME),
-            one('i', "UCLEN", Byte("X030L-UNICODELG")),
-            rows('t', "DFIES_TAB", "DFIES"),
-            one('X', "NOT_FOUND", Exception),
-        ],
-        Function::Read(function) => read_parameters(function),
-        Function::CountRows => vec![rows('T', "IT_TABLES", "EMTABROWS")],
-        Function::CheckAuthority => vec![
-            one('E', "EV_AUTHORIZED", FLAG),
-            one('I', "IV_FM", FUNCTION_NAME),
-            one('i', "IV_USER", Char("SYST-UNAME", 12)),
-        ],
-        Function::ServerList => vec![rows('t', "LIST", "MSXXLIST"), one('X', "NO_SERVER_LIST", Exception)],
-        Function::WorkProcessList => vec![
-            one('i', "SRVNAME", Char("MSXXLIST-NAME", 40)),
-            rows('T', "WPLIST", "WPINFO"),
-            one('X', "SEND_ERROR", Exception),
-        ],
-    }
-}
-
-fn read_parameters(function: ReadFunction) -> Vec<Parameter> {
-    let mut all = vec![
-        one('i', "DELIMITER", FLAG),
-        one('i', "NO_DATA", FLAG),
-        one('I', "QUERY_TABLE", TABLE_NAME),
-        one('i', "ROWCOUNT", Int("SOID-ACCNT")),
-        one('i', "ROWSKIPS", Int("SOID-ACCNT")),
-        rows('t', "FIELDS", "RFC_DB_FLD"),
-        rows('t', "OPTIONS", "RFC_DB_OPT"),
-    ];
-    if function.sorts {
-        all.push(one('i', "GET_SORTED", BOOLEAN));
-    }
-    if function.et_data {
-        all.extend([one('E', "ET_DATA", Lines), one('i', "USE_ET_DATA_4_RETURN", BOOLEAN)]);
-    }
-    match function.output {
-        Output::Data(width) => all.push(rows('t', "DATA", &format!("TAB{width}"))),
-        Output::SmallestThatFits => {
-            all.push(one('E', "OUT_TABLE", TABLE_NAME));
-            all.extend(
-                TABLE_WIDTHS.map(|width| rows('t', &format!("TBLOUT{width}"), &format!("TAB{width}"))),
-            );
-        }
-    }
-    #[rustfmt::skip]
-    let exceptions = [
-        "DATA_BUFFER_EXCEEDED", "FIELD_NOT_VALID", "NOT_AUTHORIZED", "OPTION_NOT_VALID", "TABLE_NOT_AVAILABLE",
-        "TABLE_WITHOUT_DATA",
-    ];
-    all.extend(exceptions.map(|name| one('X', name, Exception)));
-    all.sort_by_key(|(class, name, _)| (class.to_ascii_uppercase(), name.clone()));
-    all
+/// A member that `layout` lacks is left out.
+fn parameter_rows(interface: &Interface, layout: &Structure, character_bytes: usize) -> Vec<Vec<u8>> {
+    let function = ("FUNCNAME", Text(&interface.name));
+    let parameters = interface.parameters.iter().enumerate().map(|(index, parameter)| {
+        let declared = parameter.type_.row().filter(|_| parameter.direction == Direction::Tables);
+        let declared = declared.unwrap_or(&parameter.type_);
+        layout.row(&[
+            function,
+            ("PARAMCLASS", Text(parameter.direction.class())),
+            ("PARAMETER", Text(&parameter.name)),
+            ("TABNAME", Text(&name_of(declared))),
+            ("EXID", Text(codes(declared).1)),
+            ("POSITION", Number(index + 1)),
+            ("INTLENGTH", Number(declared.width_for(character_bytes))),
+            ("DECIMALS", Number(decimals(declared))),
+            ("OPTIONAL", Text(if parameter.optional { "X" } else { "" })),
+        ])
+    });
+    let exception =
+        |name: &String| layout.row(&[function, ("PARAMCLASS", Text("X")), ("PARAMETER", Text(name))]);
+    parameters.chain(interface.exceptions.iter().map(exception)).collect()
 }
 
 pub fn describe(system: &System, input: &Parameters) -> Outcome {
@@ -122,33 +41,87 @@ pub fn describe(system: &System, input: &Parameters) -> Outcome {
     let function =
         system.function(&name).ok_or_else(|| Fault::exception("FU_NOT_FOUND", "FL", "046", &[&name]))?;
     let character_bytes = if input.text("NONE_UNICODE_LENGTH") == "X" { 1 } else { 2 };
-    let rows = parameters(function).into_iter().enumerate().map(|(index, (class, name, like))| {
-        let (like, letter, bytes) = match &like {
-            Char(like, length) => (*like, "C", length * character_bytes),
-            Int(like) => (*like, "I", 4),
-            Byte(like) => (*like, "X", 1),
-            Type::Structure(name) => {
-                (&name[..], "u", structure(name).map_or(0, |row| row.offsets(character_bytes).1))
-            }
-            Lines => (ET_DATA_TYPE, "h", 8),
-            Exception => ("", "", 0),
-        };
-        let (table, field) = like.split_once('-').unwrap_or((like, ""));
-        RFC_FUNINT.row(&[
-            ("PARAMCLASS", Text(&class.to_ascii_uppercase().to_string())),
-            ("PARAMETER", Text(&name)),
-            ("TABNAME", Text(table)),
-            ("FIELDNAME", Text(field)),
-            ("EXID", Text(letter)),
-            ("POSITION", Number(index + 1)),
-            ("INTLENGTH", Number(bytes)),
-            ("OPTIONAL", Text(if class.is_lowercase() { "X" } else { "" })),
-        ])
-    });
+    let rows = parameter_rows(&interface(&name, &function), &RFC_FUNINT, character_bytes);
     let mut results =
         Parameters { tables: vec![table_of("PARAMS", &RFC_FUNINT, rows)], ..Parameters::default() };
     results.set_text("REMOTE_BASXML_SUPPORTED", "", 1);
     results.set_text("REMOTE_CALL", "R", 1);
     results.set_text("UPDATE_TASK", "", 1);
     Ok(results)
+}
+
+/// An unknown function is a row of FUNC_ERRORS, and no exception.
+pub fn metadata(system: &System, input: &Parameters) -> Parameters {
+    let (mut found, mut errors, mut parameters, mut types) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for name in texts(input, "FUNCTIONNAMES", &RFCFUNCTIONNAME, "FUNCTIONNAME") {
+        let Some(function) = system.function(&name) else {
+            let text = format!("Function module {name} does not exist");
+            let error = [
+                ("FUNCNAME", Text(&name)),
+                ("EXCEPTION", Text("FU_NOT_FOUND")),
+                ("EXCEPTION_TEXT", Text(&text)),
+            ];
+            errors.push(RFC_FUNC_ERROR.row(&error));
+            continue;
+        };
+        let interface = interface(&name, &function);
+        found.push(RFCFUNCTIONNAME.row(&[
+            ("FUNCTIONNAME", Text(&name)),
+            ("UDAT", Number(20260101)),
+            ("UTIME", Number(0)),
+        ]));
+        parameters.extend(parameter_rows(&interface, &RFC_METADATA_PARAMS, 2));
+        interface.parameters.iter().for_each(|parameter| collect_named(&parameter.type_, &mut types));
+    }
+    let tables = vec![
+        table_of("DATATYPESCONT", &RFC_METADATA_DDIC, types.iter().flat_map(type_rows)),
+        table_of("FUNCTIONNAMES", &RFCFUNCTIONNAME, found),
+        table_of("FUNC_ERRORS", &RFC_FUNC_ERROR, errors),
+        table_of("INDIRECTTYPES", &RFC_METADATA_DDIC_INDIRECT, []),
+        table_of("PARAMETERS", &RFC_METADATA_PARAMS, parameters),
+    ];
+    Parameters { tables, ..Parameters::default() }
+}
+
+fn type_rows(type_: &Type) -> Vec<Vec<u8>> {
+    let widths = |type_: &Type| [1, 2].map(|character_bytes| type_.width_for(character_bytes));
+    let row = |field: &str, of: &Type, whole: [usize; 2], offset: [usize; 2], length: [usize; 2]| {
+        let (datatype, letter) = codes(of);
+        RFC_METADATA_DDIC.row(&[
+            ("TYPENAME", Text(&name_of(type_))),
+            ("FIELDNAME", Text(field)),
+            ("COMPTYPE", Text(component_type(of))),
+            ("FIELDTYPE", Text(&name_of(of))),
+            ("DATATYPE", Text(datatype)),
+            ("TABLENGTH", Number(whole[0])),
+            ("TABLENGTH_UC", Number(whole[1])),
+            ("DECIMALS", Number(decimals(of))),
+            ("INTTYPE", Text(letter)),
+            ("OFFSET", Number(offset[0])),
+            ("OFFSET_UC", Number(offset[1])),
+            ("INTLEN", Number(length[0])),
+            ("INTLEN_UC", Number(length[1])),
+            ("TIMESTAMP", Text("20260101000000")),
+        ])
+    };
+    match (type_, type_.row()) {
+        (Type::Structure(structure), _) => {
+            let places = structure.places().zip(&structure.placement(1).offsets);
+            places
+                .map(|((it, wide), &narrow)| {
+                    row(&it.name, &it.type_, widths(type_), [narrow, wide], widths(&it.type_))
+                })
+                .collect()
+        }
+        (_, Some(line @ Type::Structure(_))) => vec![row("", line, widths(line), [0; 2], [0; 2])],
+        (_, line) => Vec::from_iter(line.map(|line| row("", line, [0; 2], [0; 2], widths(line)))),
+    }
+}
+
+pub fn component_type(type_: &Type) -> &'static str {
+    match type_ {
+        Type::Scalar(_) => "E",
+        Type::Structure(_) => "S",
+        Type::Table(_) => "L",
+    }
 }

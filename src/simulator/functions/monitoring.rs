@@ -1,30 +1,27 @@
-//! The functions that tell about the system: row counts, authorizations, servers and work processes.
+//! The functions that tell about the system: row counts, users, authorizations, servers and work processes.
 
 use std::time::Duration;
 
 use super::context::{Context, Outcome};
-use super::tables::{table_of, texts};
+use super::typed::{Outputs, message};
 use crate::simulator::System;
 use crate::simulator::condition::{Condition, select};
+use crate::simulator::custom::Invocation;
 use crate::simulator::data::TableClass;
 use crate::simulator::server::HOST;
-use crate::wire::layout::Value::{Bytes, Number, Text};
-use crate::wire::layout::{MSXXLIST, TABLE_ROWS, WPINFO};
-use crate::wire::{Fault, Parameters, Table};
+use crate::wire::Fault;
+use crate::wire::abap::Literal::{self, Bytes, Fields, Rows};
 
 const WAITING: usize = 2;
 const RUNNING: usize = 4;
 /// Every server's work processes other than the dialog ones: the name and number of each one's type.
 const OTHER_PROCESSES: [(&str, usize); 4] = [("UPD", 2), ("BGD", 4), ("BGD", 4), ("SPO", 5)];
 
-fn only(table: Table) -> Parameters {
-    Parameters { tables: vec![table], ..Parameters::default() }
-}
-
 /// The database cannot count a pool or cluster table, so the application server reads all of it.
-pub fn count_rows(context: &mut Context, input: &Parameters) -> Parameters {
+pub fn count_rows(context: &mut Context, call: &Invocation) -> Outputs<'static> {
     context.pause = Duration::from_secs_f64(context.config.count_seconds);
-    let rows = texts(input, "IT_TABLES", &TABLE_ROWS, "TABNAME").into_iter().map(|name| {
+    let rows = call.get("IT_TABLES").rows().map(|row| {
+        let name = row.text_of("TABNAME");
         let count = context.system.catalog.get(&name).map_or(0, |table| {
             let visible = Condition::ALWAYS.seen_from(&context.user.client, &table.definition);
             let found = select(&table, &visible, usize::MAX, false).found;
@@ -33,39 +30,59 @@ pub fn count_rows(context: &mut Context, input: &Parameters) -> Parameters {
             }
             found
         });
-        let count = context.config.count_result.unwrap_or(count as i32).to_le_bytes();
-        TABLE_ROWS.row(&[("TABNAME", Text(&name)), ("TABROWS", Bytes(&count))])
+        let count = context.config.count_result.unwrap_or(count as i32);
+        Literal::texts([("TABNAME", name), ("TABROWS", count.to_string())])
     });
-    only(table_of("IT_TABLES", &TABLE_ROWS, rows))
+    vec![("IT_TABLES", Rows(rows.collect()))]
 }
 
-pub fn check_authority(context: &Context, input: &Parameters) -> Parameters {
-    let name = Some(input.text("IV_USER")).filter(|name| !name.is_empty());
+pub fn check_authority(context: &Context, call: &Invocation) -> Outputs<'static> {
+    let name = Some(call.text("IV_USER")).filter(|name| !name.is_empty());
     let user = context.system.users.get(&context.user.client, name.as_ref().unwrap_or(&context.user.name));
-    let authorized = user.is_some_and(|user| user.may_call(&input.text("IV_FM")));
-    let mut results = Parameters::default();
-    results.set_text("EV_AUTHORIZED", if authorized { "X" } else { "" }, 1);
-    results
+    let authorized = user.is_some_and(|user| user.may_call(&call.text("IV_FM")));
+    vec![("EV_AUTHORIZED", Literal::text(if authorized { "X" } else { "" }))]
 }
 
-pub fn server_list(system: &System) -> Parameters {
+/// All users have the same role, and the same dates.
+pub fn user_detail(context: &Context, call: &Invocation) -> Outputs<'static> {
+    let name = call.text("USERNAME");
+    let Some(user) = context.system.users.get(&context.user.client, &name) else {
+        return vec![(
+            "RETURN",
+            Rows(vec![message("E", "01 124", &format!("User {name} does not exist"), &[&name])]),
+        )];
+    };
+    let role = [("AGR_NAME", "Z_READ_TABLES"), ("FROM_DAT", "20260101"), ("TO_DAT", "99991231")];
+    vec![
+        ("ADDRESS", Literal::texts([("LASTNAME", &user.name), ("FULLNAME", &user.name)])),
+        ("LOGONDATA", Literal::texts([("USTYP", "B"), ("TZONE", "UTC")])),
+        (
+            "LASTMODIFIED",
+            Literal::texts([("MODDATE", "20260101"), ("MODTIME", "083000"), ("MODIFIER", "DDIC")]),
+        ),
+        ("ACTIVITYGROUPS", Rows(vec![Literal::texts(role)])),
+        ("PROFILES", Rows(vec![Literal::texts([("BAPIPROF", "T-SM000001"), ("BAPITYPE", "G")])])),
+    ]
+}
+
+pub fn server_list(system: &System) -> Outputs<'static> {
     let rows = system.servers().into_iter().filter(|server| !server.is_stopped()).map(|server| {
-        MSXXLIST.row(&[
-            ("NAME", Text(&server.name)),
-            ("HOST", Text(HOST)),
-            ("SERV", Text(&server.dispatcher_port().to_string())),
-            ("MSGTYPES", Number(0xbb)),
-            ("HOSTADR", Bytes(&std::net::Ipv4Addr::LOCALHOST.octets())),
-            ("SERVNO", Bytes(&server.dispatcher_port().to_be_bytes())),
-            ("STATE", Number(1)),
+        Fields(vec![
+            ("NAME", Literal::text(&server.name)),
+            ("HOST", Literal::text(HOST)),
+            ("SERV", Literal::text(server.dispatcher_port())),
+            ("MSGTYPES", Bytes(vec![0xbb])),
+            ("HOSTADR", Bytes(std::net::Ipv4Addr::LOCALHOST.octets().into())),
+            ("SERVNO", Bytes(server.dispatcher_port().to_be_bytes().into())),
+            ("STATE", Bytes(vec![1])),
         ])
     });
-    only(table_of("LIST", &MSXXLIST, rows))
+    vec![("LIST", Rows(rows.collect()))]
 }
 
 /// The caller's own work process shows as running, as it does in SM50.
-pub fn work_process_list(context: &Context, input: &Parameters) -> Outcome {
-    let name = Some(input.text("SRVNAME")).filter(|name| !name.is_empty());
+pub fn work_process_list(context: &Context, call: &Invocation) -> Outcome<Outputs<'static>> {
+    let name = Some(call.text("SRVNAME")).filter(|name| !name.is_empty());
     let name = name.as_ref().unwrap_or(&context.server.name);
     let server =
         context.system.servers().into_iter().find(|server| server.name == *name && !server.is_stopped());
@@ -73,16 +90,16 @@ pub fn work_process_list(context: &Context, input: &Parameters) -> Outcome {
     let running = server.work_processes.running();
     let processes = std::iter::repeat_n(("DIA", 1), server.work_processes.count).chain(OTHER_PROCESSES);
     let rows = processes.enumerate().map(|(index, (kind, code))| {
-        WPINFO.row(&[
-            ("WP_NO", Number(index % 100)),
-            ("WP_ITYPE", Number(code)),
-            ("WP_TYP", Text(kind)),
-            ("WP_PID", Text(&(4000 + index).to_string())),
-            ("WP_ISTATUS", Number(if index < running { RUNNING } else { WAITING })),
-            ("WP_STATUS", Text(if index < running { "Running" } else { "Waiting" })),
-            ("WP_SERVER", Text(&server.name)),
-            ("WP_INDEX", Number(index)),
+        Fields(vec![
+            ("WP_NO", Literal::text(index % 100)),
+            ("WP_ITYPE", Literal::text(code)),
+            ("WP_TYP", Literal::text(kind)),
+            ("WP_PID", Literal::text(4000 + index)),
+            ("WP_ISTATUS", Literal::text(if index < running { RUNNING } else { WAITING })),
+            ("WP_STATUS", Literal::text(if index < running { "Running" } else { "Waiting" })),
+            ("WP_SERVER", Literal::text(&server.name)),
+            ("WP_INDEX", Literal::text(index)),
         ])
     });
-    Ok(only(table_of("WPLIST", &WPINFO, rows)))
+    Ok(vec![("WPLIST", Rows(rows.collect()))])
 }

@@ -7,10 +7,10 @@ use cpu_time::ThreadTime;
 
 use super::link::Link;
 use crate::simulator::faults::{ConnectStep, Failure};
-use crate::simulator::functions::{self, Context};
+use crate::simulator::functions::{self, Context, Transaction};
 use crate::simulator::registry::Function;
 use crate::simulator::server::{HOST, SYSTEM_ID};
-use crate::simulator::{Call, Generation, User};
+use crate::simulator::{Call, User};
 use crate::wire::gateway::server::{self, Event};
 use crate::wire::logon::{self, Logon};
 use crate::wire::{Fault, FaultKind, Reply, ReplyContext, Request};
@@ -28,8 +28,8 @@ enum Interruption {
 #[derive(Clone, Copy)]
 struct IncomingCall<'a> {
     request: &'a Request,
-    function: Option<Function>,
-    /// Set if the call came inside the logon message. The reply then also accepts the logon, with this description.
+    function: Option<&'a Function>,
+    /// Set if the call came inside the logon message, or after a reset. The reply then starts with this description.
     description: Option<&'a logon::System>,
     started: Instant,
 }
@@ -53,10 +53,16 @@ pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
     let Ok(Event::Message(message)) = inbox.recv() else { return None };
     let (logon, request) = Logon::decode(&message).ok()?;
     let dialog = Dialog { link, inbox, logon };
-    dialog.log_on(&request)?;
+    let mut transaction = Transaction::default();
+    let (description, mut was_reset) = (dialog.log_on(&request, &mut transaction)?, false);
     loop {
         match dialog.inbox.recv().ok()? {
-            Event::Message(message) => dialog.answer(&Request::decode(&message).ok()?, None)?,
+            Event::Message(message) => {
+                // The first reply of a new context describes the system again.
+                let request = Request::decode(&message).ok()?;
+                dialog.answer(&request, was_reset.then_some(&description), &mut transaction)?;
+                was_reset = request.function == "SYSTEM_RESET_RFC_SERVER";
+            }
             // A cancel that the client sent before it saw the reply.
             _ => dialog.end_with(Interruption::Cancelled)?,
         }
@@ -64,14 +70,13 @@ pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
 }
 
 impl Dialog<'_> {
-    fn log_on(&self, request: &Request) -> Option<()> {
+    fn log_on(&self, request: &Request, transaction: &mut Transaction) -> Option<logon::System> {
         let Link { system, server, .. } = self.link;
         if system.faults.silences(ConnectStep::Logon) {
             return self.inbox.iter().last().and(None);
         }
         let Logon { client, user, password, language, .. } = &self.logon;
-        let classic = system.config.lock().generation == Generation::Classic;
-        let (release, kernel) = if classic { ("731", "722") } else { ("758", "793") };
+        let (release, kernel) = system.config.lock().releases();
         let description = logon::System {
             id: SYSTEM_ID.into(),
             number: format!("{:02}", server.number),
@@ -82,16 +87,22 @@ impl Dialog<'_> {
             user: user.to_uppercase(),
             client: client.clone(),
             language: language.clone(),
+            is_single_byte: false,
         };
         if let Err(words) = system.users.log_on(client, user, password) {
             self.link.count(|counters| counters.failed_logons += 1);
-            return self.send(&description.refuse(&Fault::message(words)), true, false);
+            return self.send(&description.refuse(&Fault::message(words)), true, None).and(None);
         }
         self.link.count(|counters| counters.logons += 1);
-        self.answer(request, Some(&description))
+        self.answer(request, Some(&description), transaction).map(|()| description)
     }
 
-    fn answer(&self, request: &Request, description: Option<&logon::System>) -> Option<()> {
+    fn answer(
+        &self,
+        request: &Request,
+        description: Option<&logon::System>,
+        transaction: &mut Transaction,
+    ) -> Option<()> {
         let Link { system, server, .. } = *self.link;
         let (cpu, started) = (ThreadTime::try_now(), Instant::now());
         let mut context = Context {
@@ -99,6 +110,7 @@ impl Dialog<'_> {
             server,
             config: *system.config.lock(),
             user: self.user()?,
+            transaction,
             compress: self.logon.opening.compression,
             call: Call { function: request.function.clone(), server: server.name.clone(), ..Call::default() },
             failure: None,
@@ -106,7 +118,7 @@ impl Dialog<'_> {
             pause: Duration::ZERO,
         };
         let function = system.function(&request.function);
-        let incoming = IncomingCall { request, function, description, started };
+        let incoming = IncomingCall { request, function: function.as_ref(), description, started };
         let result = if description.is_some() && request.function == "RFCPING" {
             Ok(self.compute(&mut context, incoming))
         } else {
@@ -114,7 +126,12 @@ impl Dialog<'_> {
         };
         let goes_on = match result {
             Ok(answer) => {
-                self.send(&answer.message, answer.ends, context.failure == Some(Failure::DropMidReply))
+                let cut_after = match context.failure {
+                    Some(Failure::DropReply) => Some(0),
+                    Some(Failure::DropMidReply) => Some(answer.message.len() / 2),
+                    _ => None,
+                };
+                self.send(&answer.message, answer.ends, cut_after)
             }
             Err(interruption) => self.end_with(interruption),
         };
@@ -161,14 +178,14 @@ impl Dialog<'_> {
             counters.read_calls += usize::from(reads);
             counters.calls_in_flight += 1;
         });
+        context.failure =
+            system.faults.for_call(&context.call, reads, system.statistics.total().calls_in_flight);
         if reads {
-            context.failure =
-                system.faults.for_read(&context.call, system.statistics.total().calls_in_flight);
             system.run_read_hook(&context.call);
         }
         let result = self.execute(context, incoming);
 
-        let dropped = context.failure == Some(Failure::DropMidReply);
+        let dropped = matches!(context.failure, Some(Failure::DropReply | Failure::DropMidReply));
         context.call.outcome = match &result {
             Err(Interruption::Cancelled) => "cancelled",
             _ if dropped => "dropped",
@@ -233,12 +250,12 @@ impl Dialog<'_> {
         None
     }
 
-    /// Sends a reply, or for an injected fault `only_half` of it. With `ends`, the reply ends the conversation.
-    fn send(&self, message: &[u8], ends: bool, only_half: bool) -> Option<()> {
-        if ends || only_half {
+    /// Sends a reply, which an injected fault may cut after some bytes. With `ends`, the reply ends the conversation.
+    fn send(&self, message: &[u8], ends: bool, cut_after: Option<usize>) -> Option<()> {
+        if ends || cut_after.is_some() {
             self.link.release();
         }
-        let mut allowance = if only_half { message.len() / 2 } else { usize::MAX };
+        let mut allowance = cut_after.unwrap_or(usize::MAX);
         let config = *self.link.system.config.lock();
         let seconds_per_byte = config.time_scale / config.profile.bandwidth;
         // Counted from the last frame's modelled end, so that what each sleep overshoots does not add up.

@@ -5,13 +5,14 @@ use super::socket::Socket;
 use crate::config::Server;
 use crate::error::{Cause, Error, Kind};
 use crate::runtime::Deadline;
-use crate::transport::{Call, Failure, NetworkError, Parameter, Results, Session, advice};
+use crate::transport::{Argument, Call, Failure, NetworkError, Parameter, Results, Session, advice};
+use crate::wire::abap::Direction;
 use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
 use crate::wire::gateway::{Conversation, UTF16_LE};
 use crate::wire::logon::{Answer, Logon, Opening, System};
 use crate::wire::text::is_double_byte;
 use crate::wire::xml::LineReader;
-use crate::wire::{Reply, Request, Table, WireError};
+use crate::wire::{Reply, Request, WireError};
 
 const MAX_LOGON_REPLY: usize = 1 << 20;
 /// For a reply whose size its call does not bound, such as one with strings.
@@ -135,16 +136,11 @@ fn results(
 fn request(call: &Call) -> Request {
     let mut request = Request::new(&call.function);
     for (name, parameter) in &call.parameters {
-        match parameter {
-            Parameter::Text { width, value } => request.parameters.set_text(name, value, *width),
-            Parameter::Int(value) => request.parameters.set_int(name, *value),
-            Parameter::Table { layout, rows } => {
-                request.parameters.tables.push(Table::plain(name, layout.width(2), rows.clone()));
-            }
-            Parameter::TextOut { .. } | Parameter::Rows { .. } | Parameter::Lines => {}
+        if let Parameter::Typed(Argument { direction, input: Some(value), .. }) = parameter {
+            request.parameters.put(name, *direction, value.view());
         }
-        if !matches!(parameter, Parameter::Text { .. } | Parameter::Int(_)) {
-            request.wanted.push((*name).to_owned());
+        if !matches!(parameter, Parameter::Typed(Argument { direction: Direction::Import, .. })) {
+            request.wanted.push(name.clone());
         }
     }
     request

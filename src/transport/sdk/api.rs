@@ -36,20 +36,33 @@ pub mod code {
 /// The types of fields and parameters, `RFCTYPE` in the SDK.
 pub mod kind {
     pub const CHAR: u32 = 0;
+    pub const DATE: u32 = 1;
+    pub const BCD: u32 = 2;
+    pub const TIME: u32 = 3;
     pub const BYTE: u32 = 4;
     pub const TABLE: u32 = 5;
+    pub const FLOAT: u32 = 7;
     pub const INT: u32 = 8;
+    pub const INT2: u32 = 9;
+    pub const INT1: u32 = 10;
+    pub const STRUCTURE: u32 = 17;
+    pub const DECF16: u32 = 23;
+    pub const DECF34: u32 = 24;
     pub const STRING: u32 = 29;
+    pub const XSTRING: u32 = 30;
+    pub const INT8: u32 = 31;
 }
 
 /// The direction of a parameter as the ABAP function sees it: `IMPORT` goes to SAP.
 pub mod direction {
     pub const IMPORT: u32 = 1;
     pub const EXPORT: u32 = 2;
+    pub const CHANGING: u32 = 3;
     pub const TABLES: u32 = 7;
 }
 
 #[repr(C)]
+#[derive(Clone)]
 pub struct ErrorInfo {
     pub code: u32,
     group: u32,
@@ -75,6 +88,8 @@ impl ErrorInfo {
         })
     }
 }
+
+pub type SdkResult<T = ()> = Result<T, Box<ErrorInfo>>;
 
 /// Calls an SDK function that returns a code. `call` gets the pointer through which the SDK describes an error.
 pub fn checked(call: impl FnOnce(*mut ErrorInfo) -> u32) -> Result<(), Box<ErrorInfo>> {
@@ -219,18 +234,20 @@ functions! {
 
         create_function = RfcCreateFunction(Handle, ErrorOut) -> Handle;
         destroy_function = RfcDestroyFunction(Handle, ErrorOut) -> u32;
-        table = RfcGetTable(Handle, Text, *mut Handle, ErrorOut) -> u32;
+        table = RfcGetTableByIndex(Handle, u32, *mut Handle, ErrorOut) -> u32;
+        structure = RfcGetStructureByIndex(Handle, u32, *mut Handle, ErrorOut) -> u32;
         row_count = RfcGetRowCount(Handle, *mut u32, ErrorOut) -> u32;
         move_to = RfcMoveTo(Handle, u32, ErrorOut) -> u32;
         append_row = RfcAppendNewRow(Handle, ErrorOut) -> Handle;
 
         whole_row = RfcGetStructureIntoCharBuffer(Handle, *mut u16, u32, ErrorOut) -> u32;
-        chars = RfcGetChars(Handle, Text, *mut u16, u32, ErrorOut) -> u32;
-        set_chars = RfcSetChars(Handle, Text, Text, u32, ErrorOut) -> u32;
-        int = RfcGetInt(Handle, Text, *mut i32, ErrorOut) -> u32;
-        set_int = RfcSetInt(Handle, Text, i32, ErrorOut) -> u32;
-        bytes = RfcGetBytes(Handle, Text, *mut u8, u32, ErrorOut) -> u32;
-        set_bytes = RfcSetBytes(Handle, Text, *const u8, u32, ErrorOut) -> u32;
+        set_chars = RfcSetCharsByIndex(Handle, u32, Text, u32, ErrorOut) -> u32;
+        bytes = RfcGetBytesByIndex(Handle, u32, *mut u8, u32, ErrorOut) -> u32;
+        set_bytes = RfcSetBytesByIndex(Handle, u32, *const u8, u32, ErrorOut) -> u32;
+        string_length = RfcGetStringLengthByIndex(Handle, u32, *mut u32, ErrorOut) -> u32;
+        set_string = RfcSetStringByIndex(Handle, u32, Text, u32, ErrorOut) -> u32;
+        xstring = RfcGetXStringByIndex(Handle, u32, *mut u8, u32, *mut u32, ErrorOut) -> u32;
+        set_xstring = RfcSetXStringByIndex(Handle, u32, *const u8, u32, ErrorOut) -> u32;
         string = RfcGetStringByIndex(Handle, u32, *mut u16, u32, *mut u32, ErrorOut) -> u32;
     }
     // The earlier patch levels of 7.50 lack these.

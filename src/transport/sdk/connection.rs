@@ -66,6 +66,7 @@ impl Connection {
             user: text(attribute::USER),
             client: text(attribute::CLIENT),
             language: text(attribute::LANGUAGE),
+            is_single_byte: text(attribute::PARTNER_CHARACTER_BYTES) == "1",
         };
         let code_pages = [attribute::PARTNER_CODE_PAGE, attribute::PARTNER_SYSTEM_CODE_PAGE].map(text);
         // A customer's own code page cannot be recognized by its number, and for a blended code page the SDK

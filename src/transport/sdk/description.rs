@@ -8,12 +8,9 @@
 
 use std::ptr::null_mut;
 
-use super::api::{self, Api, ErrorInfo, FieldDescription, Handle, ParameterDescription, direction, kind};
+use super::api::{self, Api, FieldDescription, Handle, ParameterDescription, SdkResult, direction, kind};
 use crate::transport::{Call, Parameter};
-use crate::wire::layout::{Kind, Structure};
-
-/// The size of a reference. A string or a table takes this many bytes in a row.
-const REFERENCE: usize = 8;
+use crate::wire::abap::{Direction, Kind, Scalar, Type};
 
 /// The SDK's description of one call's parameters, and of their row types. Making it needs no call to SAP.
 pub struct Description {
@@ -22,44 +19,33 @@ pub struct Description {
     row_types: Vec<Handle>,
 }
 
-/// A length or offset in bytes. The SDK wants two of each: first for a non-Unicode system, then for a Unicode one.
-type Sizes = [usize; 2];
-
-fn characters(count: usize) -> Sizes {
-    [count, 2 * count]
-}
-
-fn field(name: &str, kind: u32, offset: Sizes, length: Sizes) -> FieldDescription {
-    FieldDescription {
-        name: api::inline_name(name),
-        kind,
-        narrow_length: length[0] as u32,
-        narrow_offset: offset[0] as u32,
-        unicode_length: length[1] as u32,
-        unicode_offset: offset[1] as u32,
-        ..FieldDescription::default()
+/// Several kinds are declared as another that travels alike, so that the SDK passes their values on unchecked.
+fn kind_of(type_: &Type) -> u32 {
+    match type_ {
+        Type::Structure(_) => kind::STRUCTURE,
+        Type::Table(_) => kind::TABLE,
+        Type::Scalar(scalar) => match scalar.kind {
+            Kind::Char | Kind::Numc => kind::CHAR,
+            Kind::Date => kind::DATE,
+            Kind::Time => kind::TIME,
+            Kind::Raw => kind::BYTE,
+            Kind::Packed => kind::BCD,
+            Kind::Int1 => kind::INT1,
+            Kind::Int2 => kind::INT2,
+            Kind::Int4 => kind::INT,
+            Kind::Int8 | Kind::UtcLong => kind::INT8,
+            Kind::Float => kind::FLOAT,
+            Kind::DecFloat16 => kind::DECF16,
+            Kind::DecFloat34 => kind::DECF34,
+            Kind::String => kind::STRING,
+            Kind::XString => kind::XSTRING,
+        },
     }
 }
 
-fn fields(layout: &Structure) -> Vec<FieldDescription> {
-    let places = layout.places(1).zip(layout.places(2));
-    let describe = |((name, member, narrow), (_, _, unicode)): (
-        (_, _, std::ops::Range<_>),
-        (_, _, std::ops::Range<_>),
-    )| {
-        // NUMC is sent just like CHAR. If it is declared as CHAR, the SDK leaves its digits alone.
-        let kind = match member {
-            Kind::Char(_) | Kind::Numc(_) => kind::CHAR,
-            Kind::Bytes(_) => kind::BYTE,
-            Kind::Int4 => kind::INT,
-        };
-        field(name, kind, [narrow.start, unicode.start], [narrow.len(), unicode.len()])
-    };
-    places.map(describe).collect()
-}
-
 impl Description {
-    pub fn new(api: &'static Api, call: &Call) -> Result<Self, Box<ErrorInfo>> {
+    /// The index of each parameter is its position in the call.
+    pub fn new(api: &'static Api, call: &Call) -> SdkResult<Self> {
         let name = api::terminated(&call.function);
         // SAFETY: the name ends with a NUL, and outlives the call.
         let handle = api::created(|error_out| unsafe { (api.create_description)(name.as_ptr(), error_out) })?;
@@ -68,37 +54,27 @@ impl Description {
         Ok(description)
     }
 
-    fn add(&mut self, name: &str, parameter: &Parameter) -> Result<(), Box<ErrorInfo>> {
-        let (kind, direction, length) = match *parameter {
-            Parameter::Text { width, .. } => (kind::CHAR, direction::IMPORT, characters(width)),
-            Parameter::Int(_) => (kind::INT, direction::IMPORT, [4; 2]),
-            Parameter::TextOut { width } => (kind::CHAR, direction::EXPORT, characters(width)),
-            Parameter::Table { layout, .. } => {
-                (kind::TABLE, direction::TABLES, [layout.width(1), layout.width(2)])
+    fn add(&mut self, name: &str, parameter: &Parameter) -> SdkResult {
+        let (direction, field) = match parameter {
+            Parameter::Typed(argument) => (argument.direction, self.field(name, &argument.type_, [0; 2])?),
+            Parameter::Rows { characters, .. } => {
+                (Direction::Tables, self.table_of_one_field(name, "WA", Kind::Char, 2 * characters.max(&1))?)
             }
-            Parameter::Rows { characters: count, .. } => {
-                (kind::TABLE, direction::TABLES, characters(count.max(1)))
-            }
-            Parameter::Lines => (kind::TABLE, direction::EXPORT, [REFERENCE; 2]),
-        };
-        let row_type = match parameter {
-            Parameter::Table { layout, .. } => self.row_type(layout.name, &fields(layout), length)?,
-            Parameter::Rows { .. } => {
-                self.row_type(name, &[field("WA", kind::CHAR, [0; 2], length)], length)?
-            }
-            Parameter::Lines => {
-                self.row_type(name, &[field("LINE", kind::STRING, [0; 2], length)], length)?
-            }
-            _ => null_mut(),
+            Parameter::Lines => (Direction::Export, self.table_of_one_field(name, "LINE", Kind::String, 8)?),
         };
         let parameter = ParameterDescription {
-            name: api::inline_name(name),
-            kind,
-            direction,
-            narrow_length: length[0] as u32,
-            unicode_length: length[1] as u32,
-            decimals: 0,
-            row_type,
+            name: field.name,
+            kind: field.kind,
+            direction: match direction {
+                Direction::Import => direction::IMPORT,
+                Direction::Export => direction::EXPORT,
+                Direction::Changing => direction::CHANGING,
+                Direction::Tables => direction::TABLES,
+            },
+            narrow_length: field.narrow_length,
+            unicode_length: field.unicode_length,
+            decimals: field.decimals,
+            row_type: field.row_type,
             default: [0; _],
             text: [0; _],
             optional: 0,
@@ -110,23 +86,60 @@ impl Description {
         })
     }
 
-    fn row_type(
+    /// The SDK wants two of each length and offset: first for a non-Unicode system, then for a Unicode one.
+    fn field(&mut self, name: &str, type_: &Type, offsets: [usize; 2]) -> SdkResult<FieldDescription> {
+        let (decimals, row_type) = match type_ {
+            Type::Scalar(scalar) => (scalar.decimals, null_mut()),
+            Type::Structure(_) => (0, self.row_type(type_, "")?),
+            Type::Table(table) => (0, self.row_type(&table.row, "")?),
+        };
+        Ok(FieldDescription {
+            name: api::inline_name(name),
+            kind: kind_of(type_),
+            narrow_length: type_.width_for(1) as u32,
+            narrow_offset: offsets[0] as u32,
+            unicode_length: type_.width() as u32,
+            unicode_offset: offsets[1] as u32,
+            decimals: decimals as u32,
+            row_type,
+            extension: null_mut(),
+        })
+    }
+
+    fn table_of_one_field(
         &mut self,
         name: &str,
-        fields: &[FieldDescription],
-        width: Sizes,
-    ) -> Result<Handle, Box<ErrorInfo>> {
-        let (api, name) = (self.api, api::terminated(name));
+        field: &str,
+        kind: Kind,
+        width: usize,
+    ) -> SdkResult<FieldDescription> {
+        let row = Type::Scalar(Scalar { kind, width, decimals: 0 });
+        let row_type = self.row_type(&row, field)?;
+        Ok(FieldDescription { kind: kind::TABLE, row_type, ..self.field(name, &row, [0; 2])? })
+    }
+
+    /// To the SDK, a row that is no structure is one with a single field, which is called `only_field`.
+    fn row_type(&mut self, row: &Type, only_field: &str) -> SdkResult<Handle> {
+        let (name, fields) = match row {
+            Type::Structure(structure) => {
+                let places = structure.places().zip(&structure.placement(1).offsets);
+                let fields =
+                    places.map(|((it, unicode), &narrow)| self.field(&it.name, &it.type_, [narrow, unicode]));
+                (structure.name.as_str(), fields.collect::<SdkResult<_>>()?)
+            }
+            _ => ("ROW", vec![self.field(only_field, row, [0; 2])?]),
+        };
+        let (api, name) = (self.api, api::inline_name(name));
         // SAFETY: the name ends with a NUL, and outlives the call.
         let handle = api::created(|error_out| unsafe { (api.create_type)(name.as_ptr(), error_out) })?;
         self.row_types.push(handle);
-        for field in fields {
+        for field in &fields {
             // SAFETY: the handle is alive, and the SDK copies the struct.
             api::checked(|error_out| unsafe { (api.add_field)(handle, field, error_out) })?;
         }
         // SAFETY: the handle is alive.
         api::checked(|error_out| unsafe {
-            (api.set_type_length)(handle, width[0] as u32, width[1] as u32, error_out)
+            (api.set_type_length)(handle, row.width_for(1) as u32, row.width() as u32, error_out)
         })?;
         Ok(handle)
     }
@@ -138,7 +151,7 @@ impl Drop for Description {
         // go after what refers to them. The error pointer may be null.
         unsafe {
             (self.api.destroy_description)(self.handle, null_mut());
-            for &row_type in &self.row_types {
+            for &row_type in self.row_types.iter().rev() {
                 (self.api.destroy_type)(row_type, null_mut());
             }
         }

@@ -7,11 +7,12 @@
 use std::ptr::null_mut;
 
 use super::api::{self, Api, ErrorInfo, Handle};
+use super::container::Container;
 use super::description::Description;
 use super::table::Table;
 use super::threads::{Counted, INSIDE_SDK};
-use crate::transport::{Call, Parameter, Results};
-use crate::wire::text::{padded, units};
+use crate::transport::{Argument, Call, Parameter, Results};
+use crate::wire::abap::{Type, Value};
 use crate::wire::{Malformed, RowBlock};
 
 /// The memory that the SDK takes for each row, beside the row's own bytes.
@@ -34,12 +35,6 @@ pub struct Function {
 // SAFETY: the SDK lets any thread use a container, one at a time, and the type is not `Sync`.
 unsafe impl Send for Function {}
 
-impl From<Box<ErrorInfo>> for Malformed {
-    fn from(error: Box<ErrorInfo>) -> Self {
-        Self(format!("SAP's SDK cannot hand it over ({})", api::string(&error.key)))
-    }
-}
-
 impl Function {
     pub fn new(api: &'static Api, call: Call) -> Result<Self, Box<ErrorInfo>> {
         let description = Description::new(api, &call)?;
@@ -48,7 +43,11 @@ impl Function {
             api::created(|error_out| unsafe { (api.create_function)(description.handle, error_out) })?;
         let function =
             Self { api, handle, call, line_units: 0, _description: description, _inside: INSIDE_SDK.add() };
-        function.call.parameters.iter().try_for_each(|(name, parameter)| function.set(name, parameter))?;
+        for (index, (_, parameter)) in function.call.parameters.iter().enumerate() {
+            if let Parameter::Typed(Argument { input: Some(value), .. }) = parameter {
+                function.container().set(index, value.view())?;
+            }
+        }
         Ok(function)
     }
 
@@ -59,50 +58,34 @@ impl Function {
     /// Gives the lines of the reply to the call's sink.
     pub fn deliver_lines(&mut self) -> Result<(), Malformed> {
         if let Some(name) = self.call.lines() {
-            self.line_units = self.call.with_line_sink(|sink| self.table(name)?.lines(sink))?;
+            self.line_units =
+                self.call.with_line_sink(|sink| Ok::<_, Malformed>(self.table(name)?.lines(sink)?))?;
         }
         Ok(())
     }
 
-    fn set(&self, name: &str, parameter: &Parameter) -> Result<(), Box<ErrorInfo>> {
-        let key = api::terminated(name);
-        match parameter {
-            Parameter::Text { width, value } => {
-                let value: Vec<_> = units(&padded(value, *width)).collect();
-                // SAFETY: the container is alive, the name ends with a NUL, and the value has this length.
-                api::checked(|error_out| unsafe {
-                    (self.api.set_chars)(
-                        self.handle,
-                        key.as_ptr(),
-                        value.as_ptr(),
-                        value.len() as u32,
-                        error_out,
-                    )
-                })
-            }
-            Parameter::Int(value) => {
-                // SAFETY: the container is alive, and the name ends with a NUL.
-                api::checked(|error_out| unsafe {
-                    (self.api.set_int)(self.handle, key.as_ptr(), *value, error_out)
-                })
-            }
-            Parameter::Table { layout, rows } => self.table(name)?.append(layout, rows),
-            Parameter::TextOut { .. } | Parameter::Rows { .. } | Parameter::Lines => Ok(()),
-        }
+    fn container(&self) -> Container<'_> {
+        // SAFETY: the container lives as long as `self`, which only one thread can use.
+        unsafe { Container::new(self.api, self.handle) }
     }
 
-    fn table(&self, name: &str) -> Result<Table<'_>, Box<ErrorInfo>> {
-        let (name, mut table) = (api::terminated(name), null_mut());
-        // SAFETY: the container is alive, and the name ends with a NUL.
-        api::checked(|error_out| unsafe {
-            (self.api.table)(self.handle, name.as_ptr(), &raw mut table, error_out)
-        })?;
-        // SAFETY: the container owns the table, and is borrowed for as long.
-        unsafe { Table::new(self.api, table) }
+    fn table(&self, name: &str) -> Result<Table<'_>, Malformed> {
+        Ok(Table::new(self.container().inner(self.parameter(name)?.0, true)?)?)
     }
 
-    fn parameter(&self, name: &str) -> Option<&Parameter> {
-        self.call.parameters.iter().find(|(it, _)| *it == name).map(|(_, parameter)| parameter)
+    fn parameter(&self, name: &str) -> Result<(usize, &Parameter), Malformed> {
+        let index =
+            self.call.parameters.iter().position(|(it, _)| it == name).ok_or_else(|| not_asked_for(name))?;
+        Ok((index, &self.call.parameters[index].1))
+    }
+
+    fn output(&self, name: &str) -> Result<Value, Malformed> {
+        let (index, Parameter::Typed(Argument { type_, .. })) = self.parameter(name)? else {
+            return Err(not_asked_for(name));
+        };
+        Value::filled(type_, |slot, heap| {
+            self.container().get(index, type_, slot, heap, &mut ErrorInfo::new())
+        })
     }
 }
 
@@ -111,16 +94,12 @@ fn not_asked_for(name: &str) -> Malformed {
 }
 
 impl Results for Function {
-    fn text(&self, name: &str) -> Result<String, Malformed> {
-        let Some(&Parameter::TextOut { width }) = self.parameter(name) else {
-            return Err(not_asked_for(name));
-        };
-        let (name, mut value) = (api::terminated(name), vec![0; width]);
-        // SAFETY: the container is alive, the name ends with a NUL, and the buffer has this length.
-        api::checked(|error_out| unsafe {
-            (self.api.chars)(self.handle, name.as_ptr(), value.as_mut_ptr(), width as u32, error_out)
-        })?;
-        Ok(api::string(&value))
+    fn bytes(&self, name: &str) -> Result<Vec<u8>, Malformed> {
+        Ok(self.output(name)?.view().bytes.to_vec())
+    }
+
+    fn value(&self, name: &str, _: &Type) -> Result<Option<Value>, Malformed> {
+        self.output(name).map(Some)
     }
 
     fn count(&self, name: &str) -> Result<usize, Malformed> {
@@ -128,22 +107,23 @@ impl Results for Function {
     }
 
     fn blocks(&self, name: &str, sink: &mut dyn FnMut(RowBlock<'_>)) -> Result<(), Malformed> {
-        match self.parameter(name) {
-            Some(&Parameter::Rows { characters, .. }) => {
+        match self.parameter(name)?.1 {
+            &Parameter::Rows { characters, .. } => {
                 Ok(self.table(name)?.text_rows(characters.max(1), sink)?)
             }
-            Some(Parameter::Table { layout, .. }) => Ok(self.table(name)?.structured_rows(layout, sink)?),
+            Parameter::Typed(Argument { type_: Type::Table(table), .. }) if table.row.is_flat() => {
+                self.table(name)?.flat_rows(&table.row, sink)
+            }
             _ => Err(not_asked_for(name)),
         }
     }
 
     fn size(&self) -> usize {
-        let size = |(name, parameter): &(&str, Parameter)| {
+        let size = |(name, parameter): &(String, Parameter)| {
             let (width, strings) = match parameter {
-                Parameter::Table { layout, .. } => (layout.width(2), 0),
+                Parameter::Typed(argument) => (argument.type_.row()?.width(), 0),
                 Parameter::Rows { characters, .. } => (2 * characters, 0),
                 Parameter::Lines => (0, 2 * self.line_units),
-                _ => return None,
             };
             Some(self.count(name).ok()? * (width + ROW_OVERHEAD) + strings)
         };

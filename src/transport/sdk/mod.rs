@@ -1,10 +1,11 @@
 //! SAP's NW RFC SDK as a transport, loaded at run time so that erpl builds and runs without it.
 //!
-//! `api` declares the C interface. `library`, `connection`, `description`, `function`, `table` and `socket` wrap
-//! it, and hold all the `unsafe` of the transports.
+//! `api` declares the C interface. `library`, `connection`, `description`, `function`, `container`, `table`
+//! and `socket` wrap it, and hold all the `unsafe` of the transports.
 
 mod api;
 mod connection;
+mod container;
 mod description;
 mod failure;
 mod function;

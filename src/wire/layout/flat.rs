@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::wire::abap::{self, Field, Type};
 use crate::wire::text::{padded, trimmed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +47,21 @@ impl Structure {
     pub fn width(&self, char_bytes: usize) -> usize {
         let alignment = self.members.iter().map(|(_, kind)| kind.size(char_bytes).1).max().unwrap_or(1);
         self.places(char_bytes).last().map_or(0, |(.., place)| place.end.next_multiple_of(alignment))
+    }
+
+    pub fn to_type(&self) -> Type {
+        let field = |&(name, kind): &(&str, Kind)| {
+            let abap_kind = match kind {
+                // NUMC travels just like CHAR. If it is declared as CHAR, SAP's SDK leaves its digits alone.
+                Char(_) | Numc(_) => abap::Kind::Char,
+                Kind::Bytes(_) => abap::Kind::Raw,
+                Int4 => abap::Kind::Int4,
+            };
+            let type_ = Type::scalar(abap_kind, kind.size(2).0, 0)?;
+            Ok(Field { name: name.to_owned(), type_, description: String::new() })
+        };
+        let fields: Result<_, _> = self.members.iter().map(field).collect();
+        fields.and_then(|fields| Type::structure(self.name, fields)).expect("a fixed layout is a valid type")
     }
 
     /// A member's bytes in a Unicode row; none if the row ends before it, as rows of older releases do.

@@ -1,4 +1,4 @@
-//! The structures that travel in our calls.
+//! The structures of the calls that erpl makes without a description: reads, and the calls for descriptions.
 
 use super::Kind::{Bytes, Char, Int4, Numc};
 use super::Structure;
@@ -68,35 +68,51 @@ pub static X030L: Structure = Structure {
     ],
 };
 
-/// A row of TH_SERVER_LIST's LIST. SERV names the dispatcher's service, and SERVNO is its big-endian port.
-/// Pieced together from public code, and not checked against a capture.
-#[rustfmt::skip]
-pub static MSXXLIST: Structure = Structure {
-    name: "MSXXLIST",
+/// A row of RFC_METADATA_GET's FUNCTIONNAMES.
+pub static RFCFUNCTIONNAME: Structure = Structure {
+    name: "RFCFUNCTIONNAME",
     members: &[
-        ("NAME", Char(40)), ("HOST", Char(32)), ("SERV", Char(20)), ("MSGTYPES", Bytes(1)),
-        ("HOSTADR", Bytes(4)), ("SERVNO", Bytes(2)), ("STATE", Bytes(1)),
+        ("FUNCTIONNAME", Char(30)),
+        ("BASXML_SUPPORTED", Char(1)),
+        ("UDAT", Char(8)),
+        ("UTIME", Char(6)),
     ],
 };
 
-/// A row of TH_WPINFO's WPLIST, as public listings give it. Members of one byte are INT1.
+/// A row of RFC_METADATA_GET's PARAMETERS: a function's name, and then a row of [`RFC_FUNINT`].
 #[rustfmt::skip]
-pub static WPINFO: Structure = Structure {
-    name: "WPINFO",
+pub static RFC_METADATA_PARAMS: Structure = Structure {
+    name: "RFC_METADATA_PARAMS",
     members: &[
-        ("WP_NO", Char(2)), ("WP_ITYPE", Bytes(1)), ("WP_TYP", Char(3)), ("WP_PID", Char(8)),
-        ("WP_ISTATUS", Bytes(1)), ("WP_STATUS", Char(7)), ("WP_IWAIT", Bytes(1)),
-        ("WP_WAITING", Char(5)), ("WP_SEM", Char(2)), ("WP_IRESTRT", Bytes(1)), ("WP_RESTART", Char(4)),
-        ("WP_DUMPS", Char(2)), ("WP_CPU", Char(8)), ("WP_ELTIME", Char(6)), ("WP_MANDT", Char(3)),
-        ("WP_BNAME", Char(12)), ("WP_REPORT", Char(40)), ("WP_IACTION", Bytes(1)), ("WP_ACTION", Char(25)),
-        ("WP_TABLE", Char(30)), ("WP_SERVER", Char(20)), ("WP_WAITINF", Char(40)), ("WP_WAITTIM", Char(8)),
-        ("WP_SEMSTAT", Bytes(1)), ("WP_INDEX", Int4),
+        ("FUNCNAME", Char(30)), ("PARAMCLASS", Char(1)), ("PARAMETER", Char(30)), ("TABNAME", Char(30)),
+        ("FIELDNAME", Char(30)), ("EXID", Char(1)), ("POSITION", Int4), ("OFFSET", Int4), ("INTLENGTH", Int4),
+        ("DECIMALS", Int4), ("DEFAULT", Char(21)), ("PARAMTEXT", Char(79)), ("OPTIONAL", Char(1)),
     ],
 };
 
-/// A row of EM_GET_NUMBER_OF_ENTRIES's IT_TABLES. The widths are not checked against a capture.
-pub static TABLE_ROWS: Structure =
-    Structure { name: "EMTABROWS", members: &[("TABNAME", Char(30)), ("TABROWS", Int4)] };
+/// A row of RFC_METADATA_GET's DATATYPESCONT: a field of a structure, or with no FIELDNAME the row of a table type.
+#[rustfmt::skip]
+pub static RFC_METADATA_DDIC: Structure = Structure {
+    name: "RFC_METADATA_DDIC",
+    members: &[
+        ("TYPENAME", Char(30)), ("FIELDNAME", Char(30)), ("COMPTYPE", Char(1)), ("FIELDTYPE", Char(30)),
+        ("DATATYPE", Char(4)), ("TABLENGTH", Numc(6)), ("TABLENGTH_UC", Numc(6)), ("DESCRIPTION", Char(60)),
+        ("DECIMALS", Numc(6)), ("INTTYPE", Char(1)), ("OFFSET", Numc(6)), ("OFFSET_UC", Numc(6)),
+        ("INTLEN", Numc(6)), ("INTLEN_UC", Numc(6)), ("TIMESTAMP", Char(14)),
+    ],
+};
+
+/// A row of RFC_METADATA_GET's INDIRECTTYPES: the type of a parameter that is declared as `TABLE-FIELD`.
+pub static RFC_METADATA_DDIC_INDIRECT: Structure = Structure {
+    name: "RFC_METADATA_DDIC_INDIRECT",
+    members: &[("TABNAME", Char(30)), ("FIELDNAME", Char(30)), ("FIELDTYPE", Char(30))],
+};
+
+/// A row of RFC_METADATA_GET's FUNC_ERRORS.
+pub static RFC_FUNC_ERROR: Structure = Structure {
+    name: "RFC_FUNC_ERROR",
+    members: &[("FUNCNAME", Char(30)), ("EXCEPTION", Char(30)), ("EXCEPTION_TEXT", Char(255))],
+};
 
 #[cfg(test)]
 mod tests {
@@ -106,6 +122,12 @@ mod tests {
     fn rows_are_as_wide_as_on_a_real_system() {
         let widths = [&TAB512, &RFC_DB_OPT, &RFC_DB_FLD, &RFC_FUNINT, &DFIES].map(|layout| layout.width(2));
         assert_eq!(widths, [1024, 144, 206, 404, 1350]);
+        let metadata =
+            [&RFCFUNCTIONNAME, &RFC_METADATA_PARAMS, &RFC_METADATA_DDIC, &RFC_METADATA_DDIC_INDIRECT];
+        assert_eq!(
+            (metadata.map(|layout| layout.width(2)), RFC_FUNC_ERROR.width(2)),
+            ([90, 464, 424, 180], 630)
+        );
         assert_eq!(DFIES.places(2).find(|place| place.0 == "KEYFLAG").map(|place| place.2), Some(1052..1054));
     }
 }

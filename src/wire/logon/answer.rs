@@ -20,6 +20,8 @@ pub struct System {
     pub user: String,
     pub client: String,
     pub language: String,
+    /// Whether it is not Unicode. Only SAP's SDK logs on to such a system.
+    pub is_single_byte: bool,
 }
 
 impl System {

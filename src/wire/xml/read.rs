@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2};
 
+use super::escape::unescape;
 use crate::wire::{LineBlock, Malformed};
 
 const OPEN: &[u8] = b"<item><LINE>";
@@ -122,49 +123,6 @@ impl<'a> LineReader<'a> {
     /// The bytes themselves stay out of the message: they are the table's contents.
     fn broken(&self) -> Malformed {
         Malformed(format!("the XML of {} is broken after {} lines", self.name, self.count + self.lines.len()))
-    }
-}
-
-/// Returns the new length of the text. No escape is shorter than its character, so the text never grows.
-fn unescape(text: &mut [u8]) -> Option<usize> {
-    let (mut read, mut written) = (0, 0);
-    while read < text.len() {
-        let plain = memchr(b'&', &text[read..]).unwrap_or(text.len() - read);
-        text.copy_within(read..read + plain, written);
-        (read, written) = (read + plain, written + plain);
-        if read == text.len() {
-            break;
-        }
-        let end = read + text[read..].iter().position(|&byte| byte == b';')?;
-        let code = code_of(str::from_utf8(&text[read + 1..end]).ok()?)?;
-        written += match char::from_u32(code) {
-            Some(character) => character.encode_utf8(&mut text[written..]).len(),
-            None if code <= 0xffff => {
-                let half = [0xed, 0x80 | (code >> 6 & 0x3f) as u8, 0x80 | (code & 0x3f) as u8];
-                text[written..][..half.len()].copy_from_slice(&half);
-                half.len()
-            }
-            None => return None,
-        };
-        read = end + 1;
-    }
-    Some(written)
-}
-
-/// The code point that `&name;` stands for.
-fn code_of(name: &str) -> Option<u32> {
-    match name {
-        "amp" => Some('&'.into()),
-        "lt" => Some('<'.into()),
-        "gt" => Some('>'.into()),
-        "quot" => Some('"'.into()),
-        "apos" => Some('\''.into()),
-        // Rust would read a number with a sign.
-        _ if name.contains('+') => None,
-        _ => match name.strip_prefix("#x") {
-            Some(hex) => u32::from_str_radix(hex, 16).ok(),
-            None => name.strip_prefix('#')?.parse().ok(),
-        },
     }
 }
 

@@ -1,5 +1,7 @@
 //! Writes a table of strings.
 
+use super::escape::escape;
+
 /// Builds `<NAME><item><LINE>..</LINE></item>..</NAME>`.
 pub struct LineWriter {
     name: &'static str,
@@ -15,20 +17,7 @@ impl LineWriter {
     pub fn push(&mut self, line: &[u8]) {
         let special = |byte: u8| byte < 0x20 || matches!(byte, b'&' | b'<' | b'>' | b'\'' | b'"');
         self.xml.extend_from_slice(b"<item><LINE>");
-        for chunk in line.chunks(64) {
-            if !chunk.iter().fold(false, |any, &byte| any | special(byte)) {
-                self.xml.extend_from_slice(chunk);
-                continue;
-            }
-            for &byte in chunk {
-                if special(byte) {
-                    // Always two digits, because SAP's SDK does not decode an escape of one digit.
-                    self.xml.extend_from_slice(format!("&#{byte:02};").as_bytes());
-                } else {
-                    self.xml.push(byte);
-                }
-            }
-        }
+        escape(line, special, &mut self.xml);
         self.xml.extend_from_slice(b"</LINE></item>");
     }
 

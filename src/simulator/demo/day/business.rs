@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDateTime, Utc};
 
 use super::draft::{Draft, RowCounts};
+use super::orders::NewOrder;
 use super::workday::{NumberRange, Workday};
 use super::{accounting, master_data, purchasing, sales};
 use crate::simulator::data::{Catalog, Definition, Table};
@@ -65,12 +66,28 @@ impl Business {
         Ok(counts)
     }
 
+    pub fn next_sales_order(&mut self) -> String {
+        self.sales_orders.take()
+    }
+
+    pub fn save_orders(&self, catalog: &Catalog, orders: Vec<NewOrder>) -> Result<(), String> {
+        if orders.is_empty() {
+            return Ok(());
+        }
+        catalog.change_together(["VBAK", "VBAP"], |tables| {
+            tables.iter().try_for_each(|table| self.check_is_original(table))?;
+            let [mut vbak, mut vbap] = tables.map(Draft::new);
+            orders.into_iter().for_each(|order| order.write(Utc::now().naive_utc(), &mut vbak, &mut vbap));
+            Ok(vec![vbak.finish()?.0, vbap.finish()?.0])
+        })
+    }
+
     fn check_is_original(&self, table: &Table) -> Result<(), String> {
         if self.definitions.iter().any(|original| Arc::ptr_eq(original, &table.definition)) {
             return Ok(());
         }
         Err(format!(
-            "A day cannot pass, because add_table has replaced the demo table {}. Give your table another name, \
+            "No business can be done, because add_table has replaced the demo table {}. Give your table another name, \
              or change the rows with upsert and delete.",
             table.definition.name
         ))

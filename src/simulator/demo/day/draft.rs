@@ -83,7 +83,7 @@ impl Draft {
     }
 
     /// The indexes of the rows whose key starts with these values.
-    fn find(&self, prefix: &[String]) -> Range<usize> {
+    pub fn find(&self, prefix: &[String]) -> Range<usize> {
         self.partition_point(prefix, Ordering::is_lt)..self.partition_point(prefix, Ordering::is_le)
     }
 

@@ -7,6 +7,7 @@ mod accounting;
 mod business;
 mod draft;
 mod master_data;
+mod orders;
 mod purchasing;
 mod row;
 mod sales;
@@ -14,3 +15,4 @@ mod workday;
 
 pub use business::Business;
 pub use draft::RowCounts;
+pub use orders::{NewItem, NewOrder, find_rows};

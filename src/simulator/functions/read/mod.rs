@@ -11,10 +11,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::context::{Context, Outcome};
-use super::dictionary;
 use super::tables::{table_of, texts};
 use crate::simulator::data::{self, Definition, Kind, TableClass};
-use crate::simulator::registry::{Output, ReadFunction, TABLE_WIDTHS};
+use crate::simulator::registry::{Output, ReadFunction};
+use crate::simulator::types::TABLE_WIDTHS;
 use crate::simulator::{Call, Generation};
 use crate::wire::layout::Value::{Number, Text};
 use crate::wire::layout::{RFC_DB_FLD, RFC_DB_OPT};
@@ -101,7 +101,13 @@ fn open_table(function: ReadFunction, context: &Context, name: &str) -> Outcome<
     let Some(table) = context.system.catalog.get(name) else {
         let (class, number) = if function.generation == Classic { ("SV", "029") } else { ("DA", "131") };
         let not_available = || Fault::exception("TABLE_NOT_AVAILABLE", class, number, &[name]).into();
-        return Err(dictionary::structure(name).map_or_else(not_available, |row| without_data(&row)));
+        let structure =
+            Definition { name: name.to_owned(), class: TableClass::Structure, ..Definition::default() };
+        return Err(context
+            .system
+            .functions
+            .find_type(name)
+            .map_or_else(not_available, |_| without_data(&structure)));
     };
     if !context.user.may_read(name) {
         let (class, number) = if function.generation == Late { ("SAIS", "099") } else { ("TB", "105") };

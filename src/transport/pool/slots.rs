@@ -1,11 +1,12 @@
-//! The open sessions of one connection.
+//! Opens sessions, hands them out, and takes them back.
 
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
-use super::{Call, Connector, Failure, NetworkError, Results, Session};
 use crate::config::{Config, Server};
 use crate::error::{Cause, Error, Kind};
 use crate::runtime::{CancelToken, Deadline, Monitor, POLL_INTERVAL};
+use crate::transport::{Call, Connector, Failure, NetworkError, Results, Session};
 use crate::wire::logon::System;
 
 /// Opens sessions as calls need them, reuses them, and never holds more than `max_connections`.
@@ -15,15 +16,16 @@ use crate::wire::logon::System;
 pub struct Pool {
     connector: Box<dyn Connector>,
     cap: usize,
-    timeout: Duration,
-    connect_timeout: Duration,
-    closed: CancelToken,
+    pub(super) timeout: Duration,
+    pub(super) connect_timeout: Duration,
+    pub(super) closed: CancelToken,
     state: Monitor<State>,
 }
 
 #[derive(Default)]
 struct State {
-    idle: Vec<(Option<Server>, Box<dyn Session>)>,
+    /// The sessions on which no call is running, the longest unused first.
+    idle: Vec<Idle>,
     /// Sessions that are idle, in use or being opened.
     open: usize,
     opening: bool,
@@ -31,12 +33,35 @@ struct State {
     system: Option<System>,
 }
 
-/// One of the `max_connections`, held for one call. Dropping it returns the session to the pool if that is still
+struct Idle {
+    server: Option<Server>,
+    session: Box<dyn Session>,
+    /// Nobody else may use a session that has a holder.
+    holder: Option<Holder>,
+    since: Instant,
+}
+
+/// A lease, and the thread of the program that keeps it between calls.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Holder {
+    pub lease: u64,
+    pub thread: Option<ThreadId>,
+}
+
+impl State {
+    fn held(&self) -> impl Iterator<Item = &Idle> {
+        self.idle.iter().filter(|idle| idle.holder.is_some())
+    }
+}
+
+/// One of the `max_connections`, taken for one call. Dropping it returns the session to the pool if that is still
 /// alive.
-struct Slot<'a> {
+pub(super) struct Slot<'a> {
     pool: &'a Pool,
     server: Option<Server>,
-    session: Option<Box<dyn Session>>,
+    pub session: Option<Box<dyn Session>>,
+    pub holder: Option<Holder>,
+    pub unused_for: Duration,
     opening: bool,
 }
 
@@ -48,7 +73,9 @@ impl Drop for Slot<'_> {
         state.opening &= !self.opening;
         match session {
             Some(session) if !self.pool.closed.is_cancelled() => {
-                state.idle.push((self.server.take(), session))
+                let (server, holder) = (self.server.take(), self.holder);
+                state.idle.push(Idle { server, session, holder, since: Instant::now() });
+                drop(state);
             }
             session => {
                 drop(state);
@@ -93,21 +120,70 @@ impl Pool {
         call: &Call,
         cancel: &CancelToken,
     ) -> Result<Box<dyn Results>, Failure> {
-        let outcome = self.with_session(server, cancel, |session| {
-            // Work that was cancelled during the logon must not cost the new session.
-            self.check(cancel)?;
-            session.call(call, &Deadline::new(self.timeout, cancel, &self.closed))
-        });
+        let slot = self.open_slot(server, cancel)?;
+        // Work that was cancelled during the logon must not cost the new session.
+        self.check(cancel)?;
+        self.call_on(slot, call, self.timeout, cancel)
+    }
+
+    pub(super) fn call_on(
+        &self,
+        mut slot: Slot<'_>,
+        call: &Call,
+        timeout: Duration,
+        cancel: &CancelToken,
+    ) -> Result<Box<dyn Results>, Failure> {
+        let session = slot.session.as_mut().ok_or_else(|| Error::internal("a call has no session"))?;
+        let outcome = session.call(call, &Deadline::new(timeout, cancel, &self.closed));
+        let server = slot.server.clone();
+        drop(slot);
         if matches!(outcome, Err(Failure::Lost(_))) {
-            self.discard_idle(server);
+            self.discard_idle(server.as_ref());
         }
         outcome
     }
 
+    /// The slot of a lease. `None` if its session has ended.
+    pub(super) fn held_slot(&self, lease: u64) -> Option<Slot<'_>> {
+        let mut state = self.state.lock();
+        let index = state.idle.iter().position(|it| it.holder.is_some_and(|holder| holder.lease == lease))?;
+        Some(self.slot_of(state.idle.remove(index)))
+    }
+
+    fn slot_of(&self, Idle { server, session, holder, since }: Idle) -> Slot<'_> {
+        Slot {
+            pool: self,
+            server,
+            session: Some(session),
+            holder,
+            unused_for: since.elapsed(),
+            opening: false,
+        }
+    }
+
+    /// Fails if `thread` itself holds every connection, so that it would wait for one for ever.
+    pub fn check_room(&self, thread: ThreadId) -> Result<(), Error> {
+        let is_own = |idle: &&Idle| idle.holder.is_some_and(|holder| holder.thread == Some(thread));
+        let own = self.state.lock().idle.iter().filter(is_own).count();
+        if own < self.cap { Ok(()) } else { Err(self.held_by_sessions("of this thread")) }
+    }
+
+    fn held_by_sessions(&self, which: &str) -> Error {
+        Error::config(format!(
+            "No connection is free: max_connections is {}, and open sessions {which} hold them all. End a session \
+             first, or raise max_connections.",
+            self.cap
+        ))
+    }
+
     /// Whatever broke one session may have broken the idle ones unnoticed, and each of them would use up a retry.
     fn discard_idle(&self, server: Option<&Server>) {
-        let stale: Vec<_> =
-            self.state.lock().idle.extract_if(.., |(place, _)| place.as_ref() == server).collect();
+        let stale: Vec<_> = self
+            .state
+            .lock()
+            .idle
+            .extract_if(.., |it| it.holder.is_none() && it.server.as_ref() == server)
+            .collect();
         let count = stale.len();
         drop(stale);
         self.state.update(|state| state.open -= count);
@@ -115,8 +191,10 @@ impl Pool {
 
     /// What the system said of itself at logon. Logs on if that has not happened yet.
     pub fn system(&self, cancel: &CancelToken) -> Result<System, Failure> {
-        let known = self.state.lock().system.clone();
-        known.map_or_else(|| self.with_session(None, cancel, |session| Ok(session.system().clone())), Ok)
+        if self.state.lock().system.is_none() {
+            self.open_slot(None, cancel)?;
+        }
+        Ok(self.state.lock().system.clone().unwrap_or_default())
     }
 
     /// Why SAP refused a logon, if it has.
@@ -148,12 +226,12 @@ impl Pool {
         }
     }
 
-    fn with_session<T>(
+    /// A slot with a session: an idle one, or else a new one.
+    pub(super) fn open_slot(
         &self,
         server: Option<&Server>,
         cancel: &CancelToken,
-        work: impl FnOnce(&mut dyn Session) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
+    ) -> Result<Slot<'_>, Failure> {
         loop {
             let mut slot = self.take_slot(server, cancel)?;
             if slot.opening {
@@ -161,27 +239,23 @@ impl Pool {
                 slot.opening = false;
                 self.state.update(|state| state.opening = false);
             }
-            if let Some(session) = &mut slot.session {
-                return work(session.as_mut());
+            if slot.session.is_some() {
+                return Ok(slot);
             }
         }
     }
 
     /// Waits for an idle session, or for the right to open a new one.
     fn take_slot(&self, server: Option<&Server>, cancel: &CancelToken) -> Result<Slot<'_>, Failure> {
-        let slot = |session: Option<_>| Slot {
-            pool: self,
-            server: server.cloned(),
-            opening: session.is_none(),
-            session,
-        };
-        let mut state = self.state.lock();
+        let (mut state, began) = (self.state.lock(), Instant::now());
         loop {
             self.check(cancel)?;
-            if let Some(index) = state.idle.iter().rposition(|(place, _)| place.as_ref() == server) {
-                let mut session = state.idle.remove(index).1;
-                if session.is_alive() {
-                    return Ok(slot(Some(session)));
+            if let Some(index) =
+                state.idle.iter().rposition(|it| it.holder.is_none() && it.server.as_ref() == server)
+            {
+                let mut idle = state.idle.remove(index);
+                if idle.session.is_alive() {
+                    return Ok(self.slot_of(idle));
                 }
                 state.open -= 1;
                 continue;
@@ -192,15 +266,32 @@ impl Pool {
                     return Err(refusal.clone().into());
                 }
             } else if !state.opening {
-                if state.open == self.cap && !state.idle.is_empty() {
-                    state.idle.remove(0);
+                if state.open == self.cap
+                    && let Some(index) = state.idle.iter().position(|idle| idle.holder.is_none())
+                {
+                    state.idle.remove(index);
                     state.open -= 1;
                 }
                 if state.open < self.cap {
                     state.open += 1;
                     state.opening = true;
-                    return Ok(slot(None));
+                    let (server, unused_for) = (server.cloned(), Duration::ZERO);
+                    return Ok(Slot {
+                        pool: self,
+                        server,
+                        session: None,
+                        holder: None,
+                        unused_for,
+                        opening: true,
+                    });
                 }
+            }
+            // Their programs may be waiting for this very call.
+            let stuck = state.held().filter(|idle| idle.since.max(began).elapsed() >= self.connect_timeout);
+            if stuck.count() == self.cap {
+                let seconds = self.connect_timeout.as_secs_f64();
+                let which = format!("that have made no call for {seconds} s (connect_timeout)");
+                return Err(self.held_by_sessions(&which).into());
             }
             state = self.state.wait(state, POLL_INTERVAL);
         }
