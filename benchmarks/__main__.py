@@ -22,6 +22,7 @@ SUITES = (
     "load",
     "count",
     "sql",
+    "calls",
     "virtual",
     "published",
     "trial",

@@ -47,15 +47,15 @@ _INTEGERS = {
 }
 
 
-def random_type(chance, depth, flat=False):
-    kind = chance.choice(["scalar"] * 4 + ["structure"] + ["table"] * (not flat)) if depth else "scalar"
-    if kind == "scalar":
-        return chance.choice(SCALARS + ([] if flat else 3 * STRINGS))
-    return (
-        random_structure(chance, depth, flat or chance.random() < 0.3)
-        if kind == "structure"
-        else [random_type(chance, depth - 1)]
-    )
+def random_type(chance, depth, flat=False, tables_above=0):
+    """Never a table of tables of tables, which SAP's SDK misreads."""
+    kinds = ["scalar"] * 4 + ["structure"] + ["table"] * (not flat and tables_above < 2)
+    match chance.choice(kinds) if depth else "scalar":
+        case "structure":
+            return random_structure(chance, depth, flat or chance.random() < 0.3)
+        case "table":
+            return [random_type(chance, depth - 1, tables_above=tables_above + 1)]
+    return chance.choice(SCALARS + ([] if flat else 3 * STRINGS))
 
 
 def random_structure(chance, depth, flat):
@@ -169,6 +169,10 @@ class RandomCall:
     @property
     def output_types(self):
         return self._types("exports")
+
+    @property
+    def changing_strings(self):
+        return [name for name, type_ in self.types["changing"].items() if type_ in STRINGS]
 
     def add_to(self, system):
         """Returns the list that gets the inputs of each call."""

@@ -20,10 +20,13 @@ pub fn call_described<const N: usize>(
     let mut call = Call { reply_limit: None, ..Call::new(&function.name) };
     for (name, literal) in inputs {
         let input = literal.to_value(&parameter(name)?.type_)?;
-        call = call.with(name, Parameter::Typed(Argument::described(parameter(name)?, Some(input))));
+        call = call.with(
+            name,
+            Parameter::Typed(Argument::described(parameter(name)?, Some(input), outputs.contains(name))),
+        );
     }
     for name in outputs.iter().filter(|name| inputs.iter().all(|input| input.0 != **name)) {
-        call = call.with(name, Parameter::Typed(Argument::described(parameter(name)?, None)));
+        call = call.with(name, Parameter::Typed(Argument::described(parameter(name)?, None, true)));
     }
     let results = caller(&call)?;
     let mut values = Vec::new();

@@ -51,7 +51,7 @@ pub fn send(
     request: &Request,
     cancel: &CancelToken,
 ) -> Result<Outcome, Failure> {
-    lease.check(cancel)?;
+    lease.check_for(&request.call, cancel)?;
     Ok(match lease.call(&request.call, request.options.timeout, cancel) {
         Err(failure) => Err(CallError::after_sending(failure, request.function())),
         Ok(results) => match Reply::read(request, results.as_ref()) {

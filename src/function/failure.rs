@@ -80,10 +80,7 @@ impl CallError {
         // A function that calls others can fail for lack of their rights too, after it has begun.
         let is_refused = advice::lacks_function_authorization(&fault) && fault.words().contains(function);
         let (kind, message) = match fault.kind {
-            _ if is_refused => {
-                let not_sent = Self::not_sent(Failure::Fault(fault.clone().into()), function);
-                return Box::new(Self { fault: Some(fault), ..*not_sent });
-            }
+            _ if is_refused => return Self::not_sent(Failure::Fault(fault.into()), function),
             FaultKind::Exception => (Kind::Function, format!("{function} raised the exception {fault}.")),
             FaultKind::Message => (Kind::Server, format!("{function} ended with the error message {fault}.")),
             FaultKind::Dump => (
@@ -94,7 +91,8 @@ impl CallError {
             ),
         };
         let error = advice::from_fault(kind, &fault, message);
-        Box::new(Self { fault: Some(fault), ..*Self::new(error, Ran::Yes) })
+        let fault = Some(fault).filter(|fault| fault.kind != FaultKind::Dump);
+        Box::new(Self { fault, ..*Self::new(error, Ran::Yes) })
     }
 
     /// `failures` are the messages in RETURN that report one, and there is at least one.

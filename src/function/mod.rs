@@ -34,7 +34,7 @@ pub use input::Input;
 pub use item::{Item, Scratch};
 pub use long_texts::{TextSelection, read_long_texts};
 pub use many::{ManyCalls, ManyOptions, ManyStats};
-pub use outputs::{Output, Outputs};
+pub use outputs::{Output, Outputs, Reply};
 pub use request::{CallOptions, Inputs, Request};
 pub use session::Session;
 pub use single::call;

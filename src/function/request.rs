@@ -72,10 +72,14 @@ impl Request {
         let mut call = Call { reply_limit: None, ..Call::new(function) };
         for (index, parameter) in interface.parameters.iter().enumerate() {
             let input = given.iter().position(|it| *it == index).map(|position| &inputs[position].1);
-            let value = value_to_send(parameter, input, outputs.contains(&index))
+            let is_wanted = outputs.contains(&index);
+            let value = value_to_send(parameter, input, is_wanted)
                 .map_err(|error| error.clone().with_message(format!("{function}: {error}")))?;
-            if value.is_some() || outputs.contains(&index) {
-                call = call.with(&parameter.name, Parameter::Typed(Argument::described(parameter, value)));
+            if value.is_some() || is_wanted {
+                call = call.with(
+                    &parameter.name,
+                    Parameter::Typed(Argument::described(parameter, value, is_wanted)),
+                );
             }
         }
         Ok(Self { call, interface, outputs, options: options.clone() })

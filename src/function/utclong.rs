@@ -41,3 +41,26 @@ pub fn ticks(moment: NaiveDateTime) -> Option<i64> {
         day * TICKS_A_DAY + i64::from(moment.num_seconds_from_midnight()) * 10_000_000 + nanoseconds / 100 + 1
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn moment(text: &str) -> NaiveDateTime {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn ticks_are_those_of_saps_sdk_and_the_calendar_has_no_gap() {
+        assert_eq!(ticks(moment("2024-01-02T03:04:05.1234567")), Some(638_399_342_451_234_568));
+        assert_eq!(ticks(moment("0001-01-01T00:00:00")), Some(1));
+        let last_julian = ticks(moment("1582-10-04T23:59:59.9999999"));
+        assert_eq!(last_julian.map(|ticks| ticks + 1), ticks(moment("1582-10-15T00:00:00")));
+    }
+
+    #[test]
+    fn a_day_that_only_the_julian_calendar_has_is_invalid() {
+        let leap_day = ticks(moment("1500-03-01T00:00:00")).unwrap() - 1;
+        assert_eq!([leap_day, -1, i64::MAX].map(microseconds), [None; 3]);
+    }
+}

@@ -1,11 +1,13 @@
 //! The values of a function's parameters, from Python objects and to them.
 
+use arrow_array::RecordBatch;
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use pyo3_arrow::PyTable;
 
+use crate::error::Error;
 use crate::function::{Input, Inputs, Item, Output, Scratch};
 use crate::wire::abap::{MAX_DEPTH, Scalar, Type, View, packed};
 
@@ -62,9 +64,13 @@ impl<'py> Converter<'py> {
                 number("microsecond")?,
             ))
         };
-        let input = if depth > MAX_DEPTH + 2 {
-            Some(Input::Other("nested too deeply".to_owned()))
-        } else if let Ok(text) = value.cast::<PyString>() {
+        if depth > MAX_DEPTH + 2 {
+            // At once, since a list that holds itself twice has billions of paths to here.
+            return Err(
+                Error::config(format!("A parameter is nested more than {MAX_DEPTH} levels deep.")).into()
+            );
+        }
+        let input = if let Ok(text) = value.cast::<PyString>() {
             let is_json = !value.is_exact_instance_of::<PyString>()
                 && value.is_instance(&self.arguments.getattr("JsonText")?)?;
             let text =
@@ -112,7 +118,11 @@ impl<'py> Converter<'py> {
             self.arguments.call_method1("simplify", (value,))?.extract()?;
         Ok(match form.as_str() {
             "plain" => self.input(&converted, depth)?,
-            "table" => Input::Arrow(converted.extract::<PyTable>()?.into_inner().0),
+            "table" => {
+                // The names of its columns are checked even if it has no rows.
+                let (batches, schema) = converted.extract::<PyTable>()?.into_inner();
+                Input::Arrow([vec![RecordBatch::new_empty(schema)], batches].concat())
+            }
             _ => Input::Other(converted.extract()?),
         })
     }

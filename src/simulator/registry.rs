@@ -16,6 +16,7 @@ pub struct FunctionRegistry {
     /// The generation of each copy of RFC_READ_TABLE. `None` follows the system's generation.
     copies: Monitor<BTreeMap<String, Option<Generation>>>,
     custom: Monitor<BTreeMap<String, Arc<CustomFunction>>>,
+    custom_types: Monitor<BTreeMap<String, Type>>,
 }
 
 impl FunctionRegistry {
@@ -29,21 +30,14 @@ impl FunctionRegistry {
 
     /// A structure or a table type in some function's interface.
     pub fn find_type(&self, name: &str) -> Option<Type> {
-        types::standard(name).or_else(|| {
-            let mut found = Vec::new();
-            for function in self.custom.lock().values() {
-                function
-                    .interface
-                    .parameters
-                    .iter()
-                    .for_each(|it| types::collect_named(&it.type_, &mut found));
-            }
-            found.into_iter().find(|type_| types::name_of(type_) == name)
-        })
+        types::standard(name).or_else(|| self.custom_types.lock().get(name).cloned())
     }
 
     /// It takes the place of any other function of its name.
     pub fn add(&self, function: CustomFunction) {
+        let mut found = Vec::new();
+        function.interface.parameters.iter().for_each(|it| types::collect_named(&it.type_, &mut found));
+        self.custom_types.lock().extend(found.into_iter().map(|type_| (types::name_of(&type_), type_)));
         self.custom.lock().insert(function.interface.name.clone(), Arc::new(function));
     }
 

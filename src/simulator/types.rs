@@ -7,10 +7,16 @@ use crate::wire::layout::{self, Structure};
 /// The row widths of the output tables of the `/SAPDS/` and `/BODS/` functions that end in 2.
 pub const TABLE_WIDTHS: [usize; 5] = [128, 512, 2048, 8192, 30_000];
 
-const TABLE_TYPES: [(&str, &str); 2] = [(ET_DATA_TYPE, ET_DATA_LINE_TYPE), ("STFCCPLXT_T", "STFCCPLXT")];
+const TABLE_TYPES: [(&str, &str); 4] = [
+    (ET_DATA_TYPE, ET_DATA_LINE_TYPE),
+    ("STFCCPLXT_T", "STFCCPLXT"),
+    ("DDTYPELIST", "DDTYPEDESC"),
+    ("DDFIELDS", "DFIES"),
+];
 
 /// Each field is a name and a type. The structures of BAPIs have only their best-known fields.
-const STRUCTURES: [(&str, &str); 18] = [
+const STRUCTURES: [(&str, &str); 19] = [
+    ("DDTYPEDESC", "TYPENAME CHAR 30; TYPEKIND CHAR 4; FIELDS DDFIELDS"),
     (ET_DATA_LINE_TYPE, "LINE STRING"),
     ("EMTABROWS", "TABNAME CHAR 30; TABROWS INT4"),
     (
@@ -106,7 +112,7 @@ pub fn standard(name: &str) -> Option<Type> {
     };
     let field = |field: &String| {
         let (name, type_) = field.split_once(' ').expect(valid);
-        Field { name: name.to_owned(), type_: scalar(name, type_).expect(valid), description: String::new() }
+        Field { name: name.to_owned(), type_: parse(name, type_).expect(valid), description: String::new() }
     };
     Some(Type::structure(name, fields.iter().map(field).collect()).expect(valid))
 }

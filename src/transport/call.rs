@@ -20,20 +20,21 @@ pub enum Parameter {
     Lines,
 }
 
-/// A parameter of any type that is sent, asked for, or both. Unless it is an import, it comes back.
+/// A parameter of any type that is sent, asked for, or both.
 #[derive(Debug, Clone)]
 pub struct Argument {
     pub direction: Direction,
     pub type_: Type,
     pub input: Option<Arc<Value>>,
+    pub is_wanted: bool,
     /// Whether the type is a layout of our own, which a release may have made a little longer or shorter.
     pub is_fixed_layout: bool,
 }
 
 impl Argument {
-    pub fn described(parameter: &abap::Parameter, input: Option<Value>) -> Self {
+    pub fn described(parameter: &abap::Parameter, input: Option<Value>, is_wanted: bool) -> Self {
         let (direction, type_) = (parameter.direction, parameter.type_.clone());
-        Self { direction, type_, input: input.map(Arc::new), is_fixed_layout: false }
+        Self { direction, type_, input: input.map(Arc::new), is_wanted, is_fixed_layout: false }
     }
 }
 
@@ -87,7 +88,16 @@ impl Call {
         };
         let input = bytes.map(|bytes| Value::filled(&type_, |slot, heap| fill(bytes, slot, heap)));
         let input = input.map(|value| Arc::new(value.expect("erpl's own inputs are small")));
-        self.with(name, Parameter::Typed(Argument { direction, type_, input, is_fixed_layout: true }))
+        self.with(
+            name,
+            Parameter::Typed(Argument {
+                direction,
+                type_,
+                input,
+                is_wanted: direction.is_output(),
+                is_fixed_layout: true,
+            }),
+        )
     }
 
     fn import(self, name: &str, kind: Kind, bytes: Vec<u8>) -> Self {

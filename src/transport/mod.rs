@@ -17,6 +17,7 @@ pub use pool::{Lease, Pool, RESET_CONTEXT};
 pub use sdk::wait_for_sdk_threads;
 
 use crate::config::Server;
+use crate::error::Error;
 use crate::runtime::Deadline;
 use crate::wire::logon::System;
 
@@ -31,6 +32,11 @@ pub trait Connector: Send + Sync {
 
     /// Whether all lines of a reply are in memory before the first goes to the call's sink.
     fn holds_lines(&self) -> bool;
+
+    /// Fails for a call that this transport cannot make exactly.
+    fn check(&self, _call: &Call) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Connects and logs on: to `server`, or else where the configuration says.
     fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure>;

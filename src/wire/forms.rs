@@ -32,7 +32,10 @@ impl Parameters {
                 self.set(name, [content, &[0]].concat());
             }
             type_ if type_.is_flat() || matches!(type_, Type::Scalar(_)) => self.set(name, content.to_vec()),
-            _ => self.deep.push(xml::encode(name, value)),
+            _ => {
+                self.deep_positions.push(self.values.len());
+                self.deep.push(xml::encode(name, value));
+            }
         }
     }
 

@@ -4,8 +4,14 @@ use super::record::{Writer, tag};
 use super::text::{padded, trimmed};
 use super::{Table, xml};
 
-/// Real servers cut XML into records of this size.
-const XML_PIECE_LEN: usize = 1024;
+/// How XML is cut into records.
+#[derive(Clone, Copy)]
+pub(super) enum XmlPieces {
+    /// As SAP's SDK does.
+    OfClient,
+    /// As real servers do: the first tag on its own, and then small pieces.
+    OfServer,
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Parameters {
@@ -13,6 +19,8 @@ pub struct Parameters {
     pub values: Vec<(String, Vec<u8>)>,
     /// Values that hold strings, which ABAP calls deep. Each is XML from `<NAME>` to `</NAME>`.
     pub deep: Vec<Vec<u8>>,
+    /// For each deep value, how many of `values` are written before it. Where this ends, all are.
+    pub deep_positions: Vec<usize>,
     pub tables: Vec<Table>,
 }
 
@@ -57,19 +65,28 @@ impl Parameters {
         deep.chain(self.values.iter().map(|(name, _)| name.clone()))
     }
 
-    pub(super) fn write_values(&self, out: &mut Writer) {
-        for (name, value) in &self.values {
-            out.text(tag::NAME, name).put(tag::VALUE, value);
-        }
-        for xml in &self.deep {
-            let (open, rest) = xml.split_at((deep_name(xml).len() + 2).min(xml.len()));
+    pub(super) fn write_values(&self, out: &mut Writer, pieces: XmlPieces) {
+        let mut values = self.values.iter().enumerate().peekable();
+        let mut write_until = |out: &mut Writer, end: usize| {
+            while let Some((_, (name, value))) = values.next_if(|(index, _)| *index < end) {
+                out.text(tag::NAME, name).put(tag::VALUE, value);
+            }
+        };
+        for (index, xml) in self.deep.iter().enumerate() {
+            write_until(out, self.deep_positions.get(index).copied().unwrap_or(usize::MAX));
+            let (first, others) = match pieces {
+                XmlPieces::OfClient => (16_384, 16_384),
+                XmlPieces::OfServer => (deep_name(xml).len() + 2, 1024),
+            };
+            let (first, rest) = xml.split_at(first.min(xml.len()));
             out.reserve(xml.len() + xml.len() / 128 + 4096);
-            out.mark(tag::XML_BRACKET).put(tag::XML, open);
-            for piece in rest.chunks(XML_PIECE_LEN) {
+            out.mark(tag::XML_BRACKET).put(tag::XML, first);
+            for piece in rest.chunks(others) {
                 out.put(tag::XML, piece);
             }
             out.mark(tag::XML_BRACKET);
         }
+        write_until(out, usize::MAX);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::collector::Collector;
 use super::opening::read_encoding;
+use super::parameters::XmlPieces;
 use super::record::{self, Source, Writer, tag};
 use super::text::{Encoding, padded};
 use super::xml::LineReader;
@@ -59,7 +60,7 @@ impl Reply {
         for name in results.outputs() {
             out.text(tag::OUTPUT, &name);
         }
-        results.write_values(out);
+        results.write_values(out, XmlPieces::OfServer);
         let by_name =
             results.tables.iter().filter(|table| sent.table(&table.name).is_none_or(|t| t.number.is_none()));
         let first_free =

@@ -2,6 +2,7 @@
 
 use super::collector::Collector;
 use super::opening::{Opening, read_encoding};
+use super::parameters::XmlPieces;
 use super::record::{self, Writer, tag};
 use super::text::Encoding;
 use super::{Parameters, WireError, malformed};
@@ -39,7 +40,7 @@ impl Request {
         for name in &self.wanted {
             out.text(tag::OUTPUT, name);
         }
-        self.parameters.write_values(&mut out);
+        self.parameters.write_values(&mut out, XmlPieces::OfClient);
         for table in self.parameters.tables.iter().filter(|table| table.count > 0) {
             out.text(tag::TABLE, &table.name);
             table.write_rows(&mut out, tag::ROW);

@@ -21,7 +21,14 @@ def members(owner):
 
 def surface():
     modules = (erpl, erpl.testing, erpl.airflow, erpl.spark)
-    classes = (erpl.Connection, erpl.Scan, erpl.testing.Simulator, Comparison)
+    classes = (
+        *erpl.Connection.__mro__[:-1],
+        erpl.Session,
+        erpl.Calls,
+        erpl.Scan,
+        erpl.testing.Simulator,
+        Comparison,
+    )
     things = [member for owner in (*modules, *classes) for member in members(owner).items()]
     functions = [thing for _, thing in things if inspect.isfunction(thing)] + [erpl.testing.Simulator]
     parameters = [it for function in functions for it in inspect.signature(function).parameters.values()]

@@ -57,3 +57,18 @@ def from_sdk(type_, text):
         case "INT1" | "INT2" | "INT4" | "INT8":
             return int(text)
     return text
+
+
+def as_the_sdk_returns(call):
+    """In a table inside a CHANGING structure, the SDK keeps the rows that it sent before those that came back. It also
+    keeps a CHANGING string that comes back empty.
+    """
+
+    def joined(sent, returned):
+        if isinstance(sent, dict):
+            return {name: joined(sent[name], returned[name]) for name in sent}
+        return sent + returned if isinstance(sent, list) else returned
+
+    structures = [name for name, type_ in call.types["changing"].items() if isinstance(type_, dict)]
+    kept = {name: call.outputs[name] or call.inputs[name] for name in call.changing_strings}
+    return call.outputs | kept | {name: joined(call.inputs[name], call.outputs[name]) for name in structures}

@@ -1,5 +1,6 @@
 //! The planner against a model of SAP, with no thread, no socket and no sleep.
 
+mod call_queue;
 mod climb;
 mod coverage;
 mod faults;

@@ -5,6 +5,7 @@
 //! files, and names their folders in ERPL_CAPTURES and ERPL_RECORDINGS.
 
 mod captures;
+mod functions;
 mod limits;
 mod messages;
 mod recordings;

@@ -61,7 +61,7 @@ fn refusal(keywords: &[(&str, &str)], names: &[&str]) -> Error {
 }
 
 /// A logon that is accepted, and then one call.
-fn answer(call: &Call, names: &[&str]) -> Result<Box<dyn Results>, Failure> {
+pub fn answer(call: &Call, names: &[&str]) -> Result<Box<dyn Results>, Failure> {
     let says = frames(&[&HANDSHAKE[..], &["wrfc_logon_accepted"], names].concat());
     log_on(&[], says).unwrap().call(call, &deadline())
 }

@@ -152,6 +152,7 @@ fn seeds() -> Vec<Vec<u8>> {
         values: vec![("ROWCOUNT".into(), vec![1, 0, 0, 0])],
         deep: vec![b"<ET_DATA><item><LINE>a</LINE></item></ET_DATA>".to_vec()],
         tables: vec![compressed, Table::plain("FIELDS", 4, b"E\0F\0".to_vec())],
+        ..Parameters::default()
     };
     let mut numbered = call();
     numbered.parameters.tables[0].number = Some(1);

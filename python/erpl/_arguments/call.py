@@ -156,13 +156,14 @@ def _plain(value: Any) -> object:
         case pa.Array() | pa.ChunkedArray():
             return value.to_pylist()
         case _ if getattr(value, "ndim", None) == 0:
-            return _from_numpy(value[()])
+            return _from_numpy(value)
         case Iterable():
             return list(value)
     return NotImplemented
 
 
-def _from_numpy(value: Any) -> object:
+def _from_numpy(scalar: Any) -> object:
+    value = scalar[()]
     match value.dtype.kind:
         case "f":
             # Its own shortest digits, so that a float32 of 0.1 stays 0.1.

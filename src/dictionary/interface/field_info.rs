@@ -21,10 +21,7 @@ pub fn describe_by_field_info(
     let rows = caller(&call)?.rows("PARAMS")?;
     let mut types = Types { caller, is_single_byte, built: HashMap::new() };
     parameters::interface(name, &rows, (&RFC_FUNINT, 1), |table, path| {
-        let inner =
-            |outer: Type, name| Some(outer.fields().iter().find(|field| field.name == name)?.type_.clone());
-        let found = path.split_terminator('-').try_fold(types.named(table, 0)?, inner);
-        found.ok_or_else(|| unusable(format_args!("SAP does not describe the type {table}-{path}")))
+        parameters::inner_type(types.named(table, 0)?, table, path)
     })
 }
 

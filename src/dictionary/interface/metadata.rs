@@ -40,9 +40,8 @@ pub fn describe_by_metadata(caller: Caller<'_>, name: &str, language: &str) -> R
             INDIRECT.text(row, "TABNAME") == table && INDIRECT.text(row, "FIELDNAME") == field
         };
         match indirect.iter().find(is_meant) {
-            _ if field.is_empty() => types.named(table, 0),
             Some(row) => types.named(&INDIRECT.text(row, "FIELDTYPE"), 0),
-            None => Err(unusable(format_args!("SAP does not describe the type {table}-{field}"))),
+            None => parameters::inner_type(types.named(table, 0)?, table, field),
         }
     })
 }

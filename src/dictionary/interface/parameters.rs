@@ -47,6 +47,14 @@ pub fn scalar(
     Type::scalar(kind, width, decimals).map_err(|cause| unusable(format_args!("in {name}, {cause}")))
 }
 
+/// The type of `name-path`, where `outer` is that of `name`. An empty path gives `outer` itself.
+pub fn inner_type(outer: Type, name: &str, path: &str) -> Result<Type, Failure> {
+    let inner =
+        |outer: Type, step| Some(outer.fields().iter().find(|field| field.name == step)?.type_.clone());
+    let found = path.split_terminator('-').try_fold(outer, inner);
+    found.ok_or_else(|| unusable(format_args!("SAP does not describe the type {name}-{path}")))
+}
+
 /// Reads rows of `layout`, whose lengths count `character_bytes` for a character. `type_of` gets the dictionary name
 /// of a structure or a table type, and the field's if a parameter is declared as `TABLE-FIELD`.
 pub fn interface(

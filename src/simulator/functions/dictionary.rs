@@ -4,18 +4,24 @@ use super::context::{Context, Outcome};
 use super::tables::table_of;
 use super::type_info::TypeInfo;
 use crate::simulator::data::{Definition, Kind, TableClass};
+use crate::wire::abap::Direction;
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{DFIES, X030L};
-use crate::wire::{Fault, Parameters};
+use crate::wire::{Fault, Parameters, Request};
 
-pub fn field_info(context: &Context, input: &Parameters) -> Outcome {
+pub fn field_info(context: &Context, request: &Request) -> Outcome {
+    let input = &request.parameters;
     let name = input.text("TABNAME").to_uppercase();
     let not_found = || Fault::exception("NOT_FOUND", "DA", "300", &[&name]);
     let character_bytes = if input.value("UCLEN") == Some(&[1]) { 1 } else { 2 };
     let Some(definition) = context.system.catalog.get(&name).map(|table| table.definition.clone()) else {
         let type_ = context.system.functions.find_type(&name).ok_or_else(not_found)?;
-        return Ok(TypeInfo { name: &name, character_bytes, is_bare: context.config.bare_field_info }
-            .results(&type_));
+        let info = TypeInfo { name: &name, character_bytes, is_bare: context.config.bare_field_info };
+        let mut results = info.results(&type_);
+        if request.wants("LINES_DESCR") {
+            results.put("LINES_DESCR", Direction::Export, info.nested_tables(&type_)?.view());
+        }
+        return Ok(results);
     };
     let (offsets, row_length) = definition.offsets(character_bytes);
 

@@ -90,7 +90,10 @@ fn type_rows(type_: &Type) -> Vec<Vec<u8>> {
         RFC_METADATA_DDIC.row(&[
             ("TYPENAME", Text(&name_of(type_))),
             ("FIELDNAME", Text(field)),
-            ("COMPTYPE", Text(component_type(of))),
+            (
+                "COMPTYPE",
+                Text(if field.is_empty() && !of.fields().is_empty() { "T" } else { component_type(of) }),
+            ),
             ("FIELDTYPE", Text(&name_of(of))),
             ("DATATYPE", Text(datatype)),
             ("TABLENGTH", Number(whole[0])),

@@ -79,7 +79,7 @@ fn results(context: &mut Context, function: Option<&Function>, request: &Request
         }
         (Function::Interface, _) => interface::describe(context.system, input),
         (Function::Metadata, _) => Ok(interface::metadata(context.system, input)),
-        (Function::FieldInfo, _) => dictionary::field_info(context, input),
+        (Function::FieldInfo, _) => dictionary::field_info(context, request),
         (Function::Typed(typed), _) => {
             let interface = signatures::interface(name, function);
             let call = Invocation::of_request(&interface, request)?;

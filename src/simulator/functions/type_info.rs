@@ -1,10 +1,12 @@
 //! DDIF_FIELDINFO_GET for the structures and table types in the functions' interfaces.
 
+use super::context::Outcome;
 use super::interface::component_type;
 use super::tables::table_of;
-use crate::simulator::types::{codes, decimals, name_of};
+use super::typed::illegal_type;
+use crate::simulator::types::{codes, collect_named, decimals, name_of, standard};
 use crate::wire::Parameters;
-use crate::wire::abap::{Kind, Type};
+use crate::wire::abap::{Kind, Literal, Type, Value, View};
 use crate::wire::layout::Value::{Bytes, Number, Text};
 use crate::wire::layout::{DFIES, X030L};
 
@@ -18,11 +20,7 @@ pub struct TypeInfo<'a> {
 
 impl TypeInfo<'_> {
     pub fn results(&self, type_: &Type) -> Parameters {
-        let (line, mut rows) = (type_.row().unwrap_or(type_), Vec::new());
-        self.add_fields(line, "", 0, &mut rows);
-        if rows.is_empty() {
-            rows.push(self.row(line, "", 0, 1));
-        }
+        let (line, mut rows) = (type_.row().unwrap_or(type_), self.rows(type_));
         let header = X030L.row(&[
             ("TABNAME", Text(self.name)),
             ("FLDCNT", Bytes(&(rows.len() as u16).to_be_bytes())),
@@ -38,6 +36,33 @@ impl TypeInfo<'_> {
         results.set("DFIES_WA", own);
         results.set("X030L_WA", header);
         results
+    }
+
+    /// LINES_DESCR: the rows of each table type inside `type_`. SAP's SDK describes no nested table without it.
+    pub fn nested_tables(&self, type_: &Type) -> Outcome<Value> {
+        let (mut found, list) = (Vec::new(), standard("DDTYPELIST").expect("it is a standard type"));
+        collect_named(type_, &mut found);
+        let tables = found.iter().skip(1).filter(|it| it.row().is_some());
+        let tables =
+            Vec::from_iter(tables.map(|it| (name_of(it), TypeInfo { name: &name_of(it), ..*self }.rows(it))));
+        let dfies = standard(DFIES.name).expect("it is a standard type");
+        let entries = tables.iter().map(|(name, rows)| {
+            let fields =
+                Literal::Rows(rows.iter().map(|row| Literal::Copy(View::flat(&dfies, row))).collect());
+            Literal::Fields(vec![
+                ("TYPENAME", Literal::text(name)),
+                ("TYPEKIND", Literal::text("TTYP")),
+                ("FIELDS", fields),
+            ])
+        });
+        Literal::Rows(entries.collect()).to_value(&list).map_err(illegal_type)
+    }
+
+    /// The fields of a structure or of a table's row, or else one row without a name.
+    fn rows(&self, type_: &Type) -> Vec<Vec<u8>> {
+        let (line, mut rows) = (type_.row().unwrap_or(type_), Vec::new());
+        self.add_fields(line, "", 0, &mut rows);
+        if rows.is_empty() { vec![self.row(line, "", 0, 1)] } else { rows }
     }
 
     fn add_fields(&self, type_: &Type, prefix: &str, start: usize, rows: &mut Vec<Vec<u8>>) {

@@ -5,7 +5,7 @@ use crate::simulator::custom::Invocation;
 use crate::wire::abap::{Direction, Interface, Literal, Value, View};
 use crate::wire::{Fault, Malformed, Parameters, Request};
 
-fn illegal_type(cause: Malformed) -> Box<Fault> {
+pub fn illegal_type(cause: Malformed) -> Box<Fault> {
     Fault::dump("CALL_FUNCTION_ILLEGAL_DATA_TYP", &format!("A value does not fit its type: {cause}.")).into()
 }
 

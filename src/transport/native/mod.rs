@@ -12,8 +12,10 @@ use crate::error::{Error, Result};
 use crate::runtime::Deadline;
 use crate::wire::Secret;
 use crate::wire::logon::{Logon, Opening};
+pub use results::NativeResults;
 use route::Group;
 use session::NativeSession;
+pub use session::wire_request;
 
 pub struct Native {
     target: Target,

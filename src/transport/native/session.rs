@@ -6,7 +6,6 @@ use crate::config::Server;
 use crate::error::{Cause, Error, Kind};
 use crate::runtime::Deadline;
 use crate::transport::{Argument, Call, Failure, NetworkError, Parameter, Results, Session, advice};
-use crate::wire::abap::Direction;
 use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
 use crate::wire::gateway::{Conversation, UTF16_LE};
 use crate::wire::logon::{Answer, Logon, Opening, System};
@@ -105,7 +104,7 @@ impl NativeSession {
         call: &Call,
         limit: usize,
     ) -> Result<Result<Box<dyn Results>, Failure>, WireError> {
-        let request = request(call);
+        let request = wire_request(call);
         client::send(&mut self.socket, self.conversation, &request.encode(self.opening.take().as_ref()))?;
         call.with_line_sink(|sink| {
             let mut lines = call.lines().map(|name| LineReader::new(name, sink));
@@ -133,13 +132,13 @@ fn results(
     }
 }
 
-fn request(call: &Call) -> Request {
+pub fn wire_request(call: &Call) -> Request {
     let mut request = Request::new(&call.function);
     for (name, parameter) in &call.parameters {
         if let Parameter::Typed(Argument { direction, input: Some(value), .. }) = parameter {
             request.parameters.put(name, *direction, value.view());
         }
-        if !matches!(parameter, Parameter::Typed(Argument { direction: Direction::Import, .. })) {
+        if !matches!(parameter, Parameter::Typed(Argument { is_wanted: false, .. })) {
             request.wanted.push(name.clone());
         }
     }

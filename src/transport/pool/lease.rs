@@ -54,6 +54,12 @@ impl Lease {
         self.slot(cancel).map(drop)
     }
 
+    /// As `check`, and also fails if the transport cannot make this call.
+    pub fn check_for(&self, call: &Call, cancel: &CancelToken) -> Result<(), Failure> {
+        self.pool.connector.check(call)?;
+        self.check(cancel)
+    }
+
     fn slot(&self, cancel: &CancelToken) -> Result<Slot<'_>, Failure> {
         self.pool.check(cancel)?;
         let mut slot = self.pool.held_slot(self.number);

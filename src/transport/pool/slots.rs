@@ -14,7 +14,7 @@ use crate::wire::logon::System;
 /// Five failed logons lock an SAP user. So the pool makes one logon at a time, and none after SAP has refused one.
 /// The cost is that the first calls of a parallel read start one after the other.
 pub struct Pool {
-    connector: Box<dyn Connector>,
+    pub(super) connector: Box<dyn Connector>,
     cap: usize,
     pub(super) timeout: Duration,
     pub(super) connect_timeout: Duration,

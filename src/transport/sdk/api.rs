@@ -238,6 +238,7 @@ functions! {
         structure = RfcGetStructureByIndex(Handle, u32, *mut Handle, ErrorOut) -> u32;
         row_count = RfcGetRowCount(Handle, *mut u32, ErrorOut) -> u32;
         move_to = RfcMoveTo(Handle, u32, ErrorOut) -> u32;
+        delete_row = RfcDeleteCurrentRow(Handle, ErrorOut) -> u32;
         append_row = RfcAppendNewRow(Handle, ErrorOut) -> Handle;
 
         whole_row = RfcGetStructureIntoCharBuffer(Handle, *mut u16, u32, ErrorOut) -> u32;

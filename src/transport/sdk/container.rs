@@ -89,6 +89,23 @@ impl<'a> Container<'a> {
         }
     }
 
+    /// The SDK has added the rows of a reply to those that it sent, in each table of the structure `sent` that lies in
+    /// no other table. This removes the ones that it sent.
+    pub fn remove_sent_rows(self, sent: View<'_>) -> SdkResult {
+        sent.fields().enumerate().try_for_each(|(index, (_, field))| match field.type_ {
+            Type::Scalar(_) => Ok(()),
+            Type::Structure(_) => self.inner(index, false)?.remove_sent_rows(field),
+            Type::Table(_) => {
+                let table = self.inner(index, true)?.handle;
+                // SAFETY: the table is alive, and the SDK checks that it has the row.
+                (0..field.rows().len() as u32).rev().try_for_each(|row| unsafe {
+                    api::checked(|error_out| (self.api.move_to)(table, row, error_out))?;
+                    api::checked(|error_out| (self.api.delete_row)(table, error_out))
+                })
+            }
+        })
+    }
+
     /// Copies a member into `slot`. All members share one `error`, since making one costs more than copying a value.
     pub fn get(
         self,

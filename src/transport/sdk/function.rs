@@ -9,6 +9,7 @@ use std::ptr::null_mut;
 use super::api::{self, Api, ErrorInfo, Handle};
 use super::container::Container;
 use super::description::Description;
+use super::misreadings::changing_inputs;
 use super::table::Table;
 use super::threads::{Counted, INSIDE_SDK};
 use crate::transport::{Argument, Call, Parameter, Results};
@@ -53,6 +54,14 @@ impl Function {
 
     pub fn handle(&mut self) -> Handle {
         self.handle
+    }
+
+    /// Leaves only the reply's rows in the tables inside each CHANGING structure.
+    pub fn remove_sent_rows(&mut self) -> Result<(), Malformed> {
+        for (index, sent) in changing_inputs(&self.call).filter(|(_, sent)| !sent.type_.fields().is_empty()) {
+            self.container().inner(index, false)?.remove_sent_rows(sent)?;
+        }
+        Ok(())
     }
 
     /// Gives the lines of the reply to the call's sink.

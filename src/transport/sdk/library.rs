@@ -27,6 +27,8 @@ pub struct Sdk {
     pub path: PathBuf,
     /// Such as "7.50 PL13".
     pub version: String,
+    /// The release, the minor version and the patch level, such as 7500, 0 and 13.
+    pub numbers: [u32; 3],
     /// The SDK's current time limit for a logon.
     logon_seconds: AtomicU32,
 }
@@ -86,6 +88,7 @@ impl Sdk {
             api,
             path: files.sdk.clone(),
             version,
+            numbers: [release, minor, patch],
             logon_seconds: AtomicU32::new(*LOGON_SECONDS.start()),
         })
     }

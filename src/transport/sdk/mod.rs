@@ -12,6 +12,7 @@ mod function;
 mod library;
 mod locate;
 mod meter;
+mod misreadings;
 mod session;
 mod socket;
 mod table;
@@ -23,7 +24,7 @@ pub use library::Sdk;
 pub use locate::Search;
 pub use threads::wait_for_sdk_threads;
 
-use super::{Connector, Failure, Session};
+use super::{Call, Connector, Failure, Session};
 use crate::config::{Config, Server};
 use crate::error::{Error, Result};
 use crate::runtime::{Deadline, Log};
@@ -136,6 +137,10 @@ impl Connector for SdkConnector {
 
     fn holds_lines(&self) -> bool {
         true
+    }
+
+    fn check(&self, call: &Call) -> Result<()> {
+        misreadings::check(self.sdk, call)
     }
 
     fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure> {

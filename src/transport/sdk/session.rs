@@ -95,6 +95,7 @@ impl Session for SdkSession {
         let (connection, result, _) = outcome.inspect_err(|_| self.socket = None)?;
         self.connection = connection;
         let mut function = result.map_err(|error| self.context.of_call(&error))?;
+        function.remove_sent_rows()?;
         function.deliver_lines()?;
         Ok(Box::new(function))
     }

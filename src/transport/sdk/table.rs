@@ -38,12 +38,10 @@ impl<'a> Table<'a> {
     fn each_row(&self, mut read: impl FnMut(*mut ErrorInfo) -> u32) -> SdkResult {
         api::checked(|error_out| {
             // SAFETY: the table is alive, and has this row.
-            let mut codes = (0..self.count).map(|row| {
-                match unsafe { (self.rows.api.move_to)(self.rows.handle, row, error_out) } {
-                    code::OK => read(error_out),
-                    failure => failure,
-                }
-            });
+            let move_to = |row| unsafe { (self.rows.api.move_to)(self.rows.handle, row, error_out) };
+            let mut codes = (0..self.count)
+                .map(move_to)
+                .map(|code| if code == code::OK { read(error_out) } else { code });
             codes.find(|&code| code != code::OK).unwrap_or(code::OK)
         })
     }

@@ -213,7 +213,8 @@ impl Type {
     }
 
     /// A structure with the placements that SAP has given, which can have more padding than the fields explain. Those
-    /// of a deep structure are not used, since it travels by the names of its fields.
+    /// of a deep structure are not used, since it travels by the names of its fields. The Unicode placement stands in
+    /// for a missing other one, which only a system that is not Unicode needs.
     pub fn placed_structure(
         name: &str,
         fields: Vec<Field>,
@@ -232,6 +233,7 @@ impl Type {
             return Err(Malformed(format!("structure {name} has no fields, or two of one name")));
         }
         let [narrow, unicode] = given.map(|placement| placement.filter(|_| shape.is_flat));
+        let narrow = narrow.or_else(|| unicode.clone());
         let placements = [(narrow, 1), (unicode, 2)].map(|(given, character_bytes)| {
             let placement = given.unwrap_or_else(|| aligned(&fields, shape, character_bytes));
             holds(&placement, &fields, character_bytes).then_some(placement)

@@ -41,6 +41,24 @@ fn text(kind: Kind, value: View<'_>) -> String {
         Kind::Time if text.len() == 6 && text.is_ascii() => {
             format!("{}:{}:{}", &text[..2], &text[2..4], &text[4..])
         }
+        Kind::Float => text.parse().map_or(text, float),
         _ => text,
+    }
+}
+
+/// As C's `%.32G`.
+fn float(number: f64) -> String {
+    let scientific = format!("{number:.31e}");
+    let Some((mantissa, Ok(exponent))) =
+        scientific.split_once('e').map(|(it, power)| (it, power.parse::<i32>()))
+    else {
+        return scientific;
+    };
+    let trimmed = |text: &str| {
+        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned()
+    };
+    match exponent {
+        -4..32 => trimmed(&format!("{number:.*}", (31 - exponent) as usize)),
+        _ => format!("{}E{exponent:+03}", trimmed(mantissa)),
     }
 }
