@@ -23,14 +23,12 @@ WORK_PROCESSES = 20
 def _mixed_rows(system: Simulator, count: int) -> tuple[pa.Table, dict[str, Any]]:
     """The wide read's columns, and their types as a function declares them."""
     rows = system.rows(**wide(), max_rows=count)
-
-    def declared(field: pa.Field) -> str:
-        name, length, decimals = (
-            field.metadata[f"sap.{it}".encode()].decode() for it in ("type", "length", "decimals")
-        )
-        return f"{name}({length},{decimals})"
-
-    return rows, {field.name: declared(field) for field in rows.schema}
+    with system.connect() as sap:
+        described = {
+            it["name"]: f"{it['type']}({it['length']},{it['decimals']})"
+            for it in sap.describe(wide()["table"])
+        }
+    return rows, {name: described[name] for name in rows.column_names}
 
 
 def _cpu(system: Simulator, form: str, expected: str, **keywords: str) -> float:

@@ -61,6 +61,8 @@ pub enum Cause {
     TimedOut,
     /// SAP's SDK is still waiting for so many earlier logons that no further one is started.
     TooManyUnansweredLogons,
+    /// Open sessions hold all of `max_connections`.
+    HeldBySessions,
     /// The peer speaks another protocol.
     NotRfc,
     /// A SAProuter has no entry for the route, or wants another password.

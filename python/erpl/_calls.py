@@ -1,9 +1,10 @@
 """Many calls of one function: takes them from the caller as there is room, and hands their outcomes back in order."""
 
 import itertools
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from typing import Any, Self, TypeAlias
+from typing import Any, NoReturn, Self, TypeAlias
 
 from erpl import _core
 from erpl._arguments import call as call_arguments
@@ -24,8 +25,8 @@ _END = object()
 class Calls:
     """The calls of `Connection.call_many`. Iterating makes them, and yields each one's dict or `erpl.Error`.
 
-    Calls start only while you iterate. After Ctrl-C or `close()`, `ran` says what became of each, and iterating on
-    yields the outcomes of those that had been taken.
+    Unless they are idempotent, calls start only while you wait for an outcome. After Ctrl-C or `close()`,
+    `ran` says what became of each, and iterating on yields the outcomes of those that had been taken.
     """
 
     __module__ = "erpl"
@@ -54,11 +55,14 @@ class Calls:
             raise ConfigError(f"progress is True, False or a function, not {progress!r}.")
         function, commit = call_arguments.function_name(name), call_arguments.flag("commit", commit)
         self._total = len(calls) if isinstance(calls, Sized) else None
-        self._source: Iterator[Any] | None = _rows(calls) if call_arguments.is_table(calls) else iter(calls)
+        self._source: Iterator[Any] | None = (
+            call_arguments.rows_of(calls) if call_arguments.is_table(calls) else iter(calls)
+        )
         self._handle, self._weight, self._progress_choice = handle, weight, progress
         self._progress: CallProgress | None = None
         self._source_error: Exception | None = None
         self._next = 0
+        self._lock = threading.RLock()
         partitions = None if partitions is None else str(partitions)
         with before_sending(), handle.use() as client:
             self._run = _core.ManyCalls(
@@ -85,15 +89,21 @@ class Calls:
         if getattr(self, "_progress", None) is not None:
             self._end_progress()
 
+    def __reduce__(self) -> NoReturn:
+        raise ConfigError(
+            "Running calls cannot be copied or pickled. Collect their outcomes with list() first."
+        )
+
     def __repr__(self) -> str:
         return f"<erpl.Calls of {self._run.function()}: {self._summary()}>"
 
     @hides_variables
     def __next__(self) -> Result | Error:
-        if self._is_unused:
-            self._is_unused, self._progress = False, CallProgress(self._progress_choice)
         try:
-            return self._next_outcome()
+            with self._lock:
+                if self._is_unused:
+                    self._is_unused, self._progress = False, CallProgress(self._progress_choice)
+                return self._next_outcome()
         except KeyboardInterrupt as interrupt:
             self._interrupt(interrupt)
             raise
@@ -102,7 +112,8 @@ class Calls:
     def ran(self) -> list[bool | None]:
         """For each call that has been taken from `calls`, in order: whether its function ran, or None if it may have.
 
-        A call that ran can still have failed, as its outcome says. Calls beyond the end of this list have not run.
+        A call that ran can still have failed and saved nothing, as its outcome says.
+        Calls beyond the end of this list have not run.
         """
         return self._run.ran()
 
@@ -129,6 +140,7 @@ class Calls:
                     warnings.warn(remark, stacklevel=4)
                 self._next += 1
                 return outcome
+            self._handle.client.check_room()
 
     def _take_calls(self) -> None:
         """An error in the caller's own code waits until the outcomes of the calls before it have been yielded."""
@@ -190,11 +202,6 @@ class Calls:
             f"{counted(ran.count(state), 'call')} {words[state]}{_positions(ran, state)}" for state in words
         ]
         return f"{', '.join(parts)}, and no other has"
-
-
-def _rows(table: object) -> Iterator[dict[str, Any]]:
-    for batch in call_arguments.as_table(table).to_batches(max_chunksize=1024):
-        yield from batch.to_pylist()
 
 
 def _positions(ran: list[bool | None], state: bool | None) -> str:

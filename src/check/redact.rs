@@ -63,6 +63,7 @@ fn describe(cause: Cause) -> &'static str {
         Cause::TooManyUnansweredLogons => {
             "SAP's SDK still waits for too many earlier logons. Restart this process"
         }
+        Cause::HeldBySessions => "open sessions hold every connection",
         Cause::NotRfc => "the answer is not RFC. Check the port",
         Cause::RouteDenied => "a SAProuter denies the route",
         Cause::MessageServerDenied => "the message server denies access",

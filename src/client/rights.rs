@@ -17,7 +17,7 @@ impl Client {
         cancel: &CancelToken,
     ) -> Result<Option<bool>, Failure> {
         let mut rights = self.rights.lock();
-        while rights.is_asking {
+        while rights.is_asking && !rights.answers.contains_key(function) {
             drop(self.rights.wait(rights, POLL_INTERVAL));
             self.pool()?.check(cancel)?;
             rights = self.rights.lock();

@@ -3,7 +3,7 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, downcast_integer_array};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{DataType, Field, TimeUnit};
 use chrono::NaiveDateTime;
 
 use super::Input;
@@ -18,15 +18,20 @@ pub fn unpacked(array: &ArrayRef) -> ArrayRef {
     plain.unwrap_or_else(|| array.clone())
 }
 
-pub fn cell(array: &dyn Array, row: usize) -> Input {
+pub fn cell(field: &Field, array: &dyn Array, row: usize) -> Input {
     use DataType::*;
     use TimeUnit::*;
     let unknown = || Input::Other(format!("an Arrow value of type {}", array.data_type()));
-    let items = |items: ArrayRef| Input::Rows((0..items.len()).map(|row| cell(&items, row)).collect());
+    let items =
+        |field, items: ArrayRef| Input::Rows((0..items.len()).map(|row| cell(field, &items, row)).collect());
+    // erpl's own tables hold a DECFLOAT as a text, in which a point never separates thousands.
+    let is_decfloat =
+        || field.metadata().get("sap.type").is_some_and(|it| it.starts_with("D16") || it.starts_with("D34"));
     let input = match array.data_type() {
         _ if array.is_null(row) => Some(Input::Null),
         Null => Some(Input::Null),
         Boolean => Some(Input::Bool(array.as_boolean().value(row))),
+        Utf8 if is_decfloat() => Some(Input::Number(array.as_string::<i32>().value(row).into())),
         Utf8 => Some(Input::Text(array.as_string::<i32>().value(row).into())),
         LargeUtf8 => Some(Input::Text(array.as_string::<i64>().value(row).into())),
         Utf8View => Some(Input::Text(array.as_string_view().value(row).into())),
@@ -35,8 +40,7 @@ pub fn cell(array: &dyn Array, row: usize) -> Input {
         BinaryView => Some(Input::Bytes(array.as_binary_view().value(row).into())),
         FixedSizeBinary(_) => Some(Input::Bytes(array.as_fixed_size_binary().value(row).into())),
         Float64 => Some(Input::Float(array.as_primitive::<Float64Type>().value(row))),
-        // Its shortest digits, so that 0.1 stays 0.1.
-        Float32 => Some(Input::Number(array.as_primitive::<Float32Type>().value(row).to_string())),
+        Float32 => Some(Input::Float(array.as_primitive::<Float32Type>().value(row).into())),
         Decimal32(..) => Some(Input::Number(array.as_primitive::<Decimal32Type>().value_as_string(row))),
         Decimal64(..) => Some(Input::Number(array.as_primitive::<Decimal64Type>().value_as_string(row))),
         Decimal128(..) => Some(Input::Number(array.as_primitive::<Decimal128Type>().value_as_string(row))),
@@ -59,13 +63,15 @@ pub fn cell(array: &dyn Array, row: usize) -> Input {
         Struct(fields) => {
             let columns = fields.iter().zip(array.as_struct().columns());
             Some(Input::Fields(
-                columns.map(|(field, column)| (field.name().clone(), cell(column, row))).collect(),
+                columns.map(|(field, column)| (field.name().clone(), cell(field, column, row))).collect(),
             ))
         }
-        List(_) => Some(items(array.as_list::<i32>().value(row))),
-        LargeList(_) => Some(items(array.as_list::<i64>().value(row))),
-        FixedSizeList(..) => Some(items(array.as_fixed_size_list().value(row))),
-        Dictionary(_, values) => arrow_cast::cast(&array.slice(row, 1), values).ok().map(|one| cell(&one, 0)),
+        List(item) => Some(items(item, array.as_list::<i32>().value(row))),
+        LargeList(item) => Some(items(item, array.as_list::<i64>().value(row))),
+        FixedSizeList(item, _) => Some(items(item, array.as_fixed_size_list().value(row))),
+        Dictionary(_, values) => {
+            arrow_cast::cast(&array.slice(row, 1), values).ok().map(|one| cell(field, &one, 0))
+        }
         _ => downcast_integer_array!(array => Some(Input::Number(array.value(row).to_string())), _ => None),
     };
     input.unwrap_or_else(unknown)

@@ -42,8 +42,15 @@ fn data_type(type_: &Type) -> DataType {
 }
 
 fn field(name: &str, type_: &Type, description: &str) -> FieldRef {
-    let metadata = (!description.is_empty()).then(|| ("sap.description".to_owned(), description.to_owned()));
-    Arc::new(Field::new(name, data_type(type_), true).with_metadata(HashMap::from_iter(metadata)))
+    let code = match type_ {
+        Type::Scalar(Scalar { kind: Kind::DecFloat16, .. }) => "D16N",
+        Type::Scalar(Scalar { kind: Kind::DecFloat34, .. }) => "D34N",
+        _ => "",
+    };
+    let facts =
+        [("sap.description", description), ("sap.type", code)].into_iter().filter(|(_, it)| !it.is_empty());
+    let metadata = HashMap::from_iter(facts.map(|(key, value)| (key.to_owned(), value.to_owned())));
+    Arc::new(Field::new(name, data_type(type_), true).with_metadata(metadata))
 }
 
 fn fields(type_: &Type) -> Vec<FieldRef> {

@@ -146,7 +146,8 @@ fn write_batch(
     rows: &mut Vec<u8>,
     heap: &mut Heap,
 ) -> Result<()> {
-    let columns = Vec::from_iter(batch.columns().iter().map(unpacked));
+    let columns =
+        Vec::from_iter(batch.schema_ref().fields().iter().zip(batch.columns().iter().map(unpacked)));
     let indexes = match row {
         Type::Structure(structure) => {
             field_indexes(structure, batch.schema_ref().fields().iter().map(|it| it.name().as_str()), path)?
@@ -164,11 +165,11 @@ fn write_batch(
         let slot = append(row, rows, &path, heap)?;
         match row {
             Type::Structure(structure) => {
-                (indexes.iter().zip(&columns)).try_for_each(|(&field, column)| {
-                    write_field(structure, field, &cell(column, index), &path, slot, heap)
+                (indexes.iter().zip(&columns)).try_for_each(|(&field, (about, column))| {
+                    write_field(structure, field, &cell(about, column, index), &path, slot, heap)
                 })?
             }
-            _ => write(row, &cell(&columns[0], index), &path, slot, heap)?,
+            _ => write(row, &cell(columns[0].0, &columns[0].1, index), &path, slot, heap)?,
         }
     }
     Ok(())

@@ -44,6 +44,14 @@ pub fn commit_request(interface: Arc<Interface>) -> Result<Request> {
     Request::new(interface, &vec![("WAIT".to_owned(), Input::Bool(true))], &options)
 }
 
+/// A commit that has crashed may have saved the work first. Only one that says so in RETURN is known to have failed.
+pub fn of_commit(outcome: Outcome) -> Outcome {
+    outcome.map_err(|error| match error.ran {
+        Ran::Yes if error.error.kind != Kind::Function => Box::new(CallError { ran: Ran::Maybe, ..*error }),
+        _ => error,
+    })
+}
+
 /// The outer error means that nothing was sent.
 pub fn send(
     client: &Client,
@@ -118,7 +126,9 @@ pub fn send_alone(
         let lease = Lease::take(pool, server, None, cancel)?;
         let outcome = send(client, &lease, request, cancel)?;
         let outcome = match (outcome, commit) {
-            (Ok(outputs), Some(commit)) => committed(request, outputs, send(client, &lease, commit, cancel)),
+            (Ok(outputs), Some(commit)) => {
+                committed(request, outputs, send(client, &lease, commit, cancel).map(of_commit))
+            }
             (Err(error), Some(_)) => Err(error.and("erpl has not committed it.")),
             (outcome, None) => outcome,
         };
@@ -141,7 +151,7 @@ fn committed(request: &Request, outputs: Outputs, commit: Result<Outcome, Failur
     let (function, result) = (request.function(), Some(outputs));
     let (ran, sentence) = match error.ran {
         Ran::Maybe => (Ran::Maybe, format!("The work of {function} may or may not be saved.")),
-        Ran::Yes => (Ran::Yes, format!("{function} has run, and its work is not known to be saved.")),
+        Ran::Yes => (Ran::Yes, format!("{function} has run, and its work is not saved.")),
         // Some functions commit by themselves.
         Ran::No => (Ran::Maybe, format!("{function} has run, and erpl has not committed it.")),
     };

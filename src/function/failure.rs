@@ -8,6 +8,8 @@ use crate::wire::{Fault, FaultKind};
 
 /// An error quotes at most this many messages of RETURN.
 const MOST_MESSAGES: usize = 5;
+/// The short dumps for a function that SAP cannot start.
+const UNCALLABLE: [&str; 2] = ["CALL_FUNCTION_NOT_REMOTE", "CALL_FUNCTION_NOT_FOUND"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ran {
@@ -27,6 +29,7 @@ pub struct CallError {
     pub result: Option<Outputs>,
     /// Whether the connection broke, which is the one failure that an idempotent call is repeated for.
     pub is_lost: bool,
+    pub left_dump: bool,
 }
 
 /// An error from before anything was sent.
@@ -40,7 +43,7 @@ impl CallError {
     /// A scheduler must not repeat a task whose call has run, or may have.
     pub fn new(error: Error, ran: Ran) -> Box<Self> {
         let error = if ran == Ran::No { error } else { error.retryable(false) };
-        Box::new(Self { error, ran, fault: None, result: None, is_lost: false })
+        Box::new(Self { error, ran, fault: None, result: None, is_lost: false, left_dump: false })
     }
 
     pub fn not_sent(failure: Failure, function: &str) -> Box<Self> {
@@ -77,22 +80,38 @@ impl CallError {
     }
 
     fn of_fault(fault: Fault, function: &str) -> Box<Self> {
-        // A function that calls others can fail for lack of their rights too, after it has begun.
-        let is_refused = advice::lacks_function_authorization(&fault) && fault.words().contains(function);
-        let (kind, message) = match fault.kind {
-            _ if is_refused => return Self::not_sent(Failure::Fault(fault.into()), function),
-            FaultKind::Exception => (Kind::Function, format!("{function} raised the exception {fault}.")),
-            FaultKind::Message => (Kind::Server, format!("{function} ended with the error message {fault}.")),
-            FaultKind::Dump => (
-                if advice::lacks_function_authorization(&fault) { Kind::Authorization } else { Kind::Server },
-                format!(
+        let lacks_right = fault.kind != FaultKind::Exception && advice::lacks_function_authorization(&fault);
+        let is_uncallable = fault.kind == FaultKind::Dump && UNCALLABLE.contains(&&*fault.key);
+        // A function that calls others can fail in these ways too, after it has begun.
+        let is_named = fault.text.split([' ', '"', '.', ',']).any(|word| word == function);
+        let (kind, ran, message) = match fault.kind {
+            _ if lacks_right && is_named => return Self::not_sent(Failure::Fault(fault.into()), function),
+            _ if lacks_right => {
+                let need = advice::function_authorization(function);
+                let message = format!(
+                    "The user may not call {function}, or a function that it calls ({fault}). It may have run in part. \
+                     Ask your Basis team for {need}."
+                );
+                (Kind::Authorization, Ran::Maybe, message)
+            }
+            _ if is_uncallable && is_named => {
+                (Kind::Config, Ran::No, format!("{function} is gone, or is not enabled for RFC ({fault})."))
+            }
+            FaultKind::Exception => {
+                (Kind::Function, Ran::Yes, format!("{function} raised the exception {fault}."))
+            }
+            FaultKind::Message => {
+                (Kind::Server, Ran::Yes, format!("{function} ended with the error message {fault}."))
+            }
+            FaultKind::Dump => {
+                let message = format!(
                     "{function} crashed with the short dump {fault}. Your Basis team finds the details in transaction ST22."
-                ),
-            ),
+                );
+                (Kind::Server, Ran::Yes, message)
+            }
         };
-        let error = advice::from_fault(kind, &fault, message);
-        let fault = Some(fault).filter(|fault| fault.kind != FaultKind::Dump);
-        Box::new(Self { fault, ..*Self::new(error, Ran::Yes) })
+        let (error, left_dump) = (advice::from_fault(kind, &fault, message), fault.kind == FaultKind::Dump);
+        Box::new(Self { fault: Some(fault).filter(|_| !left_dump), left_dump, ..*Self::new(error, ran) })
     }
 
     /// `failures` are the messages in RETURN that report one, and there is at least one.
@@ -108,6 +127,13 @@ impl CallError {
             result: Some(result),
             ..*Self::new(error, Ran::Yes)
         })
+    }
+
+    /// Whether every further call would fail alike, each at the cost of a wait, a failed logon or a short dump.
+    pub fn strikes_every_call(&self) -> bool {
+        matches!(self.error.kind, Kind::Logon | Kind::Authorization | Kind::Closed)
+            || self.error.details.cause == Some(Cause::HeldBySessions)
+            || (self.left_dump && self.ran == Ran::No)
     }
 
     /// Puts a sentence after the message.

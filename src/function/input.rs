@@ -37,7 +37,10 @@ impl Input {
             Self::Null => "None",
             Self::Bool(_) => "True or False",
             Self::Number(_) => "a number",
-            Self::Float(float) if !float.is_finite() => "NaN or infinite",
+            Self::Float(float) if !float.is_finite() => "NaN or infinite. Pass 0 or None for an empty one",
+            Self::Float(float) if has_unsure_digits(*float) => {
+                "a float of over 15 digits. Round it, or pass a Decimal"
+            }
             Self::Float(_) => "a float",
             Self::Text(text) | Self::TextOrHex(text) => {
                 return format!("a text of {} characters", text.encode_utf16().count());
@@ -54,4 +57,9 @@ impl Input {
         }
         .to_owned()
     }
+}
+
+/// A float is sure to keep 15 digits. One with more may not be the number that its user means.
+pub fn has_unsure_digits(float: f64) -> bool {
+    format!("{float:e}").bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count() > 15
 }

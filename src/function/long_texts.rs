@@ -14,7 +14,7 @@ use crate::client::Client;
 use crate::config::{Partitions, language};
 use crate::error::{Error, Kind, Result};
 use crate::filter::{Filter, Operator, Predicate, notation};
-use crate::runtime::CancelToken;
+use crate::runtime::{CancelToken, Log};
 use crate::scan::{Options, Scan, read_texts};
 use crate::wire::abap::View;
 
@@ -22,8 +22,8 @@ const FUNCTION: &str = "RFC_READ_TEXT";
 const KEY: [&str; 4] = ["TDOBJECT", "TDNAME", "TDID", "TDSPRAS"];
 /// SAP reads each text with a query of its own, so a call of this many takes well under a second.
 const TEXTS_IN_A_CALL: usize = 200;
-/// The lengths to which SAP pads the numbers of documents, of production orders and of materials.
-const NUMBER_LENGTHS: [usize; 3] = [10, 12, 18];
+/// The lengths to which SAP pads the numbers of documents, of their items and of materials.
+const NUMBER_LENGTHS: [usize; 5] = [10, 12, 15, 16, 18];
 /// A variable of a message holds this many characters.
 const VARIABLE_LENGTH: usize = 50;
 
@@ -44,7 +44,11 @@ pub fn read_long_texts(
     cancel: &CancelToken,
 ) -> Result<Vec<RecordBatch>> {
     let partitions = selection.partitions;
-    let options = Options { filter: Some(filter(selection)?), partitions, ..Options::internal("STXH", &KEY) };
+    let options = Options {
+        filter: Some(filter(selection)?),
+        partitions,
+        ..Options::internal("STXH", &[&KEY[..], &["TDTXTLINES"]].concat())
+    };
     let call = CallOptions { idempotent: true, ..CallOptions::default() };
     let calls = ManyCalls::new(
         client.clone(),
@@ -57,6 +61,12 @@ pub fn read_long_texts(
         cancel,
     )?;
     keys.sort_unstable();
+    if keys.is_empty() && selection.names.as_ref().is_none_or(|names| !names.is_empty()) {
+        let object = &selection.object;
+        client.log.warning(format!(
+            "No long text of {object} matches. Table STXH lists the objects and names that exist."
+        ));
+    }
     let tenant = client.system(cancel)?.client;
     let tenant =
         if tenant.is_empty() { client.config.parameter("client").unwrap_or_default() } else { &tenant };
@@ -74,7 +84,7 @@ pub fn read_long_texts(
             }
         };
         match &*outcome {
-            Ok(outputs) => batches.push(batch(&joined(keys, outputs)?)?),
+            Ok(outputs) => batches.push(batch(&joined(keys, outputs, &client.log)?)?),
             Err(failed) => {
                 calls.stop(true);
                 let mut error = failed.error.clone();
@@ -89,7 +99,8 @@ pub fn read_long_texts(
 fn filter(selection: &TextSelection) -> Result<Filter> {
     let padded = |name: &String| {
         let digits = notation::visible(name);
-        let is_short_number = !digits.starts_with('0') && notation::whole_number(&digits) == Some(&digits);
+        let is_short_number = !(digits.starts_with('0') && NUMBER_LENGTHS.contains(&digits.len()))
+            && notation::whole_number(&digits) == Some(&digits);
         let lengths = NUMBER_LENGTHS.into_iter().filter(move |_| is_short_number);
         lengths.map(move |length| format!("{digits:0>length$}")).chain([name.clone()])
     };
@@ -119,8 +130,9 @@ fn wanted(client: &str, keys: &[Vec<String>]) -> Input {
     Input::Rows(keys.iter().map(row).collect())
 }
 
-/// The text of each key, but for those that have been deleted since they were listed.
-fn joined<'a>(keys: &'a [Vec<String>], outputs: &Outputs) -> Result<Vec<(&'a [String], String)>> {
+/// The text of each key, but for those that have been deleted since they were listed. Each of `keys` is a row of
+/// STXH: the key, and then its number of lines.
+fn joined<'a>(keys: &'a [Vec<String>], outputs: &Outputs, log: &Log) -> Result<Vec<(&'a [String], String)>> {
     let rows = |name: &'static str| {
         let values = outputs.values.iter().filter(move |(it, _)| it == name);
         values
@@ -144,13 +156,26 @@ fn joined<'a>(keys: &'a [Vec<String>], outputs: &Outputs) -> Result<Vec<(&'a [St
         deleted.insert([1, 2].map(|nth| message.text_of(&format!("MESSAGE_V{nth}"))));
     }
     let mut texts = Vec::new();
-    for key in keys {
+    for row in keys {
+        let (key, has_lines) = (&row[..KEY.len()], row[KEY.len()].contains(|c| ('1'..='9').contains(&c)));
         let named =
             [key[1].chars().take(VARIABLE_LENGTH).collect::<String>().trim_end().to_owned(), key[2].clone()];
-        match lines.remove(key) {
-            None if deleted.contains(&named) => {}
-            lines => texts.push((&key[..], join(&lines.unwrap_or_default()))),
+        let units = lines.remove(key).map(|lines| join(&lines));
+        if deleted.contains(&named) && units.as_ref().is_none_or(Vec::is_empty) {
+            continue;
         }
+        if units.is_none() && has_lines {
+            let message =
+                format!("{FUNCTION} returned no line of the text {key:?}, which STXH lists. Read it again.");
+            return Err(Error::new(Kind::Data, message));
+        }
+        let units = units.unwrap_or_default();
+        let text = String::from_utf16(&units).unwrap_or_else(|_| {
+            log.warning(format!("The text {key:?} has half a surrogate pair, which became U+FFFD."));
+            String::from_utf16_lossy(&units)
+        });
+        // These marks keep SAPscript from interpreting what is between them, such as `&`.
+        texts.push((key, text.replace("<(>", "").replace("<)>", "")));
     }
     match lines.into_keys().next() {
         Some(stray) => Err(Error::new(
@@ -162,7 +187,7 @@ fn joined<'a>(keys: &'a [Vec<String>], outputs: &Outputs) -> Result<Vec<(&'a [St
 }
 
 /// Joins lines of UTF-16 by their formats, as SAPscript does. A surrogate pair may lie across two of them.
-fn join(lines: &[(String, &[u8])]) -> String {
+fn join(lines: &[(String, &[u8])]) -> Vec<u16> {
     let (mut units, mut ends_line) = (Vec::new(), false);
     for (index, (format, line)) in lines.iter().enumerate() {
         let joint = match format.as_str() {
@@ -179,8 +204,7 @@ fn join(lines: &[(String, &[u8])]) -> String {
         // A command or a comment is no part of the paragraph around it.
         ends_line = matches!(format.as_str(), "/:" | "/*" | "/E");
     }
-    // These marks keep SAPscript from interpreting what is between them, such as `&`.
-    String::from_utf16_lossy(&units).replace("<(>", "").replace("<)>", "")
+    units
 }
 
 fn batch(texts: &[(&[String], String)]) -> Result<RecordBatch> {

@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::exchange::{COMMIT, Outcome, commit_request, prepare, refuse_end_of_transaction, send_alone};
 use super::failure::{CallError, Ran};
 use super::request::{CallOptions, Inputs, Request};
 use crate::client::{Client, diagnose};
 use crate::config::Partitions;
-use crate::error::{Error, Kind, Result, guarded};
+use crate::error::{Cause, Error, Kind, Result, guarded};
 use crate::plan::{CallQueue, QueueLimits, Ticket};
 use crate::runtime::{CancelToken, Monitor, POLL_INTERVAL};
 use crate::transport::{Failure, Parameter};
@@ -21,9 +21,8 @@ use crate::wire::abap::Interface;
 const AHEAD_FOR_EACH: usize = 64;
 /// The same in all for calls with weights, which are sorted only among those that have been taken.
 const AHEAD_WITH_WEIGHTS: usize = 10_000;
-/// No call starts when the caller has been away for longer. It may have left its loop through an exception, and must
-/// not find later that the calls went on.
-const LONGEST_ABSENCE: Duration = Duration::from_millis(200);
+/// After this many short dumps with no other outcome between them, no further call starts.
+const MOST_DUMPS_IN_A_ROW: usize = 20;
 
 #[derive(Debug, Clone, Default)]
 pub struct ManyOptions {
@@ -37,7 +36,7 @@ pub struct ManyOptions {
 #[derive(Debug, Clone, Copy, Default)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
 pub struct ManyStats {
-    /// The calls that have ended, the failed ones included.
+    /// The calls that have ended, the failed ones included, but not those that the caller stopped.
     pub calls: usize,
     pub failed: usize,
     pub retries: usize,
@@ -73,7 +72,10 @@ struct State {
     taken: usize,
     /// The index of the outcome that the caller waits for.
     awaited: usize,
-    caller_seen: Option<Instant>,
+    /// Only then may a call start that is not idempotent. A caller who has left its loop, perhaps through an exception,
+    /// must not find later that the calls went on.
+    caller_waits: bool,
+    dumps_in_a_row: usize,
     /// Why no further call may start.
     halt: Option<Box<CallError>>,
     not_run: BTreeSet<usize>,
@@ -115,7 +117,8 @@ impl ManyCalls {
             outcome_bytes: 0,
             taken: 0,
             awaited: 0,
-            caller_seen: None,
+            caller_waits: false,
+            dumps_in_a_row: 0,
             halt: None,
             not_run,
             unknown,
@@ -170,11 +173,6 @@ impl ManyCalls {
                 state.queue.push(index, weight);
             }
         }
-        // Calls with weights wait until the caller has given all that there is room for.
-        if !shared.options.has_weights {
-            state.caller_seen = Some(Instant::now());
-            shared.state.notify();
-        }
         Ok(())
     }
 
@@ -186,12 +184,14 @@ impl ManyCalls {
             let (_, bytes) = entry.remove();
             state.outcome_bytes -= bytes;
         }
-        (state.awaited, state.caller_seen) = (index.min(state.taken), Some(Instant::now()));
-        if state.queue.waiting() > 0 && state.queue.in_flight() < self.0.most_calls {
-            self.0.state.notify();
-        }
+        state.awaited = index.min(state.taken);
         if !state.ended.contains_key(&index) && index < state.taken {
+            state.caller_waits = true;
+            if state.queue.waiting() > 0 && state.queue.in_flight() < self.0.most_calls {
+                self.0.state.notify();
+            }
             state = self.0.state.wait(state, POLL_INTERVAL);
+            state.caller_waits = false;
         }
         state.ended.get(&index).map(|(outcome, _)| outcome.clone())
     }
@@ -259,8 +259,10 @@ impl State {
             Err(Ran::Maybe) => drop(self.unknown.insert(index)),
             _ => {}
         }
-        self.stats.calls += 1;
-        self.stats.failed += usize::from(outcome.is_err());
+        if !outcome.as_ref().is_err_and(|it| it.error.kind == Kind::Cancelled && it.ran == Ran::No) {
+            self.stats.calls += 1;
+            self.stats.failed += usize::from(outcome.is_err());
+        }
         self.outcome_bytes += bytes;
         self.ended.insert(index, (Arc::new(outcome), bytes));
     }
@@ -299,7 +301,9 @@ impl Shared {
             // With its memory used up, only the calls that the caller needs next may start.
             let before = (state.outcome_bytes >= self.client.config.fetch_size)
                 .then(|| state.awaited + self.most_calls);
-            if state.caller_seen.is_some_and(|seen| seen.elapsed() < LONGEST_ABSENCE)
+            // Calls with weights wait until the caller has given all that there is room for.
+            let runs_ahead = self.options.call.idempotent && (state.awaited > 0 || !self.options.has_weights);
+            if (state.caller_waits || runs_ahead)
                 && let Some(ticket) = state.queue.next(self.started.elapsed(), before)
             {
                 state.stats.peak_calls_in_flight =
@@ -329,18 +333,29 @@ impl Shared {
             let cause = sent.err().map_or("its connection broke".to_owned(), |it| diagnose::summary(&it));
             return log.warning(format!("Retrying a call of {function}: {cause}"));
         }
-        if is_repeated.is_none() {
-            state.queue.on_end(ticket, now);
-        }
         let is_unreachable = matches!(sent, Err(Failure::Unreachable(_)));
         let outcome = sent.unwrap_or_else(|failure| Err(CallError::not_sent(failure, function)));
-        // These would strike every further call too, and each would cost a wait, a failed logon or a short dump.
-        if let Err(error) = &outcome
-            && (is_unreachable
-                || matches!(error.error.kind, Kind::Logon | Kind::Authorization | Kind::Closed))
-            && (error.ran == Ran::No || error.result.is_some())
+        let error = outcome.as_ref().err();
+        if is_repeated.is_none() {
+            state.queue.on_end(
+                ticket,
+                now,
+                error.is_some_and(|it| it.error.details.cause == Some(Cause::TimedOut)),
+            );
+        }
+        state.dumps_in_a_row =
+            if error.is_some_and(|it| it.left_dump) { state.dumps_in_a_row + 1 } else { 0 };
+        let crashes = state.dumps_in_a_row >= MOST_DUMPS_IN_A_ROW;
+        if let Some(CallError { error, .. }) =
+            error.filter(|it| is_unreachable || crashes || it.strikes_every_call()).map(Box::as_ref)
         {
-            state.halt_with(Box::new(CallError { ran: Ran::No, result: None, ..*error.clone() }));
+            let why = if crashes {
+                &format!("{MOST_DUMPS_IN_A_ROW} calls in a row crashed. The last")
+            } else {
+                "it would fail as an earlier call did. That"
+            };
+            let message = format!("{function} was not called, because {why} one's error was: {error}");
+            state.halt_with(error.clone().with_message(message).into());
         }
         state.end(ticket.index, outcome);
     }

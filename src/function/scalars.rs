@@ -4,19 +4,18 @@
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
+use super::input::has_unsure_digits;
 use super::{Input, utclong};
 use crate::filter::notation::{self, Ambiguous};
 use crate::wire::abap::{DecFloat, Heap, Kind, Scalar};
-
-/// A float is sure to keep this many digits. One with more may not be the number that its user means.
-const SURE_DIGITS: usize = 15;
 
 /// Writes over the initial value in `slot`. The error completes a sentence whose subject is the value's path.
 pub fn write(scalar: Scalar, input: &Input, slot: &mut [u8], heap: &mut Heap) -> Result<(), String> {
     let refusal = || format!("is {scalar}, and takes {}. The value is {}", accepted(scalar), input.noun());
     let is_bytes = matches!(scalar.kind, Kind::Raw | Kind::XString);
     let written = match input {
-        Input::Null => Some(()),
+        // That is how pandas marks a missing value. For a number it may as well be the result of 0 / 0.
+        Input::Float(float) if float.is_nan() && !is_number(scalar.kind) => Some(()),
         Input::Bytes(bytes) if is_bytes => scalar.put_bytes(bytes, slot, heap).ok(),
         Input::Text(hex) if scalar.kind == Kind::Raw && [0, 2 * scalar.width].contains(&hex.len()) => {
             from_hex(hex).and_then(|bytes| scalar.put_bytes(&bytes, slot, heap).ok())
@@ -30,7 +29,7 @@ pub fn write(scalar: Scalar, input: &Input, slot: &mut [u8], heap: &mut Heap) ->
         Input::Text(text) | Input::TextOrHex(text) if !is_bytes && text.trim().is_empty() => Some(()),
         _ => {
             let plain = plain(scalar, input).map_err(|Ambiguous(one, other)| {
-                format!("is a text that could mean {one} or {other}. Write one of these, or pass a Decimal or a date")
+                format!("is a text that could mean {one} or {other}. Write one of these, or pass an object such as a Decimal")
             })?;
             plain.and_then(|text| scalar.parse(&text, slot, heap).ok())
         }
@@ -65,12 +64,12 @@ fn plain(scalar: Scalar, input: &Input) -> Result<Option<String>, Ambiguous> {
         // TIMESTAMP and TIMESTAMPL are packed numbers whose digits are YYYYMMDDhhmmss in UTC.
         (_, Instant(moment)) if is_stamp => Some(moment.format("%Y%m%d%H%M%S%.9f").to_string()),
         (Kind::Float, Float(float)) => float.is_finite().then(|| format!("{float:?}")),
-        (Kind::Float, _) => number(scalar, input)?.filter(|it| it.parse().is_ok_and(f64::is_finite)),
-        (Kind::Packed | Kind::DecFloat16 | Kind::DecFloat34, _) => number(scalar, input)?,
+        (Kind::Float, _) => number(input)?.filter(|text| is_float(text)),
+        (Kind::Packed | Kind::DecFloat16 | Kind::DecFloat34, _) => number(input)?,
         (Kind::Numc, Text(text) | TextOrHex(text)) => padded_digits(text.trim(), scalar.length()),
         (Kind::Numc, Input::Number(digits)) if is_digits(digits) => padded_digits(digits, scalar.length()),
         (kind, _) => {
-            let whole = number(scalar, input)?.and_then(|text| DecFloat::parse(&text)?.scaled(0));
+            let whole = number(input)?.and_then(|text| DecFloat::parse(&text)?.scaled(0));
             whole.and_then(|it| {
                 if kind == Kind::Numc {
                     padded_digits(&it.to_string(), scalar.length())
@@ -82,24 +81,27 @@ fn plain(scalar: Scalar, input: &Input) -> Result<Option<String>, Ambiguous> {
     })
 }
 
-fn number(scalar: Scalar, input: &Input) -> Result<Option<String>, Ambiguous> {
+fn number(input: &Input) -> Result<Option<String>, Ambiguous> {
     Ok(match input {
         Input::Number(text) => Some(text.clone()),
-        Input::Float(float) => {
-            let shortest = format!("{float:e}");
-            let digits = shortest.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
-            (digits <= SURE_DIGITS).then(|| format!("{float:?}"))
-        }
-        // Arrow tables hold a DECFLOAT as such a text.
-        Input::Text(text)
-            if matches!(scalar.kind, Kind::DecFloat16 | Kind::DecFloat34)
-                && DecFloat::parse(text).is_some() =>
-        {
-            Some(text.clone())
-        }
+        Input::Float(float) => (!has_unsure_digits(*float)).then(|| format!("{float:?}")),
         Input::Text(text) | Input::TextOrHex(text) => Some(notation::number(text.trim())?),
         _ => None,
     })
+}
+
+fn is_number(kind: Kind) -> bool {
+    !(kind.is_characters() || kind.is_string() || matches!(kind, Kind::Raw | Kind::UtcLong))
+}
+
+/// A fraction goes to the nearest float. A whole number must stay what it is, and no number may become 0.
+fn is_float(text: &str) -> bool {
+    let (Some(exact), Ok(float)) = (DecFloat::parse(text), text.parse::<f64>()) else { return false };
+    let is_written_out = !text.contains(['E', 'e']);
+    match exact.scaled(0) {
+        Some(whole) if is_written_out || whole == 0 => float as i128 == whole,
+        _ => float.is_finite() && float != 0.0,
+    }
 }
 
 fn is_digits(text: &str) -> bool {
@@ -157,7 +159,7 @@ fn accepted(scalar: Scalar) -> String {
             let limit = 1i128 << (8 * scalar.width - 1);
             format!("a whole number from -{limit} to {}", limit - 1)
         }
-        Kind::Float => "a finite number".to_owned(),
+        Kind::Float => "a finite number that a float can hold".to_owned(),
         Kind::DecFloat16 => "a finite number of at most 16 digits".to_owned(),
         Kind::DecFloat34 => "a finite number of at most 34 digits".to_owned(),
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread::ThreadId;
 
 use super::description::describe_through;
-use super::exchange::{self, COMMIT, Outcome, ROLLBACK, commit_request, prepare, send};
+use super::exchange::{self, COMMIT, Outcome, ROLLBACK, commit_request, of_commit, prepare, send};
 use super::failure::CallError;
 use super::request::{CallOptions, Inputs, Request};
 use crate::client::Client;
@@ -51,7 +51,7 @@ impl Session {
     }
 
     pub fn commit(&self, thread: ThreadId, cancel: &CancelToken) -> Outcome {
-        self.send(COMMIT, commit_request, thread, cancel)
+        of_commit(self.send(COMMIT, commit_request, thread, cancel))
     }
 
     /// If the connection has ended, SAP has rolled back already.

@@ -119,14 +119,17 @@ impl CallQueue {
         Some(Ticket { index, entry, started: now, calls: self.in_flight, round: self.throttle.round() })
     }
 
-    /// The call has ended for good, with a result or an error.
-    pub fn on_end(&mut self, ticket: Ticket, now: Duration) {
+    /// The call has ended for good, with a result or an error. One that `timed_out` is a sign of overload.
+    pub fn on_end(&mut self, ticket: Ticket, now: Duration, timed_out: bool) {
         let share =
             self.first_weight.filter(|&first| first > 0.0).map_or(1.0, |first| ticket.entry.weight / first);
         let calls = (ticket.calls + self.in_flight) as f64 / 2.0;
         let seconds = now.saturating_sub(ticket.started).as_secs_f64() / calls;
         let rows = (FIRST_CALL_UNITS * share).clamp(1.0, 1e12) as usize;
-        self.throttle.on_success(ticket.round, Sample { full_pages: 1, rows, seconds });
+        match timed_out {
+            true => self.throttle.limit_temporarily(self.in_flight),
+            false => self.throttle.on_success(ticket.round, Sample { full_pages: 1, rows, seconds }),
+        }
         (self.in_flight, self.outage) = (self.in_flight - 1, None);
     }
 

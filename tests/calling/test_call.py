@@ -110,6 +110,18 @@ def test_a_forbidden_function_names_the_right_to_ask_for(system, connection):
     assert raised.value.ran is False
 
 
+def test_a_function_that_lacks_the_right_for_another_has_run(system, connection):
+    def refuse():
+        error = erpl.FunctionError("RFC_NO_AUTHORITY")
+        error.message_variables = ("Z_OUTER_ITEM",)
+        raise error
+
+    system.add_function("Z_OUTER", refuse)
+    with pytest.raises(erpl.FunctionError) as raised:
+        connection.call("Z_OUTER")
+    assert raised.value.ran is True
+
+
 def test_a_call_that_times_out_may_have_run(connection):
     with pytest.raises(erpl.CommunicationError, match=r"within 0\.1 s.*may have run") as raised:
         connection.call("RFC_PING_AND_WAIT", SECONDS=100, timeout=0.1)

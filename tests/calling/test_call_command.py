@@ -1,7 +1,10 @@
 """`erpl call`, with JSON in and out."""
 
+import _thread
 import io
 import json
+import signal
+import threading
 from decimal import Decimal
 
 import pytest
@@ -56,6 +59,18 @@ def test_an_array_is_many_calls_with_a_line_for_each(erpl_call, ledger):
     assert (first["DONE"], second["ran"], second["result"]["DONE"], third["ran"]) == (1, True, -1, False)
     assert (status, ledger.saved) == (1, [1])
     assert "2 of 3 calls failed" in err
+
+
+def test_json_lines_are_many_calls_and_a_stop_says_which_have_run(erpl_call, ledger):
+    release = threading.Event()
+    ledger.during = lambda number: number == 2 and (_thread.interrupt_main(signal.SIGTERM), release.wait(30))
+    status, out, err = erpl_call("Z_POST", '{"N": 1}\r\n\n{"N": 2}\n{"N": 3}\n')
+    release.set()
+    assert (status, [json.loads(line).get("ran", "done") for line in out.splitlines()]) == (
+        130,
+        ["done", None, False],
+    )
+    assert "1 call ran (0), 1 call may have run (1), and no other has" in err
 
 
 def test_a_failure_in_return_prints_the_result_too(erpl_call, ledger):

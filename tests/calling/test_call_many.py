@@ -5,8 +5,10 @@ import itertools
 import logging
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from waiting import eventually
 
@@ -73,7 +75,8 @@ def test_results_that_wait_for_a_slow_call_stay_within_fetch_size(system):
     def large(N):
         ran.append(N)
         if N == 0:
-            time.sleep(0.5)
+            eventually(lambda: len(ran) >= 5)
+            time.sleep(0.2)
             seen_by_first.extend(ran)
         return {"S": "x" * 2**20}
 
@@ -107,16 +110,54 @@ def test_after_ctrl_c_each_call_is_known_to_have_run_or_not_or_perhaps(connectio
     assert [outcome.ran for outcome in outcomes[5:]] == calls.ran[5:]
 
 
-def test_no_call_starts_long_after_the_caller_has_left_its_loop(connection, ledger):
-    ledger.during = lambda number: time.sleep(0.1)
-    calls = connection.call_many("Z_POST", list(numbered(100)), weight=lambda call: 1)
+def test_no_call_starts_after_the_caller_has_left_its_loop(connection, ledger):
+    ledger.during = lambda number: time.sleep(0.01)
+    calls = connection.call_many("Z_POST", list(numbered(100)), partitions=4, weight=lambda call: 1)
     next(calls)
-    time.sleep(0.3)
+    not_run = [number for number, ran in enumerate(calls.ran) if ran is False]
     eventually(lambda: None not in calls.ran)
-    before = list(ledger.ran)
-    time.sleep(0.3)
-    assert ledger.ran == before
-    assert len(before) < 100
+    connection.call("RFC_PING")
+    assert len(not_run) > 0
+    assert not set(not_run) & set(ledger.ran)
+
+
+def test_threads_that_share_the_calls_get_each_outcome_once(connection, ledger):
+    calls = connection.call_many("Z_POST", numbered(200), partitions=4)
+    with ThreadPoolExecutor(3) as threads:
+        assert sorted(number for share in threads.map(done, [calls] * 3) for number in share) == list(
+            range(200)
+        )
+
+
+def test_an_arrow_stream_of_calls_is_read_as_it_is_needed(connection, ledger):
+    numbers = itertools.count()
+    batches = (pa.record_batch({"N": [number]}) for number in numbers)
+    with connection.call_many(
+        "Z_POST", pa.RecordBatchReader.from_batches(pa.schema({"N": pa.int64()}), batches)
+    ) as calls:
+        assert done(itertools.islice(calls, 3)) == [0, 1, 2]
+
+
+def test_a_session_that_holds_the_only_connection_fails_the_wait_at_once(connect, ledger):
+    sap = connect(max_connections=1)
+    with sap.call_many("Z_POST", numbered(5)) as calls, sap.session() as session:
+        session.call("RFC_PING")
+        with pytest.raises(erpl.ConfigError, match="sessions of this thread"):
+            next(calls)
+
+
+@pytest.mark.traces
+def test_a_function_that_always_crashes_is_given_up(system, connection):
+    calls = connection.call_many("STFC_SAPGUI", [{}] * 30)
+    assert "20 calls in a row crashed" in str(list(calls)[-1])
+    assert (calls.ran, system.counters["dumps"]) == ([True] * 20 + [False] * 10, 20)
+
+
+@pytest.mark.traces
+def test_after_a_commit_that_crashed_the_work_may_be_saved(system, connection, ledger):
+    system.inject("dump", function="BAPI_TRANSACTION_COMMIT", times=1)
+    crashed, fine = connection.call_many("Z_POST", numbered(2), commit=True)
+    assert (crashed.ran, crashed.result["DONE"], fine["DONE"]) == (None, 0, 1)
 
 
 def test_an_error_in_the_generator_comes_after_the_outcomes_before_it(connection, ledger):
@@ -140,6 +181,8 @@ def test_calls_that_nobody_iterates_over_warn(connection, ledger):
         ({"N": 1}, {}, "a dict for each call, not dict"),
         ([], {"commit": True, "check": False}, "would save the work of calls that failed"),
         ([], {"skip": "NOPE"}, "no output NOPE"),
+        (pa.table([[1], [2]], names=["N", "N"]), {}, "column N twice"),
+        ([{"N": 1}], {"weight": lambda call: call}, "has returned a dict"),
         ([], {"partitions": 0}, "partitions"),
         ([{"N": 1}], {"weight": lambda call: -1}, "weight must return a number from 0"),
     ],

@@ -99,7 +99,14 @@ def test_values_are_taken_as_people_and_libraries_give_them(echo):
             ("DEC(7,2)", it, Decimal("-1234.50"))
             for it in ["-1234.5", "1.234,50-", -1234.5, Decimal("-1234.5000")]
         ),
-        ("DEC(3,1)", np.float32(0.1), Decimal("0.1")),
+        ("DEC(3,1)", np.float32(0.5), Decimal("0.5")),
+        (["INT8"], pa.table({"N": pa.array([2.0**40], pa.float32())}), [2**40]),
+        (
+            [{"A": "DATS"}],
+            pd.DataFrame({"A": [DAY, 0, float("nan")]}),
+            [{"A": DAY}, {"A": None}, {"A": None}],
+        ),
+        ({"A": "INT4"}, pd.DataFrame({"A": [4]}).iloc[0], {"A": 4}),
         ("INT4", np.int64(7), 7),
         ("INT4", Decimal("7E+2"), 700),
         ("FLTP", 3, 3.0),
@@ -160,7 +167,13 @@ def test_a_value_that_does_not_fit_is_refused_by_its_path_and_nothing_is_sent(sy
             r"P\[1\]\.A is INT1",
         ),
         ([{"A": "INT1"}], pa.table({"B": pa.array([], pa.int8())}), "no field B"),
-        ([{"A": "INT1"}], pd.DataFrame({"A": [1, "x"]}), "mixes types"),
+        ([{"A": "INT1"}], pd.DataFrame({"A": [1, "x"]}), r"P\[1\]\.A is INT1"),
+        ([{"A": "DATS"}], pd.DataFrame({"A": [DAY, dt.datetime(2026, 1, 2, 13)]}), r"P\[1\]\.A is DATS"),
+        ([{"A": "DEC(5,2)"}], pd.DataFrame({"A": [0.0]}) / 0, "NaN"),
+        ("DEC(15,2)", np.float32(1234567.89), "2 after"),
+        *(("FLTP", it, "a float can hold") for it in [2**53 + 1, Decimal("1E-400")]),
+        ("DECFLOAT34", "1.000", "could mean"),
+        ("DATS", np.datetime64("2026-03"), "a real date"),
     ]
     for type_, given, words in cases:
         with pytest.raises(erpl.ConfigError, match=words) as raised:

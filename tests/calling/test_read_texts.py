@@ -82,6 +82,23 @@ def test_any_other_message_fails_the_read(system, connection):
         connection.read_texts("VBBK")
 
 
+def test_a_listed_text_that_comes_without_lines_fails_the_read(system, connection):
+    system.add_function(
+        "RFC_READ_TEXT", lambda TEXT_LINES: {"TEXT_LINES": []}, tables={"TEXT_LINES": "IBIPTEXTLN"}
+    )
+    with pytest.raises(erpl.DataError, match="no line of the text"):
+        connection.read_texts("VBBK")
+
+
+def test_an_item_is_found_without_its_zeros_and_finding_nothing_is_logged(system, connection, caplog):
+    system.add_text("VBBP", "0000004711000010", "Item")
+    assert connection.read_texts("VBBP", names="04711000010")["TEXT"].to_pylist() == ["Item"]
+    assert connection.read_texts("VBAK").num_rows == 0
+    assert [message[:21] for message in caplog.messages if "long text" in message] == [
+        "No long text of VBAK "
+    ]
+
+
 def test_the_error_for_stxl_points_to_read_texts(connection, generation):
     with pytest.raises(erpl.DataError, match=r"use read_texts\(\)"):
         connection.read_table("STXL")

@@ -43,21 +43,27 @@ def each_scalar(change, type_, value):
 
 
 def with_dict_rows(value):
-    """pyrfcx takes a row without fields as a dict, whose one key is empty."""
+    """In pyrfcx a row without fields is a dict, whose one key is empty."""
     if isinstance(value, list):
         return [with_dict_rows(row if isinstance(row, dict) else {"": row}) for row in value]
     return {name: with_dict_rows(item) for name, item in value.items()} if isinstance(value, dict) else value
 
 
 def pyrfc_input(type_, value):
-    return to_sdk(type_, value) if type_ in ("UTCLONG", "DATS") else value
+    if type_ == "DATS":
+        # As a `date`, pyrfcx would garble one before the year 1000.
+        return value.isoformat().replace("-", "") if value else ""
+    if str(type_).startswith("DEC("):
+        # pyrfcx would pass a zero with many decimals as 0E-14, which the SDK refuses.
+        return f"{value:f}"
+    return to_sdk(type_, value) if type_ == "UTCLONG" else value
 
 
 def pyrfc_output(type_, value):
     """The listed differences: white space at the end of a text is cut, and a UTCLONG is a text."""
     if type_ == "UTCLONG":
         return to_sdk(type_, value).replace(",", ".")
-    return value.rstrip() if isinstance(value, str) else value
+    return value.rstrip(" \t\r\n") if isinstance(value, str) else value
 
 
 def has_table_as_row(type_):
@@ -79,7 +85,7 @@ def test_random_calls_give_the_same_values(system, pyrfcx):
         for call, inputs, result in zip(calls, seen, theirs, strict=True):
             call.outputs = sap.call(call.name, **call.inputs)
             assert exactly(result) == exactly(
-                each_scalar(pyrfc_output, call.output_types, as_the_sdk_returns(call))
+                with_dict_rows(each_scalar(pyrfc_output, call.output_types, as_the_sdk_returns(call)))
             )
             assert exactly(inputs[0]) == exactly(inputs[1])
 

@@ -20,7 +20,7 @@ fn run(costs: &[u64], processes: usize, most_calls: usize, auto: bool) -> (Durat
         running.sort_by_key(|(end, _)| std::cmp::Reverse(*end));
         let Some((end, ticket)) = running.pop() else { return (now, levels) };
         now = end;
-        queue.on_end(ticket, now);
+        queue.on_end(ticket, now, false);
     }
 }
 

@@ -7,7 +7,7 @@ import math
 import numbers
 import sys
 import uuid
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -21,6 +21,7 @@ Timeout: TypeAlias = float | dt.timedelta | None
 OnInvalid: TypeAlias = Literal["raise", "null"]
 
 _LONGEST_TIMEOUT = 1e9
+_ROWS_AT_ONCE = 1024
 
 
 class JsonText(str):
@@ -48,7 +49,11 @@ def parse(
     idempotent: object = False,
 ) -> CallKeywords:
     return CallKeywords(
-        skip=[name for names in texts("skip", skip or ()) for name in names.split(",")],
+        skip=[
+            name
+            for names in texts("skip", () if skip is None else skip)
+            for name in names.replace(",", " ").split()
+        ],
         arrow=flag("arrow", arrow),
         check=flag("check", check),
         invalid_as_null=choice({"on_invalid": on_invalid}, "on_invalid", "raise", "null") == "null",
@@ -58,20 +63,20 @@ def parse(
 
 
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool):
+    if type(value).__name__ not in ("bool", "bool_"):
         raise ConfigError(
             f"{name} is True or False, not {type(value).__name__}. For a parameter of SAP's, write {name.upper()}."
         )
-    return value
+    return bool(value)
 
 
 def _timeout(value: object) -> dt.timedelta | None:
     seconds = value.total_seconds() if isinstance(value, dt.timedelta) else value
     if seconds is None:
         return None
-    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds > 0:
+    if isinstance(seconds, bool) or not isinstance(seconds, numbers.Real) or not float(seconds) > 0:
         raise ConfigError(f"timeout is a number of seconds above 0, not {value!r}.")
-    return dt.timedelta(seconds=min(seconds, _LONGEST_TIMEOUT))
+    return dt.timedelta(seconds=min(float(seconds), _LONGEST_TIMEOUT))
 
 
 def function_name(name: object) -> str:
@@ -99,8 +104,11 @@ def texts(keyword: str, value: Any) -> list[str]:
 
 
 def weight_of(value: Any) -> float:
-    if not isinstance(value, numbers.Real | decimal.Decimal) or not 0 <= float(value) < math.inf:
-        raise ConfigError(f"weight must return a number from 0, and has returned {value!r}.")
+    """Anything but a number is not quoted, since it may hold a call's parameters."""
+    is_number = isinstance(value, numbers.Real | decimal.Decimal)
+    if not is_number or not 0 <= float(value) < math.inf:
+        what = value if is_number else f"a {type(value).__name__}"
+        raise ConfigError(f"weight must return a number from 0, and has returned {what}.")
     return float(value)
 
 
@@ -110,11 +118,48 @@ def is_table(value: object) -> bool:
     return not is_column and (hasattr(value, "iloc") or hasattr(value, "__arrow_c_stream__"))
 
 
-def as_table(value: Any) -> pa.Table:
-    """A DataFrame's index counts only if it has a name."""
-    if hasattr(value, "iloc"):
-        return pa.Table.from_pandas(value, preserve_index=any(name is not None for name in value.index.names))
-    return pa.RecordBatchReader.from_stream(value).read_all()
+def as_table(stream: object) -> pa.Table:
+    return pa.RecordBatchReader.from_stream(stream).read_all()
+
+
+def rows_of(table: Any) -> Iterator[dict[str, Any]]:
+    """The rows of a DataFrame or of an Arrow stream, which is read as they are needed."""
+    if hasattr(table, "iloc"):
+        frame = _with_named_index(table)
+        names = _unique(list(frame.columns))
+        yield from (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
+        return
+    reader = pa.RecordBatchReader.from_stream(table)
+    names = _unique(reader.schema.names)
+    for batch in reader:
+        for start in range(0, len(batch), _ROWS_AT_ONCE):
+            columns = [_exact_values(column[start : start + _ROWS_AT_ONCE]) for column in batch.columns]
+            yield from (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _exact_values(column: pa.Array) -> list[Any]:
+    """Python's times have no nanoseconds, and a text has."""
+    return list((column.cast(pa.string()) if column.type == pa.time64("ns") else column).to_pylist())
+
+
+def _unique(names: list[Any]) -> list[Any]:
+    if len(set(names)) < len(names):
+        raise ConfigError(f"A table has the column {max(names, key=names.count)} twice. Keep one.")
+    return names
+
+
+def _with_named_index(frame: Any) -> Any:
+    is_named = any(name is not None and name not in frame.columns for name in frame.index.names)
+    return frame.reset_index(allow_duplicates=True) if is_named else frame
+
+
+def _from_pandas(frame: Any) -> tuple[Literal["plain", "table"], object]:
+    """Arrow would take a column of objects for the type of its first, and NaN for null."""
+    frame = _with_named_index(frame)
+    if any(dtype.name in ("object", "category") for dtype in frame.dtypes):
+        return "plain", list(rows_of(frame))
+    columns = [pa.array(column, from_pandas=column.dtype.kind != "f") for _, column in frame.items()]
+    return "table", pa.table(columns, names=[str(name) for name in frame.columns])
 
 
 def simplify(value: Any) -> tuple[Literal["plain", "table", "other"], object]:
@@ -124,9 +169,9 @@ def simplify(value: Any) -> tuple[Literal["plain", "table", "other"], object]:
         return "plain", None
     if is_table(value):
         try:
-            return "table", as_table(value)
+            return _from_pandas(value) if hasattr(value, "iloc") else ("table", as_table(value))
         except (pa.ArrowException, ValueError, TypeError):
-            return "other", "a table that Arrow cannot hold, as when a column mixes types"
+            return "other", "a table that Arrow cannot hold"
     plain = _plain(value)
     return ("other", f"of type {type(value).__name__}") if plain is NotImplemented else ("plain", plain)
 
@@ -147,8 +192,6 @@ def _plain(value: Any) -> object:
             return bytes(value)
         case decimal.Decimal():
             return decimal.Decimal(value)
-        case numbers.Integral() if not hasattr(value, "dtype"):
-            return int(value)
         case Mapping():
             return dict(value)
         case pa.Scalar():
@@ -157,19 +200,26 @@ def _plain(value: Any) -> object:
             return value.to_pylist()
         case _ if getattr(value, "ndim", None) == 0:
             return _from_numpy(value)
+        case _ if (
+            hasattr(value, "iloc") and all(isinstance(name, str) for name in value.index) and len(value)
+        ):
+            # One row of a DataFrame.
+            return dict(value.items())
         case Iterable():
             return list(value)
+        case numbers.Integral():
+            return int(value)
     return NotImplemented
 
 
 def _from_numpy(scalar: Any) -> object:
     value = scalar[()]
+    is_day_or_finer = not str(value.dtype).endswith(("[Y]", "[M]", "[W]"))
     match value.dtype.kind:
-        case "f":
-            # Its own shortest digits, so that a float32 of 0.1 stays 0.1.
-            return float(str(value))
-        case "M" if str(value) == "NaT" or value == value.astype("datetime64[us]"):
+        case _ if hasattr(value, "mask"):
+            return None
+        case "M" if str(value) == "NaT" or (is_day_or_finer and value == value.astype("datetime64[us]")):
             return value.astype("datetime64[us]").item()
-        case "b" | "i" | "u":
+        case "b" | "i" | "u" | "f" if value.dtype.itemsize <= 8:
             return value.item()
     return NotImplemented

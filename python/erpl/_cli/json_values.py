@@ -19,7 +19,7 @@ def load(argument: str) -> Any:
             source: str | bytes = argument
         else:
             source = sys.stdin.buffer.read() if argument == "-" else Path(argument).read_bytes()
-        return _marked(json.loads(source, parse_float=Decimal, object_pairs_hook=_without_repeats))
+        return _marked(_parse(source))
     except OSError as error:
         # The argument is not quoted, in case it is a password.
         raise ConfigError(
@@ -29,10 +29,21 @@ def load(argument: str) -> Any:
         raise ConfigError(
             f"The parameters are not in UTF-8 (byte {error.start}). Save them as UTF-8."
         ) from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, ArithmeticError, RecursionError) as error:
         raise ConfigError(
             f"The parameters are not valid JSON: {error}. Give one object, or an array of them for many calls."
         ) from None
+
+
+def _parse(source: str | bytes) -> Any:
+    """JSON Lines give a list, as an array does."""
+    try:
+        return json.loads(source, parse_float=Decimal, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        lines = [line for line in error.doc.split("\n") if line.strip()]
+        if error.msg != "Extra data" or len(lines) < 2:
+            raise
+    return [_parse(line) for line in lines]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -76,4 +87,4 @@ def dump(value: Any, indent: str | None = None) -> str:
             value = value.hex().upper()
         case date() | time():
             value = value.isoformat()
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")

@@ -174,6 +174,7 @@ impl Pool {
              first, or raise max_connections.",
             self.cap
         ))
+        .caused_by(Cause::HeldBySessions)
     }
 
     /// Whatever broke one session may have broken the idle ones unnoticed, and each of them would use up a retry.

@@ -5,9 +5,13 @@ JSON: its result, or an object with "error" and "ran". Dates and times are ISO t
 """
 
 import argparse
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from erpl._calls import Calls
 from erpl._cli import connection_flags, json_values, read_flags
 from erpl._errors import ConfigError, Error
 
@@ -23,7 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the parameters, their file, or - for standard input",
     )
     add("--describe", action="store_true", help="list the parameters and their fields, and call nothing")
-    add("--commit", action="store_true", help="save the work of each call that succeeds")
+    add(
+        "--commit",
+        action="store_true",
+        help="save the work of each call that succeeds, which is else discarded",
+    )
     add("--skip", action="append", metavar="NAMES", help="outputs to leave in SAP, with commas between")
     add("--no-check", action="store_true", help="do not fail for an error message in RETURN")
     add("--timeout", type=float, metavar="SECONDS", help="how long one call may take")
@@ -41,6 +49,10 @@ def run(args: argparse.Namespace) -> int:
         raise ConfigError(
             "Standard input cannot hold both the parameters and the password. Use --password-env."
         )
+    if args.commit and args.no_check:
+        raise ConfigError(
+            "--commit with --no-check would save the work of calls that failed. Leave --no-check out."
+        )
     given = json_values.load(args.parameters)
     is_many = isinstance(given, list)
     keywords = {"progress": None if is_many else False, **read_flags.keywords(args)}
@@ -56,29 +68,46 @@ def run(args: argparse.Namespace) -> int:
             timeout=args.timeout,
             **keywords,
         )
-        with calls:
-            try:
-                failed = (
-                    sum(_print_line(outcome) for outcome in calls) if is_many else _print_whole(next(calls))
-                )
-            except KeyboardInterrupt as interrupt:
-                calls._interrupt(interrupt)
-                for outcome in calls if is_many else ():
-                    _print_line(outcome)
-                print(*interrupt.__notes__, sep="\n", file=sys.stderr)
-                raise
+        failed = _print_lines(calls) if is_many else _print_whole(calls)
     if failed:
         raise Error(f"{failed:,} of {len(given):,} calls failed. Their lines have the errors.")
     return 0
 
 
-def _print_whole(outcome: dict[str, Any] | Error) -> int:
+@contextmanager
+def _accounting_for(calls: Calls) -> Iterator[None]:
+    """Whatever ends the calls early, standard error says which have run. Schedulers stop a job with SIGTERM."""
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with calls:
+            yield
+    except (KeyboardInterrupt, OSError):
+        print(f"erpl call: stopped early: {calls._summary()}.", file=sys.stderr)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _print_whole(calls: Calls) -> int:
+    with _accounting_for(calls):
+        outcome = next(calls)
     result = outcome.result if isinstance(outcome, Error) else outcome
     if result is not None:
         print(json_values.dump(result, indent=""))
     if isinstance(outcome, Error):
         raise outcome
     return 0
+
+
+def _print_lines(calls: Calls) -> int:
+    """Returns how many calls failed. After an interruption, each call that had been taken still gets its line."""
+    try:
+        with _accounting_for(calls):
+            return sum(map(_print_line, calls))
+    except KeyboardInterrupt:
+        for outcome in calls:
+            _print_line(outcome)
+        raise
 
 
 def _print_line(outcome: dict[str, Any] | Error) -> bool:
