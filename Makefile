@@ -33,7 +33,7 @@ export RUNTIME__DLTHUB_TELEMETRY := false
 # The tools' modules are compiled at their first import, and only once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-oldest test-sources test-platforms test-arm bench fuzz mutants soak valgrind lint lint-workflow build captures
+.PHONY: demo test test-all test-isolated test-oldest test-sources test-platforms test-arm bench fuzz mutants soak valgrind lint lint-workflow build captures kerberos
 
 demo: build
 	$(BIN)/erpl demo
@@ -43,11 +43,16 @@ test: $(VENV)/.dev build
 	$(if $(ERPL_CAPTURES),$(if $(ERPL_RECORDINGS),,$(CARGO_TEST) --test protocol -- recordings::))
 	$(BIN)/pytest -m "not heavy" --numprocesses 2
 
-test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready test
+test-all: $(S3)/bin/weed $(AZURE)/.ready $(PEER)/.ready kerberos test
 	$(BIN)/pytest -m heavy --ignore tests/sync --numprocesses 3 --dist worksteal
 	$(BIN)/pytest -m heavy tests/sync --numprocesses 2
+	$(MAKE) --no-print-directory --assume-old build test-isolated
 	$(MAKE) --no-print-directory --jobs 2 --output-sync --assume-old build $(TOOLS:%=test-with-%)
 	$(MAKE) --no-print-directory --assume-old build test-oldest
+
+# SAP's SDK as a server listens on every address, so these get a network namespace of their own.
+test-isolated: kerberos $(PEER)/.ready $(VENV)/.dev build
+	unshare --map-root-user --net sh -c 'ip link set lo up && $(BIN)/pytest tests/isolated'
 
 test-with-%: .venv-%/.ready build
 	.venv-$*/bin/pytest tests/environments/test_$(*:oldest-%=%).py
@@ -74,7 +79,7 @@ test-arm: $(CROSS)/bin/cargo
 		--config 'target.$(ARM).linker="aarch64-linux-gnu-gcc"' \
 		--config 'target.$(ARM).runner="qemu-aarch64 -L /usr/aarch64-linux-gnu"' $(WITH_CAPTURES)
 
-bench: $(PEER)/.ready $(VENV)/.dev build
+bench: kerberos $(PEER)/.ready $(VENV)/.dev build
 	$(BIN)/python -m benchmarks $(BENCH)
 
 fuzz: $(FUZZ:%=fuzz-%)
@@ -161,6 +166,11 @@ $(CARGO_MUTANTS):
 
 $(CARGO_FUZZ):
 	cargo install cargo-fuzz --locked --debug --root fuzz/target/tools
+
+# The tests of SNC start a realm on loopback. Without these programs they are skipped, or in CI, fail.
+kerberos:
+	@! command -v apt-get >/dev/null || \
+		.ci/install krb5kdc:krb5-kdc kadmin.local:krb5-admin-server kinit:krb5-user ip:iproute2
 
 # SeaweedFS serves as S3. Without micromamba its tests are skipped, or in CI, fail.
 $(S3)/bin/weed:

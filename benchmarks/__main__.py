@@ -16,6 +16,7 @@ SUITES = (
     "cpu",
     "floor",
     "et_data",
+    "encryption",
     "scaling",
     "start",
     "memory",

@@ -72,6 +72,16 @@ pub enum Cause {
     EmptyLogonGroup,
     /// SNC or TLS could not be set up.
     EncryptionFailed,
+    /// The server's TLS certificate is unknown, expired, or for another host.
+    UntrustedCertificate,
+    /// The user has no valid Kerberos ticket.
+    NoTicket,
+    /// The server or a proxy answers the request for WebSocket RFC with this HTTP status.
+    HttpStatus(u16),
+    /// A message was changed on its way, or is less protected than agreed.
+    Insecure,
+    /// A password would travel unencrypted to a public address.
+    PublicAddress,
     /// The system has a single-byte or big-endian code page, which only SAP's SDK reads.
     NotUnicode,
     /// The system has a double-byte code page, which neither transport reads.

@@ -1,8 +1,8 @@
 //! The core of erpl: SAP tables, read through RFC_READ_TABLE into Arrow.
 //!
 //! The modules are listed from the top of the design to its bottom. A module imports only those below it, and no
-//! files import each other in a circle. The simulator uses `wire` and `runtime` alone, so that it shares no mistake
-//! with the client. To follow one read, start at [`scan`]. The Python package is the only stable interface.
+//! files import each other in a circle. The simulator uses only the protocols and `runtime`, so that it shares no
+//! mistake with the client. To follow one read, start at [`scan`]. The Python package is the only stable interface.
 
 #[cfg(feature = "python")]
 mod python;
@@ -44,6 +44,10 @@ pub mod schema;
 pub mod config;
 
 pub mod simulator;
+
+pub mod gss;
+
+pub mod tls;
 
 pub mod wire;
 

@@ -1,9 +1,13 @@
-"""Fixtures. A test that asks for `connect` or `connection` runs on both transports in `make test-all`."""
+"""Fixtures. A test that asks for `connect` or `connection` runs on both transports in `make test-all`.
+
+Those of reading and calling also run by WebSocket RFC over TLS, and with SNC.
+"""
 
 import os
 import signal
 
 import pytest
+from carriers import _realm, carrier_keywords, certificates, realm  # noqa: F401
 from clouds import _cloud_servers, _no_ambient_cloud, _no_metadata_service, cloud  # noqa: F401
 from outside import sdk_directory
 
@@ -26,12 +30,24 @@ def _no_ambient_system(monkeypatch):
     erpl.set_default(None)
 
 
-@pytest.fixture(params=["native", pytest.param("sdk", marks=pytest.mark.heavy)])
+def pytest_generate_tests(metafunc):
+    if "transport" in metafunc.fixturenames:
+        carriers = (
+            ["websocket", "snc"] if metafunc.definition.path.parent.name in ("reading", "calling") else []
+        )
+        heavy = [pytest.param(name, marks=pytest.mark.heavy) for name in ["sdk", *carriers]]
+        metafunc.parametrize("transport", ["native", *heavy], indirect=True)
+
+
+@pytest.fixture
 def transport(request):
     """The keywords of `erpl.connect` that choose a transport."""
     if request.param == "sdk":
         return {"transport": "sdk", "sdk_path": str(sdk_directory())}
-    return {"transport": "native"}
+    return {
+        "transport": "native",
+        **({} if request.param == "native" else carrier_keywords(request.param, request)),
+    }
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 //! `check` panics if erpl does wrong with an input, and else tells whether erpl accepted it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -75,4 +76,34 @@ pub fn checked_lines(condition: &Condition) -> Vec<String> {
         assert!(line.starts_with(' ') && line.matches('\'').count() % 2 == 0, "{line}");
     }
     lines
+}
+
+/// Says its bytes, at most `step` at a time, and keeps what it is told.
+pub struct Peer<'a> {
+    pub says: &'a [u8],
+    pub step: usize,
+    pub heard: Vec<u8>,
+}
+
+impl<'a> Peer<'a> {
+    pub fn new(says: &'a [u8]) -> Self {
+        Self { says, step: usize::MAX, heard: Vec::new() }
+    }
+}
+
+impl Read for Peer<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let most = buffer.len().min(self.step);
+        self.says.read(&mut buffer[..most])
+    }
+}
+
+impl Write for Peer<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.heard.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

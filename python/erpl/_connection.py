@@ -395,23 +395,27 @@ def connect(url: str | None = None, **options: Any) -> Connection:
     >>> sap = erpl.connect(dest="PRD")
 
     A keyword overrides the URL, which overrides `sapnwrfc.ini`. If the call names no system, the environment does,
-    with ERPL_URL or with variables such as ERPL_ASHOST. The connection is not encrypted unless you use SNC or TLS,
-    which need SAP's NW RFC SDK.
+    with ERPL_URL or with variables such as ERPL_ASHOST. The connection is encrypted only with `wshost`, `saps://` or
+    SNC. Without them, erpl sends no password to a public address unless `snc_mode=0` allows it.
 
     If the call names a system, ERPL_USER and ERPL_PASSWD are ignored, so that a password never goes to the wrong one.
 
     Args:
-        url: "sap://USER:password@host?sysnr=00&client=100", or "demo://" for the built-in simulator.
+        url: "sap://USER:password@host?sysnr=00&client=100", "saps://USER:password@host:44300?client=100" for
+            WebSocket RFC over TLS, or "demo://" for the built-in simulator.
         **options: The keywords below, and the other connection parameters of SAP's SDK.
 
     Keyword Args:
         ashost, sysnr: An application server's host, and its two-digit system number.
         mshost, sysid, msserv, group: Or a message server, which picks an application server from a logon group.
+        wshost, wsport: Or the host and HTTPS port of WebSocket RFC, which TLS encrypts.
         dest: Or a destination in `sapnwrfc.ini`, which is in the working directory or at RFC_INI.
         client: The three-digit number of the tenant within the system.
         user, passwd, lang: The logon, and the language of descriptions. Default language: "EN".
         saprouter: A route through SAP's proxy, such as "/H/router.example.com".
-        snc_partnername: The system's name for SNC, SAP's encryption.
+        tls_ca_file, tls_fingerprint: Trust these CAs, or one certificate by its SHA-256. Default: this machine's CAs.
+        tls_cert_file, tls_key_file: Log on with a client certificate, in PEM.
+        snc_partnername, snc_lib: The system's name for SNC, SAP's own encryption, and the library that does it.
         transport: "native" for erpl's own client, or "sdk" for SAP's. Default: "auto", the SDK if it is installed.
         sdk_path: The SDK's folder. Default: SAPNWRFC_HOME.
         partitions, fetch_size: The defaults for this connection's reads. See `read_table`.

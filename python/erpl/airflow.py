@@ -20,8 +20,8 @@ def connect(conn_id: str, **options: Any) -> _connection.Connection:
     """`erpl.connect` with the settings of an Airflow connection. Call it inside a task.
 
     Its host, port, login and password are `ashost`, `gwserv`, `user` and `passwd`, and its extra holds any other
-    keywords, such as `sysnr` and `client`. The type `demo` names the built-in simulator; any other type will do
-    for a real system.
+    keywords, such as `sysnr` and `client`. With the type `saps`, host and port are those of WebSocket RFC over TLS.
+    The type `demo` names the built-in simulator, and any other type a system's gateway.
 
     Args:
         conn_id: The connection's id.
@@ -35,13 +35,14 @@ def connect(conn_id: str, **options: Any) -> _connection.Connection:
             f"Airflow has no connection {conn_id!r}. Add one, or set AIRFLOW_CONN_{conn_id.upper()} to "
             "sap://USER:password@host/?sysnr=00&client=100."
         ) from error
-    fields = {"ashost": stored.host, "gwserv": stored.port, "user": stored.login, "passwd": stored.password}
+    scheme = stored.conn_type if stored.conn_type in ("demo", "saps") else "sap"
+    host, port = ("wshost", "wsport") if scheme == "saps" else ("ashost", "gwserv")
+    fields = {host: stored.host, port: stored.port, "user": stored.login, "passwd": stored.password}
     settings = [pair for pair in (*fields.items(), *stored.extra_dejson.items()) if pair[1] not in (None, "")]
     for name, value in (*settings, *options.items()):
         if name.lower() in _SECRETS and value:
             mask_secret(str(value))
     # Passed as a URL, the settings rank below the keywords, and keep the environment from naming another system.
-    scheme = "demo" if stored.conn_type == "demo" else "sap"
     try:
         query = urlencode(settings, quote_via=quote, errors="surrogatepass")
         return _connection.open_connection(f"{scheme}://?{query}", options, is_generated=True)

@@ -82,19 +82,9 @@ impl AccessCheck<'_> {
     }
 
     fn encryption(&mut self) {
-        let config = &self.client.config;
-        let (status, text) = match (config.parameter("wshost"), config.parameter("use_tls")) {
-            (Some(_), None | Some("1")) => (Status::Ok, "TLS"),
-            (None, _) if config.uses_snc() && matches!(config.parameter("snc_qop"), Some("1" | "2")) => {
-                (Status::Note, "SNC, at a level that does not encrypt. For that, set snc_qop=3 or 9.")
-            }
-            (None, _) if config.uses_snc() => (Status::Ok, "SNC"),
-            _ => (
-                Status::Note,
-                "none: plain RFC protects neither password nor data. SNC through SAP's SDK does.",
-            ),
-        };
-        self.report.add(Topic::Encryption, status, text);
+        let encryption = self.client.config.encryption();
+        let status = if encryption.is_private() { Status::Ok } else { Status::Note };
+        self.report.add(Topic::Encryption, status, &encryption.to_string());
     }
 
     fn denied(&mut self, topic: Topic, status: Status, purpose: &str, authorization: String) {
@@ -113,9 +103,7 @@ impl AccessCheck<'_> {
     ) -> Result<()> {
         let error = advice::explain(failure, function, "finish the check");
         match error.kind {
-            Kind::Authorization => {
-                self.denied(topic, status, purpose, advice::function_authorization(function))
-            }
+            Kind::Authorization => self.denied(topic, status, purpose, advice::lacking(&error, function)),
             Kind::Server => {
                 let text = format!("{} It is needed for {purpose}.", log_and_redact(self.client, &error)?);
                 self.report.add(topic, status, &text);
@@ -154,7 +142,7 @@ impl AccessCheck<'_> {
                     function_topic(INTERFACE),
                     Status::Failed,
                     purpose,
-                    advice::function_authorization(INTERFACE),
+                    advice::lacking(&error, INTERFACE),
                 );
                 return Ok(Some(ReadFunction::minimal(name)));
             }

@@ -38,8 +38,7 @@ pub fn check(client: &Arc<Client>, options: &CheckOptions, cancel: &CancelToken)
         Ok(false) => {}
         Err(error) => {
             let topic = if report.works(&Topic::Logon) { Topic::Connection } else { Topic::Logon };
-            let lacking =
-                (error.kind == Kind::Authorization).then(|| advice::function_authorization("RFCPING"));
+            let lacking = (error.kind == Kind::Authorization).then(|| advice::lacking(&error, "RFCPING"));
             report.findings.push(Finding::new(
                 topic,
                 Status::Failed,

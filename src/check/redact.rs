@@ -36,6 +36,9 @@ pub fn sap_key(error: &Error) -> Option<&str> {
 }
 
 fn summary(error: &Error) -> String {
+    if let Some(cause @ Cause::HttpStatus(status)) = error.details.cause {
+        return format!("{}, with HTTP status {status}", describe(cause));
+    }
     match (error.kind, sap_key(error)) {
         (Kind::Logon, _) => {
             let words = error.details.sap_message.as_deref().unwrap_or_default().to_lowercase();
@@ -69,6 +72,13 @@ fn describe(cause: Cause) -> &'static str {
         Cause::MessageServerDenied => "the message server denies access",
         Cause::EmptyLogonGroup => "the logon group has no running server",
         Cause::EncryptionFailed => "SNC or TLS cannot be set up",
+        Cause::UntrustedCertificate => {
+            "the server's certificate is unknown, expired, or for another host name"
+        }
+        Cause::NoTicket => "there is no valid Kerberos ticket. Run kinit",
+        Cause::HttpStatus(_) => "the server or a proxy refuses WebSocket RFC",
+        Cause::Insecure => "a message was changed on its way, or is less protected than agreed",
+        Cause::PublicAddress => "the password would travel unencrypted to a public address. Use TLS or SNC",
         Cause::NotUnicode => "the system is not Unicode, and needs transport=\"sdk\"",
         Cause::DoubleByteCodePage => {
             "the system is not Unicode, and has a double-byte code page, which erpl does not read"

@@ -73,7 +73,7 @@ impl Client {
                 self.log.warning(format!(
                     "erpl cannot ask SAP whether it may call {function}, because {ASK_AUTHORIZATION} failed with {fault}. \
                      That may have left a short dump. Ask your Basis team for {}.",
-                    advice::function_authorization(ASK_AUTHORIZATION)
+                    advice::remedy(&fault.text, ASK_AUTHORIZATION)
                 ));
                 *means = Means::Existence;
                 Ok(None)

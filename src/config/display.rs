@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::url::escape;
-use super::{Config, Partitions, Transport, keywords};
+use super::{Config, Encryption, Partitions, Transport, keywords};
 
 impl Config {
     /// A URL and keywords that resolve to this configuration, in any environment. They hold the password.
@@ -71,19 +71,34 @@ impl fmt::Display for Config {
         if let Some(url) = self.demo_url() {
             return f.write_str(&url);
         }
-        f.write_str("sap://")?;
+        let (scheme, host, port) = match self.encryption() {
+            Encryption::Tls { .. } => ("saps", "wshost", "wsport"),
+            _ => ("sap", "ashost", "gwserv"),
+        };
+        write!(f, "{scheme}://")?;
         if let Some(user) = self.parameter("user") {
             write!(f, "{}@", escape(user))?;
         }
-        match self.parameter("ashost").unwrap_or_default() {
+        match self.parameter(host).unwrap_or_default() {
             host if host.contains(':') => write!(f, "[{host}]")?,
             host => f.write_str(host)?,
         }
-        if let Some(port) = self.parameter("gwserv") {
+        if let Some(port) = self.parameter(port) {
             write!(f, ":{port}")?;
         }
-        let shown =
-            ["sysnr", "mshost", "msserv", "sysid", "group", "wshost", "wsport", "saplogon_id", "client"];
-        f.write_str(&query(shown.into_iter().filter_map(|keyword| Some((keyword, self.parameter(keyword)?)))))
+        let shown = [
+            "sysnr",
+            "mshost",
+            "msserv",
+            "sysid",
+            "group",
+            "wshost",
+            "wsport",
+            "saplogon_id",
+            "client",
+            "alias_user",
+        ];
+        let shown = shown.into_iter().filter(|keyword| ![host, port].contains(keyword));
+        f.write_str(&query(shown.filter_map(|keyword| Some((keyword, self.parameter(keyword)?)))))
     }
 }

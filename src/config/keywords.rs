@@ -25,8 +25,11 @@ pub const ADDRESS_KINDS: [&[&str]; 3] = [APPLICATION_SERVER, LOGON_GROUP, WEBSOC
 #[rustfmt::skip]
 pub const WEBSOCKET_ONLY: &[&str] = &[
     "use_tls", "tls_client_pse", "tls_client_certificate_logon", "tls_trust_all", "proxy_host", "proxy_port",
-    "proxy_user", "proxy_passwd",
+    "proxy_user", "proxy_passwd", "tls_ca_file", "tls_fingerprint", "tls_cert_file", "tls_key_file",
 ];
+
+/// erpl's own parameters for TLS. SAP's SDK keeps all that in a file of its own format.
+pub const NATIVE_ONLY: &[&str] = &["tls_ca_file", "tls_fingerprint", "tls_cert_file", "tls_key_file"];
 
 /// Parameters that a client's logon ignores. Most belong to server programs that SAP calls, which can share a
 /// destination with a client.

@@ -8,6 +8,7 @@
 //! logons. No message quotes a value that could hold a password.
 
 mod display;
+mod encryption;
 mod ini;
 mod keywords;
 pub mod language;
@@ -24,7 +25,8 @@ mod unused;
 mod url;
 mod values;
 
-pub use keywords::{is_connection_keyword, only_tunes};
+pub use encryption::Encryption;
+pub use keywords::{NATIVE_ONLY, is_connection_keyword, only_tunes};
 pub use router::RouterString;
 pub use services::port;
 pub use types::{Config, Partitions, Server, Transport};

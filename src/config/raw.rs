@@ -62,10 +62,14 @@ impl RawConfig {
 
     /// Takes each value that is missing here from a source of lower precedence. If this source names a host, the
     /// other kinds of address are not taken: `mshost` in a keyword drops the `ashost` and `sysnr` of a URL.
+    /// In the same way, `alias_user` drops `user`.
     pub fn with_fallback(mut self, mut weaker: Self) -> Self {
         if ADDRESS_KINDS.iter().any(|kind| self.has(kind[0])) {
             let others = ADDRESS_KINDS.iter().filter(|kind| !self.has(kind[0]));
             others.copied().flatten().for_each(|keyword| drop(weaker.values.remove(keyword)));
+        }
+        if self.has("alias_user") {
+            weaker.values.remove("user");
         }
         weaker.values.append(&mut self.values);
         Self { demo: self.demo.or(weaker.demo), values: weaker.values }

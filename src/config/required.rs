@@ -39,6 +39,10 @@ pub fn complete_address(config: &mut Config) -> Result<()> {
             "mshost needs msserv, the message server's port (often 3600 plus its system number), or sysid.",
         ),
         ["wshost"] if !has("wsport") => wrong("wshost needs wsport, the system's HTTPS port."),
+        ["wshost"] if config.server_group.is_some() => wrong(
+            "server_group does not work with wshost: SAP lists only its servers' gateways, which have no TLS. Remove \
+             server_group, and let a load balancer such as SAP Web Dispatcher spread the connections, or use SNC.",
+        ),
         [_] => Ok(()),
         ref hosts => {
             wrong(&format!("{} are different ways to reach a system. Keep one.", hosts.join(" and ")))
@@ -49,20 +53,29 @@ pub fn complete_address(config: &mut Config) -> Result<()> {
 /// Checks that there is a client, and a user with a password or something that replaces them, such as a ticket.
 pub fn check_logon(config: &Config) -> Result<()> {
     let has = |keyword| config.parameter(keyword).is_some();
-    let is = |keyword, value| config.parameter(keyword) == Some(value);
     // A message server can name the SNC partner itself.
     if config.uses_snc() && !has("snc_partnername") && !has("mshost") && !has("saplogon_id") {
         return Err(Error::config(
-            "SNC needs snc_partnername, the system's SNC name, such as \"p:CN=PRD, O=ACME\". To log on \
-             without encryption, set snc_mode=0.",
+            "SNC needs snc_partnername, the system's SNC name, such as \"p:SAP/prd@EXAMPLE.COM\". To log \
+             on without encryption, set snc_mode=0.",
+        ));
+    }
+    if has("tls_key_file") && !has("tls_cert_file") {
+        return Err(Error::config(
+            "tls_key_file needs tls_cert_file, the client certificate that the key belongs to.",
+        ));
+    }
+    if config.is_on("tls_trust_all") && (has("tls_ca_file") || has("tls_fingerprint")) {
+        return Err(Error::config(
+            "tls_trust_all would switch off the check of tls_ca_file or tls_fingerprint. Remove it.",
         ));
     }
     let needs_no_password = has("mysapsso2")
         || has("x509cert")
         || has("extiddata")
         || (has("saplogon_id") && !has("user"))
-        || is("tls_client_certificate_logon", "1")
-        || (config.uses_snc() && !is("snc_sso", "0"));
+        || config.logs_on_by_certificate()
+        || config.logs_on_by_snc();
     let required = [
         ("client", has("client")),
         ("user", needs_no_password || has("user") || has("alias_user")),

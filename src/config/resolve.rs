@@ -138,6 +138,8 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
         "lang" => language::key(text)?.to_string(),
         "codepage" => values::digits(keyword, text, 4, "four digits, such as \"4103\"")?,
         "snc_qop" => values::one_of(keyword, text, &["1", "2", "3", "8", "9"])?,
+        "tls_fingerprint" => values::fingerprint(keyword, text)?,
+        "tls_ca_file" | "tls_cert_file" | "tls_key_file" => values::file(keyword, text)?,
         _ if LEVELS.contains(&keyword) => values::level(text).unwrap_or(0).to_string(),
         _ if SWITCHES.contains(&keyword) => values::switch(keyword, text)?,
         _ => text.to_owned(),

@@ -66,6 +66,13 @@ pub struct Server {
     pub gateway_port: u16,
 }
 
+impl Server {
+    /// For a server that the system has listed with its plain gateway: the same with the gateway's port for SNC.
+    pub fn for_snc(&self) -> Self {
+        Self { gateway_port: self.gateway_port.saturating_add(4800 - 3300), ..self.clone() }
+    }
+}
+
 /// Where to connect, as whom, and with which of erpl's options. [`Config::resolve`] builds one and checks it,
 /// without contacting SAP. It is plain data and cheap to clone. Neither `Debug` nor `Display` shows a password.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -126,7 +133,9 @@ impl Config {
     pub fn server(&self) -> Option<Server> {
         let host = self.parameter("ashost")?;
         let system_number = self.parameter("sysnr")?;
-        let port = self.parameter("gwserv").map_or_else(|| format!("33{system_number}"), str::to_owned);
+        let hundreds = if self.is_on("snc_mode") { 48 } else { 33 };
+        let port =
+            self.parameter("gwserv").map_or_else(|| format!("{hundreds}{system_number}"), str::to_owned);
         Some(Server {
             host: host.to_owned(),
             system_number: system_number.to_owned(),
@@ -143,9 +152,5 @@ impl Config {
     /// Whether the parameter is set to anything but 0.
     pub fn is_on(&self, name: &str) -> bool {
         self.parameter(name).is_some_and(|value| value != "0")
-    }
-
-    pub fn uses_snc(&self) -> bool {
-        self.is_on("snc_mode")
     }
 }

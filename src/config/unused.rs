@@ -4,7 +4,7 @@
 //! The SDK also drops a request for encryption that the kind of address cannot meet, and logs on in plain text.
 //! erpl refuses such a request.
 
-use super::keywords::{LOGON_GROUP, NOT_FOR_CLIENTS, WEBSOCKET_ENDPOINT, WEBSOCKET_ONLY};
+use super::keywords::{LOGON_GROUP, NATIVE_ONLY, NOT_FOR_CLIENTS, WEBSOCKET_ENDPOINT, WEBSOCKET_ONLY};
 use super::raw::RawConfig;
 use super::values;
 use crate::error::{Error, Result};
@@ -22,15 +22,26 @@ pub fn remove(raw: &mut RawConfig) -> Result<()> {
                  snc_mode=0 to log on without encryption.",
             ));
         }
+        if let Some(keyword) = NATIVE_ONLY.iter().find(|it| raw.has(it) && is_off("use_tls")) {
+            return Err(Error::config(format!(
+                "{keyword} asks for TLS, and use_tls=0 switches it off. Keep one."
+            )));
+        }
+        if uses_snc {
+            unused.extend(&snc);
+        }
     } else {
         let tls = ["use_tls", "tls_client_pse", "tls_client_certificate_logon"];
-        if let Some(keyword) = tls.into_iter().find(|it| asks_for(it) && !is_off("use_tls") && !uses_snc) {
+        if let Some(keyword) =
+            tls.iter().chain(NATIVE_ONLY).find(|it| asks_for(it) && !is_off("use_tls") && !uses_snc)
+        {
             return Err(raw.values[keyword].with_origin(Error::config(format!(
                 "{keyword} asks for TLS, which only a WebSocket connection has. Name the system with wshost and \
                  wsport, or set use_tls=0 to log on without encryption."
             ))));
         }
-        unused.extend(WEBSOCKET_ONLY);
+        // `use_tls=0` also allows a plain logon to a public address.
+        unused.extend(WEBSOCKET_ONLY.iter().filter(|it| **it != "use_tls" || !is_off(it)));
         if raw.has("ashost") || raw.has("mshost") {
             unused.extend(WEBSOCKET_ENDPOINT);
         }

@@ -1,4 +1,4 @@
-//! `sap://USER:password@host:port?keyword=value` and `demo://`.
+//! `sap://USER:password@host:port?keyword=value`, the same with `saps://` for WebSocket RFC over TLS, and `demo://`.
 //!
 //! In a malformed URL any part may be a piece of the password, so errors describe the URL and do not quote it.
 
@@ -26,8 +26,11 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
     };
     let (scheme, rest) = url.trim().split_once("://").unwrap_or_default();
     let demo = scheme.eq_ignore_ascii_case("demo");
-    if !demo && !scheme.eq_ignore_ascii_case("sap") {
-        return Err(wrong("expected sap://USER:password@host?sysnr=00&client=100, or demo://"));
+    let secure = scheme.eq_ignore_ascii_case("saps");
+    if !demo && !secure && !scheme.eq_ignore_ascii_case("sap") {
+        return Err(wrong(
+            "expected sap://USER:password@host?sysnr=00&client=100, saps://USER:password@host:44300?client=100, or demo://",
+        ));
     }
     let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
     let authority = location.strip_suffix('/').unwrap_or(location);
@@ -41,7 +44,11 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
     })?;
 
     let mut raw = RawConfig { demo: demo.then(Vec::new), ..RawConfig::default() };
-    for (keyword, value) in [("user", user), ("passwd", password), ("ashost", host), ("gwserv", port)] {
+    let address: &[_] = match secure {
+        true => &[("wshost", host), ("wsport", port), ("use_tls", "1")],
+        false => &[("ashost", host), ("gwserv", port)],
+    };
+    for (keyword, value) in [("user", user), ("passwd", password)].iter().chain(address) {
         raw.add(keyword, &unescape(value)?, origin)?;
     }
     let misplaced = || wrong(&format!("expected keyword=value after the ? and after each &. {ESCAPES}"));
@@ -67,6 +74,9 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
                 return Err(Error::config(format!("{place}unknown keyword {name}.{}", keywords::hint(name))));
             }
         }
+    }
+    if secure && !raw.has("wsport") {
+        raw.add("wsport", "443", origin)?;
     }
     Ok(raw)
 }

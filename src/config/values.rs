@@ -122,6 +122,26 @@ pub fn name(name: &str, text: &str, width: usize) -> Result<String> {
     }
 }
 
+/// A SHA-256 in lower-case digits, from any of the ways in which browsers and OpenSSL show one.
+pub fn fingerprint(name: &str, text: &str) -> Result<String> {
+    let lower = text.rsplit('=').next().unwrap_or(text).to_lowercase();
+    let digits = lower.trim_start_matches("sha256:").replace([':', ' ', '-'], "");
+    if digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        Ok(digits)
+    } else {
+        Err(expected(name, "the certificate's SHA-256 fingerprint, which has 64 hexadecimal digits", text))
+    }
+}
+
+/// An absolute path, which still holds after a change of directory. The text is not quoted, since it may be a key.
+pub fn file(name: &str, text: &str) -> Result<String> {
+    let in_home = text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    match std::path::absolute(in_home.unwrap_or_else(|| text.into())) {
+        Ok(path) if !text.contains("-----") => Ok(path.to_string_lossy().into_owned()),
+        _ => Err(Error::config(format!("{name} must be the path of a file, and not its content."))),
+    }
+}
+
 pub fn is_host(text: &str) -> bool {
     let is_name = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
     (1..=100).contains(&text.len()) && (is_name || text.parse::<std::net::Ipv6Addr>().is_ok())

@@ -83,11 +83,11 @@ impl CallError {
         let lacks_right = fault.kind != FaultKind::Exception && advice::lacks_function_authorization(&fault);
         let is_uncallable = fault.kind == FaultKind::Dump && UNCALLABLE.contains(&&*fault.key);
         // A function that calls others can fail in these ways too, after it has begun.
-        let is_named = fault.text.split([' ', '"', '.', ',']).any(|word| word == function);
+        let is_named = fault.text.split([' ', '"', '.', ',', ':', ';']).any(|word| word == function);
         let (kind, ran, message) = match fault.kind {
             _ if lacks_right && is_named => return Self::not_sent(Failure::Fault(fault.into()), function),
             _ if lacks_right => {
-                let need = advice::function_authorization(function);
+                let need = advice::remedy(&fault.text, function);
                 let message = format!(
                     "The user may not call {function}, or a function that it calls ({fault}). It may have run in part. \
                      Ask your Basis team for {need}."

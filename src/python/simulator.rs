@@ -1,6 +1,7 @@
 //! The simulator's binding. Dataclasses come in, dicts go out, and every mistake is a `ValueError`.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -8,9 +9,10 @@ use pyo3_arrow::{PyRecordBatch, PyTable};
 
 use super::simulated_function::custom_function;
 use crate::simulator::{
-    self, Call, Counters, Injection, NewTable, ReadHook, RowCounts, ServerConfig, ServerInfo,
-    SimulatorConfig, System, TextKey, TextLines, User,
+    self, Call, Counters, Injection, NewTable, Proof, ReadHook, ReplyHook, RowCounts, ServerConfig,
+    ServerInfo, SimulatorConfig, System, TextKey, TextLines, User, WebSocketConfig,
 };
+use crate::tls;
 use crate::wire::Secret;
 
 fn invalid(reason: impl ToString) -> PyErr {
@@ -61,6 +63,7 @@ impl Simulator {
         py.detach(|| self.0.stop());
         if let Ok(system) = self.0.system() {
             system.replace_read_hook(None);
+            drop(system.reply_hook.lock().take());
             system.functions.remove_custom();
         }
     }
@@ -125,6 +128,17 @@ impl Simulator {
         self.with(py, |system| Ok(system.replace_read_hook(hook))).map(drop)
     }
 
+    /// The hook gets a request and its reply, returns the reply to send, and must not raise.
+    fn change_replies(&self, py: Python<'_>, hook: Option<Py<PyAny>>) -> PyResult<()> {
+        let hook = hook.map(|hook| -> ReplyHook {
+            Arc::new(move |request, reply| {
+                let call = |py: Python<'_>| hook.call1(py, (request, reply))?.extract(py);
+                Python::try_attach(call).and_then(Result::ok).unwrap_or_default()
+            })
+        });
+        self.with(py, |system| Ok(std::mem::replace(&mut *system.reply_hook.lock(), hook))).map(drop)
+    }
+
     fn inject(&self, py: Python<'_>, injection: &Bound<'_, PyAny>) -> PyResult<()> {
         let injection: Injection = injection.extract().map_err(|error| invalid_field(py, error))?;
         self.with(py, |system| system.faults.inject(injection))
@@ -167,10 +181,39 @@ impl Simulator {
         name: &str,
         password: &str,
         number_format: &str,
+        other_logons: (Option<String>, Option<String>, Option<String>),
     ) -> PyResult<()> {
+        let (alias, snc_name, cert_file) = other_logons;
         self.with(py, |system| {
-            User::new(client, name, password, number_format).map(|user| system.add_user(user))
+            let mut user = User::new(client, name, password, number_format)?;
+            let certificates = cert_file.map(|path| tls::certificates("cert_file", &path)).transpose()?;
+            user.alias = alias.map(|alias| alias.to_uppercase());
+            user.proofs.extend(snc_name.map(Proof::SncName));
+            user.proofs.extend(certificates.map(|chain| Proof::Certificate(chain[0].to_vec())));
+            system.add_user(user);
+            Ok(())
         })
+    }
+
+    fn add_websocket(
+        &self,
+        py: Python<'_>,
+        port: u16,
+        tls: bool,
+        cert_file: Option<String>,
+        key_file: Option<String>,
+        allowed: Option<Vec<String>>,
+    ) -> PyResult<(u16, Option<String>)> {
+        py.detach(|| self.0.add_websocket(WebSocketConfig { port, tls, cert_file, key_file, allowed }))
+            .map_err(invalid)
+    }
+
+    fn add_snc(&self, py: Python<'_>, library: &str, name: &str, least: u16) -> PyResult<()> {
+        self.with(py, |system| system.add_snc(library, name, least))
+    }
+
+    fn add_snc_ports(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.0.add_snc_ports()).map_err(invalid)
     }
 
     fn deny(&self, py: Python<'_>, user: &str, functions: Vec<String>, tables: Vec<String>) -> PyResult<()> {

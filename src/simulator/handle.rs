@@ -1,9 +1,13 @@
 //! Starts and stops a simulated system, and connects each of its ports to the protocol that it speaks.
 
 use std::io;
+use std::net::TcpStream;
 use std::sync::Arc;
 
-use super::{ApplicationServer, ServerConfig, SimulatorConfig, System, message_server, router, session};
+use super::{
+    ApplicationServer, ServerConfig, SimulatorConfig, System, WebSocketConfig, message_server, router,
+    session,
+};
 use crate::wire::Secret;
 
 /// A running simulated system, which stops when this value is dropped.
@@ -27,7 +31,7 @@ impl Simulator {
             ..ServerConfig::default()
         };
         let system = Arc::new(System::new(config));
-        let port = system.add_server(first, session::serve)?.port;
+        let port = system.add_server(first, session::serve_gateway)?.port;
         Ok(Self { system, port, process: std::process::id() })
     }
 
@@ -45,21 +49,50 @@ impl Simulator {
     }
 
     pub fn add_server(&self, config: ServerConfig) -> Result<Arc<ApplicationServer>, String> {
-        self.system()?.add_server(config, session::serve).map_err(|error| error.to_string())
+        self.system()?.add_server(config, session::serve_gateway).map_err(|error| error.to_string())
     }
 
     /// Starts a message server with one logon group, and returns its port.
     pub fn add_message_server(&self, group: String) -> Result<u16, String> {
         self.system()?
-            .add_service(move |system, client| message_server::serve(system, &group, client))
+            .add_service(0, move |system, client, _| message_server::serve(system, &group, client))
             .map_err(|error| error.to_string())
     }
 
     /// Starts a SAProuter, and returns its port. With an empty password it asks for none.
     pub fn add_router(&self, password: Secret) -> Result<u16, String> {
         self.system()?
-            .add_service(move |system, client| router::serve(system, &password, client))
+            .add_service(0, move |system, client, _| router::serve(system, &password, client))
             .map_err(|error| error.to_string())
+    }
+
+    /// Opens a port of the first application server for WebSocket RFC. Returns it, and with TLS the fingerprint of its
+    /// certificate.
+    pub fn add_websocket(&self, config: WebSocketConfig) -> Result<(u16, Option<String>), String> {
+        let (tls, fingerprint) = config.tls.then(|| config.tls()).transpose()?.unzip();
+        let serve = move |system: &System, client: &TcpStream, _| {
+            session::serve_websocket(
+                system,
+                &system.servers()[0],
+                client,
+                tls.clone(),
+                config.allowed.as_deref(),
+            )
+        };
+        Ok((self.system()?.add_service(config.port, serve).map_err(|error| error.to_string())?, fingerprint))
+    }
+
+    /// Opens each gateway a second time, where the clients of a group look for SNC: 4800 is 1,500 above 3300.
+    pub fn add_snc_ports(&self) -> Result<(), String> {
+        for server in self.system()?.servers() {
+            let port = server.port.checked_add(1500).ok_or("The gateway's port is too high.")?;
+            let serve = move |system: &System, client: &TcpStream, number| {
+                session::serve_gateway(system, &server, client, number);
+                Ok(())
+            };
+            self.system()?.add_service(port, serve).map_err(|error| error.to_string())?;
+        }
+        Ok(())
     }
 
     /// Closes all ports and connections. Does nothing in a forked child.

@@ -13,10 +13,13 @@ pub fn serve(system: &System, group: &str, mut client: &TcpStream) -> Result<(),
             running.min_by_key(|server| system.statistics.of_server(server.number).open_connections)?;
         Some((Ipv4Addr::LOCALHOST, best.port))
     };
+    let snc_name = system.snc.lock().as_ref().map(|snc| snc.name.clone());
     let mut request = Vec::new();
     loop {
         frame::read(&mut client, &mut request)?;
-        let Some(answer) = message_server::answer(&request, best_of)? else { return Ok(()) };
+        let Some(answer) = message_server::answer(&request, snc_name.as_deref(), best_of)? else {
+            return Ok(());
+        };
         frame::write(&mut client, &answer)?;
     }
 }

@@ -1,7 +1,7 @@
 //! A simulated SAP system on loopback, as awkward as a real one.
 //!
-//! Of the rest of the crate it uses only `wire` and `runtime`. It has its own types, rendering and WHERE parser, so
-//! that a bug in the client cannot cancel a bug here. Its locks are `runtime`'s `Monitor`, because `demo://` can
+//! Of the rest of the crate it uses only `wire`, `tls`, `gss` and `runtime`. It has its own types, rendering and WHERE
+//! parser, so that a bug in the client cannot cancel a bug here. Its locks are `runtime`'s `Monitor`, because `demo://` can
 //! start a simulator in a forked child too.
 //!
 //! [`Simulator`] opens the ports, and [`System`] holds the state behind them. A call goes from `listener` to
@@ -15,6 +15,7 @@ mod costs;
 mod custom;
 pub mod data;
 mod demo;
+mod encryption;
 mod faults;
 mod functions;
 mod handle;
@@ -40,11 +41,12 @@ pub use config::{Generation, SimulatorConfig};
 pub use costs::{Profile, Work};
 pub use custom::{CustomFunction, Declared, Invocation, Update, declare};
 pub use demo::RowCounts;
+pub use encryption::WebSocketConfig;
 pub use faults::Injection;
 pub use handle::Simulator;
 pub use long_texts::{TextKey, TextLines};
 pub use new_table::{NewColumn, NewTable};
 pub use server::{ApplicationServer, ServerConfig};
 pub use statistics::{Call, Counters};
-pub use system::{ReadHook, ServerInfo, System};
-pub use users::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, User};
+pub use system::{ReadHook, ReplyHook, ServerInfo, System};
+pub use users::{DEMO_CLIENT, DEMO_PASSWORD, DEMO_USER, Proof, User};

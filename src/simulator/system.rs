@@ -9,6 +9,7 @@ use chrono::Utc;
 
 use super::data::{Catalog, dd40l};
 use super::demo::{Business, RowCounts};
+use super::encryption::Snc;
 use super::faults::Faults;
 use super::listener::Listener;
 use super::long_texts::{LongTexts, TextKey, TextLines};
@@ -34,6 +35,9 @@ impl ReadHook {
     }
 }
 
+/// A test's callback, which gets each request and its reply, and returns the reply to send.
+pub type ReplyHook = Arc<dyn Fn(&[u8], &[u8]) -> Vec<u8> + Send + Sync>;
+
 /// An entry of `Simulator._servers` in Python.
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
@@ -58,9 +62,11 @@ pub struct System {
     pub(super) long_texts: LongTexts,
     /// Shuffles unsorted results.
     pub(super) rng: Monitor<fastrand::Rng>,
+    pub(super) snc: Monitor<Option<Snc>>,
+    pub reply_hook: Monitor<Option<ReplyHook>>,
     read_hook: Monitor<Option<ReadHook>>,
     servers: Monitor<Vec<Arc<ApplicationServer>>>,
-    /// Message servers and routers.
+    /// Message servers, routers, and the ports for WebSocket RFC and SNC.
     services: Monitor<Vec<Listener>>,
 }
 
@@ -81,6 +87,8 @@ impl System {
             network: Network::default(),
             business,
             rng: Monitor::new(fastrand::Rng::with_seed(config.seed)),
+            snc: Monitor::default(),
+            reply_hook: Monitor::default(),
             read_hook: Monitor::default(),
             servers: Monitor::default(),
             services: Monitor::default(),
@@ -146,6 +154,12 @@ impl System {
         self.catalog.put(self.users.usr01());
     }
 
+    /// Lets the gateways accept SNC as `name`, beside plain RFC.
+    pub fn add_snc(&self, library: &str, name: &str, least: u16) -> Result<(), String> {
+        *self.snc.lock() = Some(Snc::new(library, name, least)?);
+        Ok(())
+    }
+
     pub(super) fn function(&self, name: &str) -> Option<Function> {
         let config = *self.config.lock();
         self.functions.find(name, config)
@@ -164,16 +178,19 @@ impl System {
         }
     }
 
-    /// Serves a protocol on a free port for as long as the system runs, and returns the port. A client that
-    /// violates the protocol is disconnected.
+    /// Serves a protocol for as long as the system runs, and returns the port, which is any free one for 0. A client
+    /// that violates the protocol is disconnected.
     pub(super) fn add_service(
         self: &Arc<Self>,
-        serve: impl Fn(&Self, &TcpStream) -> Result<(), WireError> + Send + Sync + 'static,
+        port: u16,
+        serve: impl Fn(&Self, &TcpStream, u32) -> Result<(), WireError> + Send + Sync + 'static,
     ) -> io::Result<u16> {
         let system = Arc::downgrade(self);
         let listener = Listener::start(
-            0,
-            Box::new(move |stream, _| drop(system.upgrade().map(|system| serve(&system, stream)))),
+            port,
+            Box::new(move |stream, number| {
+                drop(system.upgrade().map(|system| serve(&system, stream, number)))
+            }),
         )?;
         let port = listener.port;
         self.services.lock().push(listener);

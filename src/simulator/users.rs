@@ -1,4 +1,4 @@
-//! Users: their passwords, their lock, their number format, and what they may not do.
+//! Users: how they log on, their lock, their number format, and what they may not do.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,7 @@ use super::choice::choose;
 use super::data::{Definition, Table};
 use crate::runtime::Monitor;
 use crate::wire::Secret;
+use crate::wire::logon::Logon;
 
 pub const DEMO_USER: &str = "DEMO";
 pub const DEMO_PASSWORD: &str = "demo";
@@ -28,11 +29,21 @@ const NUMBER_FORMATS: [(&str, NumberFormat); 3] = [
     ("1 234,5", NumberFormat { code: "Y", thousands: b' ', decimal: b',' }),
 ];
 
+/// Who a client is, according to the encryption of its connection.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Proof {
+    SncName(String),
+    Certificate(Vec<u8>),
+}
+
 #[derive(Debug, Clone)]
 pub struct User {
     pub client: String,
     pub name: String,
+    pub alias: Option<String>,
     password: Secret,
+    /// Each logs the user on without the password.
+    pub proofs: Vec<Proof>,
     pub number_format: NumberFormat,
     /// The functions that the user may not call. Here and in `denied_tables`, a name may end in `*`.
     pub denied_functions: Vec<String>,
@@ -53,7 +64,9 @@ impl User {
         Ok(Self {
             client: client.into(),
             name,
+            alias: None,
             password: Secret::new(password),
+            proofs: Vec::new(),
             number_format: choose("number format", number_format, &NUMBER_FORMATS)?,
             denied_functions: Vec::new(),
             denied_tables: Vec::new(),
@@ -70,7 +83,7 @@ impl User {
     }
 }
 
-fn covers(patterns: &[String], name: &str) -> bool {
+pub(super) fn covers(patterns: &[String], name: &str) -> bool {
     patterns
         .iter()
         .any(|pattern| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start)))
@@ -115,10 +128,22 @@ impl Users {
     }
 
     /// Returns the user, or SAP's message for the refusal.
-    pub fn log_on(&self, client: &str, name: &str, password: &Secret) -> Result<User, &'static str> {
+    pub fn log_on(&self, logon: &Logon, proof: Option<&Proof>) -> Result<User, &'static str> {
         const INCORRECT: &str = "Name or password is incorrect (repeat logon)";
-        let mut users = self.0.lock();
-        let user = users.get_mut(&key(client, name)).ok_or(INCORRECT)?;
+        let (mut users, password) = (self.0.lock(), &logon.password);
+        let mut of_client = users.values_mut().filter(|user| user.client == logon.client);
+        let (name, alias) = (logon.user.to_uppercase(), logon.alias.to_uppercase());
+        let is_named = |user: &User| user.name == name || user.alias.as_ref() == Some(&alias);
+        let proof = proof.filter(|proof| match proof {
+            Proof::SncName(_) => password.expose().is_empty(),
+            Proof::Certificate(_) => logon.by_certificate,
+        });
+        if let Some(proof) = proof {
+            let is_any = name.is_empty() && alias.is_empty();
+            let user = of_client.find(|user| user.proofs.contains(proof) && (is_any || is_named(user)));
+            return user.cloned().ok_or("No user is assigned to this SNC name or certificate");
+        }
+        let user = of_client.find(|user| is_named(user)).ok_or(INCORRECT)?;
         if user.failures >= FAILURES_TO_LOCK {
             return Err("Password logon no longer possible - too many failed attempts");
         }

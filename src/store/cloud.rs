@@ -41,8 +41,7 @@ pub fn is_endpoint(text: &str) -> bool {
 
 pub fn open(address: &Address, location: &Location, redactor: &Redactor) -> Result<Arc<dyn ObjectStore>> {
     // This fails only if a provider is already installed.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = Arc::unwrap_or_clone(crate::tls::provider()).install_default();
     build(address, location, redactor).map_err(|cause| {
         Error::config(format!(
             "The settings for {} are not usable: {}. Check storage_options and the cloud's variables.",

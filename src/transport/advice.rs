@@ -14,8 +14,27 @@ pub fn table_authorization(table: &str) -> String {
     format!("S_TABU_NAM with ACTVT 03 and TABLE {table} (or S_TABU_DIS for its authorization group)")
 }
 
+/// Unified Connectivity (UCON) is SAP's allow-list of functions. It always applies to WebSocket RFC.
+fn is_rejected_by_ucon(words: &str) -> bool {
+    words.contains("UCON RFC Rejected")
+}
+
+/// Whether the user's roles or the system's allow-list forbid the function.
 pub fn lacks_function_authorization(fault: &Fault) -> bool {
-    fault.key == "RFC_NO_AUTHORITY"
+    fault.key == "RFC_NO_AUTHORITY" || is_rejected_by_ucon(&fault.text)
+}
+
+/// What to ask a Basis team for, after SAP has forbidden `function` with these words.
+pub fn remedy(words: &str, function: &str) -> String {
+    match is_rejected_by_ucon(words) {
+        true => format!("an entry for {function} in the UCON allow-list (transaction UCONCOCKPIT)"),
+        false => function_authorization(function),
+    }
+}
+
+/// As [`remedy`], for an error of the kind `Authorization`.
+pub fn lacking(error: &Error, function: &str) -> String {
+    remedy(error.details.sap_message.as_deref().unwrap_or_default(), function)
 }
 
 /// An error that carries SAP's key and message.
@@ -26,6 +45,7 @@ pub fn from_fault(kind: Kind, fault: &Fault, message: impl AsRef<str>) -> Error 
     error
 }
 
+/// `user` is empty for a logon by SNC name or certificate.
 pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
     if lacks_function_authorization(fault) {
         return explain(Failure::Fault(Box::new(fault.clone())), "RFCPING", "log on").into();
@@ -37,12 +57,63 @@ pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
             None,
         ));
     }
+    let (who, check) = match user {
+        "" => (
+            String::new(),
+            "Check client, and ask your Basis team whether your SNC name or certificate belongs to a user there",
+        ),
+        _ => (format!(" of user {user}"), "Check user, password and client"),
+    };
     let message = format!(
-        "SAP refused the logon of user {user} to client {client}: {fault}. Check user, password and client. \
+        "SAP refused the logon{who} to client {client}: {fault}. {check}. \
          This connection makes no further attempt, because failed logons lock the user. To try again, connect anew, or \
          renew the default connection with erpl.set_default(None)."
     );
     from_fault(Kind::Logon, fault, message).into()
+}
+
+/// A failure to get a ticket for the system, in the words of a Kerberos library, which SAP's SDK cuts short.
+/// `None` if they are not known.
+pub fn kerberos(words: &str) -> Option<Failure> {
+    let says = |signs: &[&str]| signs.iter().any(|sign| words.to_lowercase().contains(sign));
+    let (advice, cause) = match () {
+        () if says(&["cannot contact any kdc"]) => {
+            let text = format!("SNC gets no answer from the Kerberos server ({words})");
+            return Some(Failure::Unreachable(NetworkError::new(text, Cause::EncryptionFailed)));
+        }
+        () if says(&["not found in k"]) => (
+            "Check snc_partnername: ask your Basis team for the profile parameter snc/identity/as.",
+            Cause::EncryptionFailed,
+        ),
+        () if says(&[
+            "expired",
+            "no kerberos credentials",
+            "no credentials",
+            "cache collection",
+            "credentials cache",
+        ]) =>
+        {
+            (
+                "Run kinit to get a new one. For a job that runs unattended, name a keytab in KRB5_CLIENT_KTNAME.",
+                Cause::NoTicket,
+            )
+        }
+        () => return None,
+    };
+    Some(
+        Error::config(format!("SNC has no Kerberos ticket for the system: {words}. {advice}"))
+            .caused_by(cause)
+            .into(),
+    )
+}
+
+pub fn insecure(words: &str) -> Failure {
+    Error::communication(format!(
+        "The connection is not secure: {words}. erpl has closed it, and uses nothing of that message. Something on \
+         the network changes the traffic, or the server protects less than is asked for. Tell your Basis team."
+    ))
+    .caused_by(Cause::Insecure)
+    .into()
 }
 
 pub fn route_denied(words: &str) -> Failure {
@@ -84,7 +155,7 @@ pub fn group_not_found(group: &str) -> Failure {
 pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
     match failure {
         Failure::Fault(fault) if lacks_function_authorization(&fault) => {
-            let need = function_authorization(function);
+            let need = remedy(&fault.text, function);
             let message = format!(
                 "Cannot {purpose}: the user may not call {function} ({fault}). Ask your Basis team for {need}."
             );

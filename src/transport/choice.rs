@@ -3,7 +3,7 @@
 use super::Connector;
 use super::native::{self, Native};
 use super::sdk::{Sdk, SdkConnector, Search};
-use crate::config::{Config, Transport};
+use crate::config::{Config, Encryption, NATIVE_ONLY, Transport};
 use crate::error::{Error, Result};
 use crate::runtime::Log;
 
@@ -15,30 +15,45 @@ enum Choice {
 }
 
 /// Loads the SDK if the user has asked for it in any way: by name, by its place, or by a parameter.
+///
+/// No parameter is ignored, since that could send in plain text a password that the user meant to protect.
 fn choose(config: &Config) -> Result<Choice> {
-    // Ignoring such a parameter could send a password in plain text that the user meant to protect.
-    let unsupported = native::unsupported_parameters(config).join(", ");
-    let limit = format!(
-        "The native transport cannot honour {unsupported}: it logs on with user and password, and encrypts nothing."
-    );
-    if config.transport == Transport::Native {
-        let refusal = Error::config(format!("{limit} Use transport=\"sdk\", with SAP's NW RFC SDK."));
-        return if unsupported.is_empty() { Ok(Choice::Native) } else { Err(refusal) };
+    let limit = native::limit(config);
+    let own =
+        Vec::from_iter(NATIVE_ONLY.iter().copied().filter(|it| config.parameter(it).is_some())).join(", ");
+    match (config.transport, &limit) {
+        (Transport::Sdk, _) if !own.is_empty() => {
+            return Err(Error::config(format!(
+                "SAP's SDK cannot honour {own}: it takes its certificates from tls_client_pse. Use transport=\"native\"."
+            )));
+        }
+        (_, Some(limit)) if !own.is_empty() => {
+            return Err(Error::config(format!(
+                "{limit} SAP's SDK cannot honour {own}. Remove one or the other."
+            )));
+        }
+        (Transport::Native, Some(limit)) => {
+            return Err(Error::config(format!("{limit} Use transport=\"sdk\", with SAP's NW RFC SDK.")));
+        }
+        (transport, None) if transport == Transport::Native || !own.is_empty() => return Ok(Choice::Native),
+        _ => {}
     }
     let search = Search::new(config.sdk_path.as_deref());
-    if config.transport == Transport::Auto && search.named_by.is_none() && unsupported.is_empty() {
+    if config.transport == Transport::Auto && search.named_by.is_none() && limit.is_none() {
         return Ok(Choice::Either(search));
     }
     search.files().and_then(|files| Sdk::load(&files)).map(Choice::Sdk).map_err(|error| {
-        let otherwise =
-            if unsupported.is_empty() { "Or use transport=\"native\", which needs no SDK." } else { &limit };
+        let otherwise = limit.as_deref().unwrap_or("Or use transport=\"native\", which needs no SDK.");
         Error::config(format!("{error} {otherwise}"))
     })
 }
 
 /// Refuses what no logon could make work, without touching the network.
 pub fn validate(config: &Config) -> Result<()> {
-    choose(config).map(drop)
+    match choose(config)? {
+        Choice::Native => Native::new(config).map(drop),
+        _ => Ok(()),
+    }
 }
 
 /// The transport that the configuration asks for.
@@ -51,12 +66,18 @@ pub fn connector(config: &Config, log: &Log) -> Result<Box<dyn Connector>> {
             loaded.inspect_err(|error| log.info(format!("Going without the SDK. {error}"))).ok()
         }
     };
+    let uses_tls = matches!(config.encryption(), Encryption::Tls { .. });
+    let may_go_without = config.transport == Transport::Auto && native::limit(config).is_none();
+    let sdk = sdk.filter(|sdk| !(uses_tls && may_go_without) || sdk.load_crypto_library().is_ok());
     let connector: Box<dyn Connector> = match sdk {
         Some(sdk) => Box::new(SdkConnector::new(sdk, config, log)?),
         None => Box::new(Native::new(config)?),
     };
     if sdk.is_none() && config.is_on("trace") {
         log.warning("trace has no effect on the native transport. Only SAP's SDK writes trace files.");
+    }
+    if config.encryption() == (Encryption::Tls { checks_certificate: false }) {
+        log.warning("With tls_trust_all, anyone on the network can pose as SAP and get the password. Use tls_fingerprint.");
     }
     let place = sdk.map(|sdk| format!(", from {}", sdk.path.display())).unwrap_or_default();
     log.info(format!("Transport: {}{place}", connector.name()));

@@ -4,6 +4,7 @@
 pub mod advice;
 mod call;
 mod choice;
+mod exposure;
 mod failure;
 mod keepalive;
 pub mod native;

@@ -1,6 +1,7 @@
-//! The message server, as far as a logon needs it: which application server of a group has the least load.
+//! The message server, as far as a logon needs it: which application server of a group has the least load,
+//! and what its SNC name is.
 
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use super::Malformed;
 use super::text::put_ascii;
@@ -38,6 +39,9 @@ const BEST_SERVER_OF_SDK: u8 = 0x44;
 const GROUP_NAME: std::ops::Range<usize> = 48..88;
 /// An answer starts with this many bytes of the question.
 const REPEATED: usize = 92;
+/// Asks for a server's SNC name. The answer is the question, with the name filled in.
+const SECURITY: u8 = 0x09;
+const SNC_NAME: std::ops::Range<usize> = 10..266;
 const ACCESS_DENIED: i8 = -20;
 const NOT_FOUND: u8 = 0x05;
 const UNAVAILABLE: u8 = 0x13;
@@ -119,14 +123,40 @@ pub fn read_best_server(payload: &[u8]) -> Result<Option<ApplicationServer>, Mal
     Ok(Some(server).filter(|server| !server.host.is_empty()))
 }
 
+pub fn ask_snc_name(address: IpAddr, gateway_port: u16) -> Vec<u8> {
+    let (short, long) = match address {
+        IpAddr::V4(address) => (address, address.to_ipv6_mapped()),
+        IpAddr::V6(address) => (Ipv4Addr::UNSPECIFIED, address),
+    };
+    let dispatcher = gateway_port.saturating_sub(GATEWAY_ABOVE_DISPATCHER).to_be_bytes();
+    let body = [
+        &[SECURITY, 0, 2, 0][..],
+        &short.octets(),
+        &dispatcher,
+        &[0; SNC_NAME.end - SNC_NAME.start],
+        &long.octets(),
+    ];
+    message(QUESTION, SERVER, CLIENT, &body.concat())
+}
+
+/// `None` if the server has no SNC name.
+pub fn read_snc_name(payload: &[u8]) -> Result<Option<String>, Malformed> {
+    match split(payload)?.1 {
+        body @ [SECURITY, 0, ..] => Ok(body.get(SNC_NAME).map(name).filter(|name| !name.is_empty())),
+        [SECURITY, ..] => Ok(None),
+        _ => Err(Malformed("the message server answered another question".to_owned())),
+    }
+}
+
 pub fn detach() -> Vec<u8> {
     message(DETACH, CLIENT, CLIENT, &[])
 }
 
 /// The server's side: the answer to one frame, or `None` when the client leaves. `gateway_of` gives the address and
-/// gateway port of a group's best server.
+/// gateway port of a group's best server. All servers have the same `snc_name`.
 pub fn answer(
     payload: &[u8],
+    snc_name: Option<&str>,
     gateway_of: impl Fn(&str) -> Option<(Ipv4Addr, u16)>,
 ) -> Result<Option<Vec<u8>>, Malformed> {
     let dispatcher_of = |group: &[u8]| {
@@ -152,6 +182,11 @@ pub fn answer(
                 }
                 None => body[1] = NOT_FOUND,
             }
+            ANSWER
+        }
+        (QUESTION, [SECURITY, ..]) if question.len() >= SNC_NAME.end && snc_name.is_some() => {
+            body[3] = 3;
+            put_ascii(&mut body[SNC_NAME], snc_name.unwrap_or_default(), 0);
             ANSWER
         }
         (QUESTION, [_, _, _, _, ..]) => {

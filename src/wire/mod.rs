@@ -2,7 +2,7 @@
 //!
 //! From the outside in: [`frame`] (a length and a payload), [`gateway`] (the conversation), [`record`] (tags
 //! and values), and then the messages: [`logon`], [`Request`] and [`Reply`]. [`abap`] has the types and values of
-//! their parameters.
+//! their parameters. [`snc`] protects what a gateway's frames carry, and [`websocket`] carries the records in their place.
 
 pub mod abap;
 mod collector;
@@ -10,6 +10,7 @@ mod fault;
 mod forms;
 pub mod frame;
 pub mod gateway;
+pub mod http;
 pub mod layout;
 pub mod logon;
 pub mod lzh;
@@ -21,8 +22,10 @@ mod reply;
 mod request;
 pub mod router;
 mod secret;
+pub mod snc;
 mod table;
 pub mod text;
+pub mod websocket;
 pub mod xml;
 
 pub use fault::{Fault, FaultKind};
@@ -46,6 +49,9 @@ pub enum WireError {
     Malformed(#[from] Malformed),
     #[error("the reply exceeds the limit of {0} bytes for this call")]
     TooLong(usize),
+    /// A message was changed or repeated on its way, or is less protected than agreed.
+    #[error("{0}")]
+    Insecure(String),
 }
 
 fn malformed<T>(what: impl Into<String>) -> Result<T, WireError> {

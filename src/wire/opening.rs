@@ -12,6 +12,7 @@ const SERVER_CAPABILITIES: [u8; 11] = [4, 1, 0, 3, 1, 3, 2, 0, 0, 0, 0x23];
 /// What a client states in its logon, and again in its first call.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Opening {
+    /// Zeros for none.
     pub session: [u8; 16],
     pub compression: bool,
 }
@@ -21,8 +22,10 @@ impl Opening {
         out.put(tag::ENCODING, &encoding_record(CLIENT, encoding))
             .put(tag::FLAGS, &flags(self.compression))
             .put(tag::CAPABILITIES, &CLIENT_CAPABILITIES)
-            .mark(tag::NO_DELTA)
-            .put(tag::SESSION, &self.session);
+            .mark(tag::NO_DELTA);
+        if self.session != [0; 16] {
+            out.put(tag::SESSION, &self.session);
+        }
     }
 
     /// Takes the next record, and ignores it if it is not part of an opening.

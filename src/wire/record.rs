@@ -21,11 +21,13 @@ pub mod tag {
     pub const CLIENT: u16 = 0x0114;
     pub const LANGUAGE: u16 = 0x0115;
     pub const PASSWORD: u16 = 0x0117;
+    pub const ALIAS: u16 = 0x0129;
     pub const PROGRAM: u16 = 0x0130;
     pub const SESSION_USER: u16 = 0x0150;
     pub const SESSION_CLIENT: u16 = 0x0151;
     pub const SESSION_LANGUAGE: u16 = 0x0152;
     pub const LOGON_STATUS: u16 = 0x0161;
+    pub const CERTIFICATE_LOGON: u16 = 0x0163;
     pub const NAME: u16 = 0x0201;
     pub const VALUE: u16 = 0x0203;
     pub const OUTPUT: u16 = 0x0205;
@@ -73,10 +75,6 @@ const LONG: u16 = 0xffff;
 pub struct Writer(Vec<u8>);
 
 impl Writer {
-    pub fn after(prefix: &[u8]) -> Self {
-        Self(prefix.to_vec())
-    }
-
     pub fn reserve(&mut self, bytes: usize) {
         self.0.reserve(bytes);
     }
@@ -160,6 +158,23 @@ pub fn next(source: &mut impl Source, value: &mut Vec<u8>) -> Result<Option<u16>
         return malformed(format!("record {tag:04x} does not end where its length says"));
     }
     Ok((tag != tag::END).then_some(tag))
+}
+
+/// Skips the whole records from `at` on, in a message that is still arriving. Returns whether the end record was
+/// among them.
+pub fn skip_whole(message: &[u8], at: &mut usize) -> bool {
+    loop {
+        let mut rest = &message[*at..];
+        let Ok(head) = number(&mut rest, 4) else { return false };
+        let length = if head as u16 == LONG { number(&mut rest, 4) } else { Ok(head & 0xffff) };
+        let Some(rest) = length.ok().and_then(|length| rest.get(length as usize..)?.get(2..)) else {
+            return false;
+        };
+        *at = message.len() - rest.len();
+        if (head >> 16) as u16 == tag::END {
+            return true;
+        }
+    }
 }
 
 /// The big-endian 32-bit number at position `index` of a record's value.

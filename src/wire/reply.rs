@@ -117,17 +117,19 @@ impl Reply {
     ) -> Result<Self, WireError> {
         let (mut collector, mut fault) = (Collector::new(lines), Fault::default());
         let (mut value, mut encoding) = (Vec::new(), Encoding::Utf16);
-        let (mut failed, mut succeeded) = (false, false);
+        let (mut failed, mut succeeded, mut timed) = (false, false, false);
         while let Some(tag) = record::next(source, &mut value)? {
             watch(tag, &value, encoding);
             match tag {
                 tag::ENCODING => encoding = read_encoding(&value),
                 tag::SUCCESS | tag::RESULT => succeeded = true,
+                tag::SERVER_TIME => timed = true,
                 tag::EXCEPTION..tag::SUCCESS => failed |= fault.read(tag, &value, encoding),
                 _ => collector.read(tag, &value, encoding)?,
             }
         }
-        match (failed, succeeded) {
+        // A server that is built on SAP's SDK marks a success only by the time that it took.
+        match (failed, succeeded || (timed && fault == Fault::default())) {
             (true, _) => Ok(fault.into()),
             (false, true) => Ok(Self::Success(collector.finish()?)),
             (false, false) => malformed("the reply reports neither success nor failure"),

@@ -9,6 +9,8 @@ use super::{Parameters, WireError, malformed};
 
 /// The release that our client reports. It is the release of SAP's SDK whose requests ours equal.
 pub(super) const RELEASE: &str = "753";
+/// The most bytes that our server takes in one request.
+pub(super) const MAX_REQUEST: usize = 256 << 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Request {

@@ -111,7 +111,10 @@ def test_the_sdk_makes_the_calls_that_the_native_client_makes_and_no_more(system
 @pytest.mark.heavy
 @pytest.mark.parametrize(
     ("options", "words"),
-    [("snc_partnername=p:CN=SIM&snc_lib=absent.so", "absent.so"), ("wshost=127.0.0.1&wsport={}", "TLS")],
+    [
+        ("snc_partnername=p:CN=SIM&snc_lib=absent.so", "absent.so"),
+        ("wshost=127.0.0.1&wsport={}&transport=sdk", "TLS"),
+    ],
 )
 def test_a_secure_logon_without_its_library_fails_and_sends_no_password(system, python, options, words):
     program = """

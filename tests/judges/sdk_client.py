@@ -44,9 +44,9 @@ class Sdk:
             raise RfcError({"code": code, "key": narrow(error[8:264]), "message": narrow(error[264:1288])})
         return result
 
-    def open(self, logon):
+    def open(self, logon, function="OpenConnection"):
         texts = [ctypes.create_string_buffer(wide(str(text))) for pair in logon.items() for text in pair]
-        return self("OpenConnection", (c_void_p * len(texts))(*map(ctypes.addressof, texts)), len(logon))
+        return self(function, (c_void_p * len(texts))(*map(ctypes.addressof, texts)), len(logon))
 
     def table(self, container, name):
         table = c_void_p()

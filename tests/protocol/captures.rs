@@ -37,8 +37,13 @@ fn a_real_gateway_is_greeted_and_grants_a_conversation() {
     let frames = ["ni_version_response", "gw_connect_response", "gw_done_server"].map(capture);
     let mut script = Script::new(frames.concat());
     assert_eq!(&client::greet(&mut script, &identity()).unwrap(), b"4103");
-    let conversation =
-        client::allocate(&mut script, &identity(), Partner { host: "sap", service: "sapdp00" }, 1).unwrap();
+    let conversation = client::allocate(
+        &mut script,
+        &identity(),
+        Partner { host: "sap", service: "sapdp00", uses_snc: false },
+        1,
+    )
+    .unwrap();
     assert_eq!(conversation.id, frames[1][44..52]);
     assert!(conversation.id.iter().all(u8::is_ascii_digit));
 }
@@ -47,7 +52,7 @@ fn a_real_gateway_is_greeted_and_grants_a_conversation() {
 #[ignore = "needs the captures"]
 fn our_gateway_answers_a_hello_as_the_real_one_did() {
     let (hello, answer) = (capture("ni_version_request"), capture("ni_version_response"));
-    assert_eq!(Gateway::new(1).receive(&hello[4..]).unwrap(), Event::Answer(answer[4..].to_vec()));
+    assert_eq!(Gateway::new(1).receive(&hello[4..], None).unwrap(), Event::Answer(answer[4..].to_vec()));
 }
 
 #[test]

@@ -10,6 +10,8 @@ mod limits;
 mod messages;
 mod recordings;
 mod replay;
+mod snc;
+mod websocket;
 
 use std::io::{Cursor, Read, Write};
 use std::path::Path;

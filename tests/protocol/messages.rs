@@ -38,12 +38,13 @@ fn a_request_of_many_pieces_waits_for_the_gateway_and_arrives_whole() {
     let mut acknowledgement = vec![0; 80];
     acknowledgement[..2].copy_from_slice(&[0x06, 0x07]);
     let mut script = Script::new(framed(&[acknowledgement]));
-    client::send(&mut script, gateway.conversation(), &request.encode(None)).unwrap();
+    client::send(&mut script, gateway.conversation(), None, &request.encode(None)).unwrap();
 
     let frames = unframed(&script.heard);
     assert_eq!(frames.iter().position(|frame| frame[1] == 0x07), Some(21));
-    gateway.receive(&[2; 64]).unwrap();
-    let Some(Event::Message(message)) = frames.iter().map(|frame| gateway.receive(frame).unwrap()).last()
+    gateway.receive(&[2; 64], None).unwrap();
+    let Some(Event::Message(message)) =
+        frames.iter().map(|frame| gateway.receive(frame, None).unwrap()).last()
     else {
         panic!()
     };

@@ -59,14 +59,15 @@ fn given_the_same_ids_and_names_a_logon_is_the_sdks_byte_for_byte() {
             user: "DEVELOPER".into(),
             password: Secret::new("secret"),
             language: "E".into(),
+            ..Logon::default()
         };
         let seed = u32::from_le_bytes(value(tag::PASSWORD)[..4].try_into().unwrap());
 
         let mut script = Script::new(framed(&server));
         client::greet(&mut script, &identity()).unwrap();
-        let partner = Partner { host: "127.0.0.1", service: "sapdp00" };
+        let partner = Partner { host: "127.0.0.1", service: "sapdp00", uses_snc: false };
         let conversation = client::allocate(&mut script, &identity(), partner, nonce).unwrap();
-        client::send(&mut script, conversation, &logon.encode(&identity(), encoding, seed)).unwrap();
+        client::send(&mut script, conversation, None, &logon.encode(&identity(), encoding, seed)).unwrap();
         assert_eq!(unframed(&script.heard), sdk[..=LOGON_FRAME], "{name}");
         assert_eq!(Logon::decode(&sdk[LOGON_FRAME][HEADER_LEN..]).unwrap().0, logon);
     }
@@ -142,7 +143,7 @@ fn a_whole_read_by_the_native_client_equals_the_sdks_apart_from_ids_and_names() 
 fn long_request(sdk: &[Vec<u8>]) -> Vec<u8> {
     let mut gateway = Gateway::new(1);
     let messages = sdk.iter().filter_map(|frame| {
-        if let Event::Message(message) = gateway.receive(frame).unwrap() { Some(message) } else { None }
+        if let Event::Message(message) = gateway.receive(frame, None).unwrap() { Some(message) } else { None }
     });
     messages.last().unwrap()
 }
@@ -152,7 +153,8 @@ fn long_request(sdk: &[Vec<u8>]) -> Vec<u8> {
 fn a_long_request_is_cut_into_the_sdks_frames() {
     let [sdk, _] = recording("big_request");
     let mut script = Script::new(Vec::new());
-    client::send(&mut script, Header::split(&sdk[5]).unwrap().0.conversation(), &long_request(&sdk)).unwrap();
+    client::send(&mut script, Header::split(&sdk[5]).unwrap().0.conversation(), None, &long_request(&sdk))
+        .unwrap();
     assert_eq!(unframed(&script.heard), sdk[5..8]);
 }
 

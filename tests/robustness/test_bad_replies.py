@@ -8,9 +8,10 @@ import zlib
 from dataclasses import replace
 
 import pytest
+from carriers import carrier_keywords
 
 import erpl
-from benchmarks.relay import Relay, joined, records
+from benchmarks.relay import Relay, Reply, joined, records
 
 SIZE, ROW, COMPRESSED, XML, ENCODING = 0x0302, 0x0304, 0x0305, 0x3C05, 0x0101
 SORTED_READ = "GET_SORTED".encode("utf-16-le")
@@ -116,6 +117,38 @@ def test_a_bad_reply_is_an_error_and_the_next_read_works(system, relay, name):
             sap.read_table("MARA", **read)
         assert raised.value.table == "MARA"
         relay.change = None
+        assert sap.read_table("MARA", **read).equals(system.rows("MARA", ["MATNR"], max_rows=3000))
+
+
+class Unframed(Reply):
+    def frames(self, message):
+        return message
+
+
+OF_FRAMES = (
+    "cut short by a hang-up",
+    "a frame length that lies",
+    "an endless drip",
+    "frames without end",
+    "a web page",
+)
+
+
+@pytest.mark.parametrize("name", [name for name in SPOILERS if name not in OF_FRAMES])
+@pytest.mark.parametrize("carrier", ["websocket", "snc"])
+@pytest.mark.heavy
+def test_so_is_one_that_the_server_has_encrypted(system, request, carrier, name):
+    spoil, words = SPOILERS[name]
+    # Only the end record ends a reply on a WebSocket.
+    waits = carrier == "websocket" and words == "cut short"
+    system._change_replies(
+        lambda call, reply: spoil(Unframed(call, b"", reply)) if SORTED_READ in call else reply
+    )
+    read = {"columns": ["MATNR"], "package_size": 1000, "max_rows": 3000}
+    with system.connect(**carrier_keywords(carrier, request), retries=0, timeout=2 if waits else 60) as sap:
+        with pytest.raises(erpl.CommunicationError, match="timed out" if waits else words):
+            sap.read_table("MARA", **read)
+        system._change_replies(None)
         assert sap.read_table("MARA", **read).equals(system.rows("MARA", ["MATNR"], max_rows=3000))
 
 

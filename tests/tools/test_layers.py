@@ -63,7 +63,7 @@ def test_the_pure_layers_cannot_call_sap(rust_files, layer):
 
 
 def test_the_simulator_shares_only_the_protocol_and_the_runtime_with_the_client(rust_files):
-    assert layers_used(rust_files, "simulator") == {"wire", "runtime"}
+    assert layers_used(rust_files, "simulator") == {"gss", "tls", "wire", "runtime"}
     users = [layer for layer in LAYERS if "simulator" in layers_used(rust_files, layer)]
     assert users == ["python", "connection"]
 

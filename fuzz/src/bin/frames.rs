@@ -2,7 +2,6 @@
 
 #![no_main]
 
-use std::io::{self, Read, Write};
 use std::net::Ipv4Addr;
 
 use erpl::wire::gateway::client::{self, Identity, Incoming, Partner};
@@ -10,12 +9,12 @@ use erpl::wire::gateway::server::{self, Event, Gateway};
 use erpl::wire::gateway::{Conversation, PIECE_LEN};
 use erpl::wire::record::Source;
 use erpl::wire::{Secret, WireError, frame, message_server, router};
-use erpl_fuzz::seed;
+use erpl_fuzz::{Peer, seed};
 
 erpl_fuzz::target!();
 
 const CONVERSATION: Conversation = Conversation { id: *b"10000001", index: 1 };
-const PARTNER: Partner = Partner { host: "sap", service: "sapdp00" };
+const PARTNER: Partner = Partner { host: "sap", service: "sapdp00", uses_snc: false };
 
 fn check(input: &[u8]) -> bool {
     match input {
@@ -26,36 +25,6 @@ fn check(input: &[u8]) -> bool {
         [4, payload @ ..] => to_message_server(payload),
         [5, payload @ ..] => message_server::read_best_server(payload).is_ok(),
         _ => false,
-    }
-}
-
-/// Says its bytes, at most `step` at a time, and keeps what it is told.
-struct Peer<'a> {
-    says: &'a [u8],
-    step: usize,
-    heard: Vec<u8>,
-}
-
-impl<'a> Peer<'a> {
-    fn new(says: &'a [u8]) -> Self {
-        Self { says, step: usize::MAX, heard: Vec::new() }
-    }
-}
-
-impl Read for Peer<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let most = buffer.len().min(self.step);
-        self.says.read(&mut buffer[..most])
-    }
-}
-
-impl Write for Peer<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.heard.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 
@@ -77,7 +46,7 @@ fn converse(peer: &mut Peer) -> Result<(Vec<u8>, bool), WireError> {
     let me = Identity { address: Ipv4Addr::LOCALHOST.into(), host, program, os_user };
     client::greet(peer, &me)?;
     let conversation = client::allocate(peer, &me, PARTNER, 1)?;
-    client::send(peer, conversation, b"a request")?;
+    client::send(peer, conversation, None, b"a request")?;
     receive(peer, 2000)
 }
 
@@ -106,7 +75,8 @@ fn from_gateway(bytes: &[u8]) -> bool {
 /// What a gateway makes of a client's bytes, up to the first that it refuses.
 fn events(gateway: &mut Gateway, mut bytes: &[u8]) -> Vec<Event> {
     let mut payload = Vec::new();
-    let next = || frame::read_any(&mut bytes, &mut payload).and_then(|()| gateway.receive(&payload)).ok();
+    let next =
+        || frame::read_any(&mut bytes, &mut payload).and_then(|()| gateway.receive(&payload, None)).ok();
     std::iter::from_fn(next).collect()
 }
 
@@ -115,8 +85,8 @@ fn from_client(bytes: &[u8]) -> bool {
     messages.retain(|event| matches!(event, Event::Message(_)));
     let Some(Event::Message(message)) = messages.last() else { return false };
     let (message, mut peer, mut gateway) = (lengthened(message), Peer::new(&[]), Gateway::new(1));
-    client::send(&mut peer, CONVERSATION, &message).unwrap();
-    gateway.receive(&[2; 64]).unwrap();
+    client::send(&mut peer, CONVERSATION, None, &message).unwrap();
+    gateway.receive(&[2; 64], None).unwrap();
     assert_eq!(events(&mut gateway, &peer.heard).pop(), Some(Event::Message(message)));
     true
 }
@@ -139,7 +109,9 @@ fn from_router(payload: &[u8]) -> bool {
 }
 
 fn serve(payload: &[u8]) -> Result<Option<Vec<u8>>, erpl::wire::Malformed> {
-    message_server::answer(payload, |group| (group == "PUBLIC").then_some((Ipv4Addr::LOCALHOST, 3307)))
+    message_server::answer(payload, Some("p:SAP/sim@TEST"), |group| {
+        (group == "PUBLIC").then_some((Ipv4Addr::LOCALHOST, 3307))
+    })
 }
 
 fn to_message_server(payload: &[u8]) -> bool {

@@ -163,7 +163,8 @@ fn seeds() -> Vec<Vec<u8>> {
     ];
     let opening = Opening { session: [7; 16], compression: true };
     let [client, user, language] = ["100", "READER", "E"].map(str::to_owned);
-    let logon = Logon { opening, client, user, language, password: Secret::new("pässword") };
+    let logon =
+        Logon { opening, client, user, language, password: Secret::new("pässword"), ..Logon::default() };
     let system = System { id: "SIM".into(), host: "sap".into(), user: "READER".into(), ..System::default() };
     let success = Reply::Success(parameters.clone());
 

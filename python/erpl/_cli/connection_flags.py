@@ -19,7 +19,9 @@ def add(parser: argparse.ArgumentParser) -> None:
         "Without --url or --dest, ERPL_URL or ERPL_ASHOST names the system.\n"
         "Keep the password out of the URL: other users of this machine can see a command line.",
     )
-    group.add_argument("--url", help="sap://USER@host?sysnr=00&client=100, or demo://")
+    group.add_argument(
+        "--url", help="sap://USER@host?sysnr=00&client=100, saps://USER@host:44300?client=100, or demo://"
+    )
     group.add_argument("--dest", metavar="NAME", help="a destination in sapnwrfc.ini")
     add = group.add_mutually_exclusive_group().add_argument
     add("--password-prompt", action="store_true", help="ask for the password on the terminal")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+from urllib.parse import quote
 
 import pyarrow as pa
 
@@ -40,6 +42,13 @@ Fault = Literal[
 ]
 
 USER, PASSWORD, CLIENT = _core.Simulator.LOGON
+
+
+File = str | os.PathLike[str]
+
+
+def _path(file: File | None) -> str | None:
+    return None if file is None else os.fspath(file)
 
 
 @dataclass(frozen=True)
@@ -358,6 +367,9 @@ class Simulator:
         *,
         client: str = CLIENT,
         number_format: Literal["1.234,5", "1,234.5", "1 234,5"] = "1.234,5",
+        alias: str | None = None,
+        snc_name: str | None = None,
+        cert_file: File | None = None,
     ) -> None:
         """Add a user who may do everything, or replace one.
 
@@ -368,8 +380,60 @@ class Simulator:
             password: The user's password.
             client: The SAP client (tenant) that the user logs on to: three digits.
             number_format: The user's thousands and decimal separators, in which SAP writes some numbers.
+            alias: A second name, for `alias_user`.
+            snc_name: The Kerberos name that logs on as this user without a password, as in "p:me@EXAMPLE.COM".
+            cert_file: A PEM file with the client certificate that does so.
         """
-        self._system.add_user(client, name, password, number_format)
+        self._system.add_user(client, name, password, number_format, (alias, snc_name, _path(cert_file)))
+
+    def add_websocket(
+        self,
+        *,
+        tls: bool = True,
+        cert_file: File | None = None,
+        key_file: File | None = None,
+        allow: str | Sequence[str] | None = None,
+        port: int = 0,
+    ) -> str:
+        """Open a port for WebSocket RFC, and return a URL that logs on there as the demo user.
+
+        Args:
+            tls: Whether the port has TLS, as a real system's has.
+            cert_file: The server's certificate, in PEM. Without it the simulator makes a self-signed one, which the
+                URL pins with `tls_fingerprint`.
+            key_file: Its key, unless that is in `cert_file`.
+            allow: The allow-list: the only functions that may be called, besides the few that SAP always allows.
+                A name may end in `*`. None allows all.
+            port: The TCP port to listen on. 0 takes any free one.
+        """
+        if (cert_file is None and key_file is not None) or (cert_file is not None and not tls):
+            raise ValueError("key_file needs cert_file, and cert_file needs tls=True.")
+        if not 0 <= port < 2**16:
+            raise ValueError(f"port must be a number from 0 to 65535, not {port!r}.")
+        allowed = None if allow is None else names(allow)
+        port, fingerprint = self._system.add_websocket(port, tls, _path(cert_file), _path(key_file), allowed)
+        if not tls:
+            return f"sap://{USER}:{PASSWORD}@?wshost=127.0.0.1&wsport={port}&use_tls=0&client={CLIENT}"
+        pin = f"&tls_fingerprint={fingerprint}" if cert_file is None else ""
+        return f"saps://{USER}:{PASSWORD}@127.0.0.1:{port}?client={CLIENT}{pin}"
+
+    def add_snc(
+        self, name: str, *, library: File = "libgssapi_krb5.so.2", min_qop: Literal[1, 2, 3] = 1
+    ) -> str:
+        """Accept SNC with Kerberos beside plain RFC, and return a URL that logs on through it as the demo user.
+
+        That URL sends the password inside SNC. For single sign-on, give a user an `snc_name` with `add_user`.
+
+        Args:
+            name: The system's SNC name, such as "p:SAP/sim@EXAMPLE.COM". Its key must be in the keytab that the
+                variable KRB5_KTNAME names.
+            library: The GSS-API library.
+            min_qop: The least protection: 1 only authenticates, 2 also signs, and 3 also encrypts.
+        """
+        if min_qop not in (1, 2, 3):
+            raise ValueError(f"min_qop must be 1, 2 or 3, not {min_qop!r}.")
+        self._system.add_snc(os.fspath(library), name, min_qop)
+        return f"{self.url}&snc_partnername={quote(name)}&snc_lib={quote(os.fspath(library))}&snc_sso=0"
 
     def deny(
         self, *, functions: str | Sequence[str] = (), tables: str | Sequence[str] = (), user: str = USER
@@ -477,6 +541,14 @@ class Simulator:
                 errors.append(error)
 
         self._system.before_read(run)
+
+    def _change_replies(self, change: Callable[[bytes, bytes], bytes] | None) -> None:
+        """Send `change(request, reply)` in place of each reply, on any carrier."""
+        self._system.change_replies(change)
+
+    def _add_snc_ports(self) -> None:
+        """Open each gateway again 1,500 ports higher, where the clients of a group look for SNC."""
+        self._system.add_snc_ports()
 
     def _add_server(
         self, *, work_processes: int = 8, speed: float = 1.0, groups: Sequence[str] = ("parallel_generators",)

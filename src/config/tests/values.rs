@@ -141,7 +141,7 @@ fn encryption_that_the_way_cannot_give_is_refused_unless_it_is_switched_off() {
         assert_refused(with(options), "only a WebSocket connection");
     }
     assert_refused(with("wshost=a|wsport=1|use_tls=0|snc_partnername=p:CN=A"), "SNC does not protect");
-    assert_parameters(with("tls_client_pse=a.pse|use_tls=OFF"), "tls_client_pse=|use_tls=");
+    assert_parameters(with("tls_client_pse=a.pse|use_tls=OFF"), "tls_client_pse=|use_tls=0");
     assert_parameters(with("use_tls=1|snc_partnername=p:CN=A"), "use_tls=|snc_mode=1");
     assert_parameters(with("wshost=a|wsport=1|use_tls=2|proxy_user=u"), "use_tls=1|proxy_user=u");
 }

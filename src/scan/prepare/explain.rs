@@ -23,6 +23,7 @@ impl Scan {
             ("Table", self.table_text()),
             ("Key", self.key_text()),
             ("Function", self.function_text()),
+            ("Encryption", self.plan.client.config.encryption().to_string()),
             ("Paging", self.paging_text()),
             ("Column groups", self.groups_text()),
             ("Route", self.route_text(last_run)),

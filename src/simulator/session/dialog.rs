@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
 
-use super::link::Link;
+use super::link::{Carrier, Link};
 use crate::simulator::faults::{ConnectStep, Failure};
 use crate::simulator::functions::{self, Context, Transaction};
 use crate::simulator::registry::Function;
@@ -45,14 +45,20 @@ struct EncodedReply {
 struct Dialog<'a> {
     link: &'a Link<'a>,
     inbox: Receiver<Event>,
+    /// After the logon, it names the user however they logged on.
     logon: Logon,
+    /// The one that is being answered.
+    message: Vec<u8>,
 }
 
 /// Returns when the connection must end.
 pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
     let Ok(Event::Message(message)) = inbox.recv() else { return None };
-    let (logon, request) = Logon::decode(&message).ok()?;
-    let dialog = Dialog { link, inbox, logon };
+    let (logon, request) = match link.carrier {
+        Carrier::Gateway(_) => Logon::decode(&message).ok()?,
+        Carrier::WebSocket { .. } => Logon::decode_records(&message).ok()?,
+    };
+    let mut dialog = Dialog { link, inbox, logon, message };
     let mut transaction = Transaction::default();
     let (description, mut was_reset) = (dialog.log_on(&request, &mut transaction)?, false);
     loop {
@@ -60,6 +66,7 @@ pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
             Event::Message(message) => {
                 // The first reply of a new context describes the system again.
                 let request = Request::decode(&message).ok()?;
+                dialog.message = message;
                 dialog.answer(&request, was_reset.then_some(&description), &mut transaction)?;
                 was_reset = request.function == "SYSTEM_RESET_RFC_SERVER";
             }
@@ -70,12 +77,13 @@ pub fn run(link: &Link, inbox: Receiver<Event>) -> Option<()> {
 }
 
 impl Dialog<'_> {
-    fn log_on(&self, request: &Request, transaction: &mut Transaction) -> Option<logon::System> {
+    fn log_on(&mut self, request: &Request, transaction: &mut Transaction) -> Option<logon::System> {
         let Link { system, server, .. } = self.link;
         if system.faults.silences(ConnectStep::Logon) {
             return self.inbox.iter().last().and(None);
         }
-        let Logon { client, user, password, language, .. } = &self.logon;
+        let user = system.users.log_on(&self.logon, self.link.proof.lock().as_ref());
+        self.logon.user = user.as_ref().map(|user| user.name.clone()).unwrap_or_default();
         let (release, kernel) = system.config.lock().releases();
         let description = logon::System {
             id: SYSTEM_ID.into(),
@@ -84,12 +92,12 @@ impl Dialog<'_> {
             address: HOST.into(),
             release: release.into(),
             kernel: kernel.into(),
-            user: user.to_uppercase(),
-            client: client.clone(),
-            language: language.clone(),
+            user: self.logon.user.clone(),
+            client: self.logon.client.clone(),
+            language: self.logon.language.clone(),
             is_single_byte: false,
         };
-        if let Err(words) = system.users.log_on(client, user, password) {
+        if let Err(words) = user {
             self.link.count(|counters| counters.failed_logons += 1);
             return self.send(&description.refuse(&Fault::message(words)), true, None).and(None);
         }
@@ -141,7 +149,11 @@ impl Dialog<'_> {
     }
 
     fn compute(&self, context: &mut Context, incoming: IncomingCall) -> EncodedReply {
-        let reply = functions::run(context, incoming.function, incoming.request);
+        let function = &incoming.request.function;
+        let reply = match self.link.allows(function) {
+            true => functions::run(context, incoming.function, incoming.request),
+            false => Fault::message(&format!("UCON RFC Rejected; Called Function :{function}")).into(),
+        };
         if matches!(&reply, Reply::Failure(fault) if fault.kind == FaultKind::Dump) {
             self.link.count(|counters| counters.dumps += 1);
         }
@@ -244,8 +256,8 @@ impl Dialog<'_> {
 
     fn end_with(&self, interruption: Interruption) -> Option<()> {
         self.link.release();
-        if interruption == Interruption::Cancelled {
-            self.link.send_payload(&server::cancelled(self.link.conversation)).ok();
+        if let (Interruption::Cancelled, Carrier::Gateway(conversation)) = (interruption, self.link.carrier) {
+            self.link.send_payload(&server::cancelled(conversation)).ok();
         }
         None
     }
@@ -260,7 +272,9 @@ impl Dialog<'_> {
         let seconds_per_byte = config.time_scale / config.profile.bandwidth;
         // Counted from the last frame's modelled end, so that what each sleep overshoots does not add up.
         let mut sent = Instant::now();
-        for frame in server::reply_frames(self.link.conversation, message, ends) {
+        let hook = self.link.system.reply_hook.lock().clone();
+        let changed = hook.map(|hook| hook(&self.message, message));
+        for frame in self.link.reply_frames(changed.as_deref().unwrap_or(message), ends).ok()? {
             if seconds_per_byte > 0.0 {
                 let length = Duration::from_secs_f64(frame.len() as f64 * seconds_per_byte);
                 sent = self.link.system.network.queue(sent, length);

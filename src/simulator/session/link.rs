@@ -1,23 +1,34 @@
-//! The socket of one connection, and the gateway's part of the conversation on it.
+//! What the two threads of one connection share, and how a reply is framed on it.
 
-use std::io::{BufReader, Write};
-use std::net::TcpStream;
-use std::sync::mpsc::Sender;
+use std::io::Write;
 
+use super::stream::Stream;
 use crate::runtime::Monitor;
-use crate::simulator::faults::ConnectStep;
+use crate::simulator::users::{Proof, covers};
 use crate::simulator::{ApplicationServer, Counters, System};
-use crate::wire::gateway::server::{self, Event, Gateway};
-use crate::wire::gateway::{Conversation, Header, verb};
-use crate::wire::{WireError, frame};
+use crate::wire::gateway::{Conversation, PIECE_LEN, server};
+use crate::wire::snc::Channel;
+use crate::wire::{WireError, frame, websocket};
 
-/// A connection, as shared by the thread that reads its frames and the thread that runs its calls.
+#[derive(Clone, Copy)]
+pub enum Carrier<'a> {
+    Gateway(Conversation),
+    /// `allowed` is the allow-list of functions, if there is one.
+    WebSocket {
+        allowed: Option<&'a [String]>,
+    },
+}
+
+/// What a real system allows over WebSocket RFC without an entry in the allow-list.
+const ALWAYS_ALLOWED: [&str; 4] = ["RFCPING", "RFC_PING", "RFC_SYSTEM_INFO", "RFC_GET_FUNCTION_INTERFACE"];
+
 pub struct Link<'a> {
     pub system: &'a System,
     pub server: &'a ApplicationServer,
-    pub stream: &'a TcpStream,
-    pub conversation: Conversation,
-    writing: Monitor<()>,
+    pub stream: Stream<'a>,
+    pub carrier: Carrier<'a>,
+    pub snc: Monitor<Option<Channel>>,
+    pub proof: Monitor<Option<Proof>>,
     /// Whether this connection is counted in `open_connections`.
     admitted: Monitor<bool>,
 }
@@ -26,16 +37,26 @@ impl<'a> Link<'a> {
     pub fn new(
         system: &'a System,
         server: &'a ApplicationServer,
-        stream: &'a TcpStream,
-        conversation: Conversation,
+        stream: Stream<'a>,
+        carrier: Carrier<'a>,
     ) -> Self {
         Self {
             system,
             server,
             stream,
-            conversation,
-            writing: Monitor::default(),
+            carrier,
+            snc: Monitor::default(),
+            proof: Monitor::default(),
             admitted: Monitor::default(),
+        }
+    }
+
+    pub fn allows(&self, function: &str) -> bool {
+        match self.carrier {
+            Carrier::WebSocket { allowed: Some(allowed) } => {
+                ALWAYS_ALLOWED.contains(&function) || covers(allowed, function)
+            }
+            _ => true,
         }
     }
 
@@ -43,12 +64,10 @@ impl<'a> Link<'a> {
         self.system.statistics.count(self.server.number, change);
     }
 
-    /// Sends one frame, whose length prefix is already in `bytes`.
+    /// Sends one whole frame.
     pub fn send(&self, bytes: &[u8]) -> std::io::Result<()> {
-        let _writing = self.writing.lock();
         self.count(|counters| counters.bytes_sent += bytes.len());
-        let mut stream = self.stream;
-        stream.write_all(bytes)
+        (&self.stream).write_all(bytes)
     }
 
     pub fn send_payload(&self, payload: &[u8]) -> std::io::Result<()> {
@@ -57,37 +76,28 @@ impl<'a> Link<'a> {
         self.send(&bytes)
     }
 
-    /// Answers the gateway's own frames, and passes on messages and cancels.
-    pub fn read(&self, mut gateway: Gateway, events: Sender<Event>) -> Result<(), WireError> {
-        let (mut reader, mut payload) = (BufReader::new(self.stream), Vec::new());
-        let mut silent = self.system.faults.silences(ConnectStep::Hello);
-        loop {
-            frame::read_any(&mut reader, &mut payload)?;
-            self.count(|counters| counters.bytes_received += 4 + payload.len());
-            match Header::split(&payload).map(|(header, _)| header.verb()) {
-                _ if silent => {}
-                Ok(verb::INITIALIZE) => silent = self.system.faults.silences(ConnectStep::Gateway),
-                Ok(verb::ALLOCATE) => {
-                    let limit = self.system.config.lock().max_connections.unwrap_or(usize::MAX);
-                    if !self.admit(limit) {
-                        self.count(|counters| counters.refused_connections += 1);
-                        return Ok(self.send_payload(&server::exhausted(self.conversation, limit))?);
-                    }
-                }
-                _ => {}
+    /// With `ends`, the last frame ends the conversation.
+    pub fn reply_frames<'m>(
+        &self,
+        message: &'m [u8],
+        ends: bool,
+    ) -> Result<Box<dyn Iterator<Item = Vec<u8>> + 'm>, WireError> {
+        Ok(match (self.carrier, &mut *self.snc.lock()) {
+            (Carrier::WebSocket { .. }, _) => Box::new(websocket::reply_frames(message, ends)),
+            (Carrier::Gateway(conversation), None) => {
+                Box::new(server::reply_frames(conversation, message, ends))
             }
-            match gateway.receive(&payload)? {
-                Event::Close => return Ok(()),
-                _ if silent => {}
-                Event::Nothing => {}
-                Event::Answer(answer) => self.send_payload(&answer)?,
-                event => drop(events.send(event)),
+            (Carrier::Gateway(conversation), Some(snc)) => {
+                let pieces: Result<Vec<_>, _> =
+                    message.chunks(PIECE_LEN).map(|piece| snc.protect(piece)).collect();
+                Box::new(server::frames_of_pieces(conversation, pieces?.into_iter(), ends))
             }
-        }
+        })
     }
 
-    /// Counts this connection as open, unless `limit` others are open already. Returns whether it is admitted.
-    fn admit(&self, limit: usize) -> bool {
+    /// Counts this connection as open. Fails with the system's limit, if so many others are open already.
+    pub fn admit(&self) -> Result<(), usize> {
+        let limit = self.system.config.lock().max_connections.unwrap_or(usize::MAX);
         let mut admitted = self.admitted.lock();
         *admitted = *admitted
             || self.system.statistics.count_if(
@@ -95,7 +105,10 @@ impl<'a> Link<'a> {
                 |total| total.open_connections < limit,
                 |counters| counters.open_connections += 1,
             );
-        *admitted
+        if !*admitted {
+            self.count(|counters| counters.refused_connections += 1);
+        }
+        admitted.then_some(()).ok_or(limit)
     }
 
     /// Stops counting this connection as open. Call it before the client can see the connection end, so that an

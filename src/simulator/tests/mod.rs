@@ -90,13 +90,18 @@ impl Session {
             user: user.into(),
             password: Secret::new(password),
             language: "E".into(),
+            ..Logon::default()
         };
         let attempt = || -> Result<_, WireError> {
             let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
             client::greet(&mut stream, &me)?;
-            let conversation =
-                client::allocate(&mut stream, &me, Partner { host: "test", service: "sapdp00" }, 1)?;
-            client::send(&mut stream, conversation, &logon.encode(&me, Encoding::Latin1, 7))?;
+            let conversation = client::allocate(
+                &mut stream,
+                &me,
+                Partner { host: "test", service: "sapdp00", uses_snc: false },
+                1,
+            )?;
+            client::send(&mut stream, conversation, None, &logon.encode(&me, Encoding::Latin1, 7))?;
             Ok((Answer::decode(&mut Incoming::new(&mut stream, usize::MAX))?, Self { stream, conversation }))
         };
         match attempt().map_err(|error| error.to_string())? {
@@ -106,7 +111,7 @@ impl Session {
     }
 
     fn send(&mut self, request: &Request) {
-        client::send(&mut self.stream, self.conversation, &request.encode(None)).unwrap();
+        client::send(&mut self.stream, self.conversation, None, &request.encode(None)).unwrap();
     }
 
     fn receive(&mut self, request: &Request) -> Result<Reply, WireError> {

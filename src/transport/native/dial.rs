@@ -10,15 +10,22 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Cause, Error};
 use crate::runtime::{Deadline, POLL_INTERVAL};
+use crate::transport::exposure::Exposure;
 use crate::transport::{Failure, NetworkError};
 
 /// How long an address has before the next is tried too. Each needless connection shows in the gateway's log.
 const HEAD_START: Duration = Duration::from_secs(1);
 
-pub fn dial(host: &str, port: u16, deadline: &Deadline) -> Result<Result<TcpStream, NetworkError>, Failure> {
+pub fn dial(
+    host: &str,
+    port: u16,
+    exposure: Exposure,
+    deadline: &Deadline,
+) -> Result<Result<TcpStream, NetworkError>, Failure> {
     let target = (host.to_owned(), port);
     Ok(match deadline.run_abandonable(move || target.to_socket_addrs())? {
-        Ok(addresses) => first_to_answer(addresses.as_slice(), deadline)?.map_err(NetworkError::from),
+        Ok(addresses) => first_to_answer(&exposure.admit(host, addresses.as_slice())?, deadline)?
+            .map_err(NetworkError::from),
         Err(error) => Err(NetworkError::new(error.to_string(), Cause::UnknownHost)),
     })
 }

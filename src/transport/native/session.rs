@@ -1,15 +1,11 @@
-//! One conversation with SAP, from the hello to the logoff.
+//! One conversation with SAP, from the logon to the logoff.
 
+use super::carrier::{Carrier, identity, other_code_page};
 use super::results::NativeResults;
-use super::socket::Socket;
-use crate::config::Server;
-use crate::error::{Cause, Error, Kind};
+use crate::error::{Error, Kind};
 use crate::runtime::Deadline;
-use crate::transport::{Argument, Call, Failure, NetworkError, Parameter, Results, Session, advice};
-use crate::wire::gateway::client::{self, Identity, Incoming, Partner};
-use crate::wire::gateway::{Conversation, UTF16_LE};
+use crate::transport::{Argument, Call, Failure, Parameter, Results, Session, advice};
 use crate::wire::logon::{Answer, Logon, Opening, System};
-use crate::wire::text::is_double_byte;
 use crate::wire::xml::LineReader;
 use crate::wire::{Reply, Request, WireError};
 
@@ -17,42 +13,12 @@ const MAX_LOGON_REPLY: usize = 1 << 20;
 /// For a reply whose size its call does not bound, such as one with strings.
 const MAX_REPLY: usize = 2 << 30;
 
-pub struct NativeSession {
-    socket: Socket,
-    conversation: Conversation,
+pub struct NativeSession<C: Carrier> {
+    carrier: C,
     system: System,
     /// The logon's settings, which the first call must repeat. `None` after that.
     opening: Option<Opening>,
     alive: bool,
-}
-
-fn random<const N: usize>() -> Result<[u8; N], Failure> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(Error::internal)?;
-    Ok(bytes)
-}
-
-fn identity(socket: &Socket) -> Result<Identity, WireError> {
-    Ok(Identity {
-        address: socket.local_address()?,
-        host: gethostname::gethostname().to_string_lossy().into_owned(),
-        program: "erpl".to_owned(),
-        os_user: ["USER", "USERNAME"]
-            .into_iter()
-            .find_map(|name| std::env::var(name).ok())
-            .unwrap_or_default(),
-    })
-}
-
-fn other_code_page(code_page: &str) -> Failure {
-    if is_double_byte(code_page) {
-        return advice::double_byte(code_page);
-    }
-    Error::config(
-        "This system is not Unicode, or is big-endian, and the native transport speaks only UTF-16LE (code page \
-         4103). Use transport=\"sdk\", with SAP's NW RFC SDK, which reads single-byte and big-endian systems.",
-    ).caused_by(Cause::NotUnicode)
-    .into()
 }
 
 fn too_much_data() -> Failure {
@@ -64,38 +30,33 @@ fn too_much_data() -> Failure {
     Error::new(Kind::Data, message).into()
 }
 
-impl NativeSession {
-    pub fn log_on(mut socket: Socket, server: &Server, logon: &Logon) -> Result<Self, Failure> {
-        let logon = Logon { opening: Opening { session: random()?, ..logon.opening }, ..logon.clone() };
-        let (nonce, seed) = (u128::from_le_bytes(random()?), u32::from_le_bytes(random()?));
-        let exchange = |socket: &mut Socket| -> Result<_, WireError> {
-            let me = identity(socket)?;
-            // The password is not sent to a system whose answer we could not read.
-            let code_page = client::greet(socket, &me)?;
-            if code_page != *UTF16_LE {
-                return Ok(Err(other_code_page(&String::from_utf8_lossy(&code_page))));
-            }
-            let service = format!("sapdp{}", server.system_number);
-            let conversation =
-                client::allocate(socket, &me, Partner { host: &server.host, service: &service }, nonce)?;
-            client::send(socket, conversation, &logon.encode(&me, logon.encoding(), seed))?;
-            let mut incoming = Incoming::new(socket, MAX_LOGON_REPLY);
+impl<C: Carrier> NativeSession<C> {
+    pub fn log_on(mut carrier: C, logon: &Logon) -> Result<Self, Failure> {
+        let (mut logon, me) = (logon.clone(), identity(carrier.socket()));
+        let message = carrier.logon_message(&mut logon, &me)?;
+        let answer = carrier.send(&message).and_then(|()| {
+            let mut incoming = carrier.receive(MAX_LOGON_REPLY);
             let answer = Answer::decode(&mut incoming)?;
-            incoming.finish()?;
-            Ok(Ok((conversation, answer)))
-        };
-        let place = format!("{}:{}", server.gateway_host, server.gateway_port);
-        let broken = |error: NetworkError| {
-            Failure::Unreachable(
-                error.context(format!("the connection to {place} broke before the logon ended")),
-            )
-        };
-        match exchange(&mut socket).map_err(|error| socket.failure(error, broken))?? {
-            (conversation, Answer::Accepted(system)) => {
-                Ok(Self { socket, conversation, system: *system, opening: Some(logon.opening), alive: true })
+            C::finish(incoming).map(|_| answer)
+        });
+        match answer.map_err(|error| carrier.socket().logon_failure(error))? {
+            Answer::Accepted(mut system) => {
+                // Not every server repeats them.
+                for (told, sent) in [
+                    (&mut system.user, logon.user),
+                    (&mut system.client, logon.client),
+                    (&mut system.language, logon.language),
+                ] {
+                    if told.is_empty() {
+                        *told = sent;
+                    }
+                }
+                Ok(Self { carrier, system: *system, opening: Some(logon.opening), alive: true })
             }
-            (_, Answer::Refused(fault)) => Err(advice::logon_refused(&fault, &logon.user, &logon.client)),
-            (_, Answer::OtherCodePage(code_page)) => Err(other_code_page(&code_page)),
+            Answer::Refused(fault) => {
+                Err(advice::logon_refused(&fault, &(logon.user + &logon.alias), &logon.client))
+            }
+            Answer::OtherCodePage(code_page) => Err(other_code_page(&code_page)),
         }
     }
 
@@ -105,12 +66,12 @@ impl NativeSession {
         limit: usize,
     ) -> Result<Result<Box<dyn Results>, Failure>, WireError> {
         let request = wire_request(call);
-        client::send(&mut self.socket, self.conversation, &request.encode(self.opening.take().as_ref()))?;
+        self.carrier.send(&request.encode(self.opening.take().as_ref()))?;
         call.with_line_sink(|sink| {
             let mut lines = call.lines().map(|name| LineReader::new(name, sink));
-            let mut incoming = Incoming::new(&mut self.socket, limit);
+            let mut incoming = self.carrier.receive(limit);
             let reply = Reply::decode_streaming(&mut incoming, &request, lines.as_mut())?;
-            let (size, goes_on) = incoming.finish()?;
+            let (size, goes_on) = C::finish(incoming)?;
             self.alive = goes_on && !reply.ends_session();
             Ok(results(call, reply, lines, size))
         })
@@ -145,40 +106,42 @@ pub fn wire_request(call: &Call) -> Request {
     request
 }
 
-impl Session for NativeSession {
+impl<C: Carrier> Session for NativeSession<C> {
     fn system(&self) -> &System {
         &self.system
     }
 
     fn call(&mut self, call: &Call, deadline: &Deadline) -> Result<Box<dyn Results>, Failure> {
-        self.socket.deadline = deadline.clone();
+        self.carrier.socket().wait_until(deadline);
         self.alive = false;
         let limit = call.reply_limit.unwrap_or(MAX_REPLY);
         match self.exchange(call, limit.min(call.memory_limit.unwrap_or(limit))) {
             Ok(answer) => answer,
             Err(error) => {
-                // The cancel frees SAP's work process sooner than a closed socket does.
-                let conversation = self.conversation;
-                self.socket.close_with(|stream| client::cancel(stream, conversation));
-                Err(match error {
+                let failure = match error {
                     WireError::TooLong(_) if call.memory_limit.is_some() => Failure::TooLarge,
                     WireError::TooLong(_) if call.reply_limit.is_none() => too_much_data(),
-                    error => self.socket.failure(error, Failure::Lost),
-                })
+                    error => self.carrier.socket().failure(error, Failure::Lost),
+                };
+                // A cancel frees SAP's work process sooner than a closed socket does.
+                self.carrier.cancel();
+                self.carrier.socket().shut_down();
+                Err(failure)
             }
         }
     }
 
     fn is_alive(&mut self) -> bool {
-        self.alive = self.alive && self.socket.is_idle();
+        self.alive = self.alive && self.carrier.is_idle();
         self.alive
     }
 }
 
-impl Drop for NativeSession {
+impl<C: Carrier> Drop for NativeSession<C> {
     fn drop(&mut self) {
-        let (alive, conversation) = (self.alive, self.conversation);
-        self.socket
-            .close_with(|stream| if alive { client::deallocate(stream, conversation) } else { Ok(()) });
+        if self.alive {
+            self.carrier.log_off();
+        }
+        self.carrier.socket().shut_down();
     }
 }

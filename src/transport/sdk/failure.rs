@@ -17,6 +17,9 @@ pub struct LogonContext {
 impl LogonContext {
     pub fn of_logon(&self, error: &ErrorInfo) -> Failure {
         let words = self.words(error);
+        if let Some(failure) = advice::kerberos(&words).filter(|_| words.contains("GSS-API")) {
+            return failure;
+        }
         match error.code {
             code::LOGON_FAILURE | code::AUTHORIZATION_FAILURE | code::AUTHENTICATION_FAILURE => {
                 let key =
@@ -30,7 +33,7 @@ impl LogonContext {
             code::ABAP_RUNTIME_FAILURE | code::ABAP_MESSAGE | code::ABAP_EXCEPTION => {
                 advice::logon_refused(&fault(error, kind(error)), &self.user, &self.client)
             }
-            _ if words.contains("SNCERR") || error.code == code::CRYPTOLIB_FAILURE => Error::config(format!(
+            _ if words.contains("SNCERR") || words.contains("GSS-API") || error.code == code::CRYPTOLIB_FAILURE => Error::config(format!(
                 "SAP's SDK cannot secure the connection: {words}. Check snc_lib or SNC_LIB, the snc_ or tls_ \
                  parameters, and the credentials in SECUDIR."
             ))

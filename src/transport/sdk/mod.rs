@@ -19,13 +19,15 @@ mod table;
 mod threads;
 
 use std::collections::BTreeMap;
+use std::net::{SocketAddr, ToSocketAddrs};
 
 pub use library::Sdk;
 pub use locate::Search;
 pub use threads::wait_for_sdk_threads;
 
+use super::exposure::Exposure;
 use super::{Call, Connector, Failure, Session};
-use crate::config::{Config, Server};
+use crate::config::{Config, Encryption, Server};
 use crate::error::{Error, Result};
 use crate::runtime::{Deadline, Log};
 use crate::wire::Secret;
@@ -36,6 +38,9 @@ pub struct SdkConnector {
     sdk: &'static Sdk,
     parameters: BTreeMap<String, Secret>,
     uses_snc: bool,
+    exposure: Exposure,
+    /// The router or proxy that every connection goes to first.
+    first_hop: Option<String>,
     context: LogonContext,
 }
 
@@ -49,7 +54,7 @@ impl SdkConnector {
     pub fn new(sdk: &'static Sdk, config: &Config, log: &Log) -> Result<Self> {
         let text = |name| config.parameter(name).unwrap_or_default();
         let context = LogonContext {
-            user: text("user").to_uppercase(),
+            user: config.parameter("user").map_or_else(|| text("alias_user").to_owned(), str::to_uppercase),
             client: text("client").to_owned(),
             routed: config.parameter("saprouter").is_some(),
         };
@@ -71,8 +76,7 @@ impl SdkConnector {
             ));
         }
         // The SDK's own ini file can name the library too, so the logon decides whether this failure matters.
-        if config.parameter("wshost").is_some()
-            && text("use_tls") != "0"
+        if matches!(config.encryption(), Encryption::Tls { .. })
             && let Err(error) = sdk.load_crypto_library()
         {
             log.warning(format!(
@@ -101,26 +105,44 @@ impl SdkConnector {
         if let (Some(host), Some(_)) = (config.parameter("ashost"), config.parameter("gwserv")) {
             default("gwhost", host);
         }
-        Ok(Self { sdk, parameters, uses_snc: config.uses_snc(), context })
+        let router = config.route()?.map(|route| route.to("", "").swap_remove(0).host);
+        let first_hop = config.parameter("proxy_host").map(str::to_owned).or(router);
+        Ok(Self {
+            sdk,
+            parameters,
+            uses_snc: config.uses_snc(),
+            exposure: Exposure::of(config),
+            first_hop,
+            context,
+        })
+    }
+
+    /// The SDK picks among a host's addresses by itself, so each must pass. For a logon group it also picks the
+    /// server, and only the message server is known here. A name that has no address is left for the SDK to report.
+    fn check_exposure(&self, server: Option<&Server>, deadline: &Deadline) -> Result<(), Failure> {
+        let named =
+            ["gwhost", "ashost", "mshost"].iter().find_map(|it| Some(self.parameters.get(*it)?.expose()));
+        let host = self.first_hop.as_deref().or(server.map(|it| &*it.gateway_host)).or(named);
+        let Some(host) = host.filter(|_| self.exposure != Exposure::Harmless) else { return Ok(()) };
+        let target = (host.to_owned(), 0);
+        let mut addresses =
+            Vec::from_iter(deadline.run_abandonable(move || target.to_socket_addrs())?.unwrap_or_default());
+        if std::env::var_os("SAP_IPv6_ACTIVE").is_none() && addresses.iter().any(SocketAddr::is_ipv4) {
+            addresses.retain(SocketAddr::is_ipv4);
+        }
+        Ok(addresses.chunks(1).try_for_each(|address| self.exposure.admit(host, address).map(drop))?)
     }
 
     fn parameters_for(&self, server: Option<&Server>) -> Vec<(String, Secret)> {
         let mut parameters = self.parameters.clone();
         if let Some(server) = server {
-            let elsewhere = ["mshost", "msserv", "sysid", "group", "wshost", "wsport", "gwhost", "gwserv"];
-            parameters.retain(|name, _| !elsewhere.contains(&name.as_str()));
+            let server = if self.uses_snc { server.for_snc() } else { server.clone() };
+            parameters.retain(|name, _| !["mshost", "msserv", "sysid", "group"].contains(&name.as_str()));
             let mut set = |name: &str, value: &str| parameters.insert(name.to_owned(), Secret::new(value));
             set("ashost", &server.host);
             set("sysnr", &server.system_number);
-            // Left to itself, the SDK takes the gateway's secure port for SNC.
-            let port = server.gateway_port.to_string();
-            if !self.uses_snc
-                || server.gateway_host != server.host
-                || port != format!("33{}", server.system_number)
-            {
-                set("gwhost", &server.gateway_host);
-                set("gwserv", &port);
-            }
+            set("gwhost", &server.gateway_host);
+            set("gwserv", &server.gateway_port.to_string());
         }
         parameters.into_iter().collect()
     }
@@ -144,6 +166,7 @@ impl Connector for SdkConnector {
     }
 
     fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure> {
+        self.check_exposure(server, deadline)?;
         Ok(Box::new(SdkSession::log_on(&self.sdk.api, self.parameters_for(server), &self.context, deadline)?))
     }
 }

@@ -1,17 +1,20 @@
 //! The frames that a client sends, and how it reads a reply out of the server's.
 
+use std::borrow::Cow;
 use std::io::{Read, Write};
 
 use super::{
     Conversation, HEADER_LEN, HELLO_CODE_PAGE, HELLO_LEN, HELLO_VERSION, Header, PIECE_LEN, at, is_hello,
-    verb,
+    snc_flag, verb,
 };
 use crate::wire::record::Source;
+use crate::wire::snc::Channel;
 use crate::wire::text::put_ascii;
 use crate::wire::{WireError, frame, malformed};
 
 /// Every so many pieces of a long request, the client waits for the gateway.
 const PIECES_PER_ACKNOWLEDGEMENT: usize = 22;
+const BUFFER_SIZE: [u8; 4] = [0, 0, 0x85, 0];
 
 /// How a client introduces itself. SAP shows these in its monitors.
 #[derive(Debug, Clone)]
@@ -28,6 +31,7 @@ pub struct Partner<'a> {
     pub host: &'a str,
     /// The dispatcher's service, such as `sapdp00`.
     pub service: &'a str,
+    pub uses_snc: bool,
 }
 
 fn header(verb: u8, conversation: Conversation) -> Header {
@@ -62,7 +66,7 @@ pub fn greet(stream: &mut (impl Read + Write), me: &Identity) -> Result<[u8; 4],
 }
 
 /// The readable words of an error frame, which gateways fill with NUL-separated text.
-fn quoted(payload: &[u8]) -> String {
+pub fn quoted(payload: &[u8]) -> String {
     let words: Vec<_> = payload
         .split(|byte| !(0x20..0x7f).contains(byte))
         .filter(|run| run.len() > 5)
@@ -108,7 +112,7 @@ pub fn allocate(
     nonce: u128,
 ) -> Result<Conversation, WireError> {
     let mut start = Header::new(verb::INITIALIZE, Conversation { id: [b' '; 8], index: 0xffff })
-        .with(10, &[0x01])
+        .with(at::FLAGS, &[if partner.uses_snc { 0x01 | snc_flag::HANDSHAKE } else { 0x01 }])
         .with(16, &[0xc0])
         .with(21, &[0x04])
         .with(at::TRAILER_LEN, &373u16.to_be_bytes())
@@ -129,7 +133,7 @@ pub fn allocate(
     let conversation = expect(stream, verb::INITIALIZE)?.conversation();
 
     let mut name = header(verb::SET_PARTNER, conversation)
-        .with(10, &[0x01])
+        .with(at::FLAGS, &[0x01])
         .with(at::TRAILER_LEN, &144u16.to_be_bytes())
         .with(30, &[0x04])
         .with(56, &(partner.host.len().min(128) as u32).to_be_bytes());
@@ -144,16 +148,52 @@ pub fn allocate(
     Ok(conversation)
 }
 
+/// Appends a whole message as one frame.
+fn append_short(out: &mut Vec<u8>, header: Header, payload: &[u8]) {
+    let header = header.with(at::TRAILER_LEN, &[0, 8]).with(30, &[0x05, 0x0c]);
+    frame::append(out, &[&header.0, payload, &(payload.len() as u32).to_be_bytes(), &BUFFER_SIZE]);
+}
+
+/// Sends SNC's first frame, and returns the server's answer.
+pub fn start_snc(
+    stream: &mut (impl Read + Write),
+    conversation: Conversation,
+    init: &[u8],
+) -> Result<Vec<u8>, WireError> {
+    let header = header(verb::SEND, conversation)
+        .with(at::FLAGS, &[snc_flag::HANDSHAKE | snc_flag::FRAME])
+        .with(at::PIECE_LEN, &BUFFER_SIZE);
+    let mut out = Vec::new();
+    append_short(&mut out, header, init);
+    stream.write_all(&out)?;
+    let (mut incoming, mut answer) = (Incoming::new(stream, frame::MAX_FRAME), Vec::new());
+    while let bytes @ [_, ..] = incoming.available()? {
+        let length = bytes.len();
+        answer.extend_from_slice(bytes);
+        incoming.consume(length);
+    }
+    Ok(answer)
+}
+
 pub fn send(
     stream: &mut (impl Read + Write),
     conversation: Conversation,
+    mut snc: Option<&mut Channel>,
     message: &[u8],
 ) -> Result<(), WireError> {
+    let uses_snc = snc.is_some();
+    let flags = [if uses_snc { snc_flag::FRAME } else { 0 }];
+    let mut protected = |piece| match &mut snc {
+        Some(snc) => snc.protect(piece).map(Cow::Owned),
+        None => Ok(Cow::Borrowed(piece)),
+    };
     let mut out = Vec::with_capacity(message.len() + 256);
     if message.len() <= PIECE_LEN {
-        let header = header(verb::SEND, conversation).with(at::TRAILER_LEN, &[0, 8]).with(30, &[0x05, 0x0c]);
-        let length = (message.len() as u32).to_be_bytes();
-        frame::append(&mut out, &[&header.0, message, &length, &[0, 0, 0x85, 0]]);
+        append_short(
+            &mut out,
+            header(verb::SEND, conversation).with(at::FLAGS, &flags),
+            &protected(message)?,
+        );
         return Ok(stream.write_all(&out)?);
     }
     let sized =
@@ -161,13 +201,16 @@ pub fn send(
     for (number, piece) in (1..).zip(message.chunks(PIECE_LEN)) {
         let wait = number % PIECES_PER_ACKNOWLEDGEMENT == 0;
         let verb = if wait { verb::SEND_AND_WAIT } else { verb::SEND_PIECE };
-        frame::append(&mut out, &[&sized(verb, piece.len()).0, piece]);
+        let piece = protected(piece)?;
+        let header = sized(verb, piece.len()).with(at::FLAGS, &flags).with(30, &[wait.into()]);
+        frame::append(&mut out, &[&header.0, &piece]);
         if wait {
             stream.write_all(&std::mem::take(&mut out))?;
             expect(stream, verb::SEND_AND_WAIT)?;
         }
     }
-    frame::append(&mut out, &[&sized(verb::RECEIVE, PIECE_LEN).with(30, &[0x01]).0]);
+    let room = if uses_snc { u32::from_be_bytes(BUFFER_SIZE) as usize } else { PIECE_LEN };
+    frame::append(&mut out, &[&sized(verb::RECEIVE, room).with(30, &[0x01]).0]);
     Ok(stream.write_all(&out)?)
 }
 
@@ -183,6 +226,7 @@ pub fn deallocate(stream: &mut impl Write, conversation: Conversation) -> std::i
 /// One reply, read frame by frame as its bytes are needed.
 pub struct Incoming<'a, S> {
     stream: &'a mut S,
+    snc: Option<&'a mut Channel>,
     frame: Vec<u8>,
     position: usize,
     last: Option<Header>,
@@ -193,7 +237,11 @@ pub struct Incoming<'a, S> {
 impl<'a, S: Read + Write> Incoming<'a, S> {
     /// A reply of more than `limit` bytes is refused.
     pub fn new(stream: &'a mut S, limit: usize) -> Self {
-        Self { stream, frame: Vec::new(), position: 0, last: None, received: 0, limit }
+        Self { stream, snc: None, frame: Vec::new(), position: 0, last: None, received: 0, limit }
+    }
+
+    pub fn protected_by(self, snc: Option<&'a mut Channel>) -> Self {
+        Self { snc, ..self }
     }
 
     fn next_frame(&mut self) -> Result<(), WireError> {
@@ -214,6 +262,9 @@ impl<'a, S: Read + Write> Incoming<'a, S> {
             0 => {}
             super::DEALLOCATED if !payload.is_empty() => self.last = Some(header),
             _ => return Err(ended(&header, payload)),
+        }
+        if let Some(snc) = self.snc.as_mut().filter(|_| self.position < self.frame.len()) {
+            (self.frame, self.position) = (snc.unprotect(payload)?, 0);
         }
         Ok(())
     }

@@ -35,9 +35,18 @@ pub mod verb {
 /// The CPI-C return code with which a partner ends the conversation.
 const DEALLOCATED: u32 = 18;
 
+/// Bits of a client's header that concern SNC.
+mod snc_flag {
+    /// The conversation starts with SNC's handshake.
+    pub const HANDSHAKE: u8 = 0x20;
+    /// The payload is an SNC frame.
+    pub const FRAME: u8 = 0x08;
+}
+
 /// Offsets in a header.
 mod at {
     pub const VERB: usize = 1;
+    pub const FLAGS: usize = 10;
     pub const FRAME_NUMBER: usize = 12;
     pub const TRAILER_LEN: usize = 26;
     pub const RETURN_CODE: usize = 32;
@@ -96,6 +105,10 @@ impl Header {
 
     pub fn verb(&self) -> u8 {
         self.0[at::VERB]
+    }
+
+    pub fn starts_snc(&self) -> bool {
+        self.0[at::FLAGS] & snc_flag::HANDSHAKE != 0
     }
 
     fn return_code(&self) -> u32 {

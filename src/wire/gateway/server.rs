@@ -1,9 +1,9 @@
 //! The frames that a gateway sends, and how it reads the client's.
 
 use super::{Conversation, DEALLOCATED, HELLO_CODE_PAGE, Header, PIECE_LEN, UTF16_LE, at, is_hello, verb};
+use crate::wire::request::MAX_REQUEST;
+use crate::wire::snc::Channel;
 use crate::wire::{WireError, frame, malformed};
-
-const MAX_REQUEST: usize = 256 << 20;
 
 /// What a frame from the client asks of the server.
 #[derive(Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl Gateway {
     }
 
     /// Takes the payload of the client's next frame.
-    pub fn receive(&mut self, payload: &[u8]) -> Result<Event, WireError> {
+    pub fn receive(&mut self, payload: &[u8], snc: Option<&mut Channel>) -> Result<Event, WireError> {
         match payload {
             frame::PING => return Ok(Event::Answer(frame::PONG.to_vec())),
             frame::PONG => return Ok(Event::Nothing),
@@ -56,11 +56,11 @@ impl Gateway {
             ),
             verb::SET_PARTNER | verb::IDLE => Ok(Event::Nothing),
             verb::ALLOCATE => answer(plain.with(16, &[0x01]).with(at::CODE_PAGE, UTF16_LE)),
-            verb::SEND_PIECE => self.keep(body).map(|()| Event::Nothing),
-            verb::SEND_AND_WAIT => self.keep(body).and_then(|()| answer(plain)),
+            verb::SEND_PIECE => self.keep(body, snc).map(|()| Event::Nothing),
+            verb::SEND_AND_WAIT => self.keep(body, snc).and_then(|()| answer(plain)),
             verb::RECEIVE | verb::SEND => {
                 let trailer = u16::from_be_bytes(header.field(at::TRAILER_LEN));
-                self.keep(&body[..body.len().saturating_sub(trailer.into())])?;
+                self.keep(&body[..body.len().saturating_sub(trailer.into())], snc)?;
                 Ok(Event::Message(std::mem::take(&mut self.pieces)))
             }
             verb::CANCEL => Ok(Event::Cancel),
@@ -81,19 +81,32 @@ impl Gateway {
         Ok(Event::Answer(answer))
     }
 
-    fn keep(&mut self, piece: &[u8]) -> Result<(), WireError> {
+    fn keep(&mut self, piece: &[u8], snc: Option<&mut Channel>) -> Result<(), WireError> {
         if self.pieces.len() + piece.len() > MAX_REQUEST {
             return malformed(format!("the request exceeds {MAX_REQUEST} bytes"));
         }
-        self.pieces.extend_from_slice(piece);
+        match snc {
+            Some(snc) if !piece.is_empty() => self.pieces.extend(snc.unprotect(piece)?),
+            _ => self.pieces.extend_from_slice(piece),
+        }
         Ok(())
     }
 }
 
 /// The frames of a reply, each with its length in front. With `ends`, the last one ends the conversation.
 pub fn reply_frames(conversation: Conversation, message: &[u8], ends: bool) -> impl Iterator<Item = Vec<u8>> {
-    let count = message.len().div_ceil(PIECE_LEN);
-    (1..).zip(message.chunks(PIECE_LEN)).map(move |(number, piece): (usize, _)| {
+    frames_of_pieces(conversation, message.chunks(PIECE_LEN), ends)
+}
+
+/// As [`reply_frames`], for a reply that is cut into pieces already.
+pub fn frames_of_pieces(
+    conversation: Conversation,
+    pieces: impl ExactSizeIterator<Item = impl AsRef<[u8]>>,
+    ends: bool,
+) -> impl Iterator<Item = Vec<u8>> {
+    let count = pieces.len();
+    (1..).zip(pieces).map(move |(number, piece): (usize, _)| {
+        let piece = piece.as_ref();
         let header = Header::new(verb::SEND, conversation)
             .with(at::FRAME_NUMBER, &(number as u16).to_be_bytes())
             .with(16, &[0x01, 0xff, 0xff, 0xff, 0xff, 0x02, 0, 0, 0, 1])

@@ -25,12 +25,16 @@ fn scramble(seed: u32, bytes: &[u8]) -> impl Iterator<Item = u8> {
     })
 }
 
+/// An empty user, alias or password is not sent. With SNC or a certificate, the server knows the user without them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Logon {
     pub opening: Opening,
     pub client: String,
     pub user: String,
+    pub alias: String,
     pub password: Secret,
+    /// Asks to be logged on as the owner of the TLS client certificate.
+    pub by_certificate: bool,
     /// SAP's one-character key.
     pub language: String,
 }
@@ -38,21 +42,38 @@ pub struct Logon {
 impl Logon {
     /// The narrowest encoding that holds the user's name and password.
     pub fn encoding(&self) -> Encoding {
-        let mut text = self.user.chars().chain(self.password.expose().chars()).chain(self.language.chars());
+        let mut text = [&self.user, &self.alias, self.password.expose(), &self.language]
+            .into_iter()
+            .flat_map(str::chars);
         if text.all(|c| u8::try_from(c).is_ok()) { Encoding::Latin1 } else { Encoding::Utf16 }
     }
 
-    /// `seed` is any random number.
+    /// The message for a gateway. `seed` is any random number.
     pub fn encode(&self, me: &Identity, encoding: Encoding, seed: u32) -> Vec<u8> {
+        [&EYE_CATCHER[..], &self.encode_records(me, encoding, seed)].concat()
+    }
+
+    /// The message for a WebSocket.
+    pub fn encode_records(&self, me: &Identity, encoding: Encoding, seed: u32) -> Vec<u8> {
         let text = |text: &str| encoding.encode(text);
-        let password: Vec<_> =
-            seed.to_le_bytes().into_iter().chain(scramble(seed, &text(self.password.expose()))).collect();
-        let mut out = Writer::after(&EYE_CATCHER);
+        let mut out = Writer::default();
         self.opening.write(&mut out, encoding);
-        out.put(tag::CLIENT, &text(&self.client))
-            .put(tag::USER, &text(&self.user))
-            .put(tag::PASSWORD, &password)
-            .put(tag::LANGUAGE, &text(&self.language))
+        out.put(tag::CLIENT, &text(&self.client));
+        for (tag, name) in [(tag::USER, &self.user), (tag::ALIAS, &self.alias)] {
+            if !name.is_empty() {
+                out.put(tag, &text(name));
+            }
+        }
+        if let password @ [_, ..] = &text(self.password.expose())[..] {
+            out.put(
+                tag::PASSWORD,
+                &Vec::from_iter(seed.to_le_bytes().into_iter().chain(scramble(seed, password))),
+            );
+        }
+        if self.by_certificate {
+            out.mark(tag::CERTIFICATE_LOGON);
+        }
+        out.put(tag::LANGUAGE, &text(&self.language))
             .put(tag::LOGON, &[1])
             .put(tag::ADDRESS, &text(&me.address.to_string()))
             .put(tag::PARTNER_TYPE, &text("E"))
@@ -72,10 +93,16 @@ impl Logon {
         let Some(records) = message.strip_prefix(&EYE_CATCHER[..11]).and_then(|rest| rest.get(1..)) else {
             return malformed("the first message is no logon");
         };
+        Self::decode_records(records)
+    }
+
+    pub fn decode_records(records: &[u8]) -> Result<(Self, Request), WireError> {
         let mut logon = Self::default();
         let request = Request::decode_with(records, |tag, value, encoding| match tag {
             tag::CLIENT => logon.client = encoding.decode(value),
             tag::USER => logon.user = encoding.decode(value),
+            tag::ALIAS => logon.alias = encoding.decode(value),
+            tag::CERTIFICATE_LOGON => logon.by_certificate = true,
             tag::LANGUAGE => logon.language = encoding.decode(value),
             tag::PASSWORD => {
                 if let Some((seed, rest)) = value.split_first_chunk() {

@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
             timeout=args.timeout,
             **keywords,
         )
-        failed = _print_lines(calls) if is_many else _print_whole(calls)
+        failed = _print_lines(calls, len(given)) if is_many else _print_whole(calls)
     if failed:
         raise Error(f"{failed:,} of {len(given):,} calls failed. Their lines have the errors.")
     return 0
@@ -99,14 +99,16 @@ def _print_whole(calls: Calls) -> int:
     return 0
 
 
-def _print_lines(calls: Calls) -> int:
-    """Returns how many calls failed. After an interruption, each call that had been taken still gets its line."""
+def _print_lines(calls: Calls, count: int) -> int:
+    """Returns how many calls failed. After an interruption, each of the `count` calls still gets its line."""
     try:
         with _accounting_for(calls):
             return sum(map(_print_line, calls))
     except KeyboardInterrupt:
         for outcome in calls:
             _print_line(outcome)
+        for _ in range(count - len(calls.ran)):
+            print(json_values.dump({"error": "The call was not started.", "ran": False, "result": None}))
         raise
 
 

@@ -42,6 +42,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="fast saves CPU; sap gives SAP's reply sizes (default: fast)",
     )
     add("--seed", type=int, default=0, help="chooses the demo tables' rows")
+    add(
+        "--websocket",
+        type=int,
+        nargs="?",
+        const=0,
+        metavar="PORT",
+        help="also serve WebSocket RFC over TLS (default port: any free one)",
+    )
+    add("--cert-file", metavar="FILE", help="its certificate in PEM (default: a new self-signed one)")
+    add("--key-file", metavar="FILE", help="its key, unless that is in the same file")
+    add(
+        "--snc",
+        metavar="NAME",
+        help="also accept SNC with MIT Kerberos as this name, whose key is in KRB5_KTNAME",
+    )
     add("--json", action="store_true", help="print the logon as one line of JSON when ready")
     add(
         "--control",
@@ -53,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     try:
         system = Simulator(**{name: getattr(args, name) for name in _SETTINGS})
+        encrypted = _add_encryption(system, args)
     except ValueError as error:
         print(f"erpl simulate: {error}", file=sys.stderr)
         return 2
@@ -62,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
         stopping.append(signal.SIGBREAK)
     handlers = {number: signal.signal(number, signal.default_int_handler) for number in stopping}
     try:
-        _announce(system, args.json)
+        _announce(system, encrypted, args.json)
         if args.control:
             _answer_commands(system)
         else:
@@ -80,7 +96,19 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _announce(system: Simulator, as_json: bool) -> None:
+def _add_encryption(system: Simulator, args: argparse.Namespace) -> dict[str, str]:
+    """Returns the URL of each kind."""
+    urls = {}
+    if args.websocket is not None or args.cert_file or args.key_file:
+        urls["websocket"] = system.add_websocket(
+            cert_file=args.cert_file, key_file=args.key_file, port=args.websocket or 0
+        )
+    if args.snc:
+        urls["snc"] = system.add_snc(args.snc)
+    return urls
+
+
+def _announce(system: Simulator, encrypted: dict[str, str], as_json: bool) -> None:
     logon = {
         "ashost": "127.0.0.1",
         "sysnr": "00",
@@ -91,11 +119,12 @@ def _announce(system: Simulator, as_json: bool) -> None:
         "passwd": PASSWORD,
     }
     if as_json:
-        print(json.dumps({"url": system.url, "port": system.port, "logon": logon}), flush=True)
+        print(json.dumps({"url": system.url, "port": system.port, "logon": logon, **encrypted}), flush=True)
         return
     keywords = " ".join(f"{name.upper()}={value}" for name, value in logon.items())
     print("A simulated SAP system is running. Ctrl-C stops it.\n")
-    print(f"  erpl:           {'$env:' if _console.IS_WINDOWS else 'export '}ERPL_URL='{system.url}'")
+    for label, url in {"erpl": system.url, **{f"by {kind}": url for kind, url in encrypted.items()}}.items():
+        print(f"  {label + ':':16}{'$env:' if _console.IS_WINDOWS else 'export '}ERPL_URL='{url}'")
     print(f"  other clients:  {keywords}\n", flush=True)
 
 

@@ -1,0 +1,43 @@
+//! What both ends of a TLS connection need: the algorithms, and certificates and keys from PEM files.
+
+use std::sync::Arc;
+
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
+pub fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+/// SHA-256, in lower-case hexadecimal digits.
+pub fn fingerprint(certificate: &CertificateDer<'_>) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, certificate);
+    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn text(keyword: &str, path: &str) -> Result<String, String> {
+    let bytes = std::fs::read(path).map_err(|cause| format!("Cannot read {keyword} {path}: {cause}."))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// At least one. `keyword` is what the user calls the file.
+pub fn certificates(keyword: &str, path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+    match CertificateDer::pem_slice_iter(text(keyword, path)?.as_bytes()).collect::<Result<Vec<_>, _>>() {
+        Ok(found) if !found.is_empty() => Ok(found),
+        _ => Err(format!(
+            "{keyword} {path} is not a whole certificate in PEM, the text that starts with -----BEGIN CERTIFICATE-----. \
+             `openssl x509 -inform der` converts a binary .cer or .crt file, and `openssl pkcs12 -nodes` a .p12 or .pfx."
+        )),
+    }
+}
+
+pub fn private_key(keyword: &str, path: &str) -> Result<PrivateKeyDer<'static>, String> {
+    PrivateKeyDer::from_pem_slice(text(keyword, path)?.as_bytes()).map_err(|_| {
+        format!(
+            "{keyword} {path} holds no unencrypted private key in PEM, the text that starts with -----BEGIN PRIVATE \
+             KEY-----. `openssl pkey` removes a key's passphrase."
+        )
+    })
+}
