@@ -9,7 +9,7 @@ from unittest import mock
 
 from benchmarks import kerberos
 from benchmarks.figures import Figure
-from benchmarks.harness import NARROW, ROUNDS, fresh_read, in_process, stored
+from benchmarks.harness import NARROW, fresh_read, in_process, stored
 from erpl.testing import Simulator
 
 
@@ -37,7 +37,7 @@ def measure(quick: bool) -> Iterator[Figure]:
                     name: fresh_read("native", server, expected, **request, route=route)
                     for name, server in servers.items()
                 }
-                for _ in range(1 if quick else ROUNDS)
+                for _ in range(1 if quick else 3)
             ]
             best = {name: min(costs[name].ns_per_row for costs in rounds) for name in servers}
             plain = best.pop("plain")
@@ -45,6 +45,6 @@ def measure(quick: bool) -> Iterator[Figure]:
                 yield Figure(
                     f"by {route.upper()}, {name}: CPU over that of a plain read",
                     cost / plain,
-                    at_most=1.3 if (name, route) == ("TLS", "data") else None,
+                    at_most=1.3 if name == "TLS" else None,
                     note=f"{cost:.1f} ns a row; plain {plain:.1f}",
                 )

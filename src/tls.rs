@@ -19,7 +19,8 @@ pub fn fingerprint(certificate: &CertificateDer<'_>) -> String {
 
 fn text(keyword: &str, path: &str) -> Result<String, String> {
     let bytes = std::fs::read(path).map_err(|cause| format!("Cannot read {keyword} {path}: {cause}."))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    // In files that were joined, a section can follow another on its line, or a byte order mark.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("-----BEGIN", "\n-----BEGIN"))
 }
 
 /// At least one. `keyword` is what the user calls the file.
@@ -28,7 +29,8 @@ pub fn certificates(keyword: &str, path: &str) -> Result<Vec<CertificateDer<'sta
         Ok(found) if !found.is_empty() => Ok(found),
         _ => Err(format!(
             "{keyword} {path} is not a whole certificate in PEM, the text that starts with -----BEGIN CERTIFICATE-----. \
-             `openssl x509 -inform der` converts a binary .cer or .crt file, and `openssl pkcs12 -nodes` a .p12 or .pfx."
+             `openssl x509 -inform der` converts a binary .cer or .crt file, `openssl pkcs7 -print_certs` a .p7b, and \
+             `openssl pkcs12 -nodes` a .p12 or .pfx."
         )),
     }
 }

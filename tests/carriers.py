@@ -33,12 +33,13 @@ def websocket_keywords(url):
     return {"wshost": parts.hostname, "wsport": parts.port, **dict(parse_qsl(parts.query))}
 
 
-def carrier_keywords(carrier, request):
-    """Opens "websocket" or "snc" on the test's system, and returns the keywords that lead there."""
-    system = request.getfixturevalue("system")
+def carrier_keywords(carrier, request, system=None, port=0):
+    """Opens "websocket" or "snc" on a system, by default the test's, and returns the keywords that lead there."""
+    system = system or request.getfixturevalue("system")
     if carrier == "websocket":
-        keywords = websocket_keywords(system.add_websocket())
-        return {name: value for name, value in keywords.items() if name != "client"}
+        made = request.getfixturevalue("certificates")
+        port = urlsplit(system.add_websocket(**made.files("server"), port=port)).port
+        return {"wshost": "localhost", "wsport": port, "tls_ca_file": made / "ca.pem"}
     request.getfixturevalue("realm")
     system.add_snc(kerberos.SYSTEM)
     return {**SNC, "snc_sso": 0}

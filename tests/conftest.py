@@ -1,6 +1,6 @@
 """Fixtures. A test that asks for `connect` or `connection` runs on both transports in `make test-all`.
 
-Those of reading and calling also run by WebSocket RFC over TLS, and with SNC.
+Those of some files also run by WebSocket RFC over TLS, and with SNC.
 """
 
 import os
@@ -13,6 +13,21 @@ from outside import sdk_directory
 
 import erpl
 from erpl.testing import Simulator
+
+ON_EVERY_CARRIER = {
+    f"test_{topic}.py"
+    for topic in (
+        "api",
+        "scan",
+        "fetch_size",
+        "faults",
+        "outages",
+        "interruption",
+        "call",
+        "call_values",
+        "session",
+    )
+}
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -32,9 +47,7 @@ def _no_ambient_system(monkeypatch):
 
 def pytest_generate_tests(metafunc):
     if "transport" in metafunc.fixturenames:
-        carriers = (
-            ["websocket", "snc"] if metafunc.definition.path.parent.name in ("reading", "calling") else []
-        )
+        carriers = ["websocket", "snc"] if metafunc.definition.path.name in ON_EVERY_CARRIER else []
         heavy = [pytest.param(name, marks=pytest.mark.heavy) for name in ["sdk", *carriers]]
         metafunc.parametrize("transport", ["native", *heavy], indirect=True)
 
@@ -72,7 +85,7 @@ def connect(system, transport):
     opened = []
 
     def connect(**options):
-        opened.append(system.connect(**transport, **options))
+        opened.append(system.connect(**transport | options))
         return opened[-1]
 
     yield connect

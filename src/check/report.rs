@@ -136,6 +136,12 @@ impl Report {
         self.works(&Topic::Function(function.to_owned()))
     }
 
+    /// What to ask for, if the function has been found to be forbidden.
+    pub(super) fn lacking_for(&self, function: &str) -> Option<String> {
+        let topic = Topic::Function(function.to_owned());
+        self.findings.iter().find(|finding| finding.topic == topic)?.authorization.clone()
+    }
+
     pub(super) fn may_read(&self, table: &str) -> bool {
         self.works(&Topic::Table(table.to_owned()))
     }

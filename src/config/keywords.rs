@@ -73,7 +73,8 @@ const FOREIGN_NAMES: &[(&str, &str)] = &[
     ("systemnumber", "sysnr"), ("sid", "sysid"), ("systemid", "sysid"), ("mandt", "client"), ("mandant", "client"),
     ("clientnum", "client"), ("username", "user"), ("login", "user"), ("pwd", "passwd"), ("language", "lang"),
     ("router", "saprouter"), ("destination", "dest"), ("logongroup", "group"), ("threads", "partitions"),
-    ("partitionnum", "partitions"),
+    ("partitionnum", "partitions"), ("cafile", "tls_ca_file"), ("cacert", "tls_ca_file"), ("certfile", "tls_cert_file"),
+    ("keyfile", "tls_key_file"), ("fingerprint", "tls_fingerprint"),
 ];
 
 fn all() -> impl Iterator<Item = &'static str> {
@@ -125,7 +126,8 @@ pub fn hint(name: &str) -> String {
         |it| format!(" Did you mean {it}?"),
     ) {
         guess if guess.is_empty() => format!(
-            " The usual ones are ashost, sysnr, mshost, sysid, group, saprouter, client, user, passwd, lang, dest, {}.",
+            " The usual ones are ashost, sysnr, mshost, sysid, group, saprouter, wshost, wsport, tls_ca_file, snc_partnername, \
+             client, user, passwd, lang, dest, {}.",
             OPTIONS.join(", ")
         ),
         guess => guess,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::keywords::{self, ADDRESS_KINDS, OPTIONS};
+use super::values;
 use crate::error::{Error, Result};
 use crate::wire::Secret;
 
@@ -27,6 +28,8 @@ impl RawValue {
 #[derive(Debug, Default)]
 pub struct RawConfig {
     pub demo: Option<Vec<(String, String)>>,
+    /// Whether a URL starts with `saps://`, which nothing may turn into plain text.
+    pub is_saps: bool,
     pub values: BTreeMap<&'static str, RawValue>,
 }
 
@@ -62,7 +65,7 @@ impl RawConfig {
 
     /// Takes each value that is missing here from a source of lower precedence. If this source names a host, the
     /// other kinds of address are not taken: `mshost` in a keyword drops the `ashost` and `sysnr` of a URL.
-    /// In the same way, `alias_user` drops `user`.
+    /// In the same way, `alias_user` drops `user`, and a request for encryption drops a switch that turns it off.
     pub fn with_fallback(mut self, mut weaker: Self) -> Self {
         if ADDRESS_KINDS.iter().any(|kind| self.has(kind[0])) {
             let others = ADDRESS_KINDS.iter().filter(|kind| !self.has(kind[0]));
@@ -71,7 +74,18 @@ impl RawConfig {
         if self.has("alias_user") {
             weaker.values.remove("user");
         }
+        let asks = |prefix| self.values.keys().any(|keyword| keyword.starts_with(prefix));
+        let asks_for_tls = asks("tls_") || (self.has("wshost") && !weaker.has("wshost"));
+        for (switch, is_asked_for) in [("snc_mode", asks("snc_")), ("use_tls", asks_for_tls)] {
+            if is_asked_for && weaker.text(switch).and_then(values::level) == Some(0) {
+                weaker.values.remove(switch);
+            }
+        }
         weaker.values.append(&mut self.values);
-        Self { demo: self.demo.or(weaker.demo), values: weaker.values }
+        Self {
+            demo: self.demo.or(weaker.demo),
+            is_saps: self.is_saps || weaker.is_saps,
+            values: weaker.values,
+        }
     }
 }

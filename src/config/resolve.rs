@@ -36,15 +36,16 @@ fn check(mut raw: RawConfig) -> Result<Config> {
     let mut config = Config { demo: raw.demo.take(), ..Config::default() };
     for (&keyword, entry) in &raw.values {
         let text = entry.value.expose();
-        let taken = if text.contains(char::is_control) {
-            Err(Error::config(format!(
-                "{keyword} holds a line break or another control character. Remove it."
-            )))
-        } else if OPTIONS.contains(&keyword) {
-            set_option(&mut config, keyword, text)
-        } else {
-            set_parameter(&mut config, keyword, text)
-        };
+        let taken =
+            if text.contains(char::is_control) && !(keyword.ends_with("_file") && text.contains("-----")) {
+                Err(Error::config(format!(
+                    "{keyword} holds a line break or another control character. Remove it."
+                )))
+            } else if OPTIONS.contains(&keyword) {
+                set_option(&mut config, keyword, text)
+            } else {
+                set_parameter(&mut config, keyword, text)
+            };
         taken.map_err(|error| entry.with_origin(error))?;
     }
     if !raw.has("connect_timeout") {
@@ -140,6 +141,9 @@ fn set_parameter(config: &mut Config, keyword: &str, text: &str) -> Result<()> {
         "snc_qop" => values::one_of(keyword, text, &["1", "2", "3", "8", "9"])?,
         "tls_fingerprint" => values::fingerprint(keyword, text)?,
         "tls_ca_file" | "tls_cert_file" | "tls_key_file" => values::file(keyword, text)?,
+        "snc_lib" if text.starts_with("~/") => values::file(keyword, text)?,
+        // SAP's SDK insists on the prefix for the kind of name.
+        "snc_partnername" | "snc_myname" if !text.contains(':') => format!("p:{text}"),
         _ if LEVELS.contains(&keyword) => values::level(text).unwrap_or(0).to_string(),
         _ if SWITCHES.contains(&keyword) => values::switch(keyword, text)?,
         _ => text.to_owned(),

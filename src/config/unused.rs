@@ -15,6 +15,12 @@ pub fn remove(raw: &mut RawConfig) -> Result<()> {
     let snc: Vec<_> = raw.values.keys().copied().filter(|it| it.starts_with("snc_")).collect();
     let uses_snc = !snc.is_empty() && !is_off("snc_mode");
     let mut unused = NOT_FOR_CLIENTS.to_vec();
+    if raw.is_saps && (is_off("use_tls") || !raw.has("wshost")) {
+        return Err(Error::config(
+            "saps:// asks for TLS, so it needs its host, and cannot go with use_tls=0, ashost or mshost. For a connection \
+             without TLS, use sap://.",
+        ));
+    }
     if raw.has("wshost") {
         if uses_snc && is_off("use_tls") {
             return Err(Error::config(
@@ -36,8 +42,8 @@ pub fn remove(raw: &mut RawConfig) -> Result<()> {
             tls.iter().chain(NATIVE_ONLY).find(|it| asks_for(it) && !is_off("use_tls") && !uses_snc)
         {
             return Err(raw.values[keyword].with_origin(Error::config(format!(
-                "{keyword} asks for TLS, which only a WebSocket connection has. Name the system with wshost and \
-                 wsport, or set use_tls=0 to log on without encryption."
+                "{keyword} asks for TLS, which only a WebSocket connection has. Name the system with saps://, or \
+                 with wshost and wsport. Or set use_tls=0 to log on without encryption."
             ))));
         }
         // `use_tls=0` also allows a plain logon to a public address.

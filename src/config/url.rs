@@ -43,12 +43,12 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
         wrong("expected a host after the @, and after a colon the gateway's port, as in sap://USER:password@host:3300")
     })?;
 
-    let mut raw = RawConfig { demo: demo.then(Vec::new), ..RawConfig::default() };
-    let address: &[_] = match secure {
-        true => &[("wshost", host), ("wsport", port), ("use_tls", "1")],
-        false => &[("ashost", host), ("gwserv", port)],
+    let mut raw = RawConfig { demo: demo.then(Vec::new), is_saps: secure, ..RawConfig::default() };
+    let address = match secure {
+        true => [("wshost", host), ("wsport", port)],
+        false => [("ashost", host), ("gwserv", port)],
     };
-    for (keyword, value) in [("user", user), ("passwd", password)].iter().chain(address) {
+    for (keyword, value) in [("user", user), ("passwd", password)].into_iter().chain(address) {
         raw.add(keyword, &unescape(value)?, origin)?;
     }
     let misplaced = || wrong(&format!("expected keyword=value after the ? and after each &. {ESCAPES}"));
@@ -76,6 +76,11 @@ pub fn parse(url: &str, origin: Option<&str>) -> Result<RawConfig> {
         }
     }
     if secure && !raw.has("wsport") {
+        if raw.has("sysnr") {
+            return Err(wrong(
+                "saps:// takes no sysnr, but the system's HTTPS port, as in saps://USER@host:44300",
+            ));
+        }
         raw.add("wsport", "443", origin)?;
     }
     Ok(raw)

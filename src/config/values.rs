@@ -125,7 +125,7 @@ pub fn name(name: &str, text: &str, width: usize) -> Result<String> {
 /// A SHA-256 in lower-case digits, from any of the ways in which browsers and OpenSSL show one.
 pub fn fingerprint(name: &str, text: &str) -> Result<String> {
     let lower = text.rsplit('=').next().unwrap_or(text).to_lowercase();
-    let digits = lower.trim_start_matches("sha256:").replace([':', ' ', '-'], "");
+    let digits = lower.replace("sha256:", "").replace([':', ' ', '-', '"', '\'', '\u{200e}'], "");
     if digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         Ok(digits)
     } else {

@@ -33,6 +33,11 @@ pub struct Buffer<'a> {
 impl<'a> Buffer<'a> {
     pub const EMPTY: Self = Self { length: 0, bytes: std::ptr::null(), lifetime: PhantomData };
 
+    /// For a token to check, which MIT's library rearranges in place.
+    pub fn of_mut(bytes: &'a mut [u8]) -> Self {
+        Self { length: bytes.len(), bytes: bytes.as_mut_ptr(), lifetime: PhantomData }
+    }
+
     pub fn of(bytes: &'a [u8]) -> Self {
         Self { length: bytes.len(), bytes: bytes.as_ptr(), lifetime: PhantomData }
     }

@@ -66,7 +66,7 @@ impl Initiator {
     /// The next token, and what the context can do.
     fn step(&mut self, token: &[u8], expected: u32) -> Result<(Vec<u8>, u32), GssError> {
         let (Context { library, handle }, mut flags) = (&mut self.context, 0);
-        // SAFETY: the handles are live, or null for a new context. The token and the outputs outlive the call.
+        // SAFETY: the handles are live, or null for a new context. The token's copy and the outputs outlive the call.
         let next = library.output(expected, |api, minor, out| unsafe {
             (api.init_sec_context)(
                 minor,
@@ -77,7 +77,7 @@ impl Initiator {
                 api::CONTEXT_FLAGS,
                 0,
                 null_mut(),
-                &Buffer::of(token),
+                &Buffer::of_mut(&mut token.to_vec()),
                 null_mut(),
                 out,
                 &raw mut flags,
@@ -104,13 +104,13 @@ impl Acceptor {
         let library = &self.library;
         let (mut context, mut client) =
             (Context { library: library.clone(), handle: null_mut() }, library.no_name());
-        // SAFETY: the credential is live. The token and the outputs outlive the call.
+        // SAFETY: the credential is live. The token's copy and the outputs outlive the call.
         let answer = library.output(api::COMPLETE, |api, minor, out| unsafe {
             (api.accept_sec_context)(
                 minor,
                 &raw mut context.handle,
                 self.credential.handle,
-                &Buffer::of(token),
+                &Buffer::of_mut(&mut token.to_vec()),
                 null_mut(),
                 &raw mut client.handle,
                 null_mut(),
@@ -154,9 +154,16 @@ impl snc::Context for Context {
 
     fn unseal(&mut self, token: &[u8]) -> Result<(Vec<u8>, bool), WireError> {
         let mut was_encrypted = 0;
-        // SAFETY: the context is live. The token and the outputs outlive the call.
+        // SAFETY: the context is live. The token's copy and the outputs outlive the call.
         let data = self.library.output(api::COMPLETE, |api, minor, out| unsafe {
-            (api.unwrap)(minor, self.handle, &Buffer::of(token), out, &raw mut was_encrypted, null_mut())
+            (api.unwrap)(
+                minor,
+                self.handle,
+                &Buffer::of_mut(&mut token.to_vec()),
+                out,
+                &raw mut was_encrypted,
+                null_mut(),
+            )
         })?;
         Ok((data, was_encrypted != 0))
     }
@@ -169,9 +176,15 @@ impl snc::Context for Context {
     }
 
     fn verify(&mut self, data: &[u8], token: &[u8]) -> Result<(), WireError> {
-        // SAFETY: the context is live, and the data and the token outlive the call.
+        // SAFETY: the context is live, and the data and the token's copy outlive the call.
         Ok(self.library.expect(api::COMPLETE, |api, minor| unsafe {
-            (api.verify_mic)(minor, self.handle, &Buffer::of(data), &Buffer::of(token), null_mut())
+            (api.verify_mic)(
+                minor,
+                self.handle,
+                &Buffer::of(data),
+                &Buffer::of_mut(&mut token.to_vec()),
+                null_mut(),
+            )
         })?)
     }
 }

@@ -48,7 +48,11 @@ impl WebSocketConfig {
         let (chain, key) = match &self.cert_file {
             Some(path) => (
                 tls::certificates("cert_file", path)?,
-                tls::private_key("key_file", self.key_file.as_ref().unwrap_or(path))?,
+                match &self.key_file {
+                    Some(path) => tls::private_key("key_file", path)?,
+                    None => tls::private_key("cert_file", path)
+                        .map_err(|error| error + " Or name the key's own file.")?,
+                },
             ),
             None => {
                 let made = rcgen::generate_simple_self_signed([HOST.into(), "localhost".into()])

@@ -60,7 +60,8 @@ pub fn logon_refused(fault: &Fault, user: &str, client: &str) -> Failure {
     let (who, check) = match user {
         "" => (
             String::new(),
-            "Check client, and ask your Basis team whether your SNC name or certificate belongs to a user there",
+            "Your SNC name or certificate was used, and no password. Check client, and ask your Basis team whether that \
+             name or certificate belongs to a user there. To send a password inside SNC, set snc_sso=0",
         ),
         _ => (format!(" of user {user}"), "Check user, password and client"),
     };
@@ -94,7 +95,7 @@ pub fn kerberos(words: &str) -> Option<Failure> {
         ]) =>
         {
             (
-                "Run kinit to get a new one. For a job that runs unattended, name a keytab in KRB5_CLIENT_KTNAME.",
+                "Run kinit to get a new one. For a job that runs unattended, KRB5_CLIENT_KTNAME must name a keytab that exists and has the user's key.",
                 Cause::NoTicket,
             )
         }
@@ -164,12 +165,17 @@ pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
         Failure::Fault(fault) => {
             from_fault(Kind::Server, &fault, format!("Cannot {purpose}: {function} failed with {fault}."))
         }
-        Failure::Unreachable(error) if error.cause == Some(Cause::TooManyUnansweredLogons) => {
-            Error::communication(format!("Cannot {purpose}: {error}.")).caused_by(error.cause)
+        Failure::Unreachable(error) => {
+            let advice = match error.cause {
+                Some(Cause::TooManyUnansweredLogons) => "",
+                Some(Cause::EncryptionFailed) => " Check krb5.conf, and any firewall or VPN between here and that server.",
+                Some(Cause::HttpStatus(_)) => {
+                    " If that lasts, ask your Basis team whether the system is up, and has connections to spare."
+                }
+                _ => " Check the host, the system number or port, and any firewall or VPN between here and SAP.",
+            };
+            Error::communication(format!("Cannot {purpose}: {error}.{advice}")).caused_by(error.cause)
         }
-        Failure::Unreachable(error) => Error::communication(format!(
-            "Cannot {purpose}: {error}. Check the host, the system number or port, and any firewall or VPN between here and SAP."
-        )).caused_by(error.cause),
         Failure::Lost(error) => Error::communication(format!(
             "Cannot {purpose}: the connection to SAP broke during {function} ({error}). Try again once SAP and the network are steady."
         )).caused_by(error.cause),
@@ -182,7 +188,8 @@ pub fn explain(failure: Failure, function: &str, purpose: &str) -> Error {
              fetch_size. Raise fetch_size, or read with narrower filters."
         )),
         Failure::Fatal(error) if error.kind == Kind::Communication => {
-            Error::communication(format!("Cannot {purpose}. {error}")).caused_by(error.details.cause)
+            let message = format!("Cannot {purpose}. {error}");
+            error.with_message(message)
         }
         Failure::Fatal(error) => error,
     }

@@ -43,8 +43,10 @@ fn choose(config: &Config) -> Result<Choice> {
         return Ok(Choice::Either(search));
     }
     search.files().and_then(|files| Sdk::load(&files)).map(Choice::Sdk).map_err(|error| {
-        let otherwise = limit.as_deref().unwrap_or("Or use transport=\"native\", which needs no SDK.");
-        Error::config(format!("{error} {otherwise}"))
+        Error::config(match &limit {
+            Some(limit) => format!("{limit} Otherwise it takes SAP's SDK. {error}"),
+            None => format!("{error} Or use transport=\"native\", which needs no SDK."),
+        })
     })
 }
 

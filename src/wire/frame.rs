@@ -29,6 +29,9 @@ pub fn read_any(stream: &mut impl Read, payload: &mut Vec<u8>) -> Result<(), Wir
     let mut prefix = [0; 4];
     stream.read_exact(&mut prefix)?;
     let length = u32::from_be_bytes(prefix) as usize;
+    if matches!(prefix, [0x15 | 0x16, 3, ..]) {
+        return malformed("the port speaks TLS, so it needs saps:// or wshost");
+    }
     if length > MAX_FRAME {
         return malformed(format!(
             "a frame starts with \"{}\", a length above the limit of {MAX_FRAME} bytes; this is not SAP's RFC protocol",

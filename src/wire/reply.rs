@@ -117,9 +117,10 @@ impl Reply {
     ) -> Result<Self, WireError> {
         let (mut collector, mut fault) = (Collector::new(lines), Fault::default());
         let (mut value, mut encoding) = (Vec::new(), Encoding::Utf16);
-        let (mut failed, mut succeeded, mut timed) = (false, false, false);
+        let (mut failed, mut succeeded, mut timed, mut is_bare) = (false, false, false, true);
         while let Some(tag) = record::next(source, &mut value)? {
             watch(tag, &value, encoding);
+            is_bare &= !matches!(tag, tag::REPLY | tag::EXCEPTION..tag::SUCCESS);
             match tag {
                 tag::ENCODING => encoding = read_encoding(&value),
                 tag::SUCCESS | tag::RESULT => succeeded = true,
@@ -128,8 +129,8 @@ impl Reply {
                 _ => collector.read(tag, &value, encoding)?,
             }
         }
-        // A server that is built on SAP's SDK marks a success only by the time that it took.
-        match (failed, succeeded || (timed && fault == Fault::default())) {
+        // A server that is built on SAP's SDK marks neither the reply nor its success, and only gives its time.
+        match (failed, succeeded || (timed && is_bare)) {
             (true, _) => Ok(fault.into()),
             (false, true) => Ok(Self::Success(collector.finish()?)),
             (false, false) => malformed("the reply reports neither success nor failure"),

@@ -21,6 +21,8 @@ use super::{Malformed, WireError, malformed};
 
 pub const PATH: &str = "/sap/bc/rfc";
 pub const SWITCHING_PROTOCOLS: u16 = 101;
+/// A connection on which more are waiting is given up.
+const MOST_IDLE_PINGS: usize = 64;
 
 /// What both sides say in the upgrade.
 const HEADERS: [(&str, &str); 7] = [
@@ -157,7 +159,10 @@ impl<S: Read + Write> WebSocket<S> {
 
     /// Whether the connection is open, and the peer has sent nothing but pings. The stream must not block.
     pub fn is_idle(&mut self) -> bool {
-        matches!(self.next_piece(PIECE_LEN), Err(WireError::Io(error)) if error.kind() == io::ErrorKind::WouldBlock)
+        let is_ping = |read: &_| matches!(read, Ok(Message::Ping(_) | Message::Pong(_)));
+        let other =
+            std::iter::repeat_with(|| self.0.read()).take(MOST_IDLE_PINGS).find(|read| !is_ping(read));
+        matches!(other, Some(Err(Error::Io(error))) if error.kind() == io::ErrorKind::WouldBlock)
     }
 
     /// Does not wait for the peer's echo.

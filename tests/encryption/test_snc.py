@@ -43,6 +43,14 @@ def test_each_level_reads_the_stored_rows_and_says_whether_it_encrypts(system, s
     assert ("MAKTX".encode("utf-16-le") in b"".join(relay.received)) == (status == "note")
 
 
+@pytest.mark.parametrize("qop", [None, 8])
+def test_the_sdk_s_variable_does_not_lower_the_level(system, secure, monkeypatch, qop):
+    monkeypatch.setenv("SNC_QOP", "1")
+    with Recorder(system.port) as relay:
+        assert reads(system, secure(snc_qop=qop, gwserv=relay.port))
+    assert "SFLIGHT".encode("utf-16-le") not in b"".join(relay.sent)
+
+
 def test_a_server_raises_the_level(system, secure):
     system.add_snc(SYSTEM, min_qop=3)
     with Recorder(system.port) as relay:
@@ -52,11 +60,11 @@ def test_a_server_raises_the_level(system, secure):
 
 def test_the_password_counts_only_without_single_sign_on(system, secure):
     assert reads(system, secure(user="DEMO", passwd="wrong", snc_myname=USER))
-    assert reads(system, secure(user="DEMO", passwd="demo", snc_sso=0))
+    assert reads(system, secure(user="DEMO", passwd="demo", snc_sso=0, snc_partnername="SAP/SIM@TEST.LOCAL"))
     with pytest.raises(erpl.LogonError, match="password is incorrect"):
         reads(system, secure(user="DEMO", passwd="wrong", snc_sso=0))
-    with pytest.raises(erpl.LogonError, match="SNC name or certificate belongs to a user"):
-        reads(system, secure(client="002"))
+    with pytest.raises(erpl.LogonError, match=r"belongs to a user.*snc_sso=0"):
+        reads(system, secure(client="002", user="DEMO", passwd="demo"))
 
 
 def test_a_long_request_arrives(system, secure):
@@ -161,16 +169,34 @@ def test_through_a_logon_group_whose_message_server_can_name_the_partner(group, 
     assert reads(group, erpl.connect(**keywords, **transport, snc_partnername=partner))
 
 
+def test_a_message_server_does_not_overrule_the_partner_s_name(group, transport):
+    group.add_snc(SYSTEM)
+    keywords = {"mshost": "127.0.0.1", "msserv": group._add_message_server(), "snc_sso": 0, "retries": 0}
+    with pytest.raises(erpl.Error):
+        reads(
+            group,
+            group.connect(**keywords, **transport, snc_lib=LIBRARY, snc_partnername="p:SAP/OTHER@TEST.LOCAL"),
+        )
+    assert group.counters["logons"] == 0
+    assert reads(group, group.connect(**keywords, **transport, **SNC))
+
+
 def test_a_message_server_that_knows_no_name_is_an_error(group):
     with pytest.raises(erpl.ConfigError, match=r"gives no SNC name.*snc_partnername"):
         reads(group, group.connect(mshost="127.0.0.1", msserv=group._add_message_server(), snc_lib=LIBRARY))
 
 
-def test_every_server_of_a_server_group_is_reached_with_snc(group, transport):
+@pytest.mark.parametrize("is_named", [True, False])
+def test_every_server_of_a_server_group_is_reached_with_snc(group, transport, is_named):
     group.add_snc(SYSTEM)
     group.add_user("DEMO", "unknown", snc_name=USER)
     group._configure(profile="wan")
-    sap = group.connect(**transport, **SNC, server_group="parallel_generators")
+    keywords = (
+        SNC
+        if is_named
+        else {"mshost": "127.0.0.1", "msserv": group._add_message_server(), "snc_lib": LIBRARY}
+    )
+    sap = group.connect(**transport, **keywords, server_group="parallel_generators")
     assert reads(group, sap, "BKPF", partitions=4, package_size=2000)
     assert all(server["counters"]["read_calls"] for server in group._servers)
 

@@ -137,6 +137,17 @@ def test_a_lowered_handshake_never_lowers_what_the_client_sends(tapped, asked, a
 
 
 @pytest.mark.heavy
+def test_a_gateway_that_ends_the_conversation_at_the_handshake_is_a_refusal(tapped):
+    def ended(chunk):
+        return reframed(chunk[:36] + (17).to_bytes(4) + chunk[40:], b"*ERR*\0SNCERR_GSSAPI\0")
+
+    sap, relay = tapped("snc")
+    relay.change_received = lambda chunk: ended(chunk) if b"SNCFRAME" in chunk else chunk
+    with pytest.raises(erpl.ConfigError, match=r"refuses SNC.*SNCERR_GSSAPI"):
+        sap.read_table("ZPAY")
+
+
+@pytest.mark.heavy
 def test_a_server_that_cannot_prove_its_name_gets_no_logon(system, tapped):
     sap, relay = tapped("snc")
     relay.change_received = lambda chunk: flipped(chunk) if b"SNCFRAME" in chunk else chunk

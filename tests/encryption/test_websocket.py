@@ -17,6 +17,7 @@ from waiting import eventually
 
 import erpl
 import erpl.airflow
+from erpl._errors import is_retryable
 
 
 def reads(system, url=None, **keywords):
@@ -24,9 +25,9 @@ def reads(system, url=None, **keywords):
         return sap.read_table("SFLIGHT").equals(system.rows("SFLIGHT"))
 
 
-def refusal(system, url, kind=erpl.CommunicationError, **keywords):
+def refusal(system, url, **keywords):
     """The message, after which no logon has been tried."""
-    with pytest.raises(kind) as raised:
+    with pytest.raises(erpl.CommunicationError) as raised:
         reads(system, url, retries=0, **keywords)
     assert system.counters["logons"] == system.counters["failed_logons"] == 0
     return str(raised.value)
@@ -45,6 +46,10 @@ def plain_port(system):
 
 def at(port):
     return f"saps://DEMO:demo@localhost:{port}?client=001"
+
+
+def plain_at(port):
+    return f"sap://DEMO:demo@?wshost=localhost&wsport={port}&use_tls=0&client=001"
 
 
 def test_the_simulator_s_url_works_as_it_is_and_after_a_pickle(system):
@@ -85,6 +90,29 @@ def test_a_ca_file_may_be_a_bundle_with_comments_as_windows_saves_it(
         assert sap.count("SFLIGHT") == system.rows("SFLIGHT").num_rows
 
 
+@pytest.mark.parametrize("between", ["", "\n\ufeff"])
+def test_joined_ca_files_lose_no_certificate(system, serving, certificates, tmp_path, between):
+    parts = [(certificates / name).read_text().strip() for name in ("other-ca.pem", "ca.pem")]
+    (tmp_path / "both.pem").write_text(between.join(parts), encoding="utf-8")
+    assert reads(system, serving("server"), tls_ca_file=tmp_path / "both.pem")
+
+
+def test_a_scheduler_is_not_told_to_try_an_untrusted_server_again(system, serving):
+    with pytest.raises(erpl.CommunicationError) as raised:
+        reads(system, serving("server"))
+    assert not is_retryable(raised.value)
+
+
+def test_a_mix_up_of_ports_is_named(system):
+    port = websocket_keywords(system.add_websocket())["wsport"]
+    assert "speaks TLS, so it needs saps://" in refusal(
+        system, system.url.replace(str(system.port), str(port))
+    )
+    assert "must be an HTTPS port" in refusal(system, at(system.port), tls_trust_all=1)
+    with pytest.raises(erpl.ConfigError, match="takes no sysnr"):
+        erpl.connect("saps://DEMO:demo@localhost?sysnr=00&client=001")
+
+
 def test_a_self_signed_certificate_can_be_its_own_ca_file_and_its_name_still_counts(
     system, serving, certificates
 ):
@@ -120,7 +148,13 @@ def test_a_fingerprint_is_taken_as_openssl_prints_it_and_pins_that_one_certifica
     assert "not that in tls_fingerprint" in refusal(system, serving("server"), tls_fingerprint=digits)
     both = {"tls_fingerprint": digits, "tls_ca_file": certificates / "ca.pem"}
     assert "another host name" in refusal(system, serving("elsewhere"), **both)
-    for spelling in (printed, digits, digits.replace(":", " ").lower(), "SHA256:" + digits.replace(":", "")):
+    for spelling in (
+        printed,
+        digits,
+        digits.replace(":", " ").lower(),
+        "SHA256:" + digits.replace(":", ""),
+        f'"\u200e{digits}"',
+    ):
         assert reads(system, serving("elsewhere"), tls_fingerprint=spelling)
 
 
@@ -188,7 +222,9 @@ def test_an_alias_or_a_certificate_logs_on_as_its_user(system, certificates, tmp
         ({"tls_cert_file": "client.pem", "tls_key_file": "server.key"}, "key must be its own"),
         ({"tls_key_file": "client.key"}, "needs tls_cert_file"),
         ({"tls_fingerprint": "ab" * 20}, "SHA-256"),
-        ({"tls_ca_file": "ca.pem", "use_tls": 0}, "use_tls=0 switches it off"),
+        ({"tls_ca_file": "ca.pem", "use_tls": 0}, "cannot go with use_tls=0"),
+        ({"tls_ca_file": "-----BEGIN CERTIFICATE-----\nMIIB\n"}, "path of a file"),
+        ({"ca_file": "ca.pem"}, "Did you mean tls_ca_file"),
         ({"tls_ca_file": "ca.pem", "tls_trust_all": 1}, "would switch off"),
         ({"tls_ca_file": "ca.pem", "transport": "sdk"}, "SDK cannot honour tls_ca_file"),
         ({"tls_ca_file": "ca.pem", "tls_client_pse": "a.pse"}, "one or the other"),
@@ -235,7 +271,7 @@ def answering(port, answer):
 )
 def test_an_http_status_says_what_to_ask_for(system, plain_port, answer, words):
     with answering(plain_port, answer + "\r\n\r\n") as (port, heard):
-        assert re.search(words, refusal(system, at(port), use_tls=0))
+        assert re.search(words, refusal(system, plain_at(port)))
     assert "demo" not in heard[0].lower()
 
 
@@ -284,6 +320,16 @@ def test_a_function_outside_the_allow_list_is_named_and_has_not_run(system):
         assert raised.value.ran is False
 
 
+@pytest.mark.parametrize("optional", [[], ["RFC_SIMULATE_AUTH_CHECK"]])
+def test_an_allow_list_without_the_optional_functions_passes_the_check(system, optional):
+    with erpl.connect(system.add_websocket(allow=["DDIF_FIELDINFO_GET", "RFC_READ_TABLE", *optional])) as sap:
+        report = sap.check()
+    missing = "EM_GET_NUMBER_OF_ENTRIES" if optional else "RFC_SIMULATE_AUTH_CHECK"
+    assert report.ok
+    assert f"{missing} in the UCON allow-list" in str(report)
+    assert "S_RFC" not in str(report)
+
+
 def test_a_call_that_times_out_ends_by_closing_its_connection(system):
     system.inject("stall", table="SFLIGHT", times=1)
     with erpl.connect(system.add_websocket(), timeout=0.5, retries=0) as sap:
@@ -315,7 +361,7 @@ def in_pieces(chunk):
 
 
 def test_a_reply_may_be_cut_anywhere_and_pings_keep_the_logon(system, plain_port):
-    with Recorder(plain_port) as relay, erpl.connect(at(relay.port), use_tls=0, transport="native") as sap:
+    with Recorder(plain_port) as relay, erpl.connect(plain_at(relay.port), transport="native") as sap:
         relay.change_received = in_pieces
         assert sap.read_table("T000").equals(system.rows("T000"))
     assert system.counters["logons"] == 1
@@ -334,7 +380,7 @@ def test_a_reply_may_be_cut_anywhere_and_pings_keep_the_logon(system, plain_port
 def test_a_bad_frame_is_an_error(system, plain_port, frames, words):
     with (
         Recorder(plain_port) as relay,
-        erpl.connect(at(relay.port), use_tls=0, transport="native", retries=0) as sap,
+        erpl.connect(plain_at(relay.port), transport="native", retries=0) as sap,
     ):
         sap.read_table("T000")
         relay.change_received = lambda chunk: chunk if chunk.startswith(b"HTTP") else frames

@@ -35,7 +35,7 @@ def serve(system, certificates, tmp_path, request):
             is_plain = request.param == "plain"
             relay = stack.enter_context(Recorder(PORT) if is_plain else tls_proxy(PORT, certificates))
             tls = {"use_tls": 0} if is_plain else {"tls_ca_file": certificates / "ca.pem"}
-            url = f"saps://ANYONE:anything@localhost:{relay.port}?client=001"
+            url = f"sap://ANYONE:anything@?wshost=localhost&wsport={relay.port}&client=001"
             return stack.enter_context(
                 erpl.connect(url, transport="native", retries=0, timeout=60, **tls)
             ), relay

@@ -113,7 +113,9 @@ def snc_frames(stream):
     _, start, _, _, handshake, logon, call, *rest = frames(stream)
     short = [logon[80:92] + logon[100:104], call[:40] + call[48:92] + call[100:104]]
     pieces = [frame for frame in rest if frame[1] in (0x07, 0x08, 0x09)]
-    return [start[:40], without_token(handshake)[:-8], *short, *map(without_token, pieces)]
+    # The length of a Kerberos ticket's token varies.
+    init = without_token(handshake)[:-8].replace(handshake[88:96], handshake[88:92])
+    return [start[:40], init, *short, *map(without_token, pieces)]
 
 
 def without_token(frame):

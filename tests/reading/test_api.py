@@ -45,8 +45,9 @@ def test_each_way_to_read_is_also_a_function(system, monkeypatch):
     assert pa.schema(scan) == stored.schema
 
 
-def test_the_gateway_overrides_the_address_and_the_language_reaches_sap(system, connect):
-    sap = connect(ashost="localhost", sysnr="42", gwhost="127.0.0.1", lang="de")
+def test_the_gateway_overrides_the_address_and_the_language_reaches_sap(system, connect, transport):
+    address = {} if "wshost" in transport else {"ashost": "localhost", "sysnr": "42", "gwhost": "127.0.0.1"}
+    sap = connect(**address, lang="de")
     assert sap.read_table("T000") == system.rows("T000")
     sap.search_tables(text="flight")
     assert any("'D'" in str(call["where"]) for call in system.calls if call["table"] == "DD02T")
@@ -107,13 +108,15 @@ def test_bad_input_is_named_before_any_row_is_read(system, connection, keywords,
     assert not [call for call in system.calls if call["table"] == "SFLIGHT" and not call["no_data"]]
 
 
-def test_a_wrong_password_and_a_closed_port_are_told_apart(connect):
+def test_a_wrong_password_and_a_closed_port_are_told_apart(connect, transport):
     with pytest.raises(erpl.LogonError, match="Check user, password and client"):
         connect(passwd="wrong").read_table("T000", partitions=8)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(erpl.CommunicationError, match="Check the host"):
-            connect(gwserv=unused.getsockname()[1]).read_table("T000")
+            connect(**{"wsport" if "wsport" in transport else "gwserv": unused.getsockname()[1]}).read_table(
+                "T000"
+            )
 
 
 @pytest.mark.parametrize("name", [name for name in erpl.__all__ if name.endswith("Error")])

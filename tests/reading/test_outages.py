@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pytest
 from calls import before_each_call
+from carriers import carrier_keywords
 
 import erpl
 from erpl.testing import Simulator, assert_same_rows
@@ -54,10 +55,12 @@ def test_idle_sessions_that_the_outage_has_broken_use_up_no_retries(system, conn
     assert sap.read_table("BKPF", progress=come_back_after(system, 2), **READ).num_rows == 25_000
 
 
-def test_a_read_outlasts_a_restart_of_the_system(system, connect):
+def test_a_read_outlasts_a_restart_of_the_system(system, connect, transport, request):
     def restart(stats):
         if stats["waiting"] and not restarted:
             restarted.append(Simulator(port=system.port))
+            if (carrier := request.node.callspec.params["transport"]) in ("websocket", "snc"):
+                carrier_keywords(carrier, request, restarted[0], transport.get("wsport", 0))
         elif stats["rows"]:
             system.close()
 

@@ -99,6 +99,10 @@ SPOILERS = {
     "an unknown compression": (stream_edited(lambda stream: stream[:12] + b"\x11" + stream[13:]), "compress"),
     "no tables": (editing(lambda found: found.__setitem__(slice(5, None), [])), "lacks"),
     "neither success nor failure": (editing(list.clear), "neither"),
+    "only a call stack and its time": (
+        lambda reply: reply.frames(joined([(0x0418, b"a\0"), (0x0667, bytes(8))])),
+        "neither",
+    ),
     "an endless drip": (drip, "timed out"),
     "frames without end": (
         lambda reply: itertools.repeat(reply.frame(joined([[0x0999, bytes(27_000)]])[:-6], 0), 10_000),

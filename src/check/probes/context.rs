@@ -97,7 +97,11 @@ impl<'a> ProbeContext<'a> {
 
     /// A function may be called once the check has seen it work.
     pub fn needs(&self, function: &str) -> ProbeResult {
-        if self.access.may_call(function) { Ok(()) } else { Err(Unconfirmed::function_denied(function)) }
+        match self.access.lacking_for(function) {
+            _ if self.access.may_call(function) => Ok(()),
+            Some(authorization) => Err(Unconfirmed::Denied { name: function.to_owned(), authorization }),
+            None => Err(Unconfirmed::function_denied(function)),
+        }
     }
 
     pub fn table(&self, name: &'static str) -> ProbeResult<Rc<ProbedTable<'a>>> {

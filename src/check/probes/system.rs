@@ -2,6 +2,7 @@
 
 use super::context::{ProbeContext, ProbeResult, Unconfirmed, only_if, require};
 use crate::dictionary::{self, ASK_AUTHORIZATION, COUNT_ROWS, ReadCall};
+use crate::error::Kind;
 use crate::schema::{RowSkips, TableClass};
 use crate::transport::{Failure, advice};
 
@@ -9,7 +10,13 @@ use crate::transport::{Failure, advice};
 const MOST_CURRENCIES: usize = 5000;
 
 fn failed(function: &str) -> impl Fn(Failure) -> Unconfirmed {
-    move |failure| advice::explain(failure, function, "finish the check").into()
+    move |failure| match advice::explain(failure, function, "finish the check") {
+        error if error.kind == Kind::Authorization => Unconfirmed::Denied {
+            name: function.to_owned(),
+            authorization: advice::lacking(&error, function),
+        },
+        error => error.into(),
+    }
 }
 
 pub fn dictionary(context: &ProbeContext<'_>) -> ProbeResult {

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{URL, assert_parameters, assert_refused, resolve, with};
-use crate::config::{Partitions, parse_size};
+use crate::config::{Config, Partitions, parse_size};
 
 #[test]
 fn an_unknown_keyword_is_refused_with_the_one_that_was_meant() {
@@ -133,6 +133,23 @@ fn any_snc_parameter_switches_snc_on_unless_it_is_switched_off() {
     assert!(with("snc_partnername=p:CN=PRD").unwrap().uses_snc());
     assert!(!with("snc_partnername=p:CN=PRD|snc_mode=False").unwrap().uses_snc());
     assert_refused(with("snc_qop=9"), "snc_partnername");
+}
+
+#[test]
+fn a_weaker_source_does_not_switch_off_what_a_stronger_one_asks_for() {
+    let encryption = |query: &str, keywords: &[(&str, &str)]| {
+        let keywords =
+            Vec::from_iter(keywords.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        let url = format!("sap://U:p@?client=1&{query}");
+        Config::resolve(Some(&url), &keywords, &Default::default())
+            .map(|config| config.encryption().is_private())
+    };
+    assert!(encryption("ashost=a&sysnr=0&snc_mode=0", &[("snc_partnername", "p:a")]).unwrap());
+    assert!(encryption("ashost=a&sysnr=0&use_tls=0", &[("wshost", "a"), ("wsport", "1")]).unwrap());
+    assert!(encryption("wshost=a&wsport=1&use_tls=0", &[("tls_ca_file", "ca.pem")]).unwrap());
+    assert!(encryption("ashost=a&sysnr=0&use_tls=0", &[("tls_ca_file", "ca.pem")]).is_err());
+    assert!(!encryption("ashost=a&sysnr=0&snc_partnername=p:a", &[("snc_mode", "0")]).unwrap());
+    assert!(!encryption("wshost=a&wsport=1&use_tls=0", &[("wshost", "b")]).unwrap());
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::wire::Secret;
 use crate::wire::logon::{Logon, Opening};
 use gateway::Gateway;
 pub use results::NativeResults;
-use route::{Group, Route};
+pub(super) use route::{Group, Route};
 use session::NativeSession;
 pub use session::wire_request;
 use snc::Snc;

@@ -105,8 +105,8 @@ impl Group {
             question.map(|it| self.ask(route, &it, message_server::read_snc_name, deadline)).transpose()?;
         name.flatten().ok_or_else(|| {
             Error::config(format!(
-                "The message server gives no SNC name for {}. Set snc_partnername, which your Basis team finds in the \
-                 profile parameter snc/identity/as.",
+                "The message server gives no SNC name for {}, or that host has no address here. Set snc_partnername, \
+                 which your Basis team finds in the profile parameter snc/identity/as.",
                 server.host
             ))
             .caused_by(Cause::EncryptionFailed)

@@ -54,7 +54,12 @@ impl<C: Carrier> NativeSession<C> {
                 Ok(Self { carrier, system: *system, opening: Some(logon.opening), alive: true })
             }
             Answer::Refused(fault) => {
-                Err(advice::logon_refused(&fault, &(logon.user + &logon.alias), &logon.client))
+                let user = if logon.password.expose().is_empty() {
+                    String::new()
+                } else {
+                    logon.user + &logon.alias
+                };
+                Err(advice::logon_refused(&fault, &user, &logon.client))
             }
             Answer::OtherCodePage(code_page) => Err(other_code_page(&code_page)),
         }

@@ -33,7 +33,8 @@ pub fn limit(config: &Config) -> Option<String> {
     Some(match (library_path(config), x500) {
         _ if !config.uses_snc() => return None,
         (_, Some(keyword)) => format!(
-            "an X.500 name in {keyword}, which needs SAP's CommonCryptoLib. It does SNC with {MIT_KERBEROS}"
+            "an X.500 name in {keyword}, which needs SAP's CommonCryptoLib. It does SNC with {MIT_KERBEROS}, and with \
+             names such as p:SAP/prd@EXAMPLE.COM. If yours has such an @REALM, leave out its CN="
         ),
         _ if !cfg!(target_os = "linux") => {
             "snc_partnername on this operating system. It does SNC on Linux".to_owned()
@@ -104,8 +105,13 @@ impl Handshake {
     pub fn complete(self, socket: &mut Socket, conversation: Conversation) -> Result<Channel, Failure> {
         let Self { initiator, level, partner } = self;
         let init = snc::init(level, &initiator.exported_partner, &initiator.token);
-        let answer =
-            client::start_snc(socket, conversation, &init).map_err(|error| socket.logon_failure(error))?;
+        let answer = match client::start_snc(socket, conversation, &init) {
+            // A gateway can refuse by ending the conversation.
+            Err(error) if ["SNCERR", "GSS-API"].iter().any(|sign| error.to_string().contains(sign)) => {
+                error.to_string().into_bytes()
+            }
+            answer => answer.map_err(|error| socket.logon_failure(error))?,
+        };
         let what = match Answer::decode(&answer, level).map_err(|error| socket.logon_failure(error))? {
             Answer::Accepted { token, level } => match initiator.finish(token) {
                 Ok(context) => return Ok(Channel { level, context: Box::new(context) }),

@@ -37,7 +37,8 @@ pub fn client_config(config: &Config) -> Result<Arc<ClientConfig>> {
     };
     builder.with_client_auth_cert(chain, key.map_err(unusable)?).map(Arc::new).map_err(|cause| {
         unusable(format!(
-            "Cannot use the client certificate {path}: {cause}. It must be the first in the file, and the key must be its own."
+            "Cannot use the client certificate {path}. It must be of X.509 version 3 and the first in the file, and the key \
+             must be its own ({cause})."
         ))
     })
 }
@@ -93,7 +94,7 @@ fn is_marked_as_ca(error: &CertificateError) -> bool {
     matches!(error, CertificateError::Other(other) if other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity))
 }
 
-fn advice(error: &CertificateError, fingerprint: &str) -> String {
+fn advice(error: &CertificateError, fingerprint: &str, has_ca_file: bool) -> String {
     use CertificateError::*;
     match error {
         Expired | ExpiredContext { .. } => {
@@ -106,6 +107,11 @@ fn advice(error: &CertificateError, fingerprint: &str) -> String {
         NotValidForName | NotValidForNameContext { .. } => format!(
             "It is for another host name: {error}. Give wshost as the certificate has it, or ask your Basis team for one \
              with this name as a subject alternative name."
+        ),
+        _ if has_ca_file && (*error == UnknownIssuer || is_marked_as_ca(error)) => format!(
+            "It is self-signed, or comes from an unknown CA: no chain leads to a certificate in tls_ca_file. Ask your Basis \
+             team for their root CA and all intermediate ones, and put them into that file. Or, if they confirm that this is \
+             their certificate, give tls_fingerprint=\"{fingerprint}\" in place of the file."
         ),
         _ => format!(
             "{}. Ask your Basis team for the certificates of their CA, and name that file in tls_ca_file. Or, if they \
@@ -146,7 +152,9 @@ impl ServerCertVerifier for Trust {
             verified => verified,
         };
         verified.map_err(|error| match error {
-            rustls::Error::InvalidCertificate(error) => distrust(advice(&error, &fingerprint)),
+            rustls::Error::InvalidCertificate(error) => {
+                distrust(advice(&error, &fingerprint, !self.listed.is_empty()))
+            }
             error => error,
         })
     }

@@ -76,6 +76,13 @@ impl Endpoint {
             Ok(status) => Err(refused(status, &place)),
             Err(error) => Err(match tls_error(&error) {
                 Some(cause) => tls::refusal(cause, &place).into(),
+                None if self.tls.is_some() && matches!(error, WireError::Io(_)) => {
+                    stream.socket().failure(error, |cause| {
+                        Failure::Unreachable(cause.context(format!(
+                            "the connection to {place}, which must be an HTTPS port, broke"
+                        )))
+                    })
+                }
                 None => stream.socket().peer_failure(
                     error,
                     &place,

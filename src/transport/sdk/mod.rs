@@ -26,6 +26,7 @@ pub use locate::Search;
 pub use threads::wait_for_sdk_threads;
 
 use super::exposure::Exposure;
+use super::native::{Group, Route};
 use super::{Call, Connector, Failure, Session};
 use crate::config::{Config, Encryption, Server};
 use crate::error::{Error, Result};
@@ -38,6 +39,8 @@ pub struct SdkConnector {
     sdk: &'static Sdk,
     parameters: BTreeMap<String, Secret>,
     uses_snc: bool,
+    /// A logon group that is used with SNC, and the way to its message server.
+    snc_group: Option<(Group, Route)>,
     exposure: Exposure,
     /// The router or proxy that every connection goes to first.
     first_hop: Option<String>,
@@ -54,7 +57,11 @@ impl SdkConnector {
     pub fn new(sdk: &'static Sdk, config: &Config, log: &Log) -> Result<Self> {
         let text = |name| config.parameter(name).unwrap_or_default();
         let context = LogonContext {
-            user: config.parameter("user").map_or_else(|| text("alias_user").to_owned(), str::to_uppercase),
+            user: match config.parameter("user") {
+                _ if config.logs_on_by_snc() || config.logs_on_by_certificate() => String::new(),
+                Some(user) => user.to_uppercase(),
+                None => text("alias_user").to_owned(),
+            },
             client: text("client").to_owned(),
             routed: config.parameter("saprouter").is_some(),
         };
@@ -89,6 +96,10 @@ impl SdkConnector {
         parameters.insert("lcheck".to_owned(), Secret::new("1"));
         // Rows are declared narrower than SAP's, which is known to work only in the classic format.
         parameters.remove("serialization_format");
+        // Without a level, or with 8, the SDK takes the one in the variable SNC_QOP.
+        if let Encryption::Snc(level) = config.encryption() {
+            parameters.insert("snc_qop".to_owned(), Secret::new((level as u8).to_string()));
+        }
         let mut default = |name: &str, value| {
             parameters.entry(name.to_owned()).or_insert(Secret::new(value));
         };
@@ -111,6 +122,7 @@ impl SdkConnector {
             sdk,
             parameters,
             uses_snc: config.uses_snc(),
+            snc_group: Group::of(config).filter(|_| config.uses_snc()).zip(Some(Route::of(config)?)),
             exposure: Exposure::of(config),
             first_hop,
             context,
@@ -166,7 +178,19 @@ impl Connector for SdkConnector {
     }
 
     fn open(&self, server: Option<&Server>, deadline: &Deadline) -> Result<Box<dyn Session>, Failure> {
-        self.check_exposure(server, deadline)?;
-        Ok(Box::new(SdkSession::log_on(&self.sdk.api, self.parameters_for(server), &self.context, deadline)?))
+        let (mut server, mut partner) = (server.cloned(), None);
+        // Given a logon group, the SDK ignores `snc_partnername` and believes the message server. Given a server, it
+        // does not ask for the name.
+        match (&self.snc_group, &server, self.parameters.contains_key("snc_partnername")) {
+            (Some((group, route)), None, true) => server = Some(group.best_server(route, deadline)?),
+            (Some((group, route)), Some(server), false) => {
+                partner = Some(group.snc_name(route, server, deadline)?)
+            }
+            _ => {}
+        }
+        self.check_exposure(server.as_ref(), deadline)?;
+        let mut parameters = self.parameters_for(server.as_ref());
+        parameters.extend(partner.map(|name| ("snc_partnername".to_owned(), Secret::new(name))));
+        Ok(Box::new(SdkSession::log_on(&self.sdk.api, parameters, &self.context, deadline)?))
     }
 }
