@@ -55,7 +55,7 @@ def test_a_logon_a_call_and_an_exception(system, serve):
         assert raised.value.sap_key == "NOT_FOUND"
         assert session.call("STFC_CONNECTION", REQUTEXT="Grüße 東")["ECHOTEXT"] == "Grüße 東"
     with pytest.raises(erpl.Error, match="RFC_NOT_FOUND"):
-        sap.call("BAPI_TRANSACTION_ROLLBACK")
+        sap.call("RFC_READ_TABLE", QUERY_TABLE="T000")
 
 
 def test_random_calls_with_every_type(system, serve):
