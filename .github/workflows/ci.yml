@@ -32,6 +32,8 @@ jobs:
           init-shell: none
           generate-run-shell: false
       - uses: Swatinem/rust-cache@v2
+      # Ubuntu keeps its users from making the network namespace of `make test-isolated`.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - run: make test-sources
 
