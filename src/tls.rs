@@ -35,7 +35,23 @@ pub fn certificates(keyword: &str, path: &str) -> Result<Vec<CertificateDer<'sta
     }
 }
 
-pub fn private_key(keyword: &str, path: &str) -> Result<PrivateKeyDer<'static>, String> {
+/// A certificate's chain and its key, which is in the same file unless `key_file` names another. Each argument is a
+/// keyword and its value.
+pub fn identity(
+    (cert_keyword, cert_file): (&str, &str),
+    (key_keyword, key_file): (&str, Option<&str>),
+) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), String> {
+    let chain = certificates(cert_keyword, cert_file)?;
+    let key = match key_file {
+        Some(path) => private_key(key_keyword, path)?,
+        None => private_key(cert_keyword, cert_file).map_err(|error| {
+            format!("{error} If the key has a file of its own, name it in {key_keyword}.")
+        })?,
+    };
+    Ok((chain, key))
+}
+
+fn private_key(keyword: &str, path: &str) -> Result<PrivateKeyDer<'static>, String> {
     PrivateKeyDer::from_pem_slice(text(keyword, path)?.as_bytes()).map_err(|_| {
         format!(
             "{keyword} {path} holds no unencrypted private key in PEM, the text that starts with -----BEGIN PRIVATE \

@@ -1,5 +1,7 @@
 //! The limit of one wait for SAP.
 
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -48,6 +50,12 @@ impl Deadline {
 
     pub fn remaining(&self) -> Duration {
         self.limit.saturating_sub(self.started.elapsed())
+    }
+
+    /// Looks up a host's addresses, which the system's resolver can take longer for than the wait allows.
+    pub fn resolve(&self, host: &str, port: u16) -> Result<io::Result<Vec<SocketAddr>>, WaitError> {
+        let target = (host.to_owned(), port);
+        self.run_abandonable(move || target.to_socket_addrs().map(Vec::from_iter))
     }
 
     /// Runs `work`, which cannot be interrupted, on a new thread. If the wait ends first, the thread goes on alone

@@ -46,14 +46,7 @@ impl WebSocketConfig {
     /// The settings for TLS, and the fingerprint of the certificate.
     pub(super) fn tls(&self) -> Result<(Arc<rustls::ServerConfig>, String), String> {
         let (chain, key) = match &self.cert_file {
-            Some(path) => (
-                tls::certificates("cert_file", path)?,
-                match &self.key_file {
-                    Some(path) => tls::private_key("key_file", path)?,
-                    None => tls::private_key("cert_file", path)
-                        .map_err(|error| error + " Or name the key's own file.")?,
-                },
-            ),
+            Some(path) => tls::identity(("cert_file", path), ("key_file", self.key_file.as_deref()))?,
             None => {
                 let made = rcgen::generate_simple_self_signed([HOST.into(), "localhost".into()])
                     .map_err(|it| it.to_string())?;

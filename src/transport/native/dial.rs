@@ -4,7 +4,7 @@
 //! not use up the time of the others, and a slow one is not given up early.
 
 use std::io;
-use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::net::{SocketAddr, TcpStream};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -22,10 +22,10 @@ pub fn dial(
     exposure: Exposure,
     deadline: &Deadline,
 ) -> Result<Result<TcpStream, NetworkError>, Failure> {
-    let target = (host.to_owned(), port);
-    Ok(match deadline.run_abandonable(move || target.to_socket_addrs())? {
-        Ok(addresses) => first_to_answer(&exposure.admit(host, addresses.as_slice())?, deadline)?
-            .map_err(NetworkError::from),
+    Ok(match deadline.resolve(host, port)? {
+        Ok(addresses) => {
+            first_to_answer(&exposure.admit(host, &addresses)?, deadline)?.map_err(NetworkError::from)
+        }
         Err(error) => Err(NetworkError::new(error.to_string(), Cause::UnknownHost)),
     })
 }

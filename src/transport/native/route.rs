@@ -1,7 +1,5 @@
 //! The way to an application server: through SAProuters, and by asking a message server.
 
-use std::net::ToSocketAddrs;
-
 use super::socket::Socket;
 use crate::config::{Config, RouterString, Server, port};
 use crate::error::{Cause, Error, Result};
@@ -97,10 +95,12 @@ impl Group {
     }
 
     pub fn snc_name(&self, route: &Route, server: &Server, deadline: &Deadline) -> Result<String, Failure> {
-        let target = (server.host.clone(), 0);
-        let addresses = deadline.run_abandonable(move || target.to_socket_addrs())?.unwrap_or_default();
-        let question =
-            addresses.map(|it| it.ip()).min().map(|it| message_server::ask_snc_name(it, server.gateway_port));
+        let addresses = deadline.resolve(&server.host, 0)?.unwrap_or_default();
+        let question = addresses
+            .iter()
+            .map(|it| it.ip())
+            .min()
+            .map(|it| message_server::ask_snc_name(it, server.gateway_port));
         let name =
             question.map(|it| self.ask(route, &it, message_server::read_snc_name, deadline)).transpose()?;
         name.flatten().ok_or_else(|| {

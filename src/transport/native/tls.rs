@@ -29,13 +29,9 @@ pub fn client_config(config: &Config) -> Result<Arc<ClientConfig>> {
     let Some(path) = config.parameter("tls_cert_file") else {
         return Ok(Arc::new(builder.with_no_client_auth()));
     };
-    let chain = tls::certificates("tls_cert_file", path).map_err(unusable)?;
-    let key = match config.parameter("tls_key_file") {
-        Some(path) => tls::private_key("tls_key_file", path),
-        None => tls::private_key("tls_cert_file", path)
-            .map_err(|error| error + " If the key has a file of its own, name it in tls_key_file."),
-    };
-    builder.with_client_auth_cert(chain, key.map_err(unusable)?).map(Arc::new).map_err(|cause| {
+    let key_file = ("tls_key_file", config.parameter("tls_key_file"));
+    let (chain, key) = tls::identity(("tls_cert_file", path), key_file).map_err(unusable)?;
+    builder.with_client_auth_cert(chain, key).map(Arc::new).map_err(|cause| {
         unusable(format!(
             "Cannot use the client certificate {path}. It must be of X.509 version 3 and the first in the file, and the key \
              must be its own ({cause})."

@@ -19,7 +19,7 @@ mod table;
 mod threads;
 
 use std::collections::BTreeMap;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 
 pub use library::Sdk;
 pub use locate::Search;
@@ -136,9 +136,7 @@ impl SdkConnector {
             ["gwhost", "ashost", "mshost"].iter().find_map(|it| Some(self.parameters.get(*it)?.expose()));
         let host = self.first_hop.as_deref().or(server.map(|it| &*it.gateway_host)).or(named);
         let Some(host) = host.filter(|_| self.exposure != Exposure::Harmless) else { return Ok(()) };
-        let target = (host.to_owned(), 0);
-        let mut addresses =
-            Vec::from_iter(deadline.run_abandonable(move || target.to_socket_addrs())?.unwrap_or_default());
+        let mut addresses = deadline.resolve(host, 0)?.unwrap_or_default();
         if std::env::var_os("SAP_IPv6_ACTIVE").is_none() && addresses.iter().any(SocketAddr::is_ipv4) {
             addresses.retain(SocketAddr::is_ipv4);
         }
